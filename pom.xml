@@ -174,8 +174,8 @@
         </plugins>
       </build>
       <properties>
-        <!-- Netty reports a failed write to the pipeline as well, so most of its futures are rightly ignored. -->
-        <errorprone.checks>-XepOpt:NullAway:OnlyNullMarked=true -Xep:FutureReturnValueIgnored:OFF</errorprone.checks>
+        <!-- Off: Netty reports a failed write to the pipeline too; a lone @param is a fine comment; ordinals index tables. -->
+        <errorprone.checks>-XepOpt:NullAway:OnlyNullMarked=true -Xep:FutureReturnValueIgnored:OFF -Xep:MissingSummary:OFF -Xep:EnumOrdinal:OFF</errorprone.checks>
       </properties>
     </profile>
   </profiles>

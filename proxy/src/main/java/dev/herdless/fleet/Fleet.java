@@ -1,0 +1,61 @@
+package dev.herdless.fleet;
+
+import dev.herdless.policy.Key;
+import dev.herdless.policy.RouteOverride;
+import dev.herdless.store.Envelope;
+import dev.herdless.store.Purge;
+import java.time.Duration;
+import java.util.concurrent.CompletionStage;
+
+/**
+ * This node's view of all nodes.
+ *
+ * <p>Every method may be called from an event loop, and none blocks but {@link #close}. The stages complete on any
+ * thread, always, and never exceptionally: when the fleet cannot be reached they give what a lone node would need.
+ */
+public interface Fleet extends AutoCloseable {
+    /** Starts taking part. Called once, before anything else. */
+    void join(Member member);
+
+    /**
+     * Finds an envelope for the key, or wins the right to fetch it. While another node holds the lease, this waits for
+     * that fetch to end or its lease to lapse.
+     *
+     * @param knownId of the envelope that the caller holds or has rejected, which is never the result
+     * @param fillMillis the longest that a granted lease is renewed for
+     */
+    CompletionStage<Claim> acquire(Key key, long knownId, long fillMillis);
+
+    /**
+     * For strict routes: the present nonce of the key's resource, asked for after this call began, or
+     * {@code Envelope.NO_NONCE}. Completes only once the member has every broad purge made before the call.
+     */
+    CompletionStage<Long> check(Key key);
+
+    /**
+     * Voids what a write has changed. Completes once the shared copies are void and this node's member has the purge;
+     * other nodes follow without being waited for. False if the fleet did not confirm it.
+     */
+    CompletionStage<Boolean> invalidate(Purge purge);
+
+    /** Like {@link #invalidate}, but waits up to two seconds for every node's member to have it. */
+    CompletionStage<Receipt> purge(Purge purge);
+
+    /** Hands the override to every node's member, and to those of nodes that start while it lasts. */
+    CompletionStage<Receipt> override(RouteOverride override);
+
+    /** Tells the other nodes that this stored envelope replaces their copies of its key, however fresh. */
+    void supersede(Envelope envelope);
+
+    /** True on one node only, until {@code hold} has passed; true on each that cannot reach the others. */
+    CompletionStage<Boolean> takeTurn(String job, Duration hold);
+
+    /** At least 1. As cheap as reading a field. */
+    int liveNodes();
+
+    FleetStatus status();
+
+    /** Hands back the leases that are still held, and leaves. */
+    @Override
+    void close();
+}

@@ -1,0 +1,33 @@
+package dev.herdless.fleet;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The fleet as this node last saw it.
+ *
+ * @param redis null for a node that has none
+ */
+public record FleetStatus(List<Node> nodes, @Nullable Redis redis) {
+    public record Node(String name, boolean self, boolean live, long silentMillis) {}
+
+    /**
+     * Memory, evictions and the slow log are summed over the masters, and are 0 where Redis does not tell.
+     *
+     * @param trouble why it is not up; else empty
+     * @param commands sent so far
+     * @param commandSeconds their round trips, summed
+     * @param failures commands that failed or timed out
+     */
+    public record Redis(
+            boolean up,
+            boolean breakerOpen,
+            String trouble,
+            long commands,
+            double commandSeconds,
+            long failures,
+            long usedMemoryBytes,
+            double fragmentationRatio,
+            long evictedKeys,
+            long slowLogLength) {}
+}

@@ -1,0 +1,47 @@
+package dev.herdless.fleet;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.herdless.http.Reason;
+import dev.herdless.store.Envelope;
+import java.util.concurrent.CompletionStage;
+
+/** The right to fetch one key for the whole fleet. It renews itself until one of these calls ends it. */
+public interface Lease {
+    /** Of the resource's record when the lease was granted; {@code Envelope.NO_NONCE} if the fleet was out of reach. */
+    long nonce();
+
+    /**
+     * Shares the envelope and wakes the waiting nodes. Its key differs from the lease's if the answer's {@code Vary}
+     * does, and the fleet then remembers the new names.
+     *
+     * @return false if the lease was lost or the resource purged, so that the envelope must not be kept at all. True
+     *     also when the fleet is full or out of reach
+     */
+    CompletionStage<Boolean> store(Envelope envelope);
+
+    /** @param replacesCopy whether the answer also makes the key's shared envelope obsolete */
+    void unshareable(Reason reason, boolean replacesCopy);
+
+    void failed(int status, long retryAfterSeconds);
+
+    /** Ends it with no outcome, so that a waiting node takes over. */
+    void release();
+
+    /** For a fetch that no other node knows of. */
+    record Unshared(long nonce) implements Lease {
+        @Override
+        public CompletionStage<Boolean> store(Envelope envelope) {
+            return completedFuture(true);
+        }
+
+        @Override
+        public void unshareable(Reason reason, boolean replacesCopy) {}
+
+        @Override
+        public void failed(int status, long retryAfterSeconds) {}
+
+        @Override
+        public void release() {}
+    }
+}

@@ -1,0 +1,89 @@
+package dev.herdless.http;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * This cache's member of {@code Cache-Status} (RFC 9211).
+ *
+ * @param forwardStatus what the origin answered, if that is not what the client gets; else 0
+ * @param ttlSeconds negative once stale; {@link #NO_TTL} to leave it out
+ */
+public record CacheStatus(
+        Way way,
+        int forwardStatus,
+        long ttlSeconds,
+        boolean stored,
+        boolean collapsed,
+        @Nullable Reason reason) {
+    public static final long NO_TTL = Long.MIN_VALUE;
+
+    /** Where the answer came from or, if from the origin, why. */
+    public enum Way {
+        MEMORY("herdless; hit", "; detail=memory"),
+        REDIS("herdless; hit", "; detail=redis"),
+        BYPASS("herdless; fwd=bypass", ""),
+        URI_MISS("herdless; fwd=uri-miss", ""),
+        VARY_MISS("herdless; fwd=vary-miss", ""),
+        STALE("herdless; fwd=stale", ""),
+        /** The client's own directives refused a fresh copy. */
+        REQUEST("herdless; fwd=request", "");
+
+        private final String opening;
+        private final String closing;
+
+        Way(String opening, String closing) {
+            this.opening = opening;
+            this.closing = closing;
+        }
+
+        public boolean isHit() {
+            return this == MEMORY || this == REDIS;
+        }
+    }
+
+    public static CacheStatus hit(Way tier, long ttlSeconds) {
+        return new CacheStatus(tier, 0, ttlSeconds, false, false, null);
+    }
+
+    public static CacheStatus stored(Way way) {
+        return new CacheStatus(way, 0, NO_TTL, true, false, null);
+    }
+
+    public static CacheStatus collapsed(Way way) {
+        return new CacheStatus(way, 0, NO_TTL, false, true, null);
+    }
+
+    public static CacheStatus staleOnError(int forwardStatus, long ttlSeconds) {
+        return new CacheStatus(Way.STALE, forwardStatus, ttlSeconds, false, false, null);
+    }
+
+    public static CacheStatus notCached(Way way, Reason reason) {
+        return new CacheStatus(way, 0, NO_TTL, false, false, reason);
+    }
+
+    public boolean isStale() {
+        return ttlSeconds < 0 && ttlSeconds != NO_TTL;
+    }
+
+    public HeadBuffer writeTo(HeadBuffer out) {
+        out.text(way.opening);
+        if (forwardStatus != 0) {
+            out.text("; fwd-status=").number(forwardStatus);
+        }
+        if (ttlSeconds != NO_TTL) {
+            out.text("; ttl=").number(ttlSeconds);
+        }
+        if (stored) {
+            out.text("; stored");
+        }
+        if (collapsed) {
+            out.text("; collapsed");
+        }
+        return reason == null ? out.text(way.closing) : out.text("; detail=").text(reason.token());
+    }
+
+    @Override
+    public String toString() {
+        return writeTo(new HeadBuffer()).toString();
+    }
+}

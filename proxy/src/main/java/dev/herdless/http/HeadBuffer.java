@@ -1,0 +1,117 @@
+package dev.herdless.http;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.util.concurrent.FastThreadLocal;
+import java.util.Arrays;
+
+/** Where HTTP/1.1 heads are put together, one byte per character, before they are copied out in one piece. */
+public final class HeadBuffer {
+    private static final FastThreadLocal<HeadBuffer> OF_THREAD = new FastThreadLocal<>() {
+        @Override
+        protected HeadBuffer initialValue() {
+            return new HeadBuffer();
+        }
+    };
+
+    private byte[] bytes = new byte[128];
+    private int length;
+
+    HeadBuffer() {}
+
+    /** This thread's buffer, emptied. Copy the result out before calling anything that might take it too. */
+    public static HeadBuffer take() {
+        HeadBuffer buffer = OF_THREAD.get();
+        buffer.length = 0;
+        return buffer;
+    }
+
+    /** The status line and fields, without the blank line that ends them. */
+    public HeadBuffer head(ResponseHead head) {
+        return text("HTTP/1.1 ")
+                .number(head.status())
+                .character(' ')
+                .text(head.reason())
+                .endLine()
+                .fields(head.fields());
+    }
+
+    public HeadBuffer head(EncodedHead head) {
+        return bytes(head.bytes());
+    }
+
+    public HeadBuffer fields(Fields fields) {
+        for (int i = 0; i < fields.size(); i++) {
+            field(fields.name(i), fields.value(i));
+        }
+        return this;
+    }
+
+    public HeadBuffer field(FieldName name, String value) {
+        return bytes(name.bytes()).character(':').character(' ').text(value).endLine();
+    }
+
+    @SuppressWarnings("deprecation") // The one way to copy a string's bytes with no array in between.
+    public HeadBuffer text(String text) {
+        int at = grow(text.length());
+        text.getBytes(0, text.length(), bytes, at);
+        return this;
+    }
+
+    public HeadBuffer number(long number) {
+        if (number < 0) {
+            return character('-').number(-number);
+        }
+        int digits = 1;
+        for (long rest = number / 10; rest > 0; rest /= 10) {
+            digits++;
+        }
+        int start = grow(digits);
+        long rest = number;
+        for (int i = start + digits - 1; i >= start; i--, rest /= 10) {
+            bytes[i] = (byte) ('0' + rest % 10);
+        }
+        return this;
+    }
+
+    public HeadBuffer character(char c) {
+        int at = grow(1);
+        bytes[at] = (byte) c;
+        return this;
+    }
+
+    public HeadBuffer endLine() {
+        return character('\r').character('\n');
+    }
+
+    /** A direct buffer with the bytes so far, and room for this many more. */
+    public ByteBuf toByteBuf(ByteBufAllocator allocator, int roomBytes) {
+        return allocator.directBuffer(length + roomBytes).writeBytes(bytes, 0, length);
+    }
+
+    byte[] toByteArray() {
+        return Arrays.copyOf(bytes, length);
+    }
+
+    @Override
+    public String toString() {
+        return new String(bytes, 0, length, ISO_8859_1);
+    }
+
+    private HeadBuffer bytes(byte[] more) {
+        int at = grow(more.length);
+        System.arraycopy(more, 0, bytes, at, more.length);
+        return this;
+    }
+
+    private int grow(int more) {
+        int at = length;
+        length += more;
+        if (length > bytes.length) {
+            bytes = Arrays.copyOf(bytes, length * 2);
+        }
+        return at;
+    }
+}

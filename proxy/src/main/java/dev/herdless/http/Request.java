@@ -1,0 +1,68 @@
+package dev.herdless.http;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.netty.handler.codec.http.HttpMethod;
+import java.util.Locale;
+import java.util.Map;
+
+/**
+ * A client's request, the same over every version of HTTP.
+ *
+ * @param target path and query as they came, one character per byte
+ * @param fields end-to-end fields only, {@code Host} among them. An upgrade keeps {@code Upgrade}
+ * @param host the authority in lower case, with its port if it came with one
+ * @param version for {@code Via}: 1.0, 1.1 or 2
+ * @param peer the address of the other end of the connection
+ * @param bodyLength 0 if it has no body, or {@link #UNKNOWN_LENGTH}
+ */
+public record Request(
+        HttpMethod method,
+        String target,
+        Fields fields,
+        String host,
+        boolean secure,
+        String version,
+        String peer,
+        long bodyLength) {
+    public static final long UNKNOWN_LENGTH = -1;
+    public static final HttpMethod QUERY = HttpMethod.valueOf("QUERY");
+
+    /**
+     * The request that a client would send for a whole URL, or for a path on host {@code localhost}.
+     *
+     * @throws IllegalArgumentException if it is neither, or a header is malformed
+     */
+    public static Request of(HttpMethod method, String url, Map<String, String> headers) {
+        Url parsed = Url.parse(url);
+        Fields fields = new Fields().add(Header.HOST, parsed.host().isEmpty() ? "localhost" : parsed.host());
+        headers.forEach((name, value) -> {
+            if (FieldName.of(name).is(Header.HOST)) {
+                fields.remove(Header.HOST);
+            }
+            fields.add(name, new String(value.getBytes(UTF_8), ISO_8859_1));
+        });
+        String host = requireNonNull(fields.get(Header.HOST)).toLowerCase(Locale.ROOT);
+        return new Request(
+                method, parsed.target(), fields.removeHopByHop(), host, parsed.secure(), "1.1", "127.0.0.1", 0);
+    }
+
+    public boolean hasBody() {
+        return bodyLength != 0;
+    }
+
+    public boolean isHead() {
+        return method.equals(HttpMethod.HEAD);
+    }
+
+    /** RFC 9110 §9.2.1. A method that is unknown may change something. */
+    public boolean isSafe() {
+        return method.equals(HttpMethod.GET)
+                || isHead()
+                || method.equals(QUERY)
+                || method.equals(HttpMethod.OPTIONS)
+                || method.equals(HttpMethod.TRACE);
+    }
+}

@@ -1,0 +1,47 @@
+package dev.herdless.http;
+
+import io.netty.handler.codec.http.HttpResponseStatus;
+import java.util.Locale;
+import java.util.Objects;
+
+/** A status line and end-to-end fields. {@code Content-Length} is among them when the length is known. */
+public record ResponseHead(int status, String reason, Fields fields) {
+    public ResponseHead(int status, Fields fields) {
+        this(status, HttpResponseStatus.valueOf(status).reasonPhrase(), fields);
+    }
+
+    public ResponseHead with(Fields other) {
+        return new ResponseHead(status, reason, other);
+    }
+
+    /** Negative if it is not known. */
+    public long contentLength() {
+        return Syntax.number(fields.get(Header.CONTENT_LENGTH));
+    }
+
+    /** RFC 9112 §6.3. */
+    public boolean mayHaveBody() {
+        return status >= 200 && status != 204 && status != 304;
+    }
+
+    /** Whether the status says that the origin is in trouble, so that an older copy is the better answer. */
+    public boolean isOriginError() {
+        return status == 500 || status == 502 || status == 503 || status == 504 || status == 429;
+    }
+
+    /** In lower case and without parameters; empty if there is none. */
+    public String mediaType() {
+        return Syntax.before(Objects.toString(fields.get(Header.CONTENT_TYPE), ""), ';')
+                .trim()
+                .toLowerCase(Locale.ROOT);
+    }
+
+    /** What {@code Retry-After} asks for, in either of its forms; 0 if nothing. */
+    public long retryAfterSeconds(long wallMillis) {
+        String value = fields.get(Header.RETRY_AFTER);
+        long seconds = Syntax.seconds(value);
+        return seconds >= 0
+                ? seconds
+                : Math.max(0, (HttpDate.parse(value).orElse(wallMillis) - wallMillis + 999) / 1000);
+    }
+}

@@ -1,0 +1,90 @@
+package dev.herdless.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.ArrayDeque;
+import java.util.HexFormat;
+import java.util.regex.Pattern;
+
+/** Readings of a request's target. The target itself goes to the origin untouched. */
+public final class Targets {
+    private static final HexFormat HEX = HexFormat.of().withUpperCase();
+    private static final Pattern PARAMETER = Pattern.compile("(?<=[?&;])([^=?&;]*+)=[^&]*+");
+
+    private Targets() {}
+
+    /** The path in the one spelling that routes and purges match (RFC 3986 §6.2.2), with doubled slashes merged. */
+    public static String normalPath(String target) {
+        int end = 0;
+        boolean normal = true;
+        for (char before = 0; end < target.length(); end++) {
+            char c = target.charAt(end);
+            if (c == '?') {
+                break;
+            }
+            normal &= c != '%' && c < 0x7f && (before != '/' || (c != '/' && c != '.'));
+            before = c;
+        }
+        String path = target.substring(0, end);
+        return normal || !path.startsWith("/") ? path : withoutDotSegments(withNormalEscapes(path));
+    }
+
+    /** A person's text as a client would send it: spaces, controls and all outside ASCII as percent-encoded UTF-8. */
+    public static String escape(String text) {
+        StringBuilder escaped = new StringBuilder();
+        for (byte b : text.getBytes(UTF_8)) {
+            if (b > ' ' && b < 0x7f) {
+                escaped.append((char) b);
+            } else {
+                HEX.toHexDigits(escaped.append('%'), b);
+            }
+        }
+        return escaped.toString();
+    }
+
+    /** The target as it may be logged or shown: parameters that sound like credentials lose their values. */
+    public static String redact(String target) {
+        if (target.indexOf('=') < 0) {
+            return target;
+        }
+        return PARAMETER.matcher(target).replaceAll(parameter -> {
+            String name = withNormalEscapes(parameter.group(1));
+            return FieldKind.soundsLikeCredential(name) || name.equalsIgnoreCase("code") ? "$1=REDACTED" : "$0";
+        });
+    }
+
+    private static String withNormalEscapes(String text) {
+        StringBuilder normal = new StringBuilder(text.length());
+        for (int i = 0; i < text.length(); i++) {
+            int c = text.charAt(i);
+            boolean escaped = c == '%'
+                    && i + 2 < text.length()
+                    && HexFormat.isHexDigit(text.charAt(i + 1))
+                    && HexFormat.isHexDigit(text.charAt(i + 2));
+            if (escaped) {
+                c = HexFormat.fromHexDigits(text, i + 1, i + 3);
+                i += 2;
+            }
+            if (c >= 0x7f || (escaped && !Character.isLetterOrDigit(c) && "-._~".indexOf(c) < 0)) {
+                HEX.toHexDigits(normal.append('%'), (byte) c);
+            } else {
+                normal.append((char) c);
+            }
+        }
+        return normal.toString();
+    }
+
+    private static String withoutDotSegments(String path) {
+        ArrayDeque<String> kept = new ArrayDeque<>();
+        boolean endsInSlash = false;
+        for (String segment : path.split("/", -1)) {
+            endsInSlash = segment.isEmpty() || segment.equals(".") || segment.equals("..");
+            if (segment.equals("..")) {
+                kept.pollLast();
+            } else if (!endsInSlash) {
+                kept.add(segment);
+            }
+        }
+        return "/" + String.join("/", kept) + (endsInSlash && !kept.isEmpty() ? "/" : "");
+    }
+}

@@ -1,0 +1,65 @@
+package dev.herdless.http;
+
+import java.util.Locale;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A URL split as a client would send it. Unlike {@code java.net.URI}, it takes what people really ask for: braces,
+ * brackets, underscores in hosts.
+ *
+ * @param host in lower case and without a default port; empty for a bare path
+ */
+public record Url(boolean secure, String host, String target) {
+    private static final Pattern FORM =
+            Pattern.compile("(?:(https?)://([^/?#@\\s]+)|(?=/))([/?][^#]*)?(?:#.*)?", Pattern.CASE_INSENSITIVE);
+
+    /**
+     * For text that a person gave: spaces and letters outside ASCII are percent-encoded.
+     *
+     * @throws IllegalArgumentException if it is neither a path nor an http(s) URL
+     */
+    public static Url parse(String text) {
+        Url url = read(Targets.escape(text.strip()));
+        if (url == null) {
+            throw new IllegalArgumentException("not a path such as /products/7, nor an http:// or https:// URL");
+        }
+        return url;
+    }
+
+    /** For text from a message, which stays byte for byte. Null if it is neither a path nor an http(s) URL. */
+    public static @Nullable Url read(String text) {
+        Matcher parts = FORM.matcher(text);
+        if (!parts.matches()) {
+            return null;
+        }
+        boolean secure = "https".equalsIgnoreCase(parts.group(1));
+        String host = Objects.toString(parts.group(2), "").toLowerCase(Locale.ROOT);
+        String target = Objects.toString(parts.group(3), "");
+        return new Url(
+                secure,
+                host.replaceFirst(secure ? ":443$" : ":80$", ""),
+                target.startsWith("/") ? target : "/" + target);
+    }
+
+    /** A {@code Location} or the like, as seen from the request for {@code baseTarget} (RFC 3986 §5.2). */
+    public static @Nullable Url resolve(String baseTarget, String reference) {
+        if (reference.startsWith("//")) {
+            return read("http:" + reference);
+        }
+        if (reference.startsWith("/")
+                || Syntax.before(Syntax.before(reference, '/'), '?').contains(":")) {
+            return read(reference);
+        }
+        String path = Syntax.before(baseTarget, '?');
+        return read((reference.startsWith("?") ? path : path.substring(0, path.lastIndexOf('/') + 1)) + reference);
+    }
+
+    /** An authority without its port. */
+    public static String hostName(String authority) {
+        int colon = authority.lastIndexOf(':');
+        return colon > authority.lastIndexOf(']') ? authority.substring(0, colon) : authority;
+    }
+}

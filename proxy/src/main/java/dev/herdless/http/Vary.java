@@ -1,0 +1,67 @@
+package dev.herdless.http;
+
+import io.netty.handler.codec.http.HttpHeaderValidationUtil;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+
+/**
+ * The request fields that select among an answer's variants (RFC 9111 §4.1).
+ *
+ * @param names in lower case, sorted and each once
+ */
+public record Vary(List<String> names) {
+    public static final Vary NONE = new Vary(List.of());
+
+    /** Lists of case-insensitive tokens, whose order means nothing. */
+    private static final Set<String> UNORDERED = Set.of("accept-charset", "accept-encoding");
+
+    public static Vary of(Collection<String> names) {
+        return names.isEmpty()
+                ? NONE
+                : new Vary(names.stream()
+                        .map(name -> name.toLowerCase(Locale.ROOT))
+                        .distinct()
+                        .sorted()
+                        .toList());
+    }
+
+    public boolean isEmpty() {
+        return names.isEmpty();
+    }
+
+    /** Whether no request can be known to match: {@code *}, or something that is no field's name. */
+    public boolean matchesNothing() {
+        return names.stream().anyMatch(name -> name.equals("*") || HttpHeaderValidationUtil.validateToken(name) != -1);
+    }
+
+    /** The request's values for these fields, as text that is equal only for requests that select the same variant. */
+    public String select(Fields request) {
+        StringBuilder selection = new StringBuilder();
+        for (String name : names) {
+            List<String> lines = request.lines(name);
+            if (!lines.isEmpty()) {
+                selection
+                        .append('=')
+                        .append(normalise(name, lines.size() == 1 ? lines.get(0) : String.join(", ", lines)));
+            }
+            selection.append('\n');
+        }
+        return selection.toString();
+    }
+
+    /** Only fields whose grammar is known lose their spaces and case: in any other, both may carry meaning. */
+    private static String normalise(String name, String value) {
+        if (!UNORDERED.contains(name) && !name.equals("accept-language")) {
+            return value;
+        }
+        List<String> members =
+                Syntax.split(value.toLowerCase(Locale.ROOT).replace(" ", "").replace("\t", ""), ',');
+        if (UNORDERED.contains(name)) {
+            Collections.sort(members);
+        }
+        return String.join(",", members);
+    }
+}

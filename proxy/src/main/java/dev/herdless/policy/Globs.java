@@ -1,0 +1,47 @@
+package dev.herdless.policy;
+
+import java.util.List;
+
+/** Names in which {@code *} stands for any run of characters. */
+public record Globs(List<String> patterns) {
+    public static final Globs NONE = new Globs(List.of());
+
+    public boolean isEmpty() {
+        return patterns.isEmpty();
+    }
+
+    public boolean matches(String name) {
+        for (String pattern : patterns) {
+            if (matches(pattern, name, 0, name.length())) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Only the latest star is ever retried, so the time is at worst the product of the two lengths. */
+    static boolean matches(String pattern, String text, int from, int to) {
+        int p = 0;
+        int t = from;
+        int star = -1;
+        int swallowed = 0;
+        while (t < to) {
+            if (p < pattern.length() && pattern.charAt(p) == '*') {
+                star = p++;
+                swallowed = t;
+            } else if (p < pattern.length() && pattern.charAt(p) == text.charAt(t)) {
+                p++;
+                t++;
+            } else if (star >= 0) {
+                p = star + 1;
+                t = ++swallowed;
+            } else {
+                return false;
+            }
+        }
+        while (p < pattern.length() && pattern.charAt(p) == '*') {
+            p++;
+        }
+        return p == pattern.length();
+    }
+}

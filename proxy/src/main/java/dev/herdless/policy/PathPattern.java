@@ -1,0 +1,78 @@
+package dev.herdless.policy;
+
+import dev.herdless.http.Targets;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * The paths of a route. {@code *} stands for one segment or part of one, and a final {@code **} for any rest, or none.
+ * A slash at the end of the pattern or the path makes no difference.
+ */
+public record PathPattern(String text, List<String> segments, boolean anyRest) {
+    public static final PathPattern ANY = parse("/**");
+
+    /** @throws IllegalArgumentException with what is wrong and how to mend it */
+    public static PathPattern parse(String text) {
+        if (!text.startsWith("/")) {
+            throw new IllegalArgumentException("a path starts with a slash, as in /products/**");
+        }
+        if (text.contains("?") || text.contains("#")) {
+            throw new IllegalArgumentException(
+                    "a route matches the path alone; leave out the ? or # and what follows it");
+        }
+        List<String> segments = Arrays.stream(
+                        Targets.normalPath(Targets.escape(text)).split("/"))
+                .filter(segment -> !segment.isEmpty())
+                .toList();
+        boolean anyRest =
+                !segments.isEmpty() && segments.get(segments.size() - 1).equals("**");
+        List<String> fixed = anyRest ? segments.subList(0, segments.size() - 1) : segments;
+        for (String segment : fixed) {
+            if (segment.contains("**")) {
+                throw new IllegalArgumentException("** works only as the whole last segment; use * for one segment");
+            }
+            if (segment.startsWith(":") || (segment.startsWith("{") && segment.endsWith("}"))) {
+                throw new IllegalArgumentException("write * in place of " + segment);
+            }
+        }
+        return new PathPattern(text, List.copyOf(fixed), anyRest);
+    }
+
+    /** @param path as {@code Targets.normalPath} gives it */
+    public boolean matches(String path) {
+        int at = 1;
+        for (int i = 0; i < segments.size(); i++) {
+            int end = segmentEnd(path, at);
+            if (at >= end || !Globs.matches(segments.get(i), path, at, end)) {
+                return false;
+            }
+            at = end + 1;
+        }
+        return anyRest || at >= path.length();
+    }
+
+    /** Whether every path of the other is surely one of this too. */
+    public boolean covers(PathPattern other) {
+        int more = other.segments.size() - segments.size();
+        if (anyRest ? more < 0 : (more != 0 || other.anyRest)) {
+            return false;
+        }
+        return IntStream.range(0, segments.size())
+                .allMatch(i -> Globs.matches(
+                        segments.get(i),
+                        other.segments.get(i),
+                        0,
+                        other.segments.get(i).length()));
+    }
+
+    static int segmentEnd(String path, int start) {
+        int slash = path.indexOf('/', start);
+        return slash < 0 ? path.length() : slash;
+    }
+
+    @Override
+    public String toString() {
+        return text;
+    }
+}

@@ -1,0 +1,79 @@
+package dev.herdless.runtime;
+
+import io.netty.channel.ChannelFactory;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.IoHandlerFactory;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.ServerChannel;
+import io.netty.channel.epoll.Epoll;
+import io.netty.channel.epoll.EpollDatagramChannel;
+import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.channel.epoll.EpollServerSocketChannel;
+import io.netty.channel.epoll.EpollSocketChannel;
+import io.netty.channel.kqueue.KQueue;
+import io.netty.channel.kqueue.KQueueDatagramChannel;
+import io.netty.channel.kqueue.KQueueIoHandler;
+import io.netty.channel.kqueue.KQueueServerSocketChannel;
+import io.netty.channel.kqueue.KQueueSocketChannel;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.DatagramChannel;
+import io.netty.channel.socket.SocketChannel;
+import io.netty.channel.socket.nio.NioDatagramChannel;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.channel.socket.nio.NioSocketChannel;
+import io.netty.channel.uring.IoUring;
+import io.netty.channel.uring.IoUringDatagramChannel;
+import io.netty.channel.uring.IoUringIoHandler;
+import io.netty.channel.uring.IoUringServerSocketChannel;
+import io.netty.channel.uring.IoUringSocketChannel;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.util.function.Predicate;
+
+/** One of the kernel's ways to do network I/O, with the channel types that go with it. */
+public record Transport(
+        String name,
+        IoHandlerFactory handlers,
+        ChannelFactory<ServerChannel> listeners,
+        ChannelFactory<SocketChannel> sockets,
+        ChannelFactory<DatagramChannel> datagrams) {
+
+    /** The fastest that this machine allows, or the one that {@code -Dherdless.transport} names if it does. */
+    public static Transport best() {
+        String wanted = System.getProperty("herdless.transport", "");
+        Predicate<String> allowed = name -> wanted.isEmpty() || wanted.equals(name);
+        if (allowed.test("io_uring") && IoUring.isAvailable()) {
+            return new Transport(
+                    "io_uring",
+                    IoUringIoHandler.newFactory(),
+                    IoUringServerSocketChannel::new,
+                    IoUringSocketChannel::new,
+                    IoUringDatagramChannel::new);
+        }
+        if (allowed.test("epoll") && Epoll.isAvailable()) {
+            return new Transport(
+                    "epoll",
+                    EpollIoHandler.newFactory(),
+                    EpollServerSocketChannel::new,
+                    EpollSocketChannel::new,
+                    EpollDatagramChannel::new);
+        }
+        if (allowed.test("kqueue") && KQueue.isAvailable()) {
+            return new Transport(
+                    "kqueue",
+                    KQueueIoHandler.newFactory(),
+                    KQueueServerSocketChannel::new,
+                    KQueueSocketChannel::new,
+                    KQueueDatagramChannel::new);
+        }
+        return new Transport(
+                "nio",
+                NioIoHandler.newFactory(),
+                NioServerSocketChannel::new,
+                NioSocketChannel::new,
+                NioDatagramChannel::new);
+    }
+
+    public EventLoopGroup newLoops(String threadName, int threads) {
+        return new MultiThreadIoEventLoopGroup(threads, new DefaultThreadFactory(threadName), handlers);
+    }
+}

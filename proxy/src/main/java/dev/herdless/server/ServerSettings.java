@@ -1,0 +1,22 @@
+package dev.herdless.server;
+
+import io.netty.handler.ipfilter.IpFilterRuleType;
+import io.netty.handler.ipfilter.IpSubnetFilterRule;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** @param trustedProxies whose {@code X-Forwarded-*} and {@code Forwarded} are believed */
+public record ServerSettings(
+        InetSocketAddress listen, @Nullable Tls tls, List<Subnet> trustedProxies, Duration drainTimeout) {
+    public record Tls(InetSocketAddress listen, Path certificate, Path key) {}
+
+    public record Subnet(InetAddress address, int prefixBits) {
+        boolean contains(InetSocketAddress peer) {
+            return new IpSubnetFilterRule(address, prefixBits, IpFilterRuleType.ACCEPT).matches(peer);
+        }
+    }
+}

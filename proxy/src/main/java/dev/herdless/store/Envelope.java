@@ -1,0 +1,33 @@
+package dev.herdless.store;
+
+import dev.herdless.http.Body;
+import dev.herdless.http.Coding;
+import dev.herdless.http.EncodedHead;
+import dev.herdless.policy.Freshness;
+import dev.herdless.policy.Key;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A stored answer. Immutable.
+ *
+ * @param id random, and never {@link #NO_ID}: tells one fetch's envelope from another's
+ * @param coding of the body, if other codings may be made from it; else null
+ * @param nonce of its resource's record in the fleet when its fetch began
+ * @param position in this node's {@link PurgeLog} when its fetch began: any later purge that matches voids it
+ */
+public record Envelope(
+        long id,
+        Key key,
+        EncodedHead head,
+        Body body,
+        @Nullable Coding coding,
+        List<String> tags,
+        Freshness freshness,
+        long nonce,
+        long position) {
+    public static final long NO_ID = 0;
+
+    /** The fleet could not be asked. It matches no nonce, not even itself. */
+    public static final long NO_NONCE = 0;
+}
