@@ -17,4 +17,23 @@
       <version>${project.version}</version>
     </dependency>
   </dependencies>
+
+  <build>
+    <finalName>loadtest</finalName>
+    <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <archive>
+            <manifestEntries>
+              <Main-Class>dev.herdless.loadtest.Main</Main-Class>
+              <!-- Netty and picocli come from the proxy's jar. -->
+              <Class-Path>../../proxy/target/herdless.jar</Class-Path>
+              <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>
+            </manifestEntries>
+          </archive>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

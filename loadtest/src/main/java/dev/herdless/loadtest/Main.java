@@ -1,0 +1,113 @@
+package dev.herdless.loadtest;
+
+import dev.herdless.loadtest.report.Report;
+import dev.herdless.loadtest.rig.Checkout;
+import dev.herdless.loadtest.rig.Rig;
+import dev.herdless.loadtest.scenario.Catalog;
+import dev.herdless.loadtest.scenario.Options;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.TypeConversionException;
+
+/** Runs scenarios one after another. Exit status: 0 all held, 1 an expectation failed, 2 wrong usage. */
+@Command(
+        name = "loadtest",
+        description = "Puts Herdless and its peers under load, on loopback. See loadtest/README.md.",
+        subcommands = OriginCommand.class,
+        sortOptions = false)
+public final class Main implements Callable<Integer> {
+    private static final Pattern DURATION = Pattern.compile("(\\d{1,9})(ms|s|m|h)");
+
+    @Parameters(paramLabel = "SCENARIO", description = "Of ${COMPLETION-CANDIDATES}.")
+    List<Catalog> scenarios = new ArrayList<>();
+
+    @Mixin
+    Options options = new Options();
+
+    @Option(names = "--java", paramLabel = "FILE", description = "The java that runs Herdless (default: the newest).")
+    @Nullable
+    Path java;
+
+    @Option(names = "--jvm-arg", paramLabel = "ARG", description = "One more argument for Herdless's JVM.")
+    List<String> jvmArguments = new ArrayList<>();
+
+    @Option(names = "--help", usageHelp = true, scope = CommandLine.ScopeType.INHERIT, description = "Shows this.")
+    boolean help;
+
+    public static void main(String[] arguments) {
+        // Netty's sampling of buffers would show in the latencies that the generator measures.
+        System.setProperty("io.netty.leakDetection.level", "disabled");
+        System.exit(new CommandLine(new Main())
+                .registerConverter(Duration.class, Main::duration)
+                .setExpandAtFiles(false)
+                .execute(arguments));
+    }
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        checkUsage();
+        var checkout = new Checkout(Checkout.findRoot(), java == null ? Checkout.newestJava() : java, jvmArguments);
+        boolean passed = true;
+        for (var scenario : scenarios) {
+            System.err.println(scenario + ", on " + checkout.java());
+            long startNanos = System.nanoTime();
+            var report = new Report();
+            try (var rig = new Rig(checkout, scenario.toString())) {
+                scenario.run(rig, options, report);
+            } catch (IOException | UncheckedIOException e) {
+                report.fail(scenario + " could not go on: " + e.getMessage());
+            }
+            report.publish(checkout.results(), scenario.toString());
+            System.err.printf(
+                    "%s took %d s. Results and logs are in %s%n",
+                    scenario, Duration.ofNanos(System.nanoTime() - startNanos).toSeconds(), checkout.results());
+            passed &= report.passed();
+        }
+        return passed ? 0 : 1;
+    }
+
+    private void checkUsage() {
+        var parts = scenarios.stream().flatMap(each -> each.parts().stream()).toList();
+        if (scenarios.isEmpty()) {
+            throw usage("Name a scenario.");
+        }
+        if (!parts.containsAll(options.parts())) {
+            throw usage("For " + scenarios + ", --only takes " + parts + ".");
+        }
+        if (!options.arePositive()) {
+            throw usage("--rounds and --seconds must be 1 or more, and --duration 1s or more.");
+        }
+    }
+
+    private static ParameterException usage(String problem) {
+        return new ParameterException(new CommandLine(new Main()), problem);
+    }
+
+    private static Duration duration(String text) {
+        var match = DURATION.matcher(text);
+        if (!match.matches()) {
+            throw new TypeConversionException("'" + text + "' is not a duration such as 320ms, 12s, 5m or 1h");
+        }
+        var unit = switch (match.group(2)) {
+            case "ms" -> ChronoUnit.MILLIS;
+            case "s" -> ChronoUnit.SECONDS;
+            case "m" -> ChronoUnit.MINUTES;
+            default -> ChronoUnit.HOURS;
+        };
+        return Duration.of(Long.parseLong(match.group(1)), unit);
+    }
+}

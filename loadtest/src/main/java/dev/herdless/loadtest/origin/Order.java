@@ -1,0 +1,61 @@
+package dev.herdless.loadtest.origin;
+
+import io.netty.handler.codec.http.QueryStringDecoder;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a URL's query asks of the sample origin, as in {@code /a?delay=320&size=1024&cache=max-age=10}.
+ *
+ * @param delayMillis {@code delay}: how long the answer takes
+ * @param sizeBytes {@code size}: the document's length
+ * @param repeat {@code repeat}: how many times the document is sent, for very long bodies
+ * @param cacheControl {@code cache}: the answer's Cache-Control
+ * @param vary {@code vary}: a request header that the document depends on
+ * @param tag {@code tag}: the answer's Surrogate-Key
+ */
+public record Order(
+        String target,
+        long delayMillis,
+        int sizeBytes,
+        int repeat,
+        @Nullable String cacheControl,
+        @Nullable String vary,
+        @Nullable String tag) {
+    private static final int MAX_REPEAT = 10_000;
+
+    /** Throws IllegalArgumentException if a number is malformed or out of range. */
+    public static Order parse(String target, long defaultDelayMillis) {
+        var query = new QueryStringDecoder(target).parameters();
+        return new Order(
+                target,
+                number(query, "delay", defaultDelayMillis, 0, Integer.MAX_VALUE),
+                (int) number(query, "size", 1024, Document.MIN_BYTES, Document.MAX_BYTES),
+                (int) number(query, "repeat", 1, 1, MAX_REPEAT),
+                text(query, "cache"),
+                text(query, "vary"),
+                text(query, "tag"));
+    }
+
+    /** The one right answer to a request with these headers and this body. */
+    public Document document(Function<String, @Nullable String> header, String requestBody) {
+        var variant = vary == null ? null : header.apply(vary);
+        return new Document(target + ' ' + variant + ' ' + header.apply("Authorization") + requestBody, sizeBytes);
+    }
+
+    private static @Nullable String text(Map<String, List<String>> query, String name) {
+        var values = query.get(name);
+        return values == null ? null : values.get(0);
+    }
+
+    private static long number(Map<String, List<String>> query, String name, long absent, long min, long max) {
+        var text = text(query, name);
+        long value = text == null ? absent : Long.parseLong(text);
+        if (value < min || value > max) {
+            throw new IllegalArgumentException(name + " must be from " + min + " to " + max);
+        }
+        return value;
+    }
+}

@@ -1,0 +1,75 @@
+package dev.herdless.loadtest.rig;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/** The caches that are compared. Each peer's configuration is a resource beside this class. */
+public enum Contender {
+    HERDLESS,
+    HERDLESS_EPOLL,
+    HERDLESS_LOG,
+    HERDLESS_REDIS,
+    NGINX,
+    VARNISH,
+    HAPROXY;
+
+    /** Herdless with its default settings, and the peers. */
+    public static final List<Contender> PRODUCTS = List.of(HERDLESS, NGINX, VARNISH, HAPROXY);
+
+    /** As the command line and the tables spell it. */
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+
+    public boolean isHerdless() {
+        return name().startsWith("HERDLESS");
+    }
+
+    /** Starts one server in front of the rig's origin, and waits until it is ready. */
+    public Server start(Rig rig, Setup setup) throws IOException, InterruptedException {
+        var server = switch (this) {
+            case HERDLESS -> Node.launch(rig, setup);
+            case HERDLESS_EPOLL -> Node.launch(rig, setup.jvm("-Dherdless.transport=epoll"));
+            case HERDLESS_LOG ->
+                Node.launch(
+                        rig, setup.yaml("access_log: " + rig.directory("log").resolve("access.log")));
+            // Too little memory to hold the keys, so that hits come from Redis.
+            case HERDLESS_REDIS -> Node.launch(rig, setup.redis(rig.redis()).memoryMebibytes(2));
+            case NGINX -> peer(rig, setup, "nginx.conf", "nginx -e stderr -p ${directory} -c ${file}");
+            case HAPROXY -> peer(rig, setup, "haproxy.cfg", "haproxy -db -f ${file}");
+            case VARNISH ->
+                peer(
+                        rig,
+                        setup,
+                        "varnish.vcl",
+                        "varnishd -F -j none -T none -n ${directory}/state -f ${file} -a 127.0.0.1:${port}"
+                                + " -s malloc,${memory}m -p timeout_idle=75 -p listen_depth=4096"
+                                + " -p thread_queue_limit=10000");
+        };
+        server.awaitReady();
+        return server;
+    }
+
+    private Server peer(Rig rig, Setup setup, String fileName, String command)
+            throws IOException, InterruptedException {
+        var directory = rig.directory(toString());
+        var file = directory.resolve(fileName);
+        int port = Rig.freePort();
+        int tlsPort = Rig.freePort();
+        Map<String, Object> values = Map.of(
+                "directory", directory,
+                "file", file,
+                "port", port,
+                "tls_port", tlsPort,
+                "certificate", rig.certificate(),
+                "origin_port", rig.origin().port(),
+                "memory", setup.memoryMebibytes);
+        Files.writeString(file, Rig.fill(Rig.resource(Contender.class, fileName), values));
+        var words = List.of(Rig.fill(command, values).split(" "));
+        return new Server(rig.start(toString(), words, setup.pinned), port, tlsPort);
+    }
+}

@@ -1,0 +1,122 @@
+package dev.herdless.loadtest.scenario;
+
+import static dev.herdless.loadtest.report.Figures.mebibytes;
+import static dev.herdless.loadtest.report.Figures.percent;
+import static dev.herdless.loadtest.report.Figures.times;
+import static dev.herdless.loadtest.report.Figures.whole;
+
+import dev.herdless.loadtest.report.Table;
+import dev.herdless.loadtest.rig.Contender;
+import dev.herdless.loadtest.rig.Server;
+import dev.herdless.loadtest.rig.Setup;
+import dev.herdless.loadtest.scenario.Heat.Entrant;
+import dev.herdless.loadtest.throughput.Round;
+import dev.herdless.loadtest.throughput.Runner;
+import java.io.IOException;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Requests per CPU-second on each {@link Heat}. A server is started once, and serves every path that it runs. */
+final class Compare extends Scenario {
+    private final List<Heat> heats;
+    private final Map<Contender, Server> servers = new EnumMap<>(Contender.class);
+
+    Compare(Context context) {
+        super(context);
+        heats = Heat.ALL.stream().filter(heat -> options.wants(heat.name())).toList();
+    }
+
+    @Override
+    void run() throws IOException, InterruptedException {
+        var table = report.table(
+                "Requests per CPU-second of the server, on one core: %d rounds of %d s"
+                        .formatted(options.rounds, options.roundSeconds),
+                "Path",
+                "Cache",
+                "Median",
+                "Spread",
+                "First row's lead",
+                "Core used",
+                "Reached origin");
+        for (var heat : heats) {
+            report.progress(heat.title());
+            tabulate(table, heat, race(heat));
+        }
+        var node = servers.get(Contender.HERDLESS);
+        if (node != null) {
+            report.note("Herdless's peak resident size over these paths, with memory: %dMiB: %s"
+                    .formatted(Setup.MEMORY_MEBIBYTES, mebibytes((double)
+                            node.program().peakResidentBytes())));
+        }
+    }
+
+    /** The entrants take turns, so that a slow spell of the machine falls on all. One that errs drops out. */
+    private Map<Entrant, Runner> race(Heat heat) throws IOException, InterruptedException {
+        var runners = new LinkedHashMap<Entrant, Runner>();
+        for (var entrant : heat.entrants()) {
+            if (options.wants(entrant.contender())) {
+                runners.put(entrant, new Runner(rig, server(entrant.contender()), entrant.traffic()));
+            }
+        }
+        for (int round = 0; round <= options.rounds; round++) {
+            for (var turn : new LinkedHashMap<>(runners).entrySet()) {
+                try {
+                    if (round == 0) {
+                        turn.getValue().warmUp();
+                    } else {
+                        turn.getValue().measure(options.roundSeconds);
+                    }
+                } catch (IOException e) {
+                    runners.remove(turn.getKey());
+                    disqualify(heat, turn.getKey(), e);
+                }
+            }
+        }
+        return runners;
+    }
+
+    private void disqualify(Heat heat, Entrant entrant, IOException cause) {
+        var line = entrant.label() + " has no figure for " + heat.name() + ": " + cause.getMessage();
+        if (entrant.contender().isHerdless()) {
+            report.fail(line);
+        } else {
+            report.note(line);
+        }
+    }
+
+    private Server server(Contender contender) throws IOException, InterruptedException {
+        var server = servers.get(contender);
+        if (server == null) {
+            boolean tls = heats.stream()
+                    .flatMap(heat -> heat.entrants().stream())
+                    .anyMatch(entrant -> entrant.traffic().needsTls());
+            server = contender.start(rig, new Setup().pinned().tls(tls));
+            servers.put(contender, server);
+        }
+        return server;
+    }
+
+    private void tabulate(Table table, Heat heat, Map<Entrant, Runner> runners) {
+        var chart = report.chart("compare-" + heat.name(), heat.title(), "requests per CPU-second; more is better");
+        double first = Double.NaN;
+        for (var entry : runners.entrySet()) {
+            var label = entry.getKey().label();
+            var runner = entry.getValue();
+            var rates = runner.samples(Round::perCpuSecond);
+            boolean isFirst = Double.isNaN(first);
+            first = isFirst ? rates.median() : first;
+            table.row(
+                    isFirst ? heat.title() : "",
+                    label,
+                    rates.median(),
+                    whole(rates.min()) + " to " + whole(rates.max()),
+                    isFirst ? "" : times(first / rates.median()),
+                    percent(runner.samples(Round::busy).median()),
+                    percent(runner.samples(Round::fetchShare).median()));
+            chart.bar(label, rates.min(), rates.median(), rates.max());
+            report.progress("  " + label + ": " + whole(rates.median()));
+        }
+    }
+}

@@ -1,0 +1,111 @@
+package dev.herdless.loadtest.scenario;
+
+import static dev.herdless.loadtest.report.Figures.millis;
+import static dev.herdless.loadtest.report.Figures.whole;
+
+import dev.herdless.loadtest.load.Answer;
+import dev.herdless.loadtest.load.Generator;
+import dev.herdless.loadtest.load.Load;
+import dev.herdless.loadtest.load.Request;
+import dev.herdless.loadtest.report.Table;
+import dev.herdless.loadtest.rig.Contender;
+import dev.herdless.loadtest.rig.Server;
+import dev.herdless.loadtest.rig.Setup;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.Stream;
+
+/** A steady load on one key of a slow origin, across its refreshes. */
+final class HotKey extends Scenario {
+    static final int DELAY_MILLIS = 320;
+
+    private static final long WAIT_NANOS = Duration.ofMillis(100).toNanos();
+
+    /** One table: each contender under the same load. */
+    record Trial(int perSecond, Duration lifetime, Duration length, Table table) {}
+
+    HotKey(Context context) {
+        super(context);
+    }
+
+    @Override
+    void run() throws IOException, InterruptedException {
+        var trials = Stream.of(2_500, 50_000)
+                .filter(perSecond -> options.wants(perSecond.toString()))
+                .map(perSecond -> trial("One node on one core", perSecond, 4, options.durationOr(9)))
+                .toList();
+        for (var contender : options.products()) {
+            var servers = List.of(contender.start(rig, new Setup().pinned()));
+            warmUp(servers);
+            for (var trial : trials) {
+                measure(trial, contender, servers);
+            }
+            rig.stopAll();
+        }
+    }
+
+    Trial trial(String servers, int perSecond, int lifetimeSeconds, Duration length) {
+        var table = report.table(
+                "%s, %s requests/s on one key, %d ms origin, %d s lifetime, %d s"
+                        .formatted(servers, whole(perSecond), DELAY_MILLIS, lifetimeSeconds, length.toSeconds()),
+                "Cache",
+                "Fetches",
+                "Most at once",
+                "Stale answers",
+                "Kept waiting",
+                "Errors",
+                "Median",
+                "p99",
+                "p99.9");
+        return new Trial(perSecond, Duration.ofSeconds(lifetimeSeconds), length, table);
+    }
+
+    /** Adds the contender's row, and returns its fetches. Those that first fill the cache are left out. */
+    long measure(Trial trial, Contender contender, List<Server> servers) throws InterruptedException {
+        var ports = Server.ports(servers);
+        var request = Request.get("/hot/%d?delay=%d&cache=max-age=%d"
+                .formatted(trial.perSecond(), DELAY_MILLIS, trial.lifetime().toSeconds()));
+        expectNoFailure("the first fetch", Generator.run(Load.burst(ports, ports.size(), n -> request)));
+
+        var stale = new LongAdder();
+        var waited = new LongAdder();
+        var fetches = rig.origin().watch("/hot/");
+        var load = Load.steady(ports, trial.perSecond(), trial.length(), n -> request)
+                .listener(answer -> {
+                    stale.add(isStale(answer, trial.lifetime()) ? 1 : 0);
+                    waited.add(waitedForOrigin(answer) ? 1 : 0);
+                });
+        var tally = follow(contender + ": " + whole(trial.perSecond()) + " requests/s on a hot key", load);
+        var latency = tally.latencyNanos();
+        trial.table()
+                .row(
+                        contender,
+                        fetches.total(),
+                        fetches.mostAtOnce(),
+                        stale.sum(),
+                        waited.sum(),
+                        tally.failed(),
+                        millis(latency.median()),
+                        millis(latency.percentile(99)),
+                        millis(latency.percentile(99.9)));
+        if (contender.isHerdless()) {
+            expectNoFailure("the load on a hot key", tally);
+            report.expect(fetches.mostAtOnce() <= 1, "one fetch at a time");
+            report.expect(stale.sum() == 0, "no stale answer");
+            report.expect(waited.sum() == 0, "no client kept waiting");
+        }
+        return fetches.total();
+    }
+
+    /** By the origin's clock, whatever the cache says: its lifetime had ended before the request was due. */
+    static boolean isStale(Answer answer, Duration lifetime) {
+        return answer.dueNanos() - answer.madeNanos() > lifetime.toNanos();
+    }
+
+    /** The origin made the answer well after the request was due. A slow hit on an older copy does not count. */
+    static boolean waitedForOrigin(Answer answer) {
+        return answer.madeNanos() - answer.dueNanos() > WAIT_NANOS;
+    }
+}

@@ -1,0 +1,89 @@
+package dev.herdless.loadtest.scenario;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.herdless.loadtest.load.Generator;
+import dev.herdless.loadtest.load.Load;
+import dev.herdless.loadtest.load.Request;
+import dev.herdless.loadtest.load.Tally;
+import dev.herdless.loadtest.report.Report;
+import dev.herdless.loadtest.rig.Rig;
+import dev.herdless.loadtest.rig.Server;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+
+/** One run of one scenario, and the steps that several of them take. */
+abstract class Scenario {
+    /** In a query, makes the origin's answer fresh for longer than any scenario runs. */
+    static final String LASTING = "cache=max-age=3600";
+
+    private static final int MAX_WARM_UP_ROUNDS = 12;
+
+    final Rig rig;
+    final Options options;
+    final Report report;
+
+    record Context(Rig rig, Options options, Report report) {}
+
+    Scenario(Context context) {
+        rig = context.rig();
+        options = context.options();
+        report = context.report();
+    }
+
+    abstract void run() throws IOException, InterruptedException;
+
+    /** Sends the load to its end, with a line of progress every five seconds. */
+    Tally follow(String label, Load load) throws InterruptedException {
+        report.progress(label);
+        var generator = Generator.start(load);
+        while (true) {
+            try {
+                return generator.result().get(5, SECONDS);
+            } catch (TimeoutException stillRunning) {
+                var tally = generator.tally();
+                report.progress("  %,d answered, %,d failed".formatted(tally.answered(), tally.failed()));
+            } catch (ExecutionException e) {
+                throw new IllegalStateException(e);
+            }
+        }
+    }
+
+    /** Sends hits, misses and refreshes until the servers' just-in-time compilers have little left to do. */
+    void warmUp(List<? extends Server> servers) {
+        report.progress("warming up");
+        for (int round = 0; round < MAX_WARM_UP_ROUNDS; round++) {
+            var before = compilerCpu(servers);
+            long startNanos = System.nanoTime();
+            int first = round * 1000;
+            Generator.run(Load.batch(
+                    Server.ports(servers),
+                    15_000,
+                    n -> Request.get("/warm/" + (n % 50 == 0 ? first + n / 50 : n % 7) + "?cache=max-age=1")));
+            if (compilerCpu(servers).minus(before).toNanos() * 5 < System.nanoTime() - startNanos) {
+                return;
+            }
+        }
+    }
+
+    private static Duration compilerCpu(List<? extends Server> servers) {
+        return servers.stream().map(server -> server.program().compilerCpu()).reduce(Duration.ZERO, Duration::plus);
+    }
+
+    /** Has every server hold that many keys, which are the format's argument. */
+    void fill(List<? extends Server> servers, int keys, String format) {
+        expectNoFailure(
+                "filling " + format,
+                Generator.run(Load.batch(
+                        Server.ports(servers),
+                        keys * servers.size(),
+                        n -> Request.get(format.formatted(n / servers.size())))));
+    }
+
+    void expectNoFailure(String during, Tally tally) {
+        report.expect(tally.failed() == 0, "no failed request in " + during + ", not " + tally.failures());
+    }
+}

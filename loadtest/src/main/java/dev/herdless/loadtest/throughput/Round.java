@@ -1,0 +1,54 @@
+package dev.herdless.loadtest.throughput;
+
+import java.time.Duration;
+import java.util.Optional;
+
+/** One run of a load tool, with what it cost the server and how many of its requests reached the origin. */
+public record Round(Counts counts, long fetches, Duration wall, Duration cpu, Duration compilerCpu) {
+    private static final int MAX_HEAD_BYTES = 1024;
+
+    public double perCpuSecond() {
+        return counts.answered() * 1e9 / cpu.toNanos();
+    }
+
+    public double perSecond() {
+        return counts.answered() * 1e9 / wall.toNanos();
+    }
+
+    /** The share of its core that the server used. */
+    public double busy() {
+        return (double) cpu.toNanos() / wall.toNanos();
+    }
+
+    public double fetchShare() {
+        return (double) fetches / counts.answered();
+    }
+
+    /** Whether the server's just-in-time compilers, if it has any, were all but idle. */
+    public boolean isSteady() {
+        return compilerCpu.multipliedBy(25).compareTo(cpu) <= 0;
+    }
+
+    /** Why the round does not count, given that a right answer has a body of about this length. */
+    Optional<String> fault(Traffic traffic, int bodyBytes) {
+        if (counts.failed() > 0 || counts.answered() == 0) {
+            return Optional.of(counts.failed() + " failed, " + counts.answered() + " answered");
+        }
+        // Compressed bodies differ a little in length, and the answers under way at the end are partly read.
+        if (counts.bytes() < 0.95 * bodyBytes * counts.answered()
+                || counts.bytes() > (bodyBytes + MAX_HEAD_BYTES) * (counts.answered() + traffic.mostUnderWay())) {
+            return Optional.of(counts.bytes() / counts.answered() + " bytes an answer, for a body of " + bodyBytes);
+        }
+        return isFatedBy(traffic)
+                ? Optional.empty()
+                : Optional.of(fetches + " fetches for " + counts.answered() + " requests");
+    }
+
+    boolean isFatedBy(Traffic traffic) {
+        return switch (traffic.fate) {
+            case HIT, HIT_FROM_REDIS -> fetchShare() <= 0.001;
+            case PASS, MISS -> fetchShare() >= 0.99;
+            case MIXED -> true;
+        };
+    }
+}

@@ -1,0 +1,166 @@
+package dev.herdless.loadtest.throughput;
+
+import dev.herdless.loadtest.load.Samples;
+import dev.herdless.loadtest.rig.Node;
+import dev.herdless.loadtest.rig.Rig;
+import dev.herdless.loadtest.rig.Server;
+import dev.herdless.loadtest.throughput.Traffic.Fate;
+import dev.herdless.loadtest.throughput.Traffic.Pick;
+import dev.herdless.loadtest.throughput.Traffic.Protocol;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.IntStream;
+
+/** Puts one kind of traffic on one server, round by round. A round that is not sound throws IOException. */
+public final class Runner {
+    private static final int MAX_WARM_UP_ROUNDS = 60;
+    private static final int PROBES = 8;
+
+    private final Rig rig;
+    private final Server server;
+    private final Traffic traffic;
+    private final String baseUrl;
+    private final Path script;
+    private final Path format;
+    private final List<Round> rounds = new ArrayList<>();
+    private long sent;
+    private int bodyBytes;
+
+    private interface Tool {
+        Counts run() throws IOException, InterruptedException;
+    }
+
+    public Runner(Rig rig, Server server, Traffic traffic) throws IOException {
+        this.rig = rig;
+        this.server = server;
+        this.traffic = traffic;
+        var host = "127.0.0.1:" + (traffic.needsTls() ? server.tlsPort() : server.port());
+        baseUrl = (traffic.needsTls() ? "https://" : "http://") + host;
+        var directory = rig.directory("traffic");
+        script = Files.writeString(directory.resolve("traffic.lua"), Rig.resource(Runner.class, "traffic.lua"));
+        format = Files.writeString(directory.resolve("request"), traffic.luaFormat(host));
+    }
+
+    /** Fills the cache, runs until the server is steady, and checks a sample of its answers in full. */
+    public void warmUp() throws IOException, InterruptedException {
+        configure();
+        while (traffic.fate.isHit() && sent < traffic.distinctRequests()) {
+            if (time(() -> wrk(1, Pick.IN_TURN, Math.min(traffic.connections, 64)))
+                            .counts()
+                            .answered()
+                    == 0) {
+                throw new IOException("no answers while filling the cache");
+            }
+        }
+        // A peer compiles nothing, so its filling was its warm-up.
+        boolean steady = traffic.fate.isHit() && !(server instanceof Node);
+        for (int i = 0; !steady; i++) {
+            var round = run(1);
+            if (i == MAX_WARM_UP_ROUNDS) {
+                throw new IOException("still compiling after " + i + " rounds");
+            }
+            steady = round.isSteady() && (round.isFatedBy(traffic) || i >= 5);
+        }
+        probe();
+    }
+
+    /** A round that counts. */
+    public void measure(int seconds) throws IOException, InterruptedException {
+        configure();
+        var round = run(seconds);
+        var fault = round.fault(traffic, bodyBytes);
+        if (fault.isPresent()) {
+            throw new IOException(fault.get());
+        }
+        rounds.add(round);
+    }
+
+    /** One figure of each round that counted. */
+    public Samples samples(ToDoubleFunction<Round> figure) {
+        var samples = new Samples();
+        rounds.stream().mapToDouble(figure).forEach(samples::add);
+        return samples;
+    }
+
+    /** A round that is neither checked nor kept. */
+    public Round run(int seconds) throws IOException, InterruptedException {
+        int length = Math.max(seconds, traffic.leastSeconds);
+        return time(() ->
+                traffic.protocol == Protocol.HTTP2 ? h2load(length) : wrk(length, traffic.pick, traffic.connections));
+    }
+
+    private void configure() throws IOException, InterruptedException {
+        if (server instanceof Node node) {
+            node.configure(traffic.settings);
+        }
+    }
+
+    private Round time(Tool tool) throws IOException, InterruptedException {
+        var program = server.program();
+        var fetches = rig.origin().watch("/");
+        var compilerCpu = program.compilerCpu();
+        var cpu = program.cpu();
+        long startNanos = System.nanoTime();
+        var counts = tool.run();
+        return new Round(
+                counts,
+                fetches.total(),
+                Duration.ofNanos(System.nanoTime() - startNanos),
+                program.cpu().minus(cpu),
+                program.compilerCpu().minus(compilerCpu));
+    }
+
+    private Counts wrk(int seconds, Pick pick, int connections) throws IOException, InterruptedException {
+        var counts = Counts.ofWrk(rig.run(
+                "wrk",
+                "-t1",
+                "-c" + connections,
+                "-d" + seconds,
+                "--timeout=10",
+                "-s" + script,
+                baseUrl,
+                "--",
+                format,
+                traffic.keys,
+                traffic.variants,
+                pick,
+                sent));
+        sent += counts.sent();
+        return counts;
+    }
+
+    private Counts h2load(int seconds) throws IOException, InterruptedException {
+        var urls = IntStream.range(0, traffic.keys)
+                .mapToObj(key -> baseUrl + traffic.request(key).target());
+        var list = Files.write(format.resolveSibling("urls"), urls.toList());
+        var command = new ArrayList<>(
+                List.of("h2load", "-c" + traffic.connections, "-m" + Traffic.STREAMS, "-D" + seconds, "-i" + list));
+        traffic.request.headers().forEach((name, value) -> command.add("-H" + name + ": " + value));
+        return Counts.ofH2load(rig.run(command.toArray()));
+    }
+
+    private void probe() throws IOException, InterruptedException {
+        var probe = new Probe(baseUrl, rig.certificate());
+        int fromRedis = 0;
+        for (int i = 0; i < PROBES; i++) {
+            var request = traffic.request(traffic.fate == Fate.MISS ? sent++ : 1 + i * 1327L);
+            var fetches = rig.origin().watch(request.target());
+            var first = probe.check(request);
+            bodyBytes = probe.check(request).body().length;
+            if (traffic.fate == Fate.MISS && fetches.total() != 1) {
+                throw new IOException("a new key was not stored");
+            }
+            if (first.headers().firstValue("Cache-Status").orElse("").contains("detail=redis")) {
+                fromRedis++;
+            }
+        }
+        if (traffic.fate == Fate.HIT_FROM_REDIS && fromRedis <= PROBES / 2) {
+            throw new IOException(fromRedis + " of " + PROBES + " sampled hits came from Redis");
+        }
+    }
+}

@@ -1,0 +1,46 @@
+-- wrk's side of Traffic. Arguments: a file with the request as a format of key and variant,
+-- the numbers of keys and variants, how the next request is picked, and how many were sent before.
+local threads = {}
+
+function setup(thread)
+  table.insert(threads, thread)
+end
+
+function init(args)
+  local template = assert(io.open(args[1], "rb")):read("*a")
+  local keys, variants, before = tonumber(args[2]), tonumber(args[3]), tonumber(args[5])
+  local count = keys * variants
+  sent = 0
+  math.randomseed(before)
+
+  local pick = ({
+    IN_TURN = function() return (before + sent) % count end,
+    RANDOM = function() return math.random(count) - 1 end,
+    -- A rank whose logarithm is uniform has Zipf's distribution with exponent 1.
+    ZIPF = function() return math.floor(count ^ math.random()) - 1 end,
+  })[args[4]]
+
+  local function format(n)
+    return template:format(n % keys, math.floor(n / keys))
+  end
+  local ready = {}
+  for n = 0, math.min(count, 2000) - 1 do
+    ready[n] = format(n)
+  end
+
+  next_request = function()
+    local n = pick()
+    sent = sent + 1
+    return ready[n] or format(n)
+  end
+end
+
+function request()
+  return next_request()
+end
+
+function done(summary)
+  local errors = summary.errors
+  print(string.format("sent=%d answered=%d bytes=%.0f failed=%d", threads[1]:get("sent"), summary.requests,
+    summary.bytes, errors.connect + errors.read + errors.write + errors.status + errors.timeout))
+end

@@ -1,0 +1,38 @@
+package dev.herdless.loadtest.scenario;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.herdless.loadtest.load.Answer;
+import dev.herdless.loadtest.load.Request;
+import dev.herdless.loadtest.origin.SampleOrigin;
+import io.netty.handler.codec.http.DefaultHttpHeaders;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class HotKeyTest {
+    @ParameterizedTest(name = "{0}")
+    @CsvSource({
+        "a fresh hit,                        0,  9999, 10001, false, false",
+        "a hit past its lifetime,            0, 10001, 10002, true,  false",
+        "a hit from a server that paused,    0,  5000,  5900, false, false",
+        "a hit on a copy refreshed just now, 1,     0,     2, false, false",
+        "a wait for the origin,            320,     0,   321, false, true"
+    })
+    void answersAreJudgedByTheOriginsClock(
+            String name, long madeMillis, long dueMillis, long doneMillis, boolean stale, boolean waited) {
+        var headers = new DefaultHttpHeaders().set(SampleOrigin.MADE_AT, madeMillis * 1_000_000);
+        var answer = new Answer(
+                Request.get("/"),
+                0,
+                dueMillis * 1_000_000,
+                doneMillis * 1_000_000,
+                200,
+                headers,
+                ByteBuffer.allocate(0));
+
+        assertThat(HotKey.isStale(answer, Duration.ofSeconds(10))).isEqualTo(stale);
+        assertThat(HotKey.waitedForOrigin(answer)).isEqualTo(waited);
+    }
+}
