@@ -1,0 +1,117 @@
+package dev.herdless.config;
+
+import dev.herdless.origin.OriginSettings.Server;
+import dev.herdless.server.ServerSettings.Subnet;
+import io.netty.util.NetUtil;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Addresses, URLs of servers and subnets. A parser throws {@link IllegalArgumentException} with the likely fix. */
+public final class Addresses {
+    /** Underscores are no part of a DNS name, but Docker Compose and Consul hand out such names. */
+    private static final String HOST = "(\\[[0-9a-f:.]+]|[\\w.-]+)";
+
+    private static final Pattern LISTEN = Pattern.compile("(?:(?:" + HOST + "|\\*)?:)?(\\d+)");
+    private static final Pattern SERVER = Pattern.compile("(https?)://" + HOST + "(?::(\\d+))?([/?#].*)?");
+    private static final Pattern ROUTE_HOST = Pattern.compile("(\\*\\.)?" + HOST + "(:\\d{1,5})?");
+    private static final int MAX_PORT = 65_535;
+
+    private Addresses() {}
+
+    public static String format(InetSocketAddress address) {
+        String host = NetUtil.toAddressString(address.getAddress());
+        return (host.contains(":") ? "[" + host + "]" : host) + ":" + address.getPort();
+    }
+
+    /** @param defaultHost for a port alone */
+    static InetSocketAddress listen(String text, String defaultHost) {
+        Matcher parts = LISTEN.matcher(text.toLowerCase(Locale.ROOT));
+        if (!parts.matches()) {
+            throw Scalars.refusal(text, "is not an address and port such as " + defaultHost + ":8080");
+        }
+        String host = Objects.toString(parts.group(1), text.startsWith("*") ? "0.0.0.0" : defaultHost);
+        InetSocketAddress address = new InetSocketAddress(host, port(parts.group(2), 0));
+        if (address.isUnresolved()) {
+            throw Scalars.refusal(host, "is not an address, nor a name that this machine can resolve");
+        }
+        return address;
+    }
+
+    public static Server server(String text) {
+        if (text.contains("@")) {
+            throw new IllegalArgumentException("a user name or password has no place in this URL; leave it out");
+        }
+        Matcher parts = SERVER.matcher(text.toLowerCase(Locale.ROOT));
+        if (!parts.matches()) {
+            boolean lacksScheme =
+                    SERVER.matcher("http://" + text).matches() && !text.contains("//") && !text.contains("?");
+            throw new IllegalArgumentException(
+                    lacksScheme
+                            ? "needs a scheme, as in http://" + text
+                            : "is not a URL such as http://localhost:3000");
+        }
+        boolean secure = parts.group(1).equals("https");
+        int port = parts.group(3) != null ? port(parts.group(3), 1) : secure ? 443 : 80;
+        Server server = new Server(secure, parts.group(2).replace("[", "").replace("]", ""), port);
+        if (parts.group(4) != null && !parts.group(4).equals("/")) {
+            throw new IllegalArgumentException("has a path or query, but requests keep their own; write " + server);
+        }
+        return server;
+    }
+
+    static String routeHost(String text) {
+        String host = text.toLowerCase(Locale.ROOT);
+        if (!ROUTE_HOST.matcher(host).matches() || (host.startsWith("*") && host.contains(":"))) {
+            throw Scalars.refusal(
+                    text, "is not one host such as api.example.com, api.example.com:8443 or *.example.com");
+        }
+        return host;
+    }
+
+    static Subnet subnet(String text) {
+        String[] parts = text.split("/", -1);
+        byte[] address = NetUtil.createByteArrayFromIpAddressString(parts[0]);
+        try {
+            if (address != null && parts.length <= 2 && (parts.length == 1 || parts[1].matches("\\d{1,3}"))) {
+                InetAddress network = InetAddress.getByAddress(address);
+                int width = network.getAddress().length * Byte.SIZE;
+                int bits = parts.length == 1 ? width : Integer.parseInt(parts[1]);
+                if (bits <= width) {
+                    return new Subnet(network, bits);
+                }
+            }
+        } catch (UnknownHostException e) {
+            throw new AssertionError("an address has 4 or 16 bytes", e);
+        }
+        throw Scalars.refusal(text, "is not an address or a CIDR such as 10.0.0.0/8");
+    }
+
+    /** Whether both cannot be listened on at once. */
+    static boolean collide(InetSocketAddress a, InetSocketAddress b) {
+        return a.getPort() != 0
+                && a.getPort() == b.getPort()
+                && (a.equals(b)
+                        || a.getAddress().isAnyLocalAddress()
+                        || b.getAddress().isAnyLocalAddress());
+    }
+
+    /** Whether a connection to the server would surely come back to this listener. */
+    static boolean reaches(Server server, InetSocketAddress listener) {
+        String host = server.host().equals("localhost") ? "127.0.0.1" : server.host();
+        return (host.equals("127.0.0.1") || host.equals("0.0.0.0"))
+                && collide(new InetSocketAddress("127.0.0.1", server.port()), listener);
+    }
+
+    private static int port(String digits, int lowest) {
+        int port = digits.length() > 5 ? -1 : Integer.parseInt(digits);
+        if (port < lowest || port > MAX_PORT) {
+            throw Scalars.refusal(digits, "is not a port from " + lowest + " to " + MAX_PORT);
+        }
+        return port;
+    }
+}

@@ -1,0 +1,20 @@
+package dev.herdless.config;
+
+import java.net.InetSocketAddress;
+
+/**
+ * @param token empty for none
+ * @param listenIsDefault nobody chose the address, so a later port will do if this one is taken
+ */
+public record AdminSettings(InetSocketAddress listen, String token, boolean listenIsDefault) {
+    public static final InetSocketAddress DEFAULT_LISTEN = new InetSocketAddress("127.0.0.1", 9180);
+
+    public AdminSettings(InetSocketAddress listen, String token) {
+        this(listen, token, false);
+    }
+
+    @Override
+    public String toString() {
+        return "admin on " + Addresses.format(listen);
+    }
+}

@@ -1,0 +1,185 @@
+package dev.herdless.config;
+
+import dev.herdless.cache.WarmJob;
+import dev.herdless.fleet.redis.RedisSettings;
+import dev.herdless.http.Targets;
+import dev.herdless.origin.OriginSettings;
+import dev.herdless.policy.Lifetimes;
+import dev.herdless.policy.Route;
+import dev.herdless.policy.Sharing;
+import dev.herdless.server.ServerSettings;
+import io.netty.util.NetUtil;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Settings written back in the file's own terms. Read again, they give the same settings but for the secrets. */
+final class Description {
+    private static final String HIDDEN = "REDACTED";
+
+    private final Map<String, Object> entries = new LinkedHashMap<>();
+
+    private Description() {}
+
+    static Map<String, Object> of(Settings settings) {
+        ServerSettings server = settings.server();
+        List<Route> routes = settings.routes().all();
+        Route fallback = routes.get(routes.size() - 1);
+        Description origins = new Description();
+        settings.origins().stream()
+                .filter(origin -> !origin.name().contains("://"))
+                .forEach(origin -> origins.with(origin.name(), origin(origin)));
+        return new Description()
+                .with("listen", Addresses.format(server.listen()))
+                .with("memory", Units.formatSize(settings.memoryBytes()))
+                .with("access_log", settings.accessLog())
+                .with(
+                        "trusted_proxies",
+                        server.trustedProxies().stream()
+                                .map(subnet -> NetUtil.toAddressString(subnet.address()) + "/" + subnet.prefixBits())
+                                .toList())
+                .with("drain_timeout", server.drainTimeout())
+                .with("tls", tls(server.tls()))
+                .with("admin", admin(settings.admin()))
+                .with("redis", redis(settings.redis()))
+                .with("origins", origins)
+                .with("defaults", route(new Description(), fallback))
+                .with(
+                        "routes",
+                        routes.subList(0, routes.size() - 1).stream()
+                                .map(route -> listedRoute(route, fallback).entries)
+                                .toList())
+                .with(
+                        "warm",
+                        settings.warm().stream().map(job -> warm(job).entries).toList())
+                .entries;
+    }
+
+    private static @Nullable Description tls(ServerSettings.@Nullable Tls tls) {
+        return tls == null
+                ? null
+                : new Description()
+                        .with("listen", Addresses.format(tls.listen()))
+                        .with("certificate", tls.certificate())
+                        .with("key", tls.key());
+    }
+
+    private static Description admin(AdminSettings admin) {
+        return new Description()
+                .with("listen", Addresses.format(admin.listen()))
+                .with("token", admin.token().isEmpty() ? "" : HIDDEN);
+    }
+
+    private static @Nullable Description redis(@Nullable RedisSettings redis) {
+        return redis == null
+                ? null
+                : new Description()
+                        .with("url", redis.url().replaceFirst("//.*@", "//").replaceFirst("\\?.*", ""))
+                        .with("prefix", redis.prefix())
+                        .with("timeout", redis.timeout())
+                        .with("lease", redis.lease());
+    }
+
+    private static Description origin(OriginSettings origin) {
+        OriginSettings.HealthCheck check = origin.healthCheck();
+        return new Description()
+                .with("servers", origin.servers().stream().map(String::valueOf).toList())
+                .with("connect_timeout", origin.connectTimeout())
+                .with("timeout", origin.timeout())
+                .with("max_concurrency", origin.maxConcurrency())
+                .with("preserve_host", origin.preserveHost())
+                .with(
+                        "health_check",
+                        check == null
+                                ? null
+                                : new Description()
+                                        .with("path", Targets.redact(check.path()))
+                                        .with("every", check.every()))
+                .with("ca", origin.ca());
+    }
+
+    private static Description listedRoute(Route route, Route fallback) {
+        Description description = route(
+                new Description()
+                        .with("path", route.path().text())
+                        .with("name", route.name())
+                        .with("host", route.host()),
+                route);
+        // An empty text undoes a value that the route would otherwise seem to inherit.
+        route(new Description(), fallback).entries.keySet().forEach(key -> description.entries.putIfAbsent(key, ""));
+        return description;
+    }
+
+    private static Description route(Description description, Route route) {
+        Lifetimes lifetimes = route.lifetimes();
+        Sharing sharing = route.sharing();
+        return description
+                .with("origin", route.origin().name())
+                .with("mode", route.mode())
+                .with("ttl", lifetimes.ttl())
+                .with("beta", lifetimes.beta())
+                .with("stale_while_revalidate", lifetimes.staleWhileRevalidate())
+                .with("stale_if_error", lifetimes.staleIfError())
+                .with("negative_ttl", lifetimes.negativeTtl())
+                .with("consistency", route.consistency())
+                .with("max_wait", route.maxWait())
+                .with("credentials", sharing.credentials())
+                .with("credential_headers", sharing.credentialHeaders())
+                .with("ignore_cookies", sharing.ignoreCookies().patterns())
+                .with("ignore_origin_cache_control", lifetimes.ignoreOriginCacheControl())
+                .with("honor_client_cache_control", lifetimes.honorClientCacheControl())
+                .with("drop_set_cookie", sharing.dropSetCookie())
+                .with("cache_post", route.cachePost())
+                .with("compress", route.compress())
+                .with("max_body", Units.formatSize(route.maxBodyBytes()))
+                .with(
+                        "key",
+                        new Description()
+                                .with("ignore_query", sharing.ignoreQuery().patterns())
+                                .with("sort_query", sharing.sortQuery())
+                                .with("headers", sharing.keyHeaders())
+                                .with("ignore_headers", sharing.ignoreHeaders().patterns()));
+    }
+
+    private static Description warm(WarmJob job) {
+        Description headers = new Description();
+        job.headers().keySet().forEach(name -> headers.with(name, HIDDEN));
+        return new Description()
+                .with("url", Targets.redact(job.url()))
+                .with("cron", job.cron())
+                .with("zone", job.cron() == null ? null : job.zone())
+                .with("every", job.every())
+                .with("headers", headers)
+                .with("pin", job.pin());
+    }
+
+    /** A null is left out. */
+    private Description with(String key, @Nullable Object value) {
+        if (value != null) {
+            entries.put(key, plain(value));
+        }
+        return this;
+    }
+
+    private static Object plain(Object value) {
+        if (value instanceof Description section) {
+            return section.entries;
+        }
+        if (value instanceof Duration duration) {
+            return Units.format(duration);
+        }
+        if (value instanceof Enum<?> choice) {
+            return Scalars.word(choice);
+        }
+        // A list that stood in two places would be written as an alias.
+        if (value instanceof List<?> list) {
+            return new ArrayList<>(list);
+        }
+        return value instanceof Path || value instanceof ZoneId ? value.toString() : value;
+    }
+}

@@ -1,0 +1,176 @@
+package dev.herdless.config;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.yaml.snakeyaml.nodes.MappingNode;
+import org.yaml.snakeyaml.nodes.Node;
+import org.yaml.snakeyaml.nodes.NodeTuple;
+import org.yaml.snakeyaml.nodes.ScalarNode;
+import org.yaml.snakeyaml.nodes.SequenceNode;
+import org.yaml.snakeyaml.nodes.Tag;
+
+/** One reading of the inputs: the file's nodes, what flags and variables put in their place, and the mistakes found. */
+final class Document {
+    /** Counted with aliases and {@code defaults} written out, which is what keeps a small file from growing huge. */
+    static final int MAX_CHARACTERS = 32 << 20;
+
+    private static final int MAX_MERGE_DEPTH = 50;
+    private static final int MAX_MISTAKES_SHOWN = 100;
+
+    /** @param line 0 if it has none */
+    private record Mistake(int line, String text) {}
+
+    private final String fileName;
+    private final Path directory;
+    private final Variables variables;
+    private final @Nullable Node top;
+    private final Map<String, Value> overrides = new HashMap<>();
+    private final List<Section> sections = new ArrayList<>();
+    private final Set<Mistake> mistakes = new LinkedHashSet<>();
+    private long characters;
+
+    Document(Inputs inputs, String yaml) {
+        Path file = inputs.file();
+        fileName = file == null ? "configuration" : file.toString();
+        directory = file == null ? Path.of("") : file.resolveSibling("");
+        variables = new Variables(inputs.variables());
+        top = YamlSyntax.compose(fileName, variables.mask(yaml));
+        for (Option option : Option.values()) {
+            String flag = inputs.flags().get(option);
+            String variable = inputs.variables().getOrDefault(option.variable(), "");
+            if (flag != null) {
+                overrides.put(option.key(), new Value.Given(option.flag(), flag));
+            } else if (!variable.isBlank()) {
+                overrides.put(option.key(), new Value.Given(option.variable(), variable));
+            }
+        }
+    }
+
+    Section root() {
+        return section(new Value.Written("", top == null ? 0 : YamlSyntax.lineOf(top), top), null);
+    }
+
+    Section section(Value.Written value, @Nullable Section inherited) {
+        Section section = new Section(this, value, entries(value, 0), inherited);
+        sections.add(section);
+        return section;
+    }
+
+    @Nullable
+    Value override(String key) {
+        return overrides.get(key);
+    }
+
+    /** A relative path in the file starts from the file; one in a flag or variable from the working directory. */
+    Path resolve(Value value, String path) {
+        return (value instanceof Value.Written ? directory.resolve(path) : Path.of(path))
+                .toAbsolutePath()
+                .normalize();
+    }
+
+    /** @throws IllegalArgumentException if it is not a single value, or a variable in it is not set */
+    String text(Value value) {
+        if (value instanceof Value.Given given) {
+            return given.text().strip();
+        }
+        if (!(((Value.Written) value).node() instanceof ScalarNode scalar)) {
+            throw new IllegalArgumentException("takes a single value, not a list or keys");
+        }
+        if (scalar.getValue().isEmpty() && scalar.isPlain()) {
+            throw new IllegalArgumentException("has no value; give it one, or remove it");
+        }
+        spend(scalar.getValue());
+        return variables.expand(scalar.getValue()).strip();
+    }
+
+    void report(Value value, String problem) {
+        String place = value instanceof Value.Written written ? placeOf(written) : ((Value.Given) value).source();
+        int line = value instanceof Value.Written written ? written.line() : 0;
+        mistakes.add(new Mistake(line, (place + ": " + problem).replaceAll("\\p{Cntrl}", " ")));
+    }
+
+    void forgetMistakes() {
+        mistakes.clear();
+    }
+
+    /** Every key that no reader asked for is a mistake. */
+    void reportUnknownKeys() {
+        Map<String, String> homes = new HashMap<>();
+        sections.forEach(section -> section.knownKeys().forEach(key -> homes.putIfAbsent(key, section.key())));
+        sections.forEach(section -> section.reportUnknownKeys(homes));
+    }
+
+    void throwIfMistaken() {
+        if (mistakes.isEmpty()) {
+            return;
+        }
+        List<String> lines = new ArrayList<>(mistakes.stream()
+                .sorted(Comparator.comparingInt(Mistake::line))
+                .limit(MAX_MISTAKES_SHOWN)
+                .map(Mistake::text)
+                .toList());
+        if (mistakes.size() > lines.size()) {
+            lines.add("and " + (mistakes.size() - lines.size()) + " more");
+        }
+        throw new SettingsException(lines);
+    }
+
+    private String placeOf(Value.Written value) {
+        return fileName
+                + (value.line() == 0 ? "" : ":" + value.line())
+                + (value.key().isEmpty() ? "" : ": " + value.key());
+    }
+
+    /** A mapping's own keys, then those that {@code <<} brings in, the earlier beating the later. */
+    private Map<String, Value.Written> entries(Value.Written value, int mergeDepth) {
+        Map<String, Value.Written> entries = new LinkedHashMap<>();
+        if (!(value.node() instanceof MappingNode mapping)) {
+            if (value.node() != null && !value.isNull()) {
+                report(value, "expected keys here, each written as `key: value` with a space after the colon");
+            }
+            return entries;
+        }
+        List<Node> merged = new ArrayList<>();
+        for (NodeTuple tuple : mapping.getValue()) {
+            String name = tuple.getKeyNode() instanceof ScalarNode key ? variables.unmask(key.getValue()) : "?";
+            spend(name);
+            Node node = tuple.getValueNode();
+            if (tuple.getKeyNode().getTag().equals(Tag.MERGE)) {
+                merged.addAll(node instanceof SequenceNode several ? several.getValue() : List.of(node));
+                continue;
+            }
+            Value.Written entry = new Value.Written(value.keyOf(name), YamlSyntax.lineOf(tuple.getKeyNode()), node);
+            Value.Written first = entries.putIfAbsent(name, entry);
+            if (first != null) {
+                report(entry, "is already set on line " + first.line() + "; keep one of the two");
+            }
+        }
+        for (Node node : merged) {
+            if (mergeDepth == MAX_MERGE_DEPTH) {
+                throw new SettingsException(List.of(
+                        placeOf(value) + ": << merges itself, or is nested more than " + MAX_MERGE_DEPTH + " deep"));
+            }
+            spend("<<");
+            entries(new Value.Written(value.key(), value.line(), node), mergeDepth + 1)
+                    .forEach(entries::putIfAbsent);
+        }
+        return entries;
+    }
+
+    /** Each key or value counts for a little more than its length, so that many empty ones are not free. */
+    void spend(String text) {
+        characters += text.length() + 8;
+        if (characters > MAX_CHARACTERS) {
+            throw new SettingsException(List.of(fileName + ": with its aliases and defaults written out it is larger"
+                    + " than the limit of " + Units.formatSize(MAX_CHARACTERS)));
+        }
+    }
+}

@@ -1,0 +1,55 @@
+package dev.herdless.config;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** Checks on the files that settings name. Each throws {@link IllegalArgumentException} with what is wrong. */
+final class LocalFiles {
+    private static final int MAX_PEM_BYTES = 4 << 20;
+
+    private LocalFiles() {}
+
+    static Path certificates(Path file) {
+        return pem(file, "CERTIFICATE-----", "a certificate");
+    }
+
+    static Path privateKey(Path file) {
+        return pem(file, "PRIVATE KEY-----", "a private key");
+    }
+
+    static Path appendable(Path file) {
+        Path directory = file.getParent();
+        if (Files.isDirectory(file)) {
+            throw new IllegalArgumentException(file + " is a directory; name a file in it");
+        }
+        if (directory == null || !Files.isDirectory(directory)) {
+            throw new IllegalArgumentException("the directory " + directory + " does not exist; create it first");
+        }
+        if (!Files.isWritable(Files.exists(file) ? file : directory)) {
+            throw new IllegalArgumentException(file + " may not be written by this user");
+        }
+        return file;
+    }
+
+    static String whyUnreadable(Path file) {
+        if (Files.isDirectory(file)) {
+            return "is a directory, not a file";
+        }
+        return Files.notExists(file) ? "does not exist" : "may not be read by this user";
+    }
+
+    private static Path pem(Path file, String mark, String content) {
+        try (InputStream in = Files.newInputStream(file)) {
+            if (!new String(in.readNBytes(MAX_PEM_BYTES), ISO_8859_1).contains(mark)) {
+                throw new IllegalArgumentException(file + " does not hold " + content + " in PEM form");
+            }
+            return file;
+        } catch (IOException e) {
+            throw new IllegalArgumentException(file + " " + whyUnreadable(file), e);
+        }
+    }
+}

@@ -1,0 +1,39 @@
+package dev.herdless.config;
+
+import java.util.Locale;
+
+/**
+ * A setting that has a flag and a variable too. No variable ends in {@code _PORT} or {@code _HOST}, since Kubernetes
+ * sets those for any Service whose name starts with {@code herdless}.
+ */
+public enum Option {
+    ORIGIN("defaults.origin"),
+    TTL("defaults.ttl"),
+    BETA("defaults.beta"),
+    LISTEN("listen"),
+    REDIS("redis.url"),
+    MEMORY("memory"),
+    ACCESS_LOG("access_log"),
+    TRUSTED_PROXIES("trusted_proxies"),
+    ADMIN_LISTEN("admin.listen"),
+    /** The command line offers no flag for it, since every user of a machine can read a command line. */
+    ADMIN_TOKEN("admin.token");
+
+    private final String key;
+
+    Option(String key) {
+        this.key = key;
+    }
+
+    String key() {
+        return key;
+    }
+
+    public String flag() {
+        return "--" + name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+
+    public String variable() {
+        return "HERDLESS_" + name();
+    }
+}

@@ -1,0 +1,111 @@
+package dev.herdless.config;
+
+import dev.herdless.origin.OriginSettings;
+import dev.herdless.origin.OriginSettings.HealthCheck;
+import dev.herdless.origin.OriginSettings.Server;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The origins: those named under {@code origins}, and those that a route gives as a URL, which is then their name. */
+final class OriginReader {
+    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(2);
+    private static final Duration TIMEOUT = Duration.ofSeconds(60);
+
+    /** Stands in where a mistake has been reported. */
+    static final OriginSettings UNKNOWN = plain("", List.of());
+
+    private final InetSocketAddress proxy;
+    private final Set<String> names;
+    private final Map<String, OriginSettings> byName = new LinkedHashMap<>();
+
+    OriginReader(Section origins, InetSocketAddress proxy) {
+        this.proxy = proxy;
+        this.names = origins.names();
+        for (String name : names) {
+            if (!name.matches("[\\p{L}\\p{N}_.-]{1,100}")) {
+                origins.reject(name, "an origin's name has up to 100 letters, digits and _ . -");
+            }
+            byName.put(name, named(name, origins.section(name)));
+        }
+    }
+
+    List<OriginSettings> all() {
+        return List.copyOf(byName.values());
+    }
+
+    /** The one named origin, if there is just one. */
+    @Nullable
+    OriginSettings sole() {
+        return names.size() == 1 ? byName.get(names.iterator().next()) : null;
+    }
+
+    /** @throws IllegalArgumentException if it is neither a URL nor a known name */
+    OriginSettings resolve(String nameOrUrl) {
+        OriginSettings known = byName.get(nameOrUrl);
+        if (known != null) {
+            return known;
+        }
+        if (!names.isEmpty() && !nameOrUrl.contains(":")) {
+            throw Scalars.refusal(
+                    nameOrUrl, "is neither a URL nor a name under origins; " + Suggestions.forWord(nameOrUrl, names));
+        }
+        Server server = server(nameOrUrl);
+        return byName.computeIfAbsent(server.toString(), name -> plain(name, List.of(server)));
+    }
+
+    private static OriginSettings plain(String name, List<Server> servers) {
+        return new OriginSettings(name, servers, CONNECT_TIMEOUT, TIMEOUT, null, false, null, null);
+    }
+
+    private OriginSettings named(String name, Section origin) {
+        origin.requireKey("servers", "[http://localhost:3000]");
+        List<Server> servers = origin.list("servers", this::server);
+        if (Set.copyOf(servers).size() < servers.size()) {
+            origin.reject("servers", "names a server twice; keep one");
+        }
+        Path ca = origin.file("ca", LocalFiles::certificates);
+        if (ca != null && !servers.isEmpty() && servers.stream().noneMatch(Server::secure)) {
+            origin.reject("ca", "has no use, since no server is https://; change their URLs, or remove it");
+        }
+        return new OriginSettings(
+                name,
+                servers,
+                origin.get("connect_timeout", Units::positiveDuration, CONNECT_TIMEOUT),
+                origin.get("timeout", Units::positiveDuration, TIMEOUT),
+                origin.optional("max_concurrency", Scalars::count),
+                origin.get("preserve_host", Scalars::bool, false),
+                healthCheck(origin.section("health_check")),
+                ca);
+    }
+
+    private Server server(String url) {
+        Server server = Addresses.server(url);
+        if (Addresses.reaches(server, proxy)) {
+            throw new IllegalArgumentException(server + " is where Herdless itself listens; give the origin's own port,"
+                    + " or move Herdless with listen or --listen");
+        }
+        return server;
+    }
+
+    private static @Nullable HealthCheck healthCheck(Section check) {
+        if (check.isWritten()) {
+            check.requireKey("path", "/health");
+        }
+        String path = check.optional("path", OriginReader::healthPath);
+        Duration every = check.get("every", Units::positiveDuration, Duration.ofSeconds(5));
+        return path == null ? null : new HealthCheck(path, every);
+    }
+
+    private static String healthPath(String text) {
+        if (!text.matches("/\\p{Graph}*")) {
+            throw new IllegalArgumentException("is not a path such as /health");
+        }
+        return text;
+    }
+}

@@ -1,0 +1,157 @@
+package dev.herdless.config;
+
+import dev.herdless.origin.OriginSettings;
+import dev.herdless.policy.PathPattern;
+import dev.herdless.policy.Route;
+import dev.herdless.policy.Routes;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** {@code routes} and {@code defaults} as a whole: what each route matches, its name and origin, and their order. */
+final class RouteListReader {
+    private static final String FALLBACK_NAME = "default";
+    private static final int MAX_SEGMENTS = 64;
+    private static final int MAX_NAME_LENGTH = 200;
+
+    /** @param wellFormed false if the path or host is a mistake, and so tells nothing of what the route matches */
+    private record Match(
+            Section section, PathPattern path, @Nullable String host, boolean wellFormed) {}
+
+    private final Section root;
+    private final Section defaults;
+    private final OriginReader origins;
+
+    RouteListReader(Section root, Section defaults, OriginReader origins) {
+        this.root = root;
+        this.defaults = defaults;
+        this.origins = origins;
+    }
+
+    Routes read() {
+        List<Match> matches = root.sections("routes", defaults).stream()
+                .map(RouteListReader::match)
+                .toList();
+        OriginSettings usual = usualOrigin(matches);
+        Section defaultKey = defaults.section("key");
+        Route fallback =
+                new RouteReader(defaults, defaultKey).read(FALLBACK_NAME, PathPattern.ANY, null, usual.source());
+
+        Map<String, Long> uses = matches.stream()
+                .collect(Collectors.groupingBy(match -> match.path().text(), Collectors.counting()));
+        List<Route> routes = new ArrayList<>();
+        Map<Route, Section> sections = new IdentityHashMap<>();
+        for (Match match : matches) {
+            Section section = match.section();
+            String path = match.path().text();
+            String usualName = uses.getOrDefault(path, 0L) > 1 ? Objects.toString(match.host(), "") + path : path;
+            Route route = new RouteReader(section, section.section("key", defaultKey))
+                    .read(
+                            section.get("name", RouteListReader::name, usualName),
+                            match.path(),
+                            match.host(),
+                            section.get("origin", origins::resolve, usual).source());
+            rejectLifetimeless(route, section);
+            if (match.wellFormed()) {
+                routes.add(route);
+                sections.put(route, section);
+            }
+        }
+        Routes all = new Routes(routes, fallback);
+        rejectHiddenAndNamesakes(routes, all, sections);
+        return all;
+    }
+
+    private static Match match(Section route) {
+        if (!route.has("host")) {
+            route.requireKey("path", "/products/**");
+        }
+        PathPattern path = route.optional("path", RouteListReader::path);
+        String host = route.optional("host", Addresses::routeHost);
+        boolean wellFormed =
+                (path != null || (host != null && !route.has("path"))) && (host != null || !route.has("host"));
+        return new Match(route, Objects.requireNonNullElse(path, PathPattern.ANY), host, wellFormed);
+    }
+
+    /** The origin of requests that match no route, and of routes that name none. */
+    private OriginSettings usualOrigin(List<Match> matches) {
+        boolean atTop = root.has("origin");
+        if (defaults.has("origin")) {
+            if (atTop && defaults.owns("origin")) {
+                defaults.reject("origin", "is also set at the top level; keep one of the two");
+            }
+            return defaults.get("origin", origins::resolve, OriginReader.UNKNOWN);
+        }
+        if (atTop) {
+            return root.get("origin", origins::resolve, OriginReader.UNKNOWN);
+        }
+        for (Match match : matches) {
+            boolean matchesAll = match.host() == null && match.path().covers(PathPattern.ANY);
+            if (match.wellFormed() && matchesAll && match.section().has("origin")) {
+                return match.section().get("origin", origins::resolve, OriginReader.UNKNOWN);
+            }
+        }
+        OriginSettings sole = origins.sole();
+        if (sole == null) {
+            root.reject(
+                    "origin",
+                    "is missing" + (matches.isEmpty() ? "" : ", for requests that match no route")
+                            + "; give `origin: http://localhost:3000` in the file, or --origin, or HERDLESS_ORIGIN");
+        }
+        return Objects.requireNonNullElse(sole, OriginReader.UNKNOWN);
+    }
+
+    private static void rejectLifetimeless(Route route, Section section) {
+        String key = "ignore_origin_cache_control";
+        if (route.lifetimes().ignoreOriginCacheControl() && section.owns(key) && !section.has("ttl")) {
+            section.reject(
+                    key, "leaves ttl as the only source of a lifetime, and there is none; add one, as in `ttl: 30s`");
+        }
+    }
+
+    private static void rejectHiddenAndNamesakes(List<Route> routes, Routes all, Map<Route, Section> sections) {
+        Map<String, Section> named = new HashMap<>();
+        for (Route route : routes) {
+            Section section = Objects.requireNonNull(sections.get(route));
+            Route first = all.match(Objects.toString(route.host(), ""), leastLikelyPath(route.path()));
+            Section hider = sections.get(first);
+            Section namesake = named.putIfAbsent(route.name(), section);
+            if (hider != null && !hider.equals(section)) {
+                section.reject("is never reached, because " + first.path() + " on line " + hider.line()
+                        + " matches all its requests first; move it above that route");
+            } else if (namesake != null) {
+                section.reject(
+                        "name", "the route on line " + namesake.line() + " has this name too; give each its own");
+            }
+        }
+    }
+
+    /** A path of the pattern that another pattern matches only if it matches them all: stars stay, and any rest is endless. */
+    private static String leastLikelyPath(PathPattern pattern) {
+        String fixed = pattern.segments().stream().map(segment -> "/" + segment).collect(Collectors.joining());
+        return fixed + (pattern.anyRest() ? "/*".repeat(MAX_SEGMENTS + 1) : "/");
+    }
+
+    private static PathPattern path(String text) {
+        PathPattern path = PathPattern.parse(text);
+        if (path.segments().size() > MAX_SEGMENTS) {
+            throw new IllegalArgumentException("has more than the limit of " + MAX_SEGMENTS + " segments");
+        }
+        return path;
+    }
+
+    private static String name(String text) {
+        if (text.equals(FALLBACK_NAME)) {
+            throw Scalars.refusal(text, "names the requests that match no route; choose another");
+        }
+        if (text.length() > MAX_NAME_LENGTH || text.chars().anyMatch(Character::isISOControl)) {
+            throw Scalars.refusal(text, "is not one line of up to " + MAX_NAME_LENGTH + " characters");
+        }
+        return text;
+    }
+}

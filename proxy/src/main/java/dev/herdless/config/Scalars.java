@@ -1,0 +1,88 @@
+package dev.herdless.config;
+
+import dev.herdless.http.FieldName;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.function.Function;
+
+/**
+ * Parsers of single values. They go by the text, not by YAML's guess at a type, so quotes make no difference and
+ * {@code no} is a word wherever a word is wanted. Each throws {@link IllegalArgumentException} with the likely fix.
+ */
+final class Scalars {
+    private static final Set<String> ON = Set.of("true", "on", "yes");
+    private static final Set<String> OFF = Set.of("false", "off", "no");
+    private static final int LONGEST_QUOTED = 60;
+
+    private Scalars() {}
+
+    static boolean isOn(String text) {
+        return ON.contains(text.toLowerCase(Locale.ROOT));
+    }
+
+    static boolean isOff(String text) {
+        return OFF.contains(text.toLowerCase(Locale.ROOT));
+    }
+
+    static boolean bool(String text) {
+        if (!isOn(text) && !isOff(text)) {
+            throw refusal(text, "is neither true nor false");
+        }
+        return isOn(text);
+    }
+
+    static int count(String text) {
+        if (!text.matches("\\+?0*[1-9]\\d{0,8}")) {
+            throw refusal(text, "is not a whole number from 1 to 999999999, written in digits alone");
+        }
+        return Integer.parseInt(text);
+    }
+
+    static double factor(String text) {
+        if (!text.matches("\\+?(\\d{1,4}(\\.\\d*)?|\\.\\d+)")) {
+            throw refusal(text, "is not a number from 0 to 9999, such as 1 or 0.5");
+        }
+        return Double.parseDouble(text);
+    }
+
+    static <E extends Enum<E>> Function<String, E> choice(Class<E> type) {
+        return text -> {
+            List<String> words =
+                    Arrays.stream(type.getEnumConstants()).map(Scalars::word).toList();
+            int index = words.indexOf(
+                    isOff(text) ? "off" : text.toLowerCase(Locale.ROOT).replace('-', '_'));
+            if (index < 0) {
+                throw refusal(text, "is not a choice here; " + Suggestions.forWord(text, words));
+            }
+            return type.getEnumConstants()[index];
+        };
+    }
+
+    static String word(Enum<?> choice) {
+        return choice.name().toLowerCase(Locale.ROOT);
+    }
+
+    /** In lower case. */
+    static String headerName(String text) {
+        if (text.chars().anyMatch(c -> c > '~')) {
+            throw new IllegalArgumentException("a header's name has only ASCII letters, digits and dashes");
+        }
+        return FieldName.of(text).lowerCase();
+    }
+
+    static <T> List<T> commaSeparated(String text, Function<String, T> parser) {
+        return Arrays.stream(text.split(","))
+                .map(String::strip)
+                .filter(part -> !part.isEmpty())
+                .map(parser)
+                .toList();
+    }
+
+    /** Not for a value that may be a secret. */
+    static IllegalArgumentException refusal(String text, String problem) {
+        String shown = text.length() > LONGEST_QUOTED ? text.substring(0, LONGEST_QUOTED) + "..." : text;
+        return new IllegalArgumentException("\"" + shown + "\" " + problem);
+    }
+}

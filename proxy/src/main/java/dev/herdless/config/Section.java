@@ -1,0 +1,211 @@
+package dev.herdless.config;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+import org.yaml.snakeyaml.nodes.MappingNode;
+import org.yaml.snakeyaml.nodes.Node;
+import org.yaml.snakeyaml.nodes.ScalarNode;
+import org.yaml.snakeyaml.nodes.SequenceNode;
+
+/**
+ * One mapping of the file. A value that its parser refuses with an {@link IllegalArgumentException} is reported and
+ * then counts as absent, so that reading goes on and all mistakes come in one run. The keys that a section knows are
+ * those it was asked for.
+ */
+final class Section {
+    private final Document document;
+    private final Value.Written self;
+    private final Map<String, Value.Written> entries;
+    private final @Nullable Section inherited;
+    private final Set<String> known = new LinkedHashSet<>();
+
+    Section(Document document, Value.Written self, Map<String, Value.Written> entries, @Nullable Section inherited) {
+        this.document = document;
+        this.self = self;
+        this.entries = entries;
+        this.inherited = inherited;
+    }
+
+    <T> T get(String name, Function<String, T> parser, T otherwise) {
+        return Objects.requireNonNullElse(optional(name, parser), otherwise);
+    }
+
+    /** Null also for {@code null} in the file, which undoes an inherited value, and for an empty text. */
+    <T> @Nullable T optional(String name, Function<String, T> parser) {
+        Value value = find(name);
+        return value == null ? null : parse(value, parser);
+    }
+
+    <T> @Nullable T required(String name, Function<String, T> parser, String example) {
+        requireKey(name, example);
+        return optional(name, parser);
+    }
+
+    void requireKey(String name, String example) {
+        if (!has(name)) {
+            reject(name, "is missing; add it, as in `" + name + ": " + example + "`");
+        }
+    }
+
+    @Nullable
+    Path file(String name, UnaryOperator<Path> check) {
+        Value value = find(name);
+        return value == null ? null : parse(value, text -> check.apply(document.resolve(value, text)));
+    }
+
+    /** A list, or one text with commas, which is all that a variable can hold. */
+    <T> List<T> list(String name, Function<String, T> parser) {
+        Value value = find(name);
+        List<T> items = new ArrayList<>();
+        for (Value item : value == null ? List.<Value>of() : itemsOf(value)) {
+            List<T> parts = parse(item, text -> Scalars.commaSeparated(text, parser));
+            items.addAll(Objects.requireNonNullElse(parts, List.of()));
+        }
+        return List.copyOf(items);
+    }
+
+    /** Empty if the file has no such key, or says {@code off}. */
+    Section section(String name) {
+        return section(name, null);
+    }
+
+    /** @param inherited gives the keys that the new section lacks */
+    Section section(String name, @Nullable Section inherited) {
+        known.add(name);
+        Value.Written value = entries.get(name);
+        if (value == null || (value.node() instanceof ScalarNode scalar && Scalars.isOff(scalar.getValue()))) {
+            value = absent(name);
+        }
+        return document.section(value, inherited);
+    }
+
+    /** A list of mappings. */
+    List<Section> sections(String name, @Nullable Section inherited) {
+        if (!(find(name) instanceof Value.Written value) || value.isNull()) {
+            return List.of();
+        }
+        if (!(value.node() instanceof SequenceNode)) {
+            reject(name, "takes a list; start each item with a dash and a space");
+            return List.of();
+        }
+        return itemsOf(value).stream()
+                .filter(item -> !((Value.Written) item).isNull())
+                .map(item -> document.section((Value.Written) item, inherited))
+                .toList();
+    }
+
+    /** For a mapping whose keys the user chooses. */
+    Set<String> names() {
+        known.addAll(entries.keySet());
+        return entries.keySet();
+    }
+
+    /** Whether the file has keys here. */
+    boolean isWritten() {
+        return self.node() instanceof MappingNode && !entries.isEmpty();
+    }
+
+    /** Whether anything gives this key a value, be it a wrong one. */
+    boolean has(String name) {
+        Value value = find(name);
+        if (value instanceof Value.Written written && written.node() instanceof SequenceNode list) {
+            return !list.getValue().isEmpty();
+        }
+        try {
+            return value != null && !saysNull(value) && !document.text(value).isEmpty();
+        } catch (IllegalArgumentException e) {
+            return true;
+        }
+    }
+
+    /** Whether the key is written here at all, though perhaps with a variable that is empty. */
+    boolean mentions(String name) {
+        return entries.containsKey(name);
+    }
+
+    /** Whether the key is written in this very mapping, and not inherited. */
+    boolean owns(String name) {
+        return mentions(name) && has(name);
+    }
+
+    void reject(String name, String problem) {
+        document.report(Objects.requireNonNullElse(find(name), absent(name)), problem);
+    }
+
+    void reject(String problem) {
+        document.report(self, problem);
+    }
+
+    String key() {
+        return self.key();
+    }
+
+    int line() {
+        return self.line();
+    }
+
+    Set<String> knownKeys() {
+        return known;
+    }
+
+    /** @param homes for each key that some section knows, the first such section */
+    void reportUnknownKeys(Map<String, String> homes) {
+        entries.forEach((name, value) -> {
+            boolean holdsAnchors = key().isEmpty() && name.startsWith("x-");
+            if (!known.contains(name) && !holdsAnchors) {
+                document.report(value, "unknown key; " + Suggestions.forKey(name, known, homes));
+            }
+        });
+    }
+
+    private @Nullable Value find(String name) {
+        known.add(name);
+        Value value = document.override(self.keyOf(name));
+        if (value == null) {
+            value = entries.get(name);
+        }
+        return value == null && inherited != null && inherited.known.contains(name) ? inherited.find(name) : value;
+    }
+
+    private Value.Written absent(String name) {
+        return new Value.Written(self.keyOf(name), self.line(), null);
+    }
+
+    private <T> @Nullable T parse(Value value, Function<String, T> parser) {
+        try {
+            String text = saysNull(value) ? "" : document.text(value);
+            return text.isEmpty() ? null : parser.apply(text);
+        } catch (IllegalArgumentException e) {
+            document.report(value, String.valueOf(e.getMessage()));
+            return null;
+        }
+    }
+
+    /** A key left blank is null to YAML too, but is more likely a slip than a wish. */
+    private static boolean saysNull(Value value) {
+        return value instanceof Value.Written written
+                && written.isNull()
+                && written.node() instanceof ScalarNode scalar
+                && !scalar.getValue().isEmpty();
+    }
+
+    private List<Value> itemsOf(Value value) {
+        if (!(value instanceof Value.Written written && written.node() instanceof SequenceNode list)) {
+            return value instanceof Value.Written written && written.isNull() ? List.of() : List.of(value);
+        }
+        List<Value> items = new ArrayList<>();
+        for (Node node : list.getValue()) {
+            document.spend("-");
+            items.add(new Value.Written(written.key() + "[" + items.size() + "]", YamlSyntax.lineOf(node), node));
+        }
+        return items;
+    }
+}

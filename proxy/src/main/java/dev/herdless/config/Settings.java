@@ -1,0 +1,41 @@
+package dev.herdless.config;
+
+import dev.herdless.cache.WarmJob;
+import dev.herdless.fleet.redis.RedisSettings;
+import dev.herdless.origin.OriginSettings;
+import dev.herdless.policy.Routes;
+import dev.herdless.server.ServerSettings;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that a node is told.
+ *
+ * @param accessLog {@code off}, {@code stdout} or the absolute path of a file
+ * @param redis null for one node alone
+ */
+public record Settings(
+        ServerSettings server,
+        AdminSettings admin,
+        long memoryBytes,
+        String accessLog,
+        @Nullable RedisSettings redis,
+        List<OriginSettings> origins,
+        Routes routes,
+        List<WarmJob> warm) {
+
+    /**
+     * From this text alone, with no variables or flags.
+     *
+     * @throws SettingsException with every mistake
+     */
+    public static Settings parse(String yaml) {
+        return new Inputs(null, Map.of(), Map.of()).read(yaml);
+    }
+
+    /** As plain maps and lists under the keys of the file, with every default filled in and secrets hidden. */
+    public Map<String, Object> describe() {
+        return Description.of(this);
+    }
+}

@@ -1,0 +1,132 @@
+package dev.herdless.config;
+
+import dev.herdless.cache.WarmJob;
+import dev.herdless.fleet.redis.RedisSettings;
+import dev.herdless.policy.Routes;
+import dev.herdless.server.ServerSettings;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The top level of the file, and its small sections. */
+final class SettingsReader {
+    private static final String ANY_HOST = "0.0.0.0";
+
+    private SettingsReader() {}
+
+    static Settings read(Document document) {
+        Section root = document.root();
+        ServerSettings server = server(root);
+        Section adminSection = root.section("admin");
+        AdminSettings admin = admin(adminSection);
+        if (!admin.listenIsDefault() && isTaken(admin.listen(), server)) {
+            adminSection.reject("listen", "is the proxy's own port; give the admin API another");
+        }
+        HeapShare heap = new HeapShare(Runtime.getRuntime().maxMemory());
+        long memoryBytes = root.get("memory", heap::parse, heap.usualBytes());
+        String accessLog = accessLog(root);
+        Section defaults = root.section("defaults");
+        RedisSettings redis = redis(root.section("redis"));
+        OriginReader origins = new OriginReader(root.section("origins"), server.listen());
+        Routes routes = new RouteListReader(root, defaults, origins).read();
+        List<WarmJob> warm = WarmReader.read(root.sections("warm", null), routes);
+
+        document.reportUnknownKeys();
+        document.throwIfMistaken();
+        return new Settings(server, admin, memoryBytes, accessLog, redis, origins.all(), routes, warm);
+    }
+
+    static AdminSettings admin(Section admin) {
+        InetSocketAddress listen = admin.optional("listen", text -> Addresses.listen(text, "127.0.0.1"));
+        return new AdminSettings(
+                Objects.requireNonNullElse(listen, AdminSettings.DEFAULT_LISTEN),
+                admin.get("token", SettingsReader::token, ""),
+                listen == null);
+    }
+
+    private static String token(String text) {
+        if (!text.matches("\\p{Graph}+")) {
+            throw new IllegalArgumentException("a token has only ASCII letters, digits and punctuation, and no spaces");
+        }
+        return text;
+    }
+
+    private static ServerSettings server(Section root) {
+        InetSocketAddress listen = listen(root, 8080);
+        return new ServerSettings(
+                listen,
+                tls(root.section("tls"), listen),
+                root.list("trusted_proxies", Addresses::subnet),
+                root.get("drain_timeout", Units::duration, Duration.ofSeconds(25)));
+    }
+
+    private static InetSocketAddress listen(Section section, int defaultPort) {
+        return section.get(
+                "listen", text -> Addresses.listen(text, ANY_HOST), new InetSocketAddress(ANY_HOST, defaultPort));
+    }
+
+    private static ServerSettings.@Nullable Tls tls(Section tls, InetSocketAddress plain) {
+        InetSocketAddress listen = listen(tls, 8443);
+        Path certificate = tls.file("certificate", LocalFiles::certificates);
+        Path key = tls.file("key", LocalFiles::privateKey);
+        if (tls.isWritten()) {
+            tls.requireKey("certificate", "cert.pem");
+            tls.requireKey("key", "key.pem");
+            if (Addresses.collide(listen, plain)) {
+                tls.reject("listen", "is also the port for plain HTTP; give one of them another");
+            }
+        }
+        return certificate == null || key == null ? null : new ServerSettings.Tls(listen, certificate, key);
+    }
+
+    private static boolean isTaken(InetSocketAddress address, ServerSettings server) {
+        ServerSettings.Tls tls = server.tls();
+        return Addresses.collide(address, server.listen()) || (tls != null && Addresses.collide(address, tls.listen()));
+    }
+
+    private static String accessLog(Section root) {
+        String text = root.get("access_log", String::valueOf, "off");
+        if (Scalars.isOff(text) || text.equalsIgnoreCase("none")) {
+            return "off";
+        }
+        if (Scalars.isOn(text) || text.equalsIgnoreCase("stdout") || text.equals("-") || text.equals("/dev/stdout")) {
+            return "stdout";
+        }
+        return Objects.toString(root.file("access_log", LocalFiles::appendable), "off");
+    }
+
+    private static @Nullable RedisSettings redis(Section redis) {
+        if (redis.isWritten() && !redis.mentions("url")) {
+            redis.requireKey("url", "redis://localhost:6379");
+        }
+        String url = redis.get("url", SettingsReader::redisUrl, "");
+        RedisSettings settings = new RedisSettings(
+                url,
+                redis.get("prefix", SettingsReader::redisPrefix, "herdless"),
+                redis.get("timeout", Units::positiveDuration, Duration.ofMillis(100)),
+                redis.get("lease", Units::positiveDuration, Duration.ofSeconds(2)));
+        return url.isEmpty() ? null : settings;
+    }
+
+    /** Empty for no Redis. */
+    private static String redisUrl(String text) {
+        if (Scalars.isOff(text)) {
+            return "";
+        }
+        if (!text.matches("rediss?(-sentinel|-cluster)?://\\S+")) {
+            throw new IllegalArgumentException("is not a URL such as redis://localhost:6379");
+        }
+        return text;
+    }
+
+    /** Braces would choose the slot in Redis Cluster. */
+    private static String redisPrefix(String text) {
+        if (!text.matches("[\\w.:/-]{1,100}")) {
+            throw Scalars.refusal(text, "is not a prefix of up to 100 letters, digits and _ . : / -");
+        }
+        return text;
+    }
+}

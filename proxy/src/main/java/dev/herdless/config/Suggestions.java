@@ -1,0 +1,93 @@
+package dev.herdless.config;
+
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+/** The likely fix for a word that is not known. */
+final class Suggestions {
+    private static final int LONGEST_COMPARED = 64;
+    private static final int MOST_LISTED = 25;
+
+    /** What other proxies call the same thing. */
+    private static final Map<String, String> SYNONYMS = Map.ofEntries(
+            Map.entry("upstream", "origin"),
+            Map.entry("upstreams", "origins"),
+            Map.entry("backend", "origin"),
+            Map.entry("backends", "origins"),
+            Map.entry("proxy_pass", "origin"),
+            Map.entry("port", "listen"),
+            Map.entry("bind", "listen"),
+            Map.entry("ssl", "tls"),
+            Map.entry("cert", "certificate"),
+            Map.entry("url", "servers"),
+            Map.entry("max_age", "ttl"),
+            Map.entry("cache_ttl", "ttl"),
+            Map.entry("grace", "stale_while_revalidate"),
+            Map.entry("interval", "every"),
+            Map.entry("schedule", "cron"),
+            Map.entry("timezone", "zone"));
+
+    private Suggestions() {}
+
+    /** @param homes for each key that is known somewhere, the section that knows it */
+    static String forKey(String name, Collection<String> known, Map<String, String> homes) {
+        if (name.contains(":")) {
+            return "put a space after the colon";
+        }
+        String synonym = SYNONYMS.getOrDefault(name, "");
+        if (known.contains(synonym)) {
+            return "did you mean " + synonym + "?";
+        }
+        String home = homes.get(name);
+        if (home == null || (closest(name, known).isPresent() && name.length() > 4)) {
+            return forWord(name, known);
+        }
+        if (home.isEmpty()) {
+            return "it belongs at the top level, with no indentation";
+        }
+        return "it belongs under "
+                + (home.startsWith("defaults") ? home + " or a route" + (home.contains(".") ? "'s key" : "") : home);
+    }
+
+    static String forWord(String word, Collection<String> known) {
+        return closest(word, known)
+                .map(choice -> "did you mean " + choice + "?")
+                .orElseGet(() -> "choose from "
+                        + String.join(", ", known.stream().limit(MOST_LISTED).toList()));
+    }
+
+    static Optional<String> closest(String word, Collection<String> known) {
+        if (word.length() > LONGEST_COMPARED) {
+            return Optional.empty();
+        }
+        String wanted = plain(word);
+        return known.stream()
+                .filter(choice -> distance(wanted, plain(choice)) <= Math.max(1, wanted.length() / 3))
+                .min(Comparator.comparingInt(choice -> distance(wanted, plain(choice))));
+    }
+
+    private static String plain(String word) {
+        return word.toLowerCase(Locale.ROOT).replace("_", "").replace("-", "");
+    }
+
+    /** Edits from one to the other, where swapping two neighbours is one. */
+    private static int distance(String a, String b) {
+        int[][] edits = new int[a.length() + 1][b.length() + 1];
+        edits[0] = IntStream.rangeClosed(0, b.length()).toArray();
+        for (int i = 1; i <= a.length(); i++) {
+            edits[i][0] = i;
+            for (int j = 1; j <= b.length(); j++) {
+                int change = edits[i - 1][j - 1] + (a.charAt(i - 1) == b.charAt(j - 1) ? 0 : 1);
+                edits[i][j] = Math.min(change, Math.min(edits[i - 1][j], edits[i][j - 1]) + 1);
+                if (i > 1 && j > 1 && a.charAt(i - 1) == b.charAt(j - 2) && a.charAt(i - 2) == b.charAt(j - 1)) {
+                    edits[i][j] = Math.min(edits[i][j], edits[i - 2][j - 2] + 1);
+                }
+            }
+        }
+        return edits[a.length()][b.length()];
+    }
+}

@@ -1,0 +1,26 @@
+package dev.herdless.config;
+
+import org.jspecify.annotations.Nullable;
+import org.yaml.snakeyaml.nodes.Node;
+import org.yaml.snakeyaml.nodes.Tag;
+
+/** What the user gave for a setting, and where. */
+sealed interface Value {
+    /** @param source the name of a flag or variable */
+    record Given(String source, String text) implements Value {}
+
+    /**
+     * @param key from the top of the file, as in {@code routes[2].key.headers}
+     * @param node null where the file has no such key; the line is then that of what should hold it
+     */
+    record Written(String key, int line, @Nullable Node node) implements Value {
+        String keyOf(String name) {
+            return key.isEmpty() ? name : key + "." + name;
+        }
+
+        /** Left blank, or written as {@code null} or {@code ~}. */
+        boolean isNull() {
+            return node != null && node.getTag().equals(Tag.NULL);
+        }
+    }
+}
