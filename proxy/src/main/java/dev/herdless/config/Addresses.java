@@ -21,6 +21,8 @@ public final class Addresses {
     private static final Pattern ROUTE_HOST = Pattern.compile("(\\*\\.)?" + HOST + "(:\\d{1,5})?");
     private static final int MAX_PORT = 65_535;
 
+    static final String LOOPBACK = "127.0.0.1";
+
     private Addresses() {}
 
     public static String format(InetSocketAddress address) {
@@ -102,9 +104,9 @@ public final class Addresses {
 
     /** Whether a connection to the server would surely come back to this listener. */
     static boolean reaches(Server server, InetSocketAddress listener) {
-        String host = server.host().equals("localhost") ? "127.0.0.1" : server.host();
-        return (host.equals("127.0.0.1") || host.equals("0.0.0.0"))
-                && collide(new InetSocketAddress("127.0.0.1", server.port()), listener);
+        String host = server.host().equals("localhost") ? LOOPBACK : server.host();
+        return (host.equals(LOOPBACK) || host.equals("0.0.0.0"))
+                && collide(new InetSocketAddress(InetAddress.getLoopbackAddress(), server.port()), listener);
     }
 
     private static int port(String digits, int lowest) {

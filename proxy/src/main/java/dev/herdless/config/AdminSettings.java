@@ -7,7 +7,7 @@ import java.net.InetSocketAddress;
  * @param listenIsDefault nobody chose the address, so a later port will do if this one is taken
  */
 public record AdminSettings(InetSocketAddress listen, String token, boolean listenIsDefault) {
-    public static final InetSocketAddress DEFAULT_LISTEN = new InetSocketAddress("127.0.0.1", 9180);
+    public static final InetSocketAddress DEFAULT_LISTEN = Addresses.listen("9180", Addresses.LOOPBACK);
 
     public AdminSettings(InetSocketAddress listen, String token) {
         this(listen, token, false);

@@ -45,7 +45,7 @@ final class RouteListReader {
         Map<String, Long> uses = matches.stream()
                 .collect(Collectors.groupingBy(match -> match.path().text(), Collectors.counting()));
         List<Route> routes = new ArrayList<>();
-        Map<Route, Section> sections = new IdentityHashMap<>();
+        IdentityHashMap<Route, Section> sections = new IdentityHashMap<>();
         for (Match match : matches) {
             Section section = match.section();
             String path = match.path().text();
@@ -114,7 +114,8 @@ final class RouteListReader {
         }
     }
 
-    private static void rejectHiddenAndNamesakes(List<Route> routes, Routes all, Map<Route, Section> sections) {
+    private static void rejectHiddenAndNamesakes(
+            List<Route> routes, Routes all, IdentityHashMap<Route, Section> sections) {
         Map<String, Section> named = new HashMap<>();
         for (Route route : routes) {
             Section section = Objects.requireNonNull(sections.get(route));

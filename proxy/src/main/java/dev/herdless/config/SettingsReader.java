@@ -40,7 +40,7 @@ final class SettingsReader {
     }
 
     static AdminSettings admin(Section admin) {
-        InetSocketAddress listen = admin.optional("listen", text -> Addresses.listen(text, "127.0.0.1"));
+        InetSocketAddress listen = admin.optional("listen", text -> Addresses.listen(text, Addresses.LOOPBACK));
         return new AdminSettings(
                 Objects.requireNonNullElse(listen, AdminSettings.DEFAULT_LISTEN),
                 admin.get("token", SettingsReader::token, ""),

@@ -100,7 +100,7 @@ public final class Body {
 
     @Override
     public int hashCode() {
-        return size;
+        return Arrays.hashCode(segments);
     }
 
     /** Collects a body part by part. As an output stream, it is what an encoder writes to. */

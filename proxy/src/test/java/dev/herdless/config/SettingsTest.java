@@ -1,5 +1,6 @@
 package dev.herdless.config;
 
+import static java.net.InetAddress.getLoopbackAddress;
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -103,7 +104,8 @@ class SettingsTest {
         assertThat(settings.server())
                 .isEqualTo(new ServerSettings(
                         new InetSocketAddress("0.0.0.0", 8080), null, List.of(), Duration.ofSeconds(25)));
-        assertThat(settings.admin()).isEqualTo(new AdminSettings(new InetSocketAddress("127.0.0.1", 9180), "", true));
+        assertThat(settings.admin())
+                .isEqualTo(new AdminSettings(new InetSocketAddress(getLoopbackAddress(), 9180), "", true));
         assertThat(settings.redis()).isNull();
         assertThat(settings.accessLog()).isEqualTo("off");
         assertThat(settings.memoryBytes()).isBetween(1L, Runtime.getRuntime().maxMemory() / 2);
@@ -122,7 +124,7 @@ class SettingsTest {
 
         assertThat(settings.server().tls())
                 .isEqualTo(new ServerSettings.Tls(
-                        new InetSocketAddress("127.0.0.1", 8001),
+                        new InetSocketAddress(getLoopbackAddress(), 8001),
                         directory.resolve("cert.pem"),
                         directory.resolve("key.pem")));
         assertThat(settings.server().trustedProxies())
@@ -351,7 +353,7 @@ class SettingsTest {
     @Test
     void anAdminPortAloneStaysOnLoopback() {
         assertThat(Settings.parse(ORIGIN + "admin: {listen: 9000}").admin().listen())
-                .isEqualTo(new InetSocketAddress("127.0.0.1", 9000));
+                .isEqualTo(new InetSocketAddress(getLoopbackAddress(), 9000));
     }
 
     private static Settings read(Path file) {
