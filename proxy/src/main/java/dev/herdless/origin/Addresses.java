@@ -1,0 +1,104 @@
+package dev.herdless.origin;
+
+import io.netty.channel.EventLoop;
+import io.netty.util.NetUtil;
+import io.netty.util.concurrent.Future;
+import java.net.InetAddress;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where one server's name leads. While it is in use it is looked up again in the background, whatever its TTL says,
+ * and the last answer serves for as long as lookups fail. All loops share it.
+ */
+final class Addresses {
+    static final long REFRESH_MILLIS = 5_000;
+    private static final long REFRESH_AFTER_FAILURE_MILLIS = 250;
+
+    /** Addresses that have lain unused for this long may be someone else's, so a connection waits for the lookup. */
+    private static final long TRUSTED_MILLIS = Pool.IDLE_MILLIS;
+
+    private final String host;
+    private final Duration queryTimeout;
+    private final Network network;
+    private final boolean fixed;
+    private volatile List<InetAddress> known;
+    private volatile @Nullable InetAddress lastReached;
+    private volatile long lookedUpMillis;
+    private volatile CompletableFuture<List<InetAddress>> lookup;
+
+    Addresses(String host, Duration queryTimeout, Network network) {
+        this.host = host;
+        this.queryTimeout = queryTimeout;
+        this.network = network;
+        this.known = withoutLookup(host);
+        this.fixed = !known.isEmpty();
+        this.lookup = CompletableFuture.completedFuture(known);
+        this.lookedUpMillis = network.clock().millis() - TRUSTED_MILLIS;
+    }
+
+    /** All of them, beginning with the one that worked last. It may complete on another loop. */
+    CompletableFuture<List<InetAddress>> toTry(EventLoop loop) {
+        long nowMillis = network.clock().millis();
+        boolean trusted = fixed || (!known.isEmpty() && nowMillis - lookedUpMillis < TRUSTED_MILLIS);
+        refreshIfOlder(known.isEmpty() ? 0 : REFRESH_MILLIS, nowMillis, loop);
+        InetAddress first = lastReached;
+        return (trusted ? CompletableFuture.completedFuture(known) : lookup)
+                .thenApply(all -> all.stream()
+                        .sorted(Comparator.comparing(address -> !address.equals(first)))
+                        .toList());
+    }
+
+    /** Whether a connection to this address still leads to the server. */
+    boolean stillInclude(InetAddress address, long nowMillis, EventLoop loop) {
+        refreshIfOlder(REFRESH_MILLIS, nowMillis, loop);
+        return fixed || known.contains(address);
+    }
+
+    void reached(InetAddress address) {
+        lastReached = address;
+    }
+
+    /** The server may have come back at another address. */
+    void noneReached(EventLoop loop) {
+        refreshIfOlder(REFRESH_AFTER_FAILURE_MILLIS, network.clock().millis(), loop);
+    }
+
+    private void refreshIfOlder(long ageMillis, long nowMillis, EventLoop loop) {
+        if (!fixed && nowMillis - lookedUpMillis >= ageMillis && lookup.isDone()) {
+            refresh(loop);
+        }
+    }
+
+    private synchronized void refresh(EventLoop loop) {
+        if (!lookup.isDone()) {
+            return;
+        }
+        CompletableFuture<List<InetAddress>> result = new CompletableFuture<>();
+        lookup = result;
+        Future<List<InetAddress>> answer = network.names().lookUp(host, queryTimeout, loop);
+        answer.addListener(done -> {
+            if (answer.isSuccess()) {
+                known = List.copyOf(answer.getNow());
+            }
+            lookedUpMillis = network.clock().millis();
+            if (known.isEmpty()) {
+                result.completeExceptionally(answer.cause());
+            } else {
+                result.complete(known);
+            }
+        });
+    }
+
+    /** RFC 6761 §6.3: localhost is both loopback addresses, even where the hosts file gives it only one. */
+    private static List<InetAddress> withoutLookup(String host) {
+        if (host.equalsIgnoreCase("localhost")) {
+            return List.of(NetUtil.LOCALHOST4, NetUtil.LOCALHOST6);
+        }
+        InetAddress literal = NetUtil.createInetAddressFromIpAddressString(host);
+        return literal == null ? List.of() : List.of(literal);
+    }
+}

@@ -1,0 +1,307 @@
+package dev.herdless.origin;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.herdless.http.Fields;
+import dev.herdless.http.Header;
+import dev.herdless.http.Problem;
+import dev.herdless.http.ResponseHead;
+import io.netty.buffer.ByteBuf;
+import io.netty.handler.codec.http.HttpMethod;
+import io.netty.util.concurrent.EventExecutor;
+import io.netty.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One request's way: a place, a server, a connection, the answer. It all happens on one event loop.
+ *
+ * <p>It has two second chances, each once. If no connection could be made, nothing was sent, and any request may go
+ * to another server. If the connection broke before an answer, only a repeatable request is sent again.
+ */
+final class OriginCall implements Call {
+    /** A body that has been flowing for this long, either way, is a stream and gives up its place. */
+    static final long STREAM_MILLIS = 3_000;
+
+    private final Shield shield;
+    private final OriginRequest request;
+    private final RequestWriter writer;
+    private final EventExecutor loop;
+    private final Receiver receiver;
+
+    private Places.@Nullable Ticket ticket;
+    private @Nullable Backend backend;
+    private @Nullable Connection connection;
+    private boolean holdsPlace;
+    private boolean reused;
+    private boolean rerouted;
+    private boolean resent;
+    private boolean answered;
+    private boolean unflushed;
+    private boolean reading = true;
+    private boolean stalled;
+    private boolean over;
+    private long flowingSinceMillis;
+    private long quietSinceMillis;
+
+    OriginCall(Shield shield, OriginRequest request, EventExecutor loop, Receiver receiver) {
+        this.shield = shield;
+        this.request = request;
+        this.writer = new RequestWriter(request);
+        this.loop = loop;
+        this.receiver = receiver;
+    }
+
+    void start(Origin.Priority priority) {
+        if (shield.places().tryTake()) {
+            placed();
+        } else {
+            ticket = shield.places()
+                    .queue(priority, shield.settings().timeout(), loop, this::placed, () -> fail(Failures.BUSY));
+        }
+    }
+
+    @Override
+    public void write(ByteBuf part) {
+        if (!writer.write(part)) {
+            fail(Failures.WRONG_LENGTH);
+        }
+    }
+
+    @Override
+    public void end(Fields trailers) {
+        if (!writer.awaitsMore()) {
+            return;
+        }
+        restartTimeout();
+        if (writer.end(trailers)) {
+            flush();
+        } else {
+            fail(Failures.WRONG_LENGTH);
+        }
+    }
+
+    @Override
+    public void flush() {
+        writer.flush();
+    }
+
+    @Override
+    public boolean isWritable() {
+        boolean writable = writer.isWritable();
+        stalled |= !writable;
+        return writable;
+    }
+
+    @Override
+    public void setReading(boolean wanted) {
+        if (reading != wanted && connection != null) {
+            restartTimeout();
+            connection.setReading(wanted);
+        }
+        reading = wanted;
+    }
+
+    @Override
+    public void cancel() {
+        if (connection != null) {
+            connection.close();
+        }
+        finish();
+    }
+
+    boolean asksForUpgrade() {
+        return request.fields().has(Header.UPGRADE);
+    }
+
+    boolean wasSentWhole() {
+        return writer.wasSentWhole();
+    }
+
+    void interim(ResponseHead head) {
+        unflushed = true;
+        receiver.interim(head);
+    }
+
+    void head(ResponseHead head) {
+        answered = true;
+        unflushed = true;
+        flowingSinceMillis = shield.nowMillis();
+        requireNonNull(backend).health().answered(request, head);
+        if (head.status() == 101) {
+            writer.becomeTunnel();
+            leavePlace();
+        } else if (!head.fields().has(Header.CONTENT_LENGTH) && head.mediaType().equals("text/event-stream")) {
+            leavePlace();
+        }
+        receiver.head(head);
+    }
+
+    void part(ByteBuf part) {
+        unflushed = true;
+        receiver.part(part);
+    }
+
+    void readAllForNow() {
+        if (unflushed) {
+            unflushed = false;
+            restartTimeout();
+            receiver.flush();
+        }
+    }
+
+    void writabilityChanged() {
+        restartTimeout();
+        tellIfWritable();
+    }
+
+    void ended(Fields trailers) {
+        finish();
+        receiver.end(trailers);
+    }
+
+    /** Its connection is closed already. */
+    void broke(Problem problem) {
+        connection = null;
+        boolean terminated = problem.equals(Failures.TERMINATED);
+        if (answered) {
+            fail(terminated ? Failures.INCOMPLETE : problem);
+            return;
+        }
+        Backend from = requireNonNull(backend);
+        if (!(terminated && reused)) {
+            from.health().gaveNoAnswer(request);
+        }
+        Backend other = terminated && canResend() ? shield.otherThan(from) : null;
+        if (other != null || (terminated && canResend() && reused)) {
+            resent = true;
+            useBackend(other == null ? from : other);
+        } else {
+            fail(problem);
+        }
+    }
+
+    void checkTime(long nowMillis) {
+        if ((answered || writer.awaitsMore()) && nowMillis - flowingSinceMillis >= STREAM_MILLIS) {
+            leavePlace();
+        }
+        boolean waitsForOrigin = reading && !(writer.awaitsMore() && writer.isWritable());
+        if (waitsForOrigin && nowMillis - quietSinceMillis >= shield.timeoutMillis()) {
+            requireNonNull(connection).close();
+            broke(Failures.LATE);
+        }
+    }
+
+    private void placed() {
+        ticket = null;
+        holdsPlace = true;
+        Backend chosen = shield.choose();
+        Problem refusal = chosen.health().refusal(request);
+        if (refusal == null) {
+            useBackend(chosen);
+        } else {
+            loop.execute(() -> fail(refusal));
+        }
+    }
+
+    private void useBackend(Backend next) {
+        leaveBackend();
+        backend = next;
+        next.enter();
+        Pool pool = next.pool(loop);
+        long nowMillis = shield.nowMillis();
+        Connection idle = resent ? null : pool.take(canResend(), nowMillis);
+        reused = idle != null;
+        if (idle != null) {
+            send(idle, next, nowMillis);
+        } else {
+            Future<Connection> dialing = pool.dial();
+            dialing.addListener(done -> dialed(dialing, next));
+        }
+    }
+
+    private void dialed(Future<Connection> dialing, Backend to) {
+        if (dialing.isSuccess()) {
+            to.health().connected();
+            if (over) {
+                to.pool(loop).put(dialing.getNow());
+            } else {
+                send(dialing.getNow(), to, shield.nowMillis());
+            }
+            return;
+        }
+        Problem problem = Failures.ofDialing(dialing.cause());
+        to.health().unreachable(problem, dialing.cause());
+        Backend other = over || rerouted ? null : shield.otherThan(to);
+        if (other == null) {
+            fail(problem);
+        } else {
+            rerouted = true;
+            useBackend(other);
+        }
+    }
+
+    private void send(Connection on, Backend to, long nowMillis) {
+        connection = on;
+        flowingSinceMillis = nowMillis;
+        quietSinceMillis = nowMillis;
+        on.begin(this, request.method().equals(HttpMethod.HEAD));
+        on.setReading(reading);
+        writer.start(on.channel(), to.authority(), shield.settings().preserveHost());
+        if (writer.awaitsMore()) {
+            // The body has most likely arrived with the head, and can then leave in the same write.
+            loop.execute(this::flush);
+        } else {
+            flush();
+        }
+        tellIfWritable();
+    }
+
+    private void tellIfWritable() {
+        if (stalled && !over && writer.isWritable()) {
+            stalled = false;
+            receiver.writable();
+        }
+    }
+
+    /** A streamed body is gone once it is sent. */
+    private boolean canResend() {
+        return request.repeatable() && request.streamedLength() == 0 && !resent;
+    }
+
+    private void restartTimeout() {
+        quietSinceMillis = shield.nowMillis();
+    }
+
+    private void fail(Problem problem) {
+        if (!over) {
+            cancel();
+            receiver.failed(problem);
+        }
+    }
+
+    private void finish() {
+        over = true;
+        connection = null;
+        writer.discard();
+        if (ticket != null) {
+            ticket.cancel();
+            ticket = null;
+        }
+        leaveBackend();
+        leavePlace();
+    }
+
+    private void leaveBackend() {
+        if (backend != null) {
+            backend.leave();
+            backend = null;
+        }
+    }
+
+    private void leavePlace() {
+        if (holdsPlace) {
+            holdsPlace = false;
+            shield.places().giveBack();
+        }
+    }
+}

@@ -1,0 +1,102 @@
+package dev.herdless.origin;
+
+import dev.herdless.http.DecodedFields;
+import dev.herdless.http.FieldName;
+import dev.herdless.http.Fields;
+import dev.herdless.http.Header;
+import dev.herdless.http.Syntax;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.handler.codec.http.HttpMessage;
+import io.netty.handler.codec.http.HttpResponse;
+import io.netty.handler.codec.http.HttpResponseDecoder;
+import io.netty.handler.codec.http.HttpVersion;
+import io.netty.util.AsciiString;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** Netty's decoder, told which answer to expect, and stricter where a message could be read in two ways. */
+final class ResponseDecoder extends HttpResponseDecoder {
+    private static final Pattern COMPRESSION = Pattern.compile("gzip|deflate|compress", Pattern.CASE_INSENSITIVE);
+
+    enum Expected {
+        NOTHING,
+        HEAD_ONLY,
+        WHOLE_ANSWER
+    }
+
+    private Expected expected = Expected.NOTHING;
+    private int lengthLines;
+
+    ResponseDecoder() {
+        super(DecodedFields.decoderConfig().setStrictLineParsing(false).setAllowDuplicateContentLengths(true));
+    }
+
+    void expect(Expected next) {
+        expected = next;
+    }
+
+    @Override
+    protected void decode(ChannelHandlerContext context, ByteBuf in, List<Object> out) throws Exception {
+        if (expected == Expected.NOTHING) {
+            // Bytes that answer no request would be taken for the start of the next answer.
+            in.skipBytes(in.readableBytes());
+            context.close();
+        } else {
+            super.decode(context, in, out);
+        }
+    }
+
+    @Override
+    protected HttpMessage createMessage(String[] statusLine) {
+        if (!statusLine[0].startsWith("HTTP/1.") || statusLine[1].length() != 3 || Syntax.number(statusLine[1]) < 100) {
+            throw new IllegalArgumentException("not a status line of HTTP/1");
+        }
+        lengthLines = 0;
+        return super.createMessage(statusLine);
+    }
+
+    @Override
+    protected AsciiString splitHeaderName(byte[] line, int start, int length) {
+        FieldName name = FieldName.of(line, start, length);
+        if (name.is(Header.CONTENT_LENGTH)) {
+            lengthLines++;
+        }
+        return name.spelling();
+    }
+
+    @Override
+    protected boolean isSwitchingToNonHttp1Protocol(HttpResponse response) {
+        return response.status().code() == 101;
+    }
+
+    /** The decoder asks this once it has all fields and before it picks the framing, so it is checked here. */
+    @Override
+    protected boolean isContentAlwaysEmpty(HttpMessage message) {
+        if (expected == Expected.HEAD_ONLY
+                || ((HttpResponse) message).status().code() == 101
+                || super.isContentAlwaysEmpty(message)) {
+            return true;
+        }
+        checkFraming(message.protocolVersion(), DecodedFields.of(message.headers()));
+        return false;
+    }
+
+    /** RFC 9112 §6.3. A body whose last coding is not chunked ends with the connection. */
+    private void checkFraming(HttpVersion version, Fields fields) {
+        if (lengthLines > 1 && version.minorVersion() == 0) {
+            throw new IllegalArgumentException("several lengths, which Netty compares only in HTTP/1.1");
+        }
+        String codings = fields.get(Header.TRANSFER_ENCODING);
+        if (codings == null) {
+            return;
+        }
+        if (fields.has(Header.CONTENT_LENGTH)) {
+            throw new IllegalArgumentException("both a length and a transfer coding");
+        }
+        // None was asked for (§7.4), and the client would get compressed bytes with nothing to say so.
+        if (!codings.equals("chunked") && COMPRESSION.matcher(codings).find()) {
+            throw new IllegalArgumentException("a compressing transfer coding");
+        }
+    }
+}

@@ -1,0 +1,114 @@
+package dev.herdless.origin;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.herdless.origin.Origins.OriginStatus;
+import dev.herdless.origin.Origins.ServerStatus;
+import dev.herdless.runtime.Clock;
+import io.netty.util.concurrent.EventExecutor;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+
+/** An origin's servers behind one limit, and the choice among them. All loops share it. */
+final class Shield implements Origin {
+    private final OriginSettings settings;
+    private final long timeoutMillis;
+    private final Places places;
+    private final Clock clock;
+    private final List<Backend> backends;
+
+    /** @param log hears when a server goes down or comes back */
+    Shield(OriginSettings settings, Trust trust, Places places, Network network, Logger log) {
+        this.settings = settings;
+        this.timeoutMillis = settings.timeout().toMillis();
+        this.places = places;
+        this.clock = network.clock();
+        this.backends = settings.servers().stream()
+                .map(server -> new Backend(
+                        server,
+                        new Dialer(server, settings.connectTimeout(), trust, network),
+                        new Health(label(settings.name(), server), network.clock(), log),
+                        network))
+                .toList();
+    }
+
+    @Override
+    public Call send(OriginRequest request, Priority priority, EventExecutor loop, Receiver receiver) {
+        OriginCall call = new OriginCall(this, request, loop, receiver);
+        call.start(priority);
+        return call;
+    }
+
+    /** The least loaded of the servers in good standing, but now and then one that may have recovered. */
+    Backend choose() {
+        if (backends.size() == 1) {
+            return backends.get(0);
+        }
+        Backend best = requireNonNull(otherThan(null));
+        if (!best.health().isAvoided()) {
+            for (int i = 0; i < backends.size(); i++) {
+                if (backends.get(i).health().offerProbe()) {
+                    return backends.get(i);
+                }
+            }
+        }
+        return best;
+    }
+
+    /** The best of the rest, if there is any. The search starts anywhere, so that equals share the work. */
+    @Nullable
+    Backend otherThan(@Nullable Backend failed) {
+        Backend best = null;
+        long lowestCost = Long.MAX_VALUE;
+        int start = ThreadLocalRandom.current().nextInt(backends.size());
+        for (int i = 0; i < backends.size(); i++) {
+            Backend backend = backends.get((start + i) % backends.size());
+            long cost = ((long) backend.health().standing().ordinal() << Integer.SIZE) + backend.inFlight();
+            if (cost < lowestCost && !backend.equals(failed)) {
+                best = backend;
+                lowestCost = cost;
+            }
+        }
+        return best;
+    }
+
+    OriginSettings settings() {
+        return settings;
+    }
+
+    List<Backend> backends() {
+        return backends;
+    }
+
+    Places places() {
+        return places;
+    }
+
+    long timeoutMillis() {
+        return timeoutMillis;
+    }
+
+    long nowMillis() {
+        return clock.millis();
+    }
+
+    OriginStatus status() {
+        List<ServerStatus> servers = backends.stream()
+                .map(backend -> new ServerStatus(
+                        backend.server().toString(), !backend.health().isDown(), backend.inFlight()))
+                .toList();
+        return new OriginStatus(settings.name(), places.taken(), places.queued(), places.limit(), servers);
+    }
+
+    /** It still serves, but keeps no idle connections. */
+    void retire() {
+        backends.forEach(Backend::retire);
+    }
+
+    /** An origin that is given as a URL has that for its name. */
+    private static String label(String name, OriginSettings.Server server) {
+        return name.contains("://") ? server.toString() : name + " (" + server + ")";
+    }
+}

@@ -1,0 +1,73 @@
+package dev.herdless.origin;
+
+import static java.util.Objects.requireNonNull;
+
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.handler.ssl.SslContext;
+import io.netty.handler.ssl.SslContextBuilder;
+import io.netty.handler.ssl.SslHandler;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.security.cert.CertificateException;
+import java.security.cert.CertificateFactory;
+import java.security.cert.X509Certificate;
+import java.util.List;
+import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
+
+/** Whose certificates an origin's servers may show. No TLS library is loaded for an origin of plain servers. */
+final class Trust {
+    private final List<X509Certificate> authorities;
+    private final @Nullable SslContext context;
+
+    private Trust(List<X509Certificate> authorities, @Nullable SslContext context) {
+        this.authorities = authorities;
+        this.context = context;
+    }
+
+    /** @throws IllegalArgumentException if the {@code ca} file is of no use */
+    static Trust of(OriginSettings settings) {
+        Path ca = settings.ca();
+        try {
+            List<X509Certificate> authorities = ca == null ? List.of() : read(ca);
+            boolean needed = settings.servers().stream().anyMatch(OriginSettings.Server::secure);
+            return new Trust(authorities, needed ? context(authorities) : null);
+        } catch (IOException | CertificateException e) {
+            String why = e instanceof NoSuchFileException
+                    ? "there is no such file"
+                    : e instanceof CertificateException ? "it is not a file of PEM certificates" : e.toString();
+            String what = ca == null ? "the JVM's trust store" : "the ca file " + ca;
+            throw new IllegalArgumentException("origin " + settings.name() + ": cannot use " + what + ": " + why, e);
+        }
+    }
+
+    boolean sameAs(Trust other) {
+        return authorities.equals(other.authorities);
+    }
+
+    /** It sends the server's name (SNI), and accepts only a certificate for that name. */
+    SslHandler newHandler(ByteBufAllocator allocator, OriginSettings.Server server) {
+        return requireNonNull(context).newHandler(allocator, server.host(), server.port());
+    }
+
+    private static List<X509Certificate> read(Path ca) throws IOException, CertificateException {
+        try (InputStream in = Files.newInputStream(ca)) {
+            List<X509Certificate> certificates =
+                    CertificateFactory.getInstance("X.509").generateCertificates(in).stream()
+                            .map(X509Certificate.class::cast)
+                            .toList();
+            if (certificates.isEmpty()) {
+                throw new CertificateException("empty");
+            }
+            return certificates;
+        }
+    }
+
+    private static SslContext context(List<X509Certificate> authorities) throws SSLException {
+        SslContextBuilder builder = SslContextBuilder.forClient().endpointIdentificationAlgorithm("HTTPS");
+        return (authorities.isEmpty() ? builder : builder.trustManager(authorities)).build();
+    }
+}
