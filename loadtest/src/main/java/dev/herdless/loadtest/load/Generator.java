@@ -91,6 +91,7 @@ public final class Generator {
                 LOOP.schedule(this::issueDue, dueNanos - System.nanoTime(), NANOSECONDS);
                 return;
             }
+            tally.lagNanos().add((double) (nowNanos - dueNanos));
             long number = issued++;
             pools.get((int) (number % pools.size())).submit(new Call(load.requests.apply(number), dueNanos));
         }

@@ -6,11 +6,17 @@ import java.util.TreeMap;
 /** What became of a load's requests: each is counted once, as answered or as failed. Any thread may read it. */
 public final class Tally {
     private final Samples latencyNanos = new Samples();
+    private final Samples lagNanos = new Samples();
     private final Map<String, Long> failuresByCause = new TreeMap<>();
 
     /** Of the right answers, counted from when each request was due. */
     public Samples latencyNanos() {
         return latencyNanos;
+    }
+
+    /** How late the generator itself was for each request. It is part of the latency, and not the server's doing. */
+    public Samples lagNanos() {
+        return lagNanos;
     }
 
     public long answered() {

@@ -62,7 +62,7 @@ public final class SampleOrigin implements AutoCloseable {
                 .bind(address)
                 .awaitUninterruptibly();
         if (!listener.isSuccess()) {
-            throw new IOException(listener.cause());
+            throw new IOException(listener.cause().getMessage(), listener.cause());
         }
         port = ((InetSocketAddress) listener.channel().localAddress()).getPort();
     }

@@ -42,7 +42,7 @@ public final class Rig implements AutoCloseable {
     private final Path scratch;
     private final SampleOrigin origin;
     private final List<Program> programs = new CopyOnWriteArrayList<>();
-    private final Thread onInterrupt = new Thread(this::dismantle);
+
     private final AtomicInteger serial = new AtomicInteger();
     private volatile boolean dismantled;
     private boolean pinned;
@@ -59,7 +59,7 @@ public final class Rig implements AutoCloseable {
                 Files.isWritable(memory) ? memory : Path.of(System.getProperty("java.io.tmpdir")), "loadtest");
         // Started by root, nginx's worker runs as another user.
         Files.setPosixFilePermissions(scratch, PosixFilePermissions.fromString("rwx--x--x"));
-        Runtime.getRuntime().addShutdownHook(onInterrupt);
+        Runtime.getRuntime().addShutdownHook(new Thread(this::dismantle));
     }
 
     public SampleOrigin origin() {
@@ -241,7 +241,6 @@ public final class Rig implements AutoCloseable {
             Thread.currentThread().interrupt();
         } finally {
             dismantle();
-            Runtime.getRuntime().removeShutdownHook(onInterrupt);
         }
     }
 

@@ -62,13 +62,12 @@ final class Fleet extends Scenario {
         }
 
         var many = "/many/%d?size=100&tag=many&" + LASTING;
-        expectNoFailure(
-                "storing 100,000 entries",
-                follow(
-                        "storing 100,000 tagged entries",
-                        Load.batch(Server.ports(nodes), 100_000, n -> Request.get(many.formatted(n)))));
         var large = new Samples();
-        large.add(purgeHeld("tags", "many", many.formatted(0)));
+        for (int round = 0; round < options.rounds; round++) {
+            var load = Load.batch(Server.ports(nodes), 100_000, n -> Request.get(many.formatted(n)));
+            expectNoFailure("storing 100,000 entries", follow("storing 100,000 tagged entries", load));
+            large.add(purgeHeld("tags", "many", many.formatted(0)));
+        }
 
         var table = report.table("From a purge's request to three nodes' receipt", "Purge", "Purges", "Median", "Most");
         row(table, "One URL", urls);

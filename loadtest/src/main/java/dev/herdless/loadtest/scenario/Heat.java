@@ -56,7 +56,8 @@ record Heat(String name, String title, List<Entrant> entrants) {
             of("headers", "Hit with 40 request headers", PRODUCTS, manyHeaders()),
             of("vary", "Hit with Vary, 4 variants", FULL_CACHES, vary()),
             of("credential", "Hit per credential, 100 callers", FULL_CACHES, perCredential()),
-            of("304", "304 from the cache", PRODUCTS, notModified()),
+            // HAProxy's 304 has a Content-Length, as HTTP allows, and wrk then waits for a body.
+            of("304", "304 from the cache", FULL_CACHES, notModified()),
             of("range", "1 KiB range of a 64 KiB hit", FULL_CACHES, range()),
             of("close", "A new connection per hit", PRODUCTS, hits("hit", KIB).header("Connection", "close")),
             of("connections", "Hits on 10,000 connections", PRODUCTS, manyConnections()),

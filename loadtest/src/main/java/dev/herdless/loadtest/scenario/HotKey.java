@@ -15,16 +15,25 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** A steady load on one key of a slow origin, across its refreshes. */
 final class HotKey extends Scenario {
     static final int DELAY_MILLIS = 320;
 
+    private static final Duration REHEARSAL = Duration.ofSeconds(4);
     private static final long WAIT_NANOS = Duration.ofMillis(100).toNanos();
 
     /** One table: each contender under the same load. */
-    record Trial(int perSecond, Duration lifetime, Duration length, Table table) {}
+    record Trial(int perSecond, Duration lifetime, Duration length, Table table) {
+        Load load(List<Integer> ports, Duration duration, Request request) {
+            // At a high rate, a pause of milliseconds would otherwise open a thousand connections, and that would be
+            // measured.
+            return Load.steady(ports, perSecond, duration, n -> request)
+                    .connectionsPerPort(perSecond > 10_000 ? 128 : 1024);
+        }
+    }
 
     HotKey(Context context) {
         super(context);
@@ -58,26 +67,35 @@ final class HotKey extends Scenario {
                 "Errors",
                 "Median",
                 "p99",
-                "p99.9");
+                "p99.9",
+                "Generator's lag, p99.9");
         return new Trial(perSecond, Duration.ofSeconds(lifetimeSeconds), length, table);
     }
 
     /** Adds the contender's row, and returns its fetches. Those that first fill the cache are left out. */
     long measure(Trial trial, Contender contender, List<Server> servers) throws InterruptedException {
         var ports = Server.ports(servers);
+        var stale = new LongAdder();
+        var waited = new LongAdder();
+        Consumer<Answer> judge = answer -> {
+            stale.add(isStale(answer, trial.lifetime()) ? 1 : 0);
+            waited.add(waitedForOrigin(answer) ? 1 : 0);
+        };
+        if (contender.isHerdless()) {
+            // Has this very path compiled, in the nodes and in the generator.
+            var rehearsal = Request.get("/rehearsal?delay=20&cache=max-age=1");
+            Generator.run(trial.load(ports, REHEARSAL, rehearsal).listener(judge));
+            stale.reset();
+            waited.reset();
+        }
         var request = Request.get("/hot/%d?delay=%d&cache=max-age=%d"
                 .formatted(trial.perSecond(), DELAY_MILLIS, trial.lifetime().toSeconds()));
         expectNoFailure("the first fetch", Generator.run(Load.burst(ports, ports.size(), n -> request)));
 
-        var stale = new LongAdder();
-        var waited = new LongAdder();
         var fetches = rig.origin().watch("/hot/");
-        var load = Load.steady(ports, trial.perSecond(), trial.length(), n -> request)
-                .listener(answer -> {
-                    stale.add(isStale(answer, trial.lifetime()) ? 1 : 0);
-                    waited.add(waitedForOrigin(answer) ? 1 : 0);
-                });
-        var tally = follow(contender + ": " + whole(trial.perSecond()) + " requests/s on a hot key", load);
+        var tally = follow(
+                contender + ": " + whole(trial.perSecond()) + " requests/s on a hot key",
+                trial.load(ports, trial.length(), request).listener(judge));
         var latency = tally.latencyNanos();
         trial.table()
                 .row(
@@ -89,7 +107,8 @@ final class HotKey extends Scenario {
                         tally.failed(),
                         millis(latency.median()),
                         millis(latency.percentile(99)),
-                        millis(latency.percentile(99.9)));
+                        millis(latency.percentile(99.9)),
+                        millis(tally.lagNanos().percentile(99.9)));
         if (contender.isHerdless()) {
             expectNoFailure("the load on a hot key", tally);
             report.expect(fetches.mostAtOnce() <= 1, "one fetch at a time");
