@@ -95,7 +95,7 @@ public final class Body {
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Body body && Arrays.equals(segments, body.segments);
+        return other instanceof Body body && size == body.size && Arrays.equals(segments, body.segments);
     }
 
     @Override
