@@ -151,7 +151,11 @@
                   <exclude>io.netty:netty-transport-rxtx</exclude>
                   <exclude>io.netty:netty-transport-sctp</exclude>
                   <exclude>io.netty:netty-transport-udt</exclude>
+                  <!-- Natives stay for Linux and macOS, on x86_64 and aarch64. -->
                   <exclude>io.netty:*:*:linux-riscv64</exclude>
+                  <exclude>io.netty:*:*:windows-*</exclude>
+                  <!-- Annotations that only compilers read. -->
+                  <exclude>com.google.errorprone:*</exclude>
                 </excludes>
               </artifactSet>
               <filters>
@@ -164,11 +168,31 @@
                     <exclude>META-INF/*.RSA</exclude>
                     <exclude>META-INF/maven/**</exclude>
                     <exclude>META-INF/native-image/**</exclude>
+                    <exclude>META-INF/INDEX.LIST</exclude>
                   </excludes>
+                </filter>
+                <filter>
+                  <artifact>com.github.luben:zstd-jni</artifact>
+                  <includes>
+                    <include>com/**</include>
+                    <include>darwin/**</include>
+                    <include>linux/aarch64/**</include>
+                    <include>linux/amd64/**</include>
+                  </includes>
                 </filter>
               </filters>
               <transformers>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+                <!-- Several libraries have a file of each of these names; all their contents are kept. -->
+                <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+                  <resource>META-INF/LICENSE</resource>
+                </transformer>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+                  <resource>META-INF/NOTICE</resource>
+                </transformer>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+                  <resource>META-INF/io.netty.versions.properties</resource>
+                </transformer>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
                   <mainClass>dev.herdless.cli.Main</mainClass>
                   <manifestEntries>

@@ -26,3 +26,23 @@ need_programs() {
   "${sudo[@]}" apt-get update -qq >&2
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${packages[@]}" >&2
 }
+
+# need_jar ROOT JAR: builds the module of a jar, given from ROOT, if the jar is missing or older than a source.
+need_jar() (
+  cd "$1"
+  local jar=$2 module=${2%%/*} log
+  # Nodes that are started together wait for one build.
+  if command -v flock >/dev/null; then exec 9<scripts/prerequisites.sh && flock 9; fi
+  if [[ -f $jar && -f proxy/target/herdless.jar ]]; then
+    [[ -n $(find pom.xml {proxy,"$module"}/{pom.xml,src/main} -newer "$jar") ]] || return 0
+  fi
+  need_build_tools
+  echo "Building $jar (the first build downloads its libraries)" >&2
+  # A node that is running keeps the old file, instead of having it rewritten under it.
+  rm -f "$jar" proxy/target/herdless.jar
+  if ! log=$(mvn -B -q -Dquick -Dmaven.test.skip -pl "$module" -am package 2>&1 </dev/null 9<&-); then
+    rm -f "$jar"
+    printf '%s\nThe build failed. It needs a JDK of version 17 or later.\n' "$log" >&2
+    exit 1
+  fi
+)

@@ -1,0 +1,43 @@
+# yaml-language-server: $schema=herdless.schema.json
+# Several nodes behind a load balancer, each with this same file. They share entries through Redis, and only one of
+# them fetches a key at a time.
+listen: 0.0.0.0:8080
+access_log: stdout
+# The load balancer, whose X-Forwarded-For and X-Forwarded-Proto are to be believed.
+trusted_proxies: [10.0.0.0/8]
+
+admin:
+  # Probes and Prometheus need no token. All else on an address other than loopback does.
+  listen: 0.0.0.0:9180
+  token: ${HERDLESS_ADMIN_TOKEN:-}
+
+redis:
+  url: ${REDIS_URL:-redis://localhost:6379}
+  # Fleets with different prefixes share nothing.
+  prefix: shop
+
+origins:
+  catalog:
+    servers: [http://localhost:3001, http://localhost:3002]
+    timeout: 10s
+    # For all nodes together. Further requests wait their turn.
+    max_concurrency: 200
+    health_check: {path: /health, every: 5s}
+  website:
+    servers: [http://localhost:3000]
+    # This one builds links from the Host that the client sent.
+    preserve_host: true
+
+origin: website
+
+# A key that starts with x- is ignored, which makes it a place for anchors.
+x-catalog: &catalog
+  origin: catalog
+  ttl: 1m
+
+routes:
+  - <<: *catalog
+    path: /products/**
+  - <<: *catalog
+    path: /categories/**
+    ttl: 10m

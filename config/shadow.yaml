@@ -1,0 +1,8 @@
+# yaml-language-server: $schema=herdless.schema.json
+# Try Herdless on real traffic without caching anything. The dashboard then tells what caching would have saved,
+# and whether one URL gave different callers different answers.
+origin: http://localhost:3000
+
+defaults:
+  mode: shadow
+  ttl: 30s

@@ -1,0 +1,50 @@
+# yaml-language-server: $schema=herdless.schema.json
+# A shop's API: a catalog that may lag a little, stock that may not, and pages that belong to one customer.
+origin: http://localhost:3000
+
+# Routes inherit these. Requests that match no route get them too, and are cached only if the origin's headers say so.
+defaults:
+  # Analytics cookies say nothing of who is asking. Any other cookie makes a request private.
+  ignore_cookies: [_ga*, _gid, _fbp]
+  key:
+    ignore_query: [utm_*, gclid, fbclid]
+
+# The first match wins, so narrow routes go before wide ones.
+routes:
+  - path: /products/*/stock
+    name: stock
+    ttl: 5s
+    # Never stale, and a write to the path is seen by the next read on every node.
+    consistency: strict
+
+  - path: /products/**
+    name: products
+    ttl: 5m
+    # While the origin is down, an hour-old page is better than none.
+    stale_if_error: 1h
+
+  - path: /search
+    ttl: 30s
+    key:
+      sort_query: true
+
+  - path: /account/**
+    name: account
+    ttl: 10s
+    # Each customer's token or cookie has entries of its own.
+    credentials: per_credential
+
+  - path: /graphql
+    ttl: 30s
+    # Queries are cached. Mutations pass through.
+    cache_post: graphql
+
+  - path: /checkout/**
+    name: checkout
+    mode: pass
+
+warm:
+  # Ready before the rush at midnight.
+  - url: http://localhost:8080/products/daily-deal
+    cron: "50 23 * * *"
+    zone: Asia/Seoul
