@@ -111,6 +111,12 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>com.networknt</groupId>
+      <artifactId>json-schema-validator</artifactId>
+      <version>1.5.9</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.awaitility</groupId>
       <artifactId>awaitility</artifactId>
       <version>4.4.0</version>
@@ -180,12 +186,28 @@
                     <include>linux/amd64/**</include>
                   </includes>
                 </filter>
+                <!-- The natives for linux-x86_64 bring the same licence texts. -->
+                <filter>
+                  <artifact>io.netty:netty-tcnative-boringssl-static:*:osx-*</artifact>
+                  <includes>
+                    <include>META-INF/native/**</include>
+                  </includes>
+                </filter>
+                <filter>
+                  <artifact>io.netty:netty-tcnative-boringssl-static:*:linux-aarch_64</artifact>
+                  <includes>
+                    <include>META-INF/native/**</include>
+                  </includes>
+                </filter>
               </filters>
               <transformers>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
                 <!-- Several libraries have a file of each of these names; all their contents are kept. -->
                 <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
                   <resource>META-INF/LICENSE</resource>
+                </transformer>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+                  <resource>META-INF/LICENSE.txt</resource>
                 </transformer>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
                   <resource>META-INF/NOTICE</resource>

@@ -79,7 +79,7 @@ final class Description {
         return redis == null
                 ? null
                 : new Description()
-                        .with("url", redis.url().replaceFirst("//.*@", "//").replaceFirst("\\?.*", ""))
+                        .with("url", redis.displayUrl())
                         .with("prefix", redis.prefix())
                         .with("timeout", redis.timeout())
                         .with("lease", redis.lease());

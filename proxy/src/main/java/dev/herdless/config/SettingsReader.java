@@ -116,9 +116,7 @@ final class SettingsReader {
         if (Scalars.isOff(text)) {
             return "";
         }
-        if (!text.matches("rediss?(-sentinel|-cluster)?://\\S+")) {
-            throw new IllegalArgumentException("is not a URL such as redis://localhost:6379");
-        }
+        RedisSettings.check(text);
         return text;
     }
 

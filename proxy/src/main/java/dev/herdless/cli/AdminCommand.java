@@ -1,0 +1,62 @@
+package dev.herdless.cli;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.herdless.config.Addresses;
+import dev.herdless.config.AdminSettings;
+import java.time.Duration;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** A command that calls a running node. */
+abstract class AdminCommand extends Subcommand {
+    static final Duration USUAL_PATIENCE = Duration.ofSeconds(15);
+
+    @Option(
+            names = "--admin",
+            paramLabel = "URL",
+            order = Integer.MAX_VALUE,
+            description = "The node's admin API. Default: HERDLESS_ADMIN, else where the configuration puts it, else"
+                    + " http://127.0.0.1:9180. The token comes from HERDLESS_ADMIN_TOKEN.")
+    private @Nullable String url;
+
+    /** @param patience how long the node may take to answer */
+    final AdminClient admin(Duration patience) {
+        String token = variable(dev.herdless.config.Option.ADMIN_TOKEN.variable());
+        String chosen = url != null ? url : variable("HERDLESS_ADMIN");
+        if (chosen.isEmpty()) {
+            chosen = AdminAddress.noted();
+        }
+        if (chosen.isEmpty() || (token.isEmpty() && needsToken())) {
+            AdminSettings configured = inputs(null, Map.of()).readAdmin();
+            token = configured.token();
+            chosen = chosen.isEmpty() ? AdminAddress.url(configured.listen()) : chosen;
+        }
+        try {
+            return new AdminClient(
+                    Addresses.server(chosen.contains("://") ? chosen : "http://" + chosen), token, patience);
+        } catch (IllegalArgumentException e) {
+            throw Failure.ofUsage((url != null ? "--admin: " : "HERDLESS_ADMIN: ") + e.getMessage());
+        }
+    }
+
+    boolean needsToken() {
+        return true;
+    }
+
+    /** Posts an order for the whole fleet, and fails unless every node confirms it. */
+    final void order(String path, Map<String, Object> body, String done) {
+        JsonNode receipt = admin(USUAL_PATIENCE).post(path, body);
+        String outcome = done + " on " + receipt.path("applied").asInt() + " of "
+                + count(receipt.path("nodes").asInt(), "node");
+        if (!receipt.path("missing").isEmpty()) {
+            throw new Failure(outcome + ". Not confirmed by: "
+                    + receipt.path("missing")
+                            .valueStream()
+                            .map(JsonNode::asText)
+                            .collect(Collectors.joining(", ")));
+        }
+        print(outcome);
+    }
+}

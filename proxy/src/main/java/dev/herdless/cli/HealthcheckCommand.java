@@ -1,0 +1,22 @@
+package dev.herdless.cli;
+
+import java.time.Duration;
+import picocli.CommandLine.Command;
+
+@Command(name = "healthcheck", description = "Exits with 0 if the node is ready for requests, else with 1.")
+final class HealthcheckCommand extends AdminCommand {
+    @Override
+    public void run() {
+        AdminClient admin = admin(Duration.ofSeconds(3));
+        int status = admin.status("/readyz");
+        if (status != 200) {
+            throw new Failure("Not ready: " + admin + "/readyz answered " + status);
+        }
+        print("Ready");
+    }
+
+    @Override
+    boolean needsToken() {
+        return false;
+    }
+}

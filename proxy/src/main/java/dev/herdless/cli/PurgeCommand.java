@@ -1,0 +1,36 @@
+package dev.herdless.cli;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(name = "purge", description = "Removes entries from every node.")
+final class PurgeCommand extends AdminCommand {
+    @Option(names = "--url", paramLabel = "URL", description = "A path with its query, or a whole URL.")
+    List<String> urls = new ArrayList<>();
+
+    @Option(names = "--prefix", paramLabel = "PATH", description = "All that starts with this.")
+    List<String> prefixes = new ArrayList<>();
+
+    @Option(names = "--tag", paramLabel = "TAG", description = "All that the origin gave this tag.")
+    List<String> tags = new ArrayList<>();
+
+    @Option(names = "--all", description = "Everything.")
+    boolean all;
+
+    @Option(names = "--soft", description = "Makes the copies stale instead, so that nobody waits for the new ones.")
+    boolean soft;
+
+    @Override
+    public void run() {
+        if (urls.isEmpty() && prefixes.isEmpty() && tags.isEmpty() && !all) {
+            throw Failure.ofUsage("Say what to purge, with --url, --prefix, --tag or --all.");
+        }
+        order(
+                "/purge",
+                Map.of("urls", urls, "prefixes", prefixes, "tags", tags, "all", all, "soft", soft),
+                soft ? "Made stale" : "Purged");
+    }
+}

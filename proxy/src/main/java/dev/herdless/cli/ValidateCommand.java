@@ -1,0 +1,41 @@
+package dev.herdless.cli;
+
+import dev.herdless.config.Inputs;
+import dev.herdless.config.Settings;
+import java.nio.file.Path;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.yaml.snakeyaml.DumperOptions;
+import org.yaml.snakeyaml.Yaml;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "validate", description = "Checks a configuration file, together with the HERDLESS_ variables.")
+final class ValidateCommand extends Subcommand {
+    @Parameters(paramLabel = "FILE", arity = "0..1", description = "Default: HERDLESS_CONFIG.")
+    private @Nullable Path file;
+
+    @Option(names = "--print", description = "Shows the settings in force, with secrets hidden.")
+    private boolean print;
+
+    @Override
+    public void run() {
+        Inputs inputs = inputs(file, Map.of());
+        if (inputs.file() == null) {
+            throw Failure.ofUsage("Name the file to check: herdless validate FILE");
+        }
+        Settings settings = inputs.read();
+        if (print) {
+            DumperOptions layout = new DumperOptions();
+            layout.setDefaultFlowStyle(DumperOptions.FlowStyle.BLOCK);
+            layout.setIndicatorIndent(2);
+            layout.setIndentWithIndicator(true);
+            layout.setSplitLines(false);
+            print(new Yaml(layout).dump(settings.describe()).stripTrailing());
+        } else {
+            print(inputs.file() + " is valid: " + count(settings.origins().size(), "origin") + ", "
+                    + count(settings.routes().all().size() - 1, "route"));
+        }
+    }
+}
