@@ -24,7 +24,7 @@ public interface Exchange {
     /** Stops or resumes reading the request's body. Parts that were already read still come. */
     void setReading(boolean reading);
 
-    /** A whole answer, sent as fast as the client takes it. */
+    /** A whole answer whose body is small enough to be queued at once. */
     void reply(Reply reply);
 
     /** A 1xx other than 101. */

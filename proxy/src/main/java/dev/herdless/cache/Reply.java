@@ -1,9 +1,13 @@
 package dev.herdless.cache;
 
 import dev.herdless.http.Body;
+import dev.herdless.http.ByteRange;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.EncodedHead;
 import dev.herdless.http.Problem;
+import dev.herdless.http.Request;
+import dev.herdless.http.ResponseHead;
+import dev.herdless.policy.Conditions;
 
 /**
  * A whole answer: a head, the bytes of a body from {@code from} up to {@code to}, and the two fields that differ
@@ -18,5 +22,36 @@ public record Reply(EncodedHead head, Body body, int from, int to, long ageSecon
     public static Reply of(Problem problem, CacheStatus status, boolean headOnly, long wallMillis) {
         Body body = problem.body();
         return new Reply(EncodedHead.of(problem.head(wallMillis)), body, 0, headOnly ? 0 : body.size(), NO_AGE, status);
+    }
+
+    /** What a stored answer comes to for this request: all of it, its head, a 304, or a part. */
+    static Reply to(Request request, EncodedHead head, Body body, long ageSeconds, CacheStatus status) {
+        if (Conditions.isPlain(request)) {
+            return new Reply(head, body, 0, body.size(), ageSeconds, status);
+        }
+        ResponseHead notModified = Conditions.notModified(request, head.decoded());
+        if (notModified != null) {
+            return new Reply(EncodedHead.of(notModified), body, 0, 0, ageSeconds, status);
+        }
+        ByteRange range = Conditions.range(request, head.decoded(), body.size());
+        if (range instanceof ByteRange.Part part) {
+            return new Reply(
+                    EncodedHead.of(Conditions.partial(head.decoded(), part, body.size())),
+                    body,
+                    part.from(),
+                    part.to(),
+                    ageSeconds,
+                    status);
+        }
+        if (range instanceof ByteRange.Unsatisfiable) {
+            return new Reply(
+                    EncodedHead.of(Conditions.unsatisfiable(head.decoded(), body.size())),
+                    body,
+                    0,
+                    0,
+                    ageSeconds,
+                    status);
+        }
+        return new Reply(head, body, 0, request.isHead() ? 0 : body.size(), ageSeconds, status);
     }
 }

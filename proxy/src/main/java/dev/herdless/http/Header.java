@@ -40,6 +40,7 @@ public enum Header {
     LAST_MODIFIED("Last-Modified"),
     LOCATION("Location"),
     MAX_FORWARDS("Max-Forwards"),
+    ORIGIN("Origin"),
     PRAGMA("Pragma"),
     PROXY_STATUS("Proxy-Status"),
     RANGE("Range"),

@@ -65,4 +65,9 @@ public record Request(
                 || method.equals(HttpMethod.OPTIONS)
                 || method.equals(HttpMethod.TRACE);
     }
+
+    /** Whether the client holds its body back until it is told to go on (RFC 9110 §10.1.1). */
+    public boolean expectsContinue() {
+        return fields.hasMember(Header.EXPECT, "100-continue");
+    }
 }

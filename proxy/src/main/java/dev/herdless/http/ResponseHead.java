@@ -6,6 +6,8 @@ import java.util.Objects;
 
 /** A status line and end-to-end fields. {@code Content-Length} is among them when the length is known. */
 public record ResponseHead(int status, String reason, Fields fields) {
+    public static final ResponseHead CONTINUE = new ResponseHead(100, new Fields());
+
     public ResponseHead(int status, Fields fields) {
         this(status, HttpResponseStatus.valueOf(status).reasonPhrase(), fields);
     }

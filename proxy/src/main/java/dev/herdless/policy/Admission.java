@@ -1,13 +1,18 @@
 package dev.herdless.policy;
 
 import dev.herdless.http.FieldName;
+import dev.herdless.http.Fields;
 import dev.herdless.http.Reason;
 import org.jspecify.annotations.Nullable;
 
 /** What a route makes of a request, before any answer is known. */
 public sealed interface Admission {
-    /** It may be answered from the cache, under this key or a variant of it. */
-    record Cacheable(Key key) implements Admission {}
+    /**
+     * It may be answered from the cache, under this key or a variant of it.
+     *
+     * @param fields the request's, less its ignored cookies: they select the variant, and a fill sends them
+     */
+    record Cacheable(Key key, Fields fields) implements Admission {}
 
     /**
      * It goes to the origin by itself.
@@ -20,6 +25,6 @@ public sealed interface Admission {
         }
     }
 
-    /** Its body is part of its key, and must be read first. */
+    /** It carries a query, in its body or as GraphQL in its target, that {@link Queries} must identify first. */
     record NeedsBody() implements Admission {}
 }

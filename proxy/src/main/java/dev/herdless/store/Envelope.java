@@ -30,4 +30,9 @@ public record Envelope(
 
     /** The fleet could not be asked. It matches no nonce, not even itself. */
     public static final long NO_NONCE = 0;
+
+    /** Whether it was fetched under this nonce. */
+    public boolean hasNonce(long present) {
+        return nonce == present && present != NO_NONCE;
+    }
 }

@@ -1,0 +1,216 @@
+package dev.herdless.cache;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.herdless.fleet.Fleet;
+import dev.herdless.fleet.Member;
+import dev.herdless.fleet.Receipt;
+import dev.herdless.http.Body;
+import dev.herdless.http.Digest;
+import dev.herdless.http.Fields;
+import dev.herdless.http.Reason;
+import dev.herdless.http.Request;
+import dev.herdless.http.Targets;
+import dev.herdless.origin.Origin;
+import dev.herdless.policy.Admission;
+import dev.herdless.policy.Forwarding;
+import dev.herdless.policy.Key;
+import dev.herdless.policy.Keying;
+import dev.herdless.policy.Queries;
+import dev.herdless.policy.Route;
+import dev.herdless.policy.RouteOverride;
+import dev.herdless.policy.Routes;
+import dev.herdless.runtime.Chance;
+import dev.herdless.runtime.Clock;
+import dev.herdless.store.Copy;
+import dev.herdless.store.Memory;
+import dev.herdless.store.OffHeap;
+import dev.herdless.store.Purge;
+import dev.herdless.store.Transit;
+import dev.herdless.store.Variants;
+import io.netty.util.concurrent.EventExecutorGroup;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/** One node's cache: the way in for requests and for the operator's orders. Thread-safe. */
+public final class Cache {
+    /** @param flights under way, background refreshes included */
+    public record Stats(long flights, int waiters, long entries, long bytes, long maxBytes, long evictions) {}
+
+    /**
+     * What this node knows of a key.
+     *
+     * @param key the variant that the request selects
+     * @param unshared why its last answer was not shared, if that was a moment ago
+     */
+    public record Inspection(
+            Key key,
+            @Nullable Copy copy,
+            boolean fetching,
+            @Nullable Reason unshared) {}
+
+    private final Parts parts;
+    private final EventExecutorGroup loops;
+    private final Overrides overrides = new Overrides();
+    private volatile Routing routing;
+
+    /**
+     * The caller joins the fleet with {@link #member}.
+     *
+     * @param origins by name
+     * @param workers for what takes too long for an event loop
+     */
+    public Cache(
+            Routes routes,
+            Map<String, Origin> origins,
+            long memoryBytes,
+            Fleet fleet,
+            Listener listener,
+            EventExecutorGroup loops,
+            Executor workers,
+            Clock clock,
+            Chance chance) {
+        Memory memory = new Memory(memoryBytes);
+        Forwarding forwarding = new Forwarding("herdless-"
+                + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt()));
+        this.parts = new Parts(
+                memory,
+                fleet,
+                new Flights(),
+                new Unshared(clock),
+                new Renditions(memory, workers),
+                new Transit(memoryBytes / 2),
+                new OffHeap(workers),
+                new Queries(),
+                forwarding,
+                listener,
+                clock,
+                chance,
+                workers);
+        this.loops = loops;
+        this.routing = new Routing(routes, origins);
+    }
+
+    /** Takes new settings. Copies stay, and requests under way end as they began. */
+    public void configure(Routes routes, Map<String, Origin> origins) {
+        routing = new Routing(routes, origins);
+    }
+
+    public Routes routes() {
+        return routing.routes();
+    }
+
+    /** Answers a request. Call it on the exchange's loop. */
+    public void handle(Exchange exchange) {
+        long startNanos = parts.clock().nanos();
+        Routing now = routing;
+        Request request = exchange.request();
+        String path = Targets.normalPath(request.target());
+        Route route = now.routes().match(request.host(), path);
+        Delivery delivery = new Delivery(parts, exchange, route, startNanos);
+        new Reception(parts, now, delivery, path, overrides.of(route, Clock.toMillis(startNanos))).start();
+    }
+
+    /** @throws IllegalArgumentException naming what is wrong with the order */
+    public CompletionStage<Receipt> purge(
+            List<String> urls, List<String> prefixes, List<String> tags, boolean all, boolean soft) {
+        return parts.fleet().purge(Purges.of(routes(), urls, prefixes, tags, all, soft));
+    }
+
+    /** @throws IllegalArgumentException naming what is wrong with the order */
+    public CompletionStage<Receipt> override(RouteOverride override) {
+        Route route = routes().all().stream()
+                .filter(known -> known.name().equals(override.route()))
+                .findFirst()
+                .orElseThrow(() -> new IllegalArgumentException("no route is named \"" + override.route() + "\""));
+        if (route.isStrict() && override.mode() == RouteOverride.Mode.FREEZE) {
+            throw new IllegalArgumentException(
+                    "route \"" + route.name() + "\" is strict, and so never serves an old answer: it cannot be frozen");
+        }
+        return parts.fleet().override(override);
+    }
+
+    /** Those in force, each with the time that it has left. */
+    public List<RouteOverride> overrides() {
+        return overrides.all(parts.clock().millis());
+    }
+
+    /** Fetches now, behind clients' fetches, what this GET would get. */
+    public CompletionStage<Warmed> warm(Request request, boolean pin) {
+        Routing now = routing;
+        String path = Targets.normalPath(request.target());
+        Route route = now.routes().match(request.host(), path);
+        Admission admission = route.mode() == Route.Mode.SHADOW
+                ? new Admission.Bypass(Reason.SHADOW)
+                : Keying.admit(route, request, path, parts.queries(), Body.EMPTY);
+        if (admission instanceof Admission.Cacheable cacheable) {
+            return new Warming(parts, now.originOf(route), route, request, cacheable, pin, loops.next()).start();
+        }
+        return completedFuture(new Warmed(0, ((Admission.Bypass) admission).reason()));
+    }
+
+    /** Looks without counting as a use. */
+    public Inspection inspect(Key base, Fields request) {
+        Key key =
+                parts.memory().peek(base) instanceof Variants variants ? base.varying(variants.vary(), request) : base;
+        Copy copy = parts.memory().peek(key) instanceof Copy held ? held : null;
+        return new Inspection(
+                key,
+                copy,
+                parts.flights().isFetching(key),
+                parts.unshared().reason(key, parts.clock().millis()));
+    }
+
+    public Stats stats() {
+        Memory.Usage usage = parts.memory().usage();
+        return new Stats(
+                parts.flights().underWay(),
+                parts.flights().waiters(),
+                usage.copies(),
+                usage.bytes(),
+                usage.maxBytes(),
+                usage.evictions());
+    }
+
+    /** Frees the copies that are void or long expired. It visits each, so it is for a background thread, now and then. */
+    public void sweep() {
+        boolean frozen = overrides().stream().anyMatch(override -> override.mode() == RouteOverride.Mode.FREEZE);
+        parts.memory().sweep(parts.clock().millis(), frozen);
+    }
+
+    /** This cache as the fleet sees it. */
+    public Member member() {
+        return new Member() {
+            @Override
+            public long position() {
+                return parts.memory().position();
+            }
+
+            @Override
+            public long purged(Purge purge, long agoMillis) {
+                parts.listener().purged(purge);
+                return parts.memory().purge(purge, parts.clock().millis() - agoMillis);
+            }
+
+            @Override
+            public long missedPurges() {
+                return parts.memory().doubtAll();
+            }
+
+            @Override
+            public void superseded(Digest resource, Digest key, long envelopeId) {
+                parts.memory().supersede(resource, key, envelopeId);
+            }
+
+            @Override
+            public void overridden(RouteOverride override) {
+                overrides.apply(override, parts.clock().millis());
+            }
+        };
+    }
+}

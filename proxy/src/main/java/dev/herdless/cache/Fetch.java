@@ -1,0 +1,360 @@
+package dev.herdless.cache;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.herdless.cache.Listener.Change;
+import dev.herdless.cache.Listener.Trigger;
+import dev.herdless.http.Body;
+import dev.herdless.http.Fields;
+import dev.herdless.http.Problem;
+import dev.herdless.http.Reason;
+import dev.herdless.http.Request;
+import dev.herdless.http.ResponseHead;
+import dev.herdless.origin.Call;
+import dev.herdless.origin.OriginRequest;
+import dev.herdless.origin.Receiver;
+import dev.herdless.policy.Arrival;
+import dev.herdless.policy.Conditions;
+import dev.herdless.policy.Freshness;
+import dev.herdless.policy.GraphQl;
+import dev.herdless.policy.Key;
+import dev.herdless.policy.Keying;
+import dev.herdless.policy.Serving;
+import dev.herdless.policy.Storability;
+import dev.herdless.policy.Storability.Storable;
+import dev.herdless.policy.Storability.Unstorable;
+import dev.herdless.policy.Storing;
+import dev.herdless.runtime.Clock;
+import dev.herdless.store.Copy;
+import dev.herdless.store.Transit;
+import io.netty.buffer.ByteBuf;
+import io.netty.handler.codec.http.HttpMethod;
+import io.netty.util.concurrent.ScheduledFuture;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A flight's call to the origin. It collects a storable answer for the flight. Any other answer ends the flight at
+ * its head, and streams on to the requester. All on the flight's loop.
+ */
+final class Fetch implements Receiver {
+    /** A body that is slower than this starts to reach the requester while it is still being collected. */
+    private static final long PATIENCE_MILLIS = 500;
+
+    /** A body of unknown length that takes longer than this is taken for a stream. */
+    private static final long STREAM_AFTER_MILLIS = 10_000;
+
+    private final Parts parts;
+    private final Flight flight;
+    private final Errand errand;
+    private final @Nullable Copy held;
+    private final boolean pin;
+    private final long startNanos;
+
+    private boolean revalidating;
+    private @Nullable Call call;
+    private @Nullable Collecting collecting;
+    private @Nullable Outflow outflow;
+    private @Nullable ScheduledFuture<?> timer;
+    private boolean awaitingHead = true;
+    private Trigger trigger;
+    private int status;
+
+    /** @param body null if a 304 has made the held copy's body the answer's */
+    private record Collecting(ResponseHead head, Body.@Nullable Builder body, Transit.Room room) {}
+
+    Fetch(Parts parts, Flight flight, @Nullable Copy held, boolean pin) {
+        this.parts = parts;
+        this.flight = flight;
+        this.errand = flight.errand();
+        this.held = held;
+        this.pin = pin;
+        this.startNanos = parts.clock().nanos();
+        this.trigger = errand.trigger();
+        // On a POST, validators would be conditions for a write.
+        this.revalidating = held != null
+                && held.envelope().head().status() == 200
+                && !errand.request().method().equals(HttpMethod.POST);
+    }
+
+    void send() {
+        Request request = errand.request();
+        Fields stored =
+                revalidating && held != null ? held.envelope().head().decoded().fields() : null;
+        Fields fields = Conditions.forFill(parts.forwarding().toOrigin(request, errand.fields()), stored);
+        HttpMethod method = request.isHead() ? HttpMethod.GET : request.method();
+        call = errand.origin()
+                .send(
+                        new OriginRequest(method, request.target(), fields, errand.body(), 0, true),
+                        errand.priority(),
+                        flight.loop(),
+                        this);
+    }
+
+    /** Gives up, unless the answer has begun to come. */
+    boolean abandon() {
+        if (awaitingHead) {
+            cancel();
+        }
+        return awaitingHead;
+    }
+
+    @Override
+    public void interim(ResponseHead head) {
+        Visit client = flight.client();
+        if (client != null) {
+            client.delivery().inform(head);
+        }
+    }
+
+    @Override
+    public void head(ResponseHead head) {
+        Relay.date(head, parts.clock());
+        if (head.status() == 304 && revalidating && held != null) {
+            notModified(Conditions.freshened(held.envelope().head().decoded(), head.fields()));
+            return;
+        }
+        awaitingHead = false;
+        status = head.status();
+        Reason refusal = judge(head, false) instanceof Unstorable unstorable ? unstorable.reason() : null;
+        boolean hasGoodCopy = held != null
+                && Serving.mayServeOnError(
+                        errand.route(), held.freshness(), parts.clock().millis());
+        if (refusal == null && hasGoodCopy && !Storing.replacesCopy(status)) {
+            refusal = Reason.STATUS;
+        }
+        if (refusal == null) {
+            collect(head);
+        } else if (head.isOriginError()) {
+            originError(head, refusal == Reason.CREDENTIALS ? refusal : Reason.ORIGIN_ERROR);
+        } else {
+            handOver(head, Body.EMPTY, refusal);
+            flight.unshareable(refusal, Storing.replacesCopy(status), null);
+        }
+    }
+
+    private void notModified(@Nullable ResponseHead freshened) {
+        if (freshened == null) {
+            requireNonNull(call).cancel();
+            revalidating = false;
+            send();
+        } else {
+            awaitingHead = false;
+            status = 304;
+            collecting = new Collecting(freshened, null, parts.transit().newRoom());
+        }
+    }
+
+    private void collect(ResponseHead head) {
+        Transit.Room room = parts.transit().newRoom();
+        if (!room.growTo(head.contentLength())) {
+            handOver(head, Body.EMPTY, Reason.MEMORY);
+            flight.unshareable(Reason.MEMORY, false, null);
+            return;
+        }
+        collecting = new Collecting(head, new Body.Builder(head.contentLength()), room);
+        if (!Storing.requestersOwnFields(head).isEmpty()) {
+            streamWhileCollecting();
+        }
+    }
+
+    /** The requester gets the origin's own error, unless it has a stale copy to fall back on. */
+    private void originError(ResponseHead head, Reason reason) {
+        long retryAfterSeconds = head.retryAfterSeconds(parts.clock().wallMillis());
+        Visit client = flight.client();
+        if (client != null && client.fallback() != null) {
+            cancel();
+        } else {
+            handOver(head, Body.EMPTY, reason);
+        }
+        flight.failed(Landing.Failed.withStatus(head.status(), retryAfterSeconds));
+    }
+
+    @Override
+    public void part(ByteBuf part) {
+        Collecting now = collecting;
+        if (now != null && now.body != null) {
+            long size = (long) now.body.size() + part.readableBytes();
+            if (size > errand.route().maxBodyBytes()) {
+                stopCollecting(Reason.TOO_LARGE);
+            } else if (!now.room.growTo(size)) {
+                stopCollecting(Reason.MEMORY);
+            } else {
+                now.body.add(part);
+            }
+        }
+        if (outflow != null) {
+            outflow.add(part);
+        } else {
+            part.release();
+        }
+    }
+
+    @Override
+    public void flush() {
+        if (outflow != null) {
+            outflow.flush();
+        }
+        if (collecting != null && timer == null) {
+            timer = flight.loop().schedule(this::slowBody, PATIENCE_MILLIS, MILLISECONDS);
+        }
+    }
+
+    private void slowBody() {
+        long timeout = errand.route().origin().timeout().toMillis();
+        long limit =
+                requireNonNull(collecting).head.contentLength() < 0 ? Math.min(STREAM_AFTER_MILLIS, timeout) : timeout;
+        timer = flight.loop().schedule(() -> stopCollecting(Reason.STREAM), limit, MILLISECONDS);
+        Visit client = flight.client();
+        if (client != null && client.fallback() == null) {
+            streamWhileCollecting();
+        }
+    }
+
+    /** The requester's pace must not hold up the flight, so what it cannot take yet waits in its outflow. */
+    private void streamWhileCollecting() {
+        Collecting now = requireNonNull(collecting);
+        Visit client = flight.client();
+        if (client != null && now.body != null && Conditions.isPlain(errand.request())) {
+            flight.dropRequester();
+            outflow = client.stream(now.head, null);
+            if (outflow != null) {
+                outflow.add(now.body.build());
+                outflow.flush();
+            }
+        }
+    }
+
+    private void stopCollecting(Reason reason) {
+        Collecting was = requireNonNull(endCollecting());
+        if (outflow != null) {
+            outflow.pace(requireNonNull(call), this::cancel);
+        } else {
+            handOver(was.head, was.body == null ? Body.EMPTY : was.body.build(), reason);
+        }
+        flight.unshareable(reason, reason == Reason.TOO_LARGE, null);
+    }
+
+    /** Lets the rest of the answer stream to the requester, or drops it if there is none to take it. */
+    private void handOver(ResponseHead head, Body soFar, Reason reason) {
+        if (reason == Reason.CREDENTIALS && trigger == Trigger.MISS) {
+            trigger = Trigger.BYPASS;
+        }
+        Visit client = flight.client();
+        if (client != null) {
+            flight.dropRequester();
+            outflow = client.stream(head, reason);
+        }
+        if (outflow == null) {
+            cancel();
+            return;
+        }
+        outflow.pace(requireNonNull(call), this::cancel);
+        if (soFar.size() > 0) {
+            outflow.add(soFar);
+            outflow.flush();
+        }
+    }
+
+    @Override
+    public void end(Fields trailers) {
+        Collecting was = endCollecting();
+        if (was == null) {
+            report(Change.NOT_COMPARED);
+        } else {
+            Body body = was.body != null
+                    ? was.body.build()
+                    : requireNonNull(held).envelope().body();
+            boolean same = held != null && body.equals(held.envelope().body());
+            report(held == null ? Change.NOT_COMPARED : same ? Change.SAME : Change.DIFFERENT);
+            // Keeping the old body keeps its renditions, and its place off the heap.
+            inspect(was.head, held != null && same ? held.envelope().body() : body);
+        }
+        if (outflow != null) {
+            outflow.end(trailers);
+        }
+    }
+
+    private void inspect(ResponseHead head, Body body) {
+        Storability verdict = judge(head, status == 304);
+        if (verdict instanceof Storable && Keying.isGraphQl(errand.route(), errand.request())) {
+            CompletableFuture<Boolean> clean = CompletableFuture.supplyAsync(
+                    () -> GraphQl.isClean(head, body, errand.route().maxBodyBytes()), parts.workers());
+            Parts.then(
+                    clean.exceptionally(unreadable -> false),
+                    flight.loop(),
+                    ok -> finish(head, body, ok ? verdict : new Unstorable(Reason.GRAPHQL_ERRORS)));
+        } else {
+            finish(head, body, verdict);
+        }
+    }
+
+    private void finish(ResponseHead head, Body body, Storability verdict) {
+        if (verdict instanceof Storable storable) {
+            Key key = errand.key().varying(storable.vary(), errand.fields());
+            flight.fetched(flight.copyOf(Storing.storedHead(head), body, key, storable.freshness()));
+        } else if (verdict instanceof Unstorable unstorable) {
+            long now = parts.clock().millis();
+            Copy own = flight.copyOf(head, body, errand.key(), new Freshness(now, now, now, 0, 0, 0, false));
+            flight.unshareable(unstorable.reason(), unstorable.reason() != Reason.GRAPHQL_ERRORS, own);
+        }
+    }
+
+    @Override
+    public void failed(Problem problem) {
+        boolean flightWaits = endCollecting() != null || awaitingHead;
+        awaitingHead = false;
+        status = 0;
+        report(Change.NOT_COMPARED);
+        if (outflow != null) {
+            outflow.abort();
+        }
+        if (flightWaits) {
+            flight.failed(new Landing.Failed(problem));
+        }
+    }
+
+    @Override
+    public void writable() {}
+
+    /** A cheap 304 must not shrink {@code delta}: the next fetch may be a full one. */
+    private Storability judge(ResponseHead head, boolean renewed) {
+        long now = parts.clock().millis();
+        long took = now - Clock.toMillis(startNanos);
+        long delta = renewed && held != null ? Math.max(took, held.freshness().deltaMillis()) : took;
+        return Storing.judge(
+                errand.route(),
+                errand.key(),
+                errand.fields(),
+                head,
+                new Arrival(now, parts.clock().wallMillis(), delta),
+                pin);
+    }
+
+    private @Nullable Collecting endCollecting() {
+        Collecting was = collecting;
+        collecting = null;
+        if (was != null) {
+            was.room.release();
+        }
+        if (timer != null) {
+            timer.cancel(false);
+        }
+        return was;
+    }
+
+    private void cancel() {
+        if (call != null) {
+            call.cancel();
+            report(Change.NOT_COMPARED);
+        }
+    }
+
+    private void report(Change change) {
+        call = null;
+        parts.listener()
+                .fetched(new Listener.Fetched(
+                        errand.route(), trigger, status, parts.clock().nanos() - startNanos, change));
+    }
+}

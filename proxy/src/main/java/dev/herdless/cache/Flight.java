@@ -1,0 +1,337 @@
+package dev.herdless.cache;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.herdless.cache.Landing.Source;
+import dev.herdless.cache.Listener.Trigger;
+import dev.herdless.fleet.Claim;
+import dev.herdless.fleet.Lease;
+import dev.herdless.http.Body;
+import dev.herdless.http.Coding;
+import dev.herdless.http.Digest;
+import dev.herdless.http.EncodedHead;
+import dev.herdless.http.Reason;
+import dev.herdless.http.ResponseHead;
+import dev.herdless.http.Tags;
+import dev.herdless.policy.Freshness;
+import dev.herdless.policy.Key;
+import dev.herdless.policy.Negotiation;
+import dev.herdless.policy.Route;
+import dev.herdless.policy.Serving;
+import dev.herdless.policy.Storing;
+import dev.herdless.store.Copy;
+import dev.herdless.store.Envelope;
+import dev.herdless.store.Watch;
+import io.netty.util.concurrent.EventExecutor;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gets one key's answer for all who wait on it. Cold misses, refreshes and warming all go this way:
+ *
+ * <pre>
+ * start → claim ─ found in the fleet ─────────────────────────→ memory → land
+ *           └──── lease → {@link Fetch} → share with the fleet → memory → land
+ * </pre>
+ *
+ * <p>It belongs to the cache, and goes on when its requester leaves. It runs on its requester's loop; other loops only
+ * join and leave it, under its monitor.
+ */
+final class Flight {
+    private static final int MAX_CLAIMS = 4;
+    private static final long FIRST_BACKOFF_MILLIS = 100;
+    private static final long MAX_BACKOFF_MILLIS = 5_000;
+
+    private final Parts parts;
+    private final Errand errand;
+    private final EventExecutor loop;
+    private final long serial;
+    private final long overdueNanos;
+    private volatile @Nullable Watch watch;
+    private @Nullable Waiter requester;
+    private @Nullable Copy held;
+    private Lease lease;
+    private @Nullable Fetch fetch;
+    private int claims;
+
+    private @Nullable Set<Waiter> joined;
+    private boolean landed;
+
+    Flight(Parts parts, Errand errand, Waiter requester, long serial) {
+        this.parts = parts;
+        this.errand = errand;
+        this.loop = requester.loop();
+        this.serial = serial;
+        this.overdueNanos = loop.ticker().nanoTime() + MILLISECONDS.toNanos(2 * errand.fillMillis());
+        this.requester = requester;
+        this.held = errand.held();
+        this.lease = new Lease.Unshared(errand.nonce());
+    }
+
+    Errand errand() {
+        return errand;
+    }
+
+    EventExecutor loop() {
+        return loop;
+    }
+
+    long serial() {
+        return serial;
+    }
+
+    /** Of the purge log, when the flight began. */
+    long position() {
+        return requireNonNull(watch).position();
+    }
+
+    boolean isRequester(Waiter waiter) {
+        return waiter.loop() == loop && waiter == requester;
+    }
+
+    /** The client whose request is being sent, while it still waits. */
+    @Nullable
+    Visit client() {
+        return requester instanceof Visit visit ? visit : null;
+    }
+
+    boolean isFetchingFor(Waiter waiter) {
+        return isRequester(waiter) && fetch != null;
+    }
+
+    /** False once its answer is known to be of no use to a request that arrives now. */
+    boolean isJoinable() {
+        Watch begun = watch;
+        List<String> likelyTags =
+                errand.seen() instanceof Copy copy ? copy.envelope().tags() : List.of();
+        return (begun == null || !parts.memory().isPurged(begun, likelyTags))
+                && loop.ticker().nanoTime() - overdueNanos < 0;
+    }
+
+    /** False if it has landed. */
+    synchronized boolean join(Waiter waiter) {
+        if (joined == null) {
+            joined = new LinkedHashSet<>();
+        }
+        return !landed && joined.add(waiter);
+    }
+
+    void leave(Waiter waiter) {
+        if (!isRequester(waiter)) {
+            synchronized (this) {
+                parts.flights().waitersLeft(!landed && joined != null && joined.remove(waiter) ? 1 : 0);
+            }
+            return;
+        }
+        requester = null;
+        if (errand.reach() == Errand.Reach.REQUESTER && fetch != null && fetch.abandon()) {
+            land(new Landing.Outdated());
+        }
+    }
+
+    /** The fetch has taken over answering the requester, who is to hear no landing. */
+    void dropRequester() {
+        requester = null;
+    }
+
+    void start() {
+        watch = parts.memory().watch(errand.key());
+        if (parts.memory().peek(errand.key()) != errand.seen()) {
+            // Another flight landed between the requester's look and this one's start.
+            land(new Landing.Outdated());
+        } else {
+            claim(held == null ? Envelope.NO_ID : held.envelope().id());
+        }
+    }
+
+    private void claim(long knownId) {
+        if (errand.reach() == Errand.Reach.FLEET && claims++ < MAX_CLAIMS) {
+            Parts.then(parts.fleet().acquire(errand.key(), knownId, errand.fillMillis()), loop, this::claimed);
+        } else {
+            fetch();
+        }
+    }
+
+    private void claimed(Claim claim) {
+        if (claim instanceof Claim.Granted granted) {
+            lease = granted.lease();
+            fetch();
+        } else if (claim instanceof Claim.Found found) {
+            found(found.envelope(), found.waited() ? Source.OTHER_NODE : Source.FLEET);
+        } else if (claim instanceof Claim.Varies varies) {
+            parts.memory().putVary(errand.key(), resource(), varies.vary());
+            land(new Landing.Varies(varies.vary()));
+        } else if (claim instanceof Claim.Unshareable unshareable) {
+            unshareable(unshareable.reason(), true, null);
+        } else if (claim instanceof Claim.Failed failed) {
+            failed(Landing.Failed.withStatus(failed.status(), failed.retryAfterSeconds()));
+        }
+    }
+
+    private void found(Envelope envelope, Source source) {
+        Watch watching = requireNonNull(watch);
+        if (parts.memory().isPurged(watching, envelope.tags())) {
+            land(new Landing.Outdated());
+            return;
+        }
+        Copy copy = new Copy(envelope, resource());
+        boolean newer = held == null
+                || envelope.freshness().arrivedMillis()
+                        >= held.envelope().freshness().arrivedMillis();
+        if (newer && parts.memory().put(copy, watching)) {
+            held = copy;
+            if (errand.trigger() != Trigger.WARM && wouldServe(copy)) {
+                land(new Landing.Answered(copy, source, null));
+                return;
+            }
+        }
+        claim(envelope.id());
+    }
+
+    private void fetch() {
+        if (parts.memory()
+                .isPurged(
+                        requireNonNull(watch),
+                        held == null ? List.of() : held.envelope().tags())) {
+            lease.release();
+            land(new Landing.Outdated());
+            return;
+        }
+        boolean stillValid =
+                held != null && (!errand.route().isStrict() || held.envelope().hasNonce(lease.nonce()));
+        // A pinned copy that is in doubt is fetched again, and its successor is pinned in turn.
+        boolean pin = errand.pin()
+                || (errand.trigger() == Trigger.EARLY
+                        && held != null
+                        && held.freshness().isPinned());
+        fetch = new Fetch(parts, this, stillValid ? held : null, pin);
+        fetch.send();
+    }
+
+    /** Wraps what the fetch got, as this flight's. */
+    Copy copyOf(ResponseHead head, Body body, Key key, Freshness freshness) {
+        Coding coding = Negotiation.sourceCoding(errand.route(), head, body.size());
+        EncodedHead encoded = EncodedHead.of(Negotiation.completed(head, body.size(), coding != null));
+        long id = ThreadLocalRandom.current().nextLong() | 1;
+        return new Copy(
+                new Envelope(
+                        id, key, encoded, body, coding, Tags.of(head.fields()), freshness, lease.nonce(), position()),
+                resource());
+    }
+
+    /** The fetch got a whole answer that may be stored. */
+    void fetched(Copy copy) {
+        Route route = errand.route();
+        if (isPurged(copy)) {
+            lease.release();
+            land(new Landing.Answered(copy, Source.ORIGIN, Reason.PURGED));
+        } else if (Storing.reusesNothing(route) || (route.isStrict() && lease.nonce() == Envelope.NO_NONCE)) {
+            lease.release();
+            land(new Landing.Answered(
+                    copy, Source.ORIGIN, Storing.reusesNothing(route) ? Reason.EXPIRED : Reason.REDIS_DOWN));
+        } else if (!wouldServe(copy)) {
+            // It is kept only to be revalidated, or for when the origin fails. Other nodes fetch their own.
+            lease.unshareable(Reason.EXPIRED, true);
+            keep(copy, true);
+        } else {
+            Parts.then(lease.store(copy.envelope()), loop, accepted -> keep(copy, accepted));
+        }
+    }
+
+    private void keep(Copy copy, boolean accepted) {
+        if (held != null) {
+            parts.renditions().inherit(held, copy);
+        }
+        boolean kept = accepted && parts.memory().put(copy, requireNonNull(watch));
+        if (kept) {
+            if (wouldServe(copy)) {
+                parts.unshared().forget(errand.key());
+            } else {
+                parts.unshared().note(copy.envelope().key(), Reason.EXPIRED);
+            }
+            if (held != null) {
+                // Its place was not taken if the answer now varies by other fields.
+                parts.memory().remove(held);
+            }
+        }
+        land(new Landing.Answered(copy, Source.ORIGIN, kept ? null : Reason.PURGED));
+    }
+
+    /**
+     * The answer is for its requester alone.
+     *
+     * @param replacesCopy whether it is news that makes the held copy obsolete
+     */
+    void unshareable(Reason reason, boolean replacesCopy, @Nullable Copy own) {
+        lease.unshareable(reason, replacesCopy);
+        if (held != null && !replacesCopy) {
+            backOff(held, 0);
+        } else {
+            if (held != null) {
+                parts.memory().remove(held);
+            }
+            if (reason != Reason.MEMORY && reason != Reason.CREDENTIALS) {
+                parts.unshared().note(errand.key(), reason);
+            }
+        }
+        land(new Landing.Unshareable(reason, own));
+    }
+
+    void failed(Landing.Failed failure) {
+        lease.failed(failure.problem().status(), failure.problem().retryAfterSeconds());
+        if (held != null) {
+            backOff(held, failure.problem().status());
+        }
+        land(failure);
+    }
+
+    private void backOff(Copy copy, int status) {
+        Copy.Backoff last = copy.backoff();
+        int failures = last == null ? 0 : Math.min(last.failures(), Integer.SIZE);
+        long pause = Math.min(MAX_BACKOFF_MILLIS, FIRST_BACKOFF_MILLIS << failures);
+        long jittered = (long) (pause * (1 + parts.chance().draw()) / 2);
+        copy.backOff(new Copy.Backoff(failures + 1, parts.clock().millis() + jittered, status));
+    }
+
+    private void land(Landing landing) {
+        Set<Waiter> waiters;
+        synchronized (this) {
+            landed = true;
+            waiters = joined == null ? Set.of() : joined;
+        }
+        parts.flights().ended(this);
+        parts.flights().waitersLeft(waiters.size());
+        // Only now can nobody else join, so only now does this cover every purge that came before a waiter.
+        Landing told = landing instanceof Landing.Answered answered && isPurged(answered.copy())
+                ? new Landing.Answered(answered.copy(), answered.source(), Reason.PURGED)
+                : landing;
+        parts.memory().unwatch(requireNonNull(watch));
+        if (requester != null) {
+            requester.landed(this, told);
+        }
+        for (Waiter waiter : waiters) {
+            waiter.loop().execute(() -> waiter.landed(this, told));
+        }
+    }
+
+    /** An answer that a 304 renewed is also purged by the tags that it had before. */
+    private boolean isPurged(Copy copy) {
+        Watch watching = requireNonNull(watch);
+        return parts.memory().isPurged(watching, copy.envelope().tags())
+                || (held != null
+                        && parts.memory().isPurged(watching, held.envelope().tags()));
+    }
+
+    private boolean wouldServe(Copy copy) {
+        return Serving.wouldServe(
+                errand.route(), copy.freshness(), parts.clock().millis());
+    }
+
+    private Digest resource() {
+        return requireNonNull(watch).resourceDigest();
+    }
+}

@@ -1,0 +1,89 @@
+package dev.herdless.cache;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.herdless.http.Body;
+import dev.herdless.http.Coding;
+import dev.herdless.http.EncodedHead;
+import dev.herdless.http.Transcoding;
+import dev.herdless.policy.Negotiation;
+import dev.herdless.store.Copy;
+import dev.herdless.store.Envelope;
+import dev.herdless.store.Memory;
+import dev.herdless.store.Rendition;
+import java.io.IOException;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Makes a copy's other codings: each once, off the event loops, and counted in the memory tier. Thread-safe. */
+final class Renditions {
+    private static final Logger LOG = LoggerFactory.getLogger(Renditions.class);
+
+    private final Memory memory;
+    private final Executor workers;
+    private final AtomicBoolean warned = new AtomicBoolean();
+
+    Renditions(Memory memory, Executor workers) {
+        this.memory = memory;
+        this.workers = workers;
+    }
+
+    /** Empty if the body is damaged, or expands beyond the limit. */
+    CompletableFuture<Optional<Rendition>> of(Copy copy, Coding coding, int limitBytes) {
+        CompletableFuture<Optional<Rendition>> known = copy.renditions().get(coding);
+        if (known != null) {
+            return known;
+        }
+        CompletableFuture<Optional<Rendition>> mine = new CompletableFuture<>();
+        CompletableFuture<Optional<Rendition>> winner = copy.offer(coding, mine);
+        if (winner == mine) {
+            workers.execute(() -> {
+                try {
+                    mine.complete(make(copy.envelope(), coding, limitBytes));
+                    memory.reweigh(copy);
+                } finally {
+                    mine.complete(Optional.empty());
+                }
+            });
+        }
+        return winner;
+    }
+
+    /** Gives a new copy the renditions of the one before it, if the body is the same. */
+    void inherit(Copy old, Copy next) {
+        if (old.envelope().coding() == next.envelope().coding()
+                && old.envelope().body().equals(next.envelope().body())) {
+            old.renditions()
+                    .forEach((coding, rendition) -> rendition
+                            .getNow(Optional.empty())
+                            .ifPresent(made -> next.offer(
+                                    coding,
+                                    completedFuture(Optional.of(rendition(next.envelope(), coding, made.body()))))));
+        }
+    }
+
+    private Optional<Rendition> make(Envelope envelope, Coding coding, int limitBytes) {
+        try {
+            Body plain = Transcoding.decode(envelope.body(), requireNonNull(envelope.coding()), limitBytes);
+            return Optional.of(rendition(envelope, coding, Transcoding.encode(plain, coding)));
+        } catch (IOException | LinkageError failure) {
+            if (!warned.getAndSet(true)) {
+                LOG.warn(
+                        "Could not turn {} into {}, so some clients get it uncompressed or from the origin: {}",
+                        envelope.key(),
+                        coding.token(),
+                        failure.toString());
+            }
+            return Optional.empty();
+        }
+    }
+
+    private static Rendition rendition(Envelope envelope, Coding coding, Body body) {
+        return new Rendition(EncodedHead.of(Negotiation.recoded(envelope.head().decoded(), coding, body.size())), body);
+    }
+}

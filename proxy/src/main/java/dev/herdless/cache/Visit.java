@@ -1,0 +1,385 @@
+package dev.herdless.cache;
+
+import dev.herdless.cache.Errand.Reach;
+import dev.herdless.cache.Landing.Source;
+import dev.herdless.cache.Listener.Trigger;
+import dev.herdless.http.Body;
+import dev.herdless.http.CacheStatus;
+import dev.herdless.http.CacheStatus.Way;
+import dev.herdless.http.Fields;
+import dev.herdless.http.Header;
+import dev.herdless.http.Problem;
+import dev.herdless.http.Reason;
+import dev.herdless.http.Request;
+import dev.herdless.http.ResponseHead;
+import dev.herdless.http.Vary;
+import dev.herdless.policy.Admission;
+import dev.herdless.policy.Conditions;
+import dev.herdless.policy.Key;
+import dev.herdless.policy.Route;
+import dev.herdless.policy.Serving;
+import dev.herdless.policy.Storing;
+import dev.herdless.policy.Verdict;
+import dev.herdless.store.Copy;
+import dev.herdless.store.Entry;
+import dev.herdless.store.Envelope;
+import dev.herdless.store.Variants;
+import io.netty.handler.codec.http.HttpMethod;
+import io.netty.util.concurrent.EventExecutor;
+import io.netty.util.concurrent.ScheduledFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One cacheable request, from its first look into memory to its answer. On the request's loop.
+ *
+ * <pre>
+ * start → (strict: check) → look ─ a copy that may serve → answer, and perhaps refresh
+ *            ↑                └─── else wait for a flight → landed → answer
+ *            └──────────────────── not for this request ─────┘
+ * </pre>
+ */
+final class Visit implements Waiter, Exchange.Attendant {
+    /** After this many flights that were not for it, a request fetches by itself. */
+    private static final int MAX_FLIGHTS = 5;
+
+    private final Parts parts;
+    private final Routing routing;
+    private final Delivery delivery;
+    private final Route route;
+    private final Fields fields;
+    private final Body body;
+    private final boolean frozen;
+    private final long flightsBeforeArrival;
+
+    private Key key;
+    private long position;
+    private long nonce = Envelope.NO_NONCE;
+    private Way way = Way.URI_MISS;
+    private @Nullable Reason unshareable;
+    private @Nullable Flight flight;
+    private boolean requester;
+    private @Nullable ScheduledFuture<?> deadline;
+    private int flights;
+    private boolean gone;
+
+    Visit(Parts parts, Routing routing, Delivery delivery, Admission.Cacheable admission, Body body, boolean frozen) {
+        this.parts = parts;
+        this.routing = routing;
+        this.delivery = delivery;
+        this.route = delivery.route();
+        this.fields = admission.fields();
+        this.body = body;
+        this.frozen = frozen && !route.isStrict();
+        this.key = admission.key();
+        this.flightsBeforeArrival = route.isStrict() ? parts.flights().begun() : 0;
+    }
+
+    Delivery delivery() {
+        return delivery;
+    }
+
+    @Override
+    public EventExecutor loop() {
+        return delivery.exchange().loop();
+    }
+
+    void start() {
+        delivery.keyed(key);
+        if (!route.isStrict() || Storing.reusesNothing(route)) {
+            look();
+            return;
+        }
+        delivery.exchange().attend(this);
+        Parts.then(parts.fleet().check(key), loop(), checked -> {
+            nonce = checked;
+            if (!gone) {
+                look();
+            }
+        });
+    }
+
+    private void look() {
+        position = parts.memory().position();
+        Entry entry = parts.memory().get(key);
+        if (entry instanceof Variants variants) {
+            select(variants.vary());
+            entry = parts.memory().get(key);
+        }
+        long now = parts.clock().millis();
+        Verdict verdict = entry instanceof Copy copy ? judge(copy, isCurrent(copy), now) : Verdict.FETCH;
+        if (entry instanceof Copy copy && verdict.serves()) {
+            serve(copy, verdict, flights == 0 ? hit(Way.MEMORY, copy, now) : CacheStatus.collapsed(way), now);
+        } else if (entry instanceof Copy copy
+                && verdict == Verdict.FETCH
+                && lastFailure(copy, now) != 0
+                && fallback() == copy) {
+            serveOnError(copy, lastFailure(copy, now));
+        } else {
+            miss(entry, verdict, now);
+        }
+    }
+
+    /** The one test of whether a copy may answer this request: from memory, from the fleet or from a flight. */
+    private Verdict judge(Copy copy, boolean current, long nowMillis) {
+        if (frozen) {
+            return Verdict.SERVE;
+        }
+        return current
+                ? Serving.judge(
+                        route,
+                        copy.freshness(),
+                        fields,
+                        nowMillis,
+                        parts.chance().draw())
+                : Verdict.FETCH;
+    }
+
+    /** On a strict route: whether no write came between the copy's fetch and this request's check. */
+    private boolean isCurrent(Copy copy) {
+        return !route.isStrict() || copy.envelope().hasNonce(nonce);
+    }
+
+    private void serve(Copy copy, Verdict verdict, CacheStatus status, long nowMillis) {
+        answer(copy, status, nowMillis);
+        if (verdict == Verdict.SERVE_AND_REFRESH
+                && !copy.isBackingOff(nowMillis)
+                && !parts.flights().isFetching(key)) {
+            Trigger trigger = nowMillis < copy.freshness().freshUntilMillis() ? Trigger.EARLY : Trigger.STALE;
+            Refresh.start(parts, errand(copy, trigger, Reach.FLEET), loop());
+        }
+    }
+
+    private void miss(@Nullable Entry entry, Verdict verdict, long nowMillis) {
+        way = verdict == Verdict.FETCH_FOR_CLIENT
+                ? Way.REQUEST
+                : entry != null ? Way.STALE : key.vary().isEmpty() ? Way.URI_MISS : Way.VARY_MISS;
+        Reason alone = key.audience() == Key.Audience.SIGNED_IN
+                ? Reason.CREDENTIALS
+                : unshareable != null ? unshareable : parts.unshared().reason(key, nowMillis);
+        if (Serving.onlyIfCached(route, fields)) {
+            refuse(new Problem(
+                    Problem.Cause.PROXY_INTERNAL_RESPONSE, 504, "The request says only-if-cached, and nothing is.", 0));
+        } else if (alone != null && entry == null && !Conditions.isPlain(request())) {
+            relay(alone);
+        } else if (alone != null || verdict == Verdict.FETCH_FOR_CLIENT || flights >= MAX_FLIGHTS) {
+            board(errand(entry, Trigger.MISS, Reach.REQUESTER));
+        } else if (parts.flights().waiters() >= Flights.MAX_WAITERS
+                && parts.flights().isFetching(key)) {
+            fail(new Problem(Problem.Cause.PROXY_INTERNAL_RESPONSE, "Too many requests are waiting.").retryAfter(1));
+        } else {
+            board(errand(
+                    entry, Trigger.MISS, route.isStrict() && nonce == Envelope.NO_NONCE ? Reach.NODE : Reach.FLEET));
+        }
+    }
+
+    private void board(Errand errand) {
+        delivery.exchange().attend(this);
+        if (gone) {
+            return;
+        }
+        Flight boarded = parts.flights().board(parts, errand, this);
+        flight = boarded;
+        flights++;
+        requester = boarded.isRequester(this);
+        if (requester) {
+            boarded.start();
+        }
+        if (flight == boarded && deadline == null && !boarded.isFetchingFor(this)) {
+            long waitedNanos = flights == 1 ? 0 : parts.clock().nanos() - delivery.startNanos();
+            deadline =
+                    loop().schedule(this::waitedTooLong, route.maxWait().toNanos() - waitedNanos, TimeUnit.NANOSECONDS);
+        }
+    }
+
+    @Override
+    public void landed(Flight landed, Landing landing) {
+        if (landed != flight) {
+            return;
+        }
+        stopWaiting();
+        if (landing instanceof Landing.Answered answered) {
+            answered(landed, answered);
+        } else if (landing instanceof Landing.Varies varies) {
+            select(varies.vary());
+            start();
+        } else if (landing instanceof Landing.Unshareable refused) {
+            if (requester && refused.own() != null) {
+                answer(refused.own(), notCached(refused.reason()), parts.clock().millis());
+            } else {
+                unshareable = refused.reason();
+                start();
+            }
+        } else if (landing instanceof Landing.Failed failed) {
+            fail(failed.problem());
+        } else {
+            start();
+        }
+    }
+
+    private void answered(Flight landed, Landing.Answered answered) {
+        Copy copy = answered.copy();
+        long now = parts.clock().millis();
+        boolean fetched = answered.source() == Source.ORIGIN;
+        select(copy.envelope().key().vary());
+        if (requester && fetched) {
+            answer(copy, answered.unkept() == null ? CacheStatus.stored(way) : notCached(answered.unkept()), now);
+            return;
+        }
+        boolean cameAfterPurge = answered.unkept() == Reason.PURGED && position > landed.position();
+        if (cameAfterPurge || !key.equals(copy.envelope().key())) {
+            start();
+            return;
+        }
+        // A fetch that began after a strict request arrived is as new as one of its own would be.
+        boolean beganAfterArrival = route.isStrict() && landed.serial() > flightsBeforeArrival;
+        boolean ownInEffect = beganAfterArrival && fetched && (nonce == Envelope.NO_NONCE || answered.unkept() != null);
+        Verdict verdict = ownInEffect
+                ? Verdict.SERVE
+                : judge(copy, isCurrent(copy) || (beganAfterArrival && nonce != Envelope.NO_NONCE), now);
+        if (verdict.serves()) {
+            serve(
+                    copy,
+                    verdict,
+                    answered.source() == Source.FLEET ? hit(Way.REDIS, copy, now) : CacheStatus.collapsed(way),
+                    now);
+        } else {
+            start();
+        }
+    }
+
+    /**
+     * Begins to answer with what the origin is sending for this very request.
+     *
+     * @param reason why it is not stored; null if it is expected to be
+     * @return null if its body is of no use to the client, who is then answered in another way
+     */
+    @Nullable
+    Outflow stream(ResponseHead head, @Nullable Reason reason) {
+        stopWaiting();
+        if (reason != null
+                && head.status() == 200
+                && request().fields().has(Header.RANGE)
+                && request().method().equals(HttpMethod.GET)) {
+            relay(reason);
+            return null;
+        }
+        ResponseHead notModified = Conditions.isPlain(request()) ? null : Conditions.notModified(request(), head);
+        Outflow outflow = delivery.outflow();
+        delivery.exchange().attend(outflow);
+        outflow.begin(
+                notModified != null
+                        ? notModified
+                        : reason == null ? head.with(head.fields().copy().remove(Header.SET_COOKIE)) : head,
+                reason == null ? CacheStatus.stored(way) : notCached(reason));
+        if (notModified == null && !request().isHead()) {
+            return outflow;
+        }
+        outflow.end(new Fields());
+        return null;
+    }
+
+    /** The stale copy that this request gets if the origin fails. */
+    @Nullable
+    Copy fallback() {
+        return parts.memory().peek(key) instanceof Copy copy
+                        && Serving.mayServeOnError(
+                                route, copy.freshness(), parts.clock().millis())
+                ? copy
+                : null;
+    }
+
+    private void waitedTooLong() {
+        deadline = null;
+        if (flight != null && !flight.isFetchingFor(this)) {
+            leave();
+            boolean originIsLate = !route.isStrict()
+                    && route.maxWait().compareTo(route.origin().timeout()) >= 0;
+            Problem.Cause cause =
+                    originIsLate ? Problem.Cause.HTTP_RESPONSE_TIMEOUT : Problem.Cause.PROXY_INTERNAL_RESPONSE;
+            fail(new Problem(cause, "Another request's fetch of this answer took longer than max_wait.").retryAfter(1));
+        }
+    }
+
+    @Override
+    public void gone() {
+        gone = true;
+        leave();
+        delivery.abandoned(new CacheStatus(way, 0, CacheStatus.NO_TTL, false, !requester, null));
+    }
+
+    private void leave() {
+        Flight left = flight;
+        stopWaiting();
+        if (left != null) {
+            left.leave(this);
+        }
+    }
+
+    private void stopWaiting() {
+        flight = null;
+        if (deadline != null) {
+            deadline.cancel(false);
+            deadline = null;
+        }
+    }
+
+    private void fail(Problem problem) {
+        Copy stale = fallback();
+        if (stale != null) {
+            serveOnError(stale, problem.status());
+        } else {
+            delivery.problem(
+                    problem, new CacheStatus(way, 0, CacheStatus.NO_TTL, false, !requester, Reason.ORIGIN_ERROR));
+        }
+    }
+
+    private void refuse(Problem problem) {
+        delivery.problem(problem, notCached(Reason.REFUSED));
+    }
+
+    private void serveOnError(Copy copy, int status) {
+        long now = parts.clock().millis();
+        answer(
+                copy,
+                CacheStatus.staleOnError(
+                        status, Serving.inForce(route, copy.freshness()).ttlSeconds(now)),
+                now);
+    }
+
+    private void answer(Copy copy, CacheStatus status, long nowMillis) {
+        delivery.copy(copy, status, nowMillis, () -> relay(Reason.ENCODING));
+    }
+
+    private void relay(Reason reason) {
+        new Relay(parts, routing, delivery, notCached(reason), true).send(body, true);
+    }
+
+    private void select(Vary vary) {
+        key = key.varying(vary, fields);
+        delivery.keyed(key);
+    }
+
+    /** What the origin last failed with, while the pause after that lasts; else 0. */
+    private static int lastFailure(Copy copy, long nowMillis) {
+        Copy.Backoff backoff = copy.backoff();
+        return backoff != null && copy.isBackingOff(nowMillis) ? backoff.status() : 0;
+    }
+
+    private Errand errand(@Nullable Entry seen, Trigger trigger, Reach reach) {
+        return new Errand(
+                route, routing.originOf(route), request(), fields, body, key, seen, nonce, trigger, reach, false);
+    }
+
+    private CacheStatus hit(Way tier, Copy copy, long nowMillis) {
+        return CacheStatus.hit(tier, Serving.inForce(route, copy.freshness()).ttlSeconds(nowMillis));
+    }
+
+    private CacheStatus notCached(Reason reason) {
+        return CacheStatus.notCached(reason == Reason.CREDENTIALS ? Way.BYPASS : way, reason);
+    }
+
+    private Request request() {
+        return delivery.exchange().request();
+    }
+}

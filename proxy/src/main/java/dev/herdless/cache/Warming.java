@@ -1,0 +1,107 @@
+package dev.herdless.cache;
+
+import dev.herdless.http.Body;
+import dev.herdless.http.Fields;
+import dev.herdless.http.Reason;
+import dev.herdless.http.Request;
+import dev.herdless.origin.Origin;
+import dev.herdless.policy.Admission;
+import dev.herdless.policy.Key;
+import dev.herdless.policy.Route;
+import dev.herdless.store.Envelope;
+import dev.herdless.store.Variants;
+import io.netty.util.concurrent.EventExecutor;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+
+/** Fetches one URL now, whatever is held, and makes its answer the one that every node serves. On one loop. */
+final class Warming implements Waiter {
+    private static final int MAX_FLIGHTS = 5;
+
+    private final Parts parts;
+    private final Origin origin;
+    private final Route route;
+    private final Request request;
+    private final Fields fields;
+    private final boolean pin;
+    private final EventExecutor loop;
+    private final CompletableFuture<Warmed> result = new CompletableFuture<>();
+    private Key key;
+    private boolean requester;
+    private int flights;
+
+    Warming(
+            Parts parts,
+            Origin origin,
+            Route route,
+            Request request,
+            Admission.Cacheable admission,
+            boolean pin,
+            EventExecutor loop) {
+        this.parts = parts;
+        this.origin = origin;
+        this.route = route;
+        this.request = request;
+        this.fields = admission.fields();
+        this.key = admission.key();
+        this.pin = pin;
+        this.loop = loop;
+    }
+
+    CompletionStage<Warmed> start() {
+        loop.execute(this::board);
+        return result;
+    }
+
+    @Override
+    public EventExecutor loop() {
+        return loop;
+    }
+
+    private void board() {
+        if (flights++ == MAX_FLIGHTS) {
+            result.complete(new Warmed(0, Reason.PURGED));
+            return;
+        }
+        if (parts.memory().peek(key) instanceof Variants variants) {
+            key = key.varying(variants.vary(), fields);
+        }
+        Errand errand = new Errand(
+                route,
+                origin,
+                request,
+                fields,
+                Body.EMPTY,
+                key,
+                parts.memory().peek(key),
+                Envelope.NO_NONCE,
+                Listener.Trigger.WARM,
+                Errand.Reach.FLEET,
+                pin);
+        Flight flight = parts.flights().board(parts, errand, this);
+        requester = flight.isRequester(this);
+        if (requester) {
+            flight.start();
+        }
+    }
+
+    /** Another's flight may have begun too early or not pin, so it only clears the way for this one's own. */
+    @Override
+    public void landed(Flight flight, Landing landing) {
+        if (landing instanceof Landing.Varies varies) {
+            key = key.varying(varies.vary(), fields);
+            board();
+        } else if (!requester || landing instanceof Landing.Outdated) {
+            board();
+        } else if (landing instanceof Landing.Answered answered) {
+            if (answered.unkept() == null) {
+                parts.fleet().supersede(answered.copy().envelope());
+            }
+            result.complete(new Warmed(answered.copy().envelope().head().status(), answered.unkept()));
+        } else if (landing instanceof Landing.Unshareable refused) {
+            result.complete(new Warmed(0, refused.reason()));
+        } else if (landing instanceof Landing.Failed failed) {
+            result.complete(new Warmed(failed.problem().status(), Reason.ORIGIN_ERROR));
+        }
+    }
+}

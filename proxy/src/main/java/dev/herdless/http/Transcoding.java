@@ -1,0 +1,79 @@
+package dev.herdless.http;
+
+import com.aayushatharva.brotli4j.Brotli4jLoader;
+import com.aayushatharva.brotli4j.decoder.BrotliInputStream;
+import com.aayushatharva.brotli4j.encoder.BrotliOutputStream;
+import com.aayushatharva.brotli4j.encoder.Encoder;
+import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
+import com.github.luben.zstd.ZstdOutputStreamNoFinalizer;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.GZIPOutputStream;
+
+/** Puts bodies into and out of content codings. It takes milliseconds, so it is not for event loops. */
+public final class Transcoding {
+    private static final int BROTLI_QUALITY = 5;
+    private static final int ZSTD_LEVEL = 6;
+    /** RFC 9659: in HTTP, a zstd window is at most 8 MiB. */
+    private static final int ZSTD_MAX_WINDOW_LOG = 23;
+
+    private static final int STEP_BYTES = 16 * 1024;
+
+    private Transcoding() {}
+
+    /** @throws IOException if the body is damaged, or expands beyond the limit */
+    public static Body decode(Body body, Coding coding, int limitBytes) throws IOException {
+        if (coding == Coding.IDENTITY) {
+            return body;
+        }
+        Body.Builder plain = new Body.Builder(-1);
+        try (InputStream in = decoder(coding, body.stream())) {
+            byte[] step = new byte[STEP_BYTES];
+            for (int read = in.read(step); read >= 0; read = in.read(step)) {
+                if (read > limitBytes - plain.size()) {
+                    throw new IOException("the body expands beyond " + limitBytes + " bytes");
+                }
+                plain.write(step, 0, read);
+            }
+        }
+        return plain.build();
+    }
+
+    public static Body encode(Body plain, Coding coding) throws IOException {
+        if (coding == Coding.IDENTITY) {
+            return plain;
+        }
+        Body.Builder encoded = new Body.Builder(-1);
+        try (InputStream in = plain.stream();
+                OutputStream out = encoder(coding, encoded)) {
+            in.transferTo(out);
+        }
+        return encoded.build();
+    }
+
+    private static InputStream decoder(Coding coding, InputStream in) throws IOException {
+        return switch (coding) {
+            case IDENTITY -> in;
+            case GZIP -> new GZIPInputStream(in, STEP_BYTES);
+            case ZSTD -> new ZstdInputStreamNoFinalizer(in).setLongMax(ZSTD_MAX_WINDOW_LOG);
+            case BROTLI -> {
+                Brotli4jLoader.ensureAvailability();
+                yield new BrotliInputStream(in);
+            }
+        };
+    }
+
+    private static OutputStream encoder(Coding coding, OutputStream out) throws IOException {
+        return switch (coding) {
+            case IDENTITY -> out;
+            case GZIP -> new GZIPOutputStream(out, STEP_BYTES);
+            case ZSTD -> new ZstdOutputStreamNoFinalizer(out, ZSTD_LEVEL);
+            case BROTLI -> {
+                Brotli4jLoader.ensureAvailability();
+                yield new BrotliOutputStream(out, new Encoder.Parameters().setQuality(BROTLI_QUALITY));
+            }
+        };
+    }
+}

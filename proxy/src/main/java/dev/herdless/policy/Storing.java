@@ -1,0 +1,133 @@
+package dev.herdless.policy;
+
+import dev.herdless.http.Directives;
+import dev.herdless.http.Fields;
+import dev.herdless.http.Header;
+import dev.herdless.http.Reason;
+import dev.herdless.http.ResponseHead;
+import dev.herdless.http.Validators;
+import dev.herdless.http.Vary;
+import dev.herdless.policy.Key.Audience;
+import dev.herdless.policy.Storability.Unstorable;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Whether an answer may be stored and for whom (RFC 9111 §3), and what it does to the copy before it. */
+public final class Storing {
+    /** They answer one client's conditions, not the request that the key stands for. */
+    private static final Set<Integer> NEVER_STORED = Set.of(206, 304, 412, 416);
+
+    private static final Set<String> ENDLESS_TYPES =
+            Set.of("text/event-stream", "multipart/x-mixed-replace", "application/grpc");
+
+    private Storing() {}
+
+    /**
+     * @param request the fields that were sent for it
+     * @param pin whether it is to stay fresh for good, if it is a success that may be stored at all
+     */
+    public static Storability judge(
+            Route route, Key key, Fields request, ResponseHead head, Arrival arrival, boolean pin) {
+        Expiry expiry = Expiry.of(route, head, arrival);
+        Reason refusal = refusal(route, key.audience(), head, expiry.directives());
+        if (refusal != null) {
+            return new Unstorable(refusal);
+        }
+        Vary vary = vary(route, request, head);
+        if (vary.matchesNothing()) {
+            return new Unstorable(Reason.VARY_STAR);
+        }
+        Freshness freshness = expiry.freshness(pin);
+        if (freshness == null) {
+            return new Unstorable(Expiry.takesTtl(head.status()) ? Reason.NO_LIFETIME : Reason.STATUS);
+        }
+        boolean ofLaterUse = freshness.usableUntilMillis() > arrival.millis() || Validators.any(head.fields());
+        if (!ofLaterUse && !reusesNothing(route)) {
+            return new Unstorable(expiry.needsValidation() ? Reason.NO_CACHE : Reason.EXPIRED);
+        }
+        return new Storability.Storable(vary, freshness);
+    }
+
+    /** A strict route with {@code ttl: 0s}: its answers are shared among those who wait for them, and never kept. */
+    public static boolean reusesNothing(Route route) {
+        return route.isStrict() && Duration.ZERO.equals(route.lifetimes().ttl());
+    }
+
+    /** Whether an answer of this status is news about the resource, so that an older copy must go. */
+    public static boolean replacesCopy(int status) {
+        return status < 400 || status == 401 || status == 403 || status == 404 || status == 410;
+    }
+
+    /** The names, in lower case, of the fields that only the answer's own requester may see. */
+    public static List<String> requestersOwnFields(ResponseHead head) {
+        Directives targeted = Directives.targeted(head.fields());
+        return targeted == null ? Directives.of(head.fields()).uncachedFields() : List.of();
+    }
+
+    /** The head of a stored answer. */
+    public static ResponseHead storedHead(ResponseHead head) {
+        Fields fields = head.fields().copy().remove(Header.SET_COOKIE);
+        List<String> own = requestersOwnFields(head);
+        return head.with(own.isEmpty() ? fields : fields.removeIf(name -> own.contains(name.lowerCase())));
+    }
+
+    private static @Nullable Reason refusal(Route route, Audience audience, ResponseHead head, Directives directives) {
+        Fields fields = head.fields();
+        if (audience == Audience.SIGNED_IN && !isPublic(Expiry.directivesOf(fields))) {
+            return Reason.CREDENTIALS;
+        }
+        if (fields.has(Header.SET_COOKIE) && !route.sharing().dropSetCookie()) {
+            return Reason.SET_COOKIE;
+        }
+        // RFC 9111 §5.2.2.3: must-understand lifts the no-store beside it, for a cache that knows the status.
+        if (directives.has("no-store") && !(directives.has("must-understand") && isUnderstood(head.status()))) {
+            return Reason.NO_STORE;
+        }
+        if (directives.has("private") && audience != Audience.ONE_CALLER) {
+            return Reason.PRIVATE;
+        }
+        if (NEVER_STORED.contains(head.status())
+                || (directives.has("must-understand") && !isUnderstood(head.status()))) {
+            return Reason.STATUS;
+        }
+        if (fields.has(Header.TRAILER) || ENDLESS_TYPES.contains(head.mediaType())) {
+            return Reason.STREAM;
+        }
+        return head.contentLength() > route.maxBodyBytes() ? Reason.TOO_LARGE : null;
+    }
+
+    private static boolean isPublic(Directives directives) {
+        return (directives.has("public") || directives.has("s-maxage"))
+                && !directives.has("private")
+                && !directives.has("no-store");
+    }
+
+    private static boolean isUnderstood(int status) {
+        return Expiry.takesTtl(status)
+                || Set.of(300, 302, 303, 307, 404, 405, 410, 414, 501).contains(status);
+    }
+
+    private static Vary vary(Route route, Fields request, ResponseHead head) {
+        Fields fields = head.fields();
+        List<String> names = new ArrayList<>(fields.members(Header.VARY));
+        if (route.lifetimes().ttl() != null) {
+            // An origin that never planned for a cache gives these away without saying Vary.
+            if (fields.has(Header.CONTENT_LANGUAGE)) {
+                names.add("accept-language");
+            }
+            String allowed = fields.get(Header.ACCESS_CONTROL_ALLOW_ORIGIN);
+            if (allowed == null ? request.has(Header.ORIGIN) : !allowed.equals("*")) {
+                names.add("origin");
+            }
+        }
+        if (Negotiation.readableCoding(route, head) != null) {
+            names.removeIf("accept-encoding"::equalsIgnoreCase);
+        } else if (fields.has(Header.CONTENT_ENCODING)) {
+            names.add("accept-encoding");
+        }
+        return Vary.of(names);
+    }
+}

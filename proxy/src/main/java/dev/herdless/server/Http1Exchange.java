@@ -1,0 +1,212 @@
+package dev.herdless.server;
+
+import dev.herdless.cache.Exchange;
+import dev.herdless.cache.Reply;
+import dev.herdless.http.CacheStatus;
+import dev.herdless.http.Fields;
+import dev.herdless.http.Header;
+import dev.herdless.http.Request;
+import dev.herdless.http.ResponseHead;
+import dev.herdless.server.Http1Writer.Persistence;
+import io.netty.buffer.ByteBuf;
+import io.netty.util.concurrent.EventExecutor;
+import org.jspecify.annotations.Nullable;
+
+/** One request on an HTTP/1 connection, and the framing of its answer (RFC 9112 §6). */
+final class Http1Exchange implements Exchange {
+    private enum Framing {
+        NOT_BEGUN,
+        /** By {@code Content-Length}, or there is no body. */
+        COUNTED,
+        CHUNKED,
+        /** For an HTTP/1.0 client: the end of the connection is the end of the body. */
+        UNTIL_CLOSE,
+        TUNNEL
+    }
+
+    private final Http1Connection connection;
+    private final Http1Writer writer;
+    private final Request request;
+    private boolean keepAlive;
+    private @Nullable Attendant attendant;
+    private Framing framing = Framing.NOT_BEGUN;
+    private boolean reading = true;
+    private boolean over;
+    private boolean clientGone;
+
+    Http1Exchange(Http1Connection connection, Http1Writer writer, Request request, boolean keepAlive) {
+        this.connection = connection;
+        this.writer = writer;
+        this.request = request;
+        this.keepAlive = keepAlive;
+    }
+
+    @Override
+    public Request request() {
+        return request;
+    }
+
+    @Override
+    public EventExecutor loop() {
+        return writer.loop();
+    }
+
+    @Override
+    public void attend(Attendant next) {
+        boolean first = attendant == null;
+        attendant = next;
+        if (clientGone) {
+            next.gone();
+        } else if (first && request.hasBody()) {
+            connection.resume();
+        }
+    }
+
+    @Override
+    public void setReading(boolean on) {
+        boolean resumed = on && !reading;
+        reading = on;
+        if (resumed && !over) {
+            connection.resume();
+        }
+    }
+
+    @Override
+    public void reply(Reply reply) {
+        if (!over) {
+            writer.reply(reply, persistence());
+            finish();
+        }
+    }
+
+    @Override
+    public void inform(ResponseHead interim) {
+        if (!over && !hasBegun() && !isOld()) {
+            writer.inform(interim);
+        }
+    }
+
+    @Override
+    public void begin(ResponseHead head, CacheStatus status) {
+        if (over) {
+            return;
+        }
+        if (head.status() == 101) {
+            framing = Framing.TUNNEL;
+            keepAlive = false;
+            writer.begin(head, status, false, Persistence.UPGRADE);
+            writer.flush();
+            connection.becomeTunnel();
+            return;
+        }
+        boolean counted =
+                !head.mayHaveBody() || request.isHead() || head.fields().has(Header.CONTENT_LENGTH);
+        framing = counted ? Framing.COUNTED : isOld() ? Framing.UNTIL_CLOSE : Framing.CHUNKED;
+        keepAlive &= framing != Framing.UNTIL_CLOSE;
+        writer.begin(head, status, framing == Framing.CHUNKED, persistence());
+    }
+
+    @Override
+    public void write(ByteBuf part) {
+        if (over || !part.isReadable()) {
+            part.release();
+        } else if (framing == Framing.CHUNKED) {
+            writer.chunk(part);
+        } else {
+            writer.write(part);
+        }
+    }
+
+    @Override
+    public void flush() {
+        if (!over) {
+            writer.flush();
+        }
+    }
+
+    @Override
+    public boolean isWritable() {
+        return over || writer.isWritable();
+    }
+
+    @Override
+    public void end(Fields trailers) {
+        if (!over) {
+            if (framing == Framing.CHUNKED) {
+                writer.lastChunk(trailers);
+            }
+            finish();
+        }
+    }
+
+    @Override
+    public void abort() {
+        if (!over) {
+            over = true;
+            writer.breakOff(framing == Framing.UNTIL_CLOSE);
+        }
+    }
+
+    boolean hasBegun() {
+        return framing != Framing.NOT_BEGUN;
+    }
+
+    boolean isTunnel() {
+        return framing == Framing.TUNNEL;
+    }
+
+    boolean isReading() {
+        return attendant != null && reading;
+    }
+
+    void uploadPart(ByteBuf part) {
+        if (attendant == null || over) {
+            part.release();
+        } else {
+            attendant.uploadPart(part);
+        }
+    }
+
+    void uploadFlush() {
+        if (attendant != null && !over) {
+            attendant.uploadFlush();
+        }
+    }
+
+    void uploadEnd(Fields trailers) {
+        if (attendant != null && !over) {
+            attendant.uploadEnd(trailers);
+        }
+    }
+
+    void writable() {
+        if (attendant != null && !over) {
+            attendant.writable();
+        }
+    }
+
+    void gone() {
+        if (!over) {
+            over = true;
+            clientGone = true;
+            if (attendant != null) {
+                attendant.gone();
+            }
+        }
+    }
+
+    private boolean isOld() {
+        return request.version().equals("1.0");
+    }
+
+    private Persistence persistence() {
+        keepAlive &= connection.mayStayOpen();
+        return !keepAlive ? Persistence.CLOSE : isOld() ? Persistence.KEEP_ALIVE : Persistence.IMPLIED;
+    }
+
+    private void finish() {
+        over = true;
+        writer.flush();
+        connection.answered(keepAlive);
+    }
+}

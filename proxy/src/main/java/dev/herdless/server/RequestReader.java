@@ -1,0 +1,114 @@
+package dev.herdless.server;
+
+import dev.herdless.http.FieldKind;
+import dev.herdless.http.Fields;
+import dev.herdless.http.Header;
+import dev.herdless.http.Request;
+import dev.herdless.http.Url;
+import io.netty.handler.codec.http.HttpMethod;
+import io.netty.util.NetUtil;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Makes requests of what one connection sends, by the rules that every version of HTTP shares. On its loop. */
+final class RequestReader {
+    private static final Pattern AUTHORITY =
+            Pattern.compile("(?:[a-z0-9._~%-]{1,255}|\\[[0-9a-f:.]{2,45}])(?::\\d{0,5})?");
+
+    private final InetSocketAddress peer;
+    private final String peerAddress;
+    private final boolean secure;
+    private final Supplier<List<ServerSettings.Subnet>> trustedProxies;
+
+    // A connection sends the same host every time, and reusing the string reuses its hash.
+    private @Nullable String lastHostAsSent;
+    private String lastHost = "";
+
+    private @Nullable List<ServerSettings.Subnet> lastTrustedProxies;
+    private boolean trusted;
+
+    RequestReader(InetSocketAddress peer, boolean secure, Supplier<List<ServerSettings.Subnet>> trustedProxies) {
+        this.peer = peer;
+        this.peerAddress = NetUtil.toAddressString(peer.getAddress());
+        this.secure = secure;
+        this.trustedProxies = trustedProxies;
+    }
+
+    boolean isSecure() {
+        return secure;
+    }
+
+    /**
+     * @param fields as they came, with {@code Host}. They become the request's
+     * @param version 1.0, 1.1 or 2
+     */
+    Request read(HttpMethod method, String target, Fields fields, String version, long bodyLength) throws Refusal {
+        if (method.equals(HttpMethod.CONNECT)) {
+            throw new Refusal(501, "CONNECT is for forward proxies.");
+        }
+        checkCharacters(target);
+        String host = host(fields.get(Header.HOST));
+        String path = target;
+        if (!target.startsWith("/") && !(target.equals("*") && method.equals(HttpMethod.OPTIONS))) {
+            // RFC 9112 §3.2.2: the host in an absolute target replaces Host.
+            Url url = Url.read(target);
+            if (url == null) {
+                throw new Refusal(400, "The request's target is neither a path nor an http URL.");
+            }
+            path = url.target();
+            host = host(url.host());
+            fields.set(Header.HOST, host);
+        }
+        boolean webSocket = version.equals("1.1")
+                && bodyLength == 0
+                && fields.hasMember(Header.UPGRADE, "websocket")
+                && fields.hasMember(Header.CONNECTION, "upgrade");
+        fields.removeHopByHop();
+        if (webSocket) {
+            fields.add(Header.UPGRADE, "websocket");
+        }
+        if (fields.has(FieldKind.FORWARDING) && !isTrusted()) {
+            fields.removeAll(FieldKind.FORWARDING.bit());
+        }
+        return new Request(method, path, fields, host, secure, version, peerAddress, bodyLength);
+    }
+
+    private static void checkCharacters(String target) throws Refusal {
+        for (int i = 0; i < target.length(); i++) {
+            char c = target.charAt(i);
+            if (c <= ' ' || c == 0x7f || c == '#') {
+                throw new Refusal(400, "The request's target has a space, a control character or a fragment.");
+            }
+        }
+    }
+
+    /** Two lines of {@code Host} arrive here joined by a comma, which no host has. */
+    private String host(@Nullable String sent) throws Refusal {
+        if (sent == null) {
+            throw new Refusal(400, "The request has no Host.");
+        }
+        if (!sent.equals(lastHostAsSent)) {
+            String host = sent.toLowerCase(Locale.ROOT);
+            if (!AUTHORITY.matcher(host).matches()) {
+                throw new Refusal(400, "The request's Host is malformed, or given more than once.");
+            }
+            lastHostAsSent = sent;
+            lastHost = host.intern();
+        }
+        return lastHost;
+    }
+
+    @SuppressWarnings("ReferenceEquality") // A reload brings a new list.
+    private boolean isTrusted() {
+        List<ServerSettings.Subnet> subnets = trustedProxies.get();
+        if (subnets != lastTrustedProxies) {
+            lastTrustedProxies = subnets;
+            trusted = subnets.stream().anyMatch(subnet -> subnet.contains(peer));
+        }
+        return trusted;
+    }
+}

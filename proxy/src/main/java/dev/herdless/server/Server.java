@@ -1,0 +1,170 @@
+package dev.herdless.server;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import com.sun.management.UnixOperatingSystemMXBean;
+import dev.herdless.cache.Exchange;
+import dev.herdless.cache.Reply;
+import dev.herdless.http.CacheStatus;
+import dev.herdless.http.Problem;
+import dev.herdless.http.Reason;
+import dev.herdless.runtime.Clock;
+import dev.herdless.runtime.Transport;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoopGroup;
+import io.netty.util.NetUtil;
+import io.netty.util.concurrent.EventExecutor;
+import io.netty.util.concurrent.ScheduledFuture;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.net.InetSocketAddress;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Listens for clients, and hands each of their requests to the handler on its connection's event loop. */
+public final class Server implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Server.class);
+
+    private static final int HEAP_BYTES_PER_CONNECTION = 8 * 1024;
+    private static final int MAX_FILES_KEPT_BACK = 4096;
+    private static final long DRAIN_CHECK_MILLIS = 20;
+    private static final long WARN_EVERY_MILLIS = 60_000;
+
+    private final Transport transport;
+    private final EventLoopGroup loops;
+    private final Consumer<Exchange> handler;
+    private final Clock clock;
+    private final AtomicInteger open = new AtomicInteger();
+    private final Map<EventExecutor, Connections> connections = new HashMap<>();
+    private final List<Channel> listeners = new CopyOnWriteArrayList<>();
+    private final int maxConnections = maxConnections();
+    private volatile List<ServerSettings.Subnet> trustedProxies = List.of();
+    private volatile long quietUntilMillis = Long.MIN_VALUE;
+
+    public Server(Transport transport, EventLoopGroup loops, Consumer<Exchange> handler, Clock clock) {
+        this.transport = transport;
+        this.loops = loops;
+        this.handler = handler;
+        this.clock = clock;
+        loops.forEach(loop -> connections.put(loop, new Connections(loop, open)));
+    }
+
+    /** @throws IOException naming the address that cannot be listened on */
+    public void start(ServerSettings settings) throws IOException {
+        trust(settings.trustedProxies());
+        listen(settings.listen());
+    }
+
+    /** Takes effect on open connections too. */
+    public void trust(List<ServerSettings.Subnet> proxies) {
+        trustedProxies = List.copyOf(proxies);
+    }
+
+    /** Of the plain listener, with the port that it really has. */
+    public InetSocketAddress address() {
+        return (InetSocketAddress) listeners.get(0).localAddress();
+    }
+
+    public int openConnections() {
+        return open.get();
+    }
+
+    /** Stops listening. The stage completes when every connection has finished its answer and closed. */
+    public CompletionStage<Void> drain() {
+        listeners.forEach(listener -> listener.close().awaitUninterruptibly());
+        connections.forEach((loop, ofLoop) -> loop.execute(ofLoop::drain));
+        CompletableFuture<Void> drained = new CompletableFuture<>();
+        ScheduledFuture<?> check = loops.scheduleWithFixedDelay(
+                () -> {
+                    if (open.get() == 0) {
+                        drained.complete(null);
+                    }
+                },
+                0,
+                DRAIN_CHECK_MILLIS,
+                MILLISECONDS);
+        return drained.whenComplete((done, failure) -> check.cancel(false));
+    }
+
+    @Override
+    public void close() {
+        listeners.forEach(listener -> listener.close().awaitUninterruptibly());
+        connections.forEach((loop, ofLoop) -> loop.submit(ofLoop::close).awaitUninterruptibly());
+    }
+
+    private void listen(InetSocketAddress address) throws IOException {
+        ChannelFuture bound = new ServerBootstrap()
+                .group(loops)
+                .channelFactory(transport.listeners())
+                .option(ChannelOption.SO_REUSEADDR, true)
+                .childOption(ChannelOption.ALLOW_HALF_CLOSURE, true)
+                .childHandler(new ChannelInitializer<Channel>() {
+                    @Override
+                    protected void initChannel(Channel channel) {
+                        accept(channel);
+                    }
+                })
+                .bind(address)
+                .awaitUninterruptibly();
+        if (!bound.isSuccess()) {
+            String cause = String.valueOf(bound.cause().getMessage()).replaceFirst(".*: ", "");
+            throw new IOException(
+                    "cannot listen on " + NetUtil.toSocketAddressString(address) + ": " + cause, bound.cause());
+        }
+        listeners.add(bound.channel());
+    }
+
+    private void accept(Channel channel) {
+        Connections ofLoop = requireNonNull(connections.get(channel.eventLoop()));
+        if (!(channel.remoteAddress() instanceof InetSocketAddress peer)) {
+            channel.close();
+        } else if (open.get() >= maxConnections && !ofLoop.shedOne()) {
+            turnAway(channel);
+        } else {
+            Http1Connection.serve(
+                    channel, new RequestReader(peer, false, () -> trustedProxies), handler, ofLoop, clock);
+        }
+    }
+
+    private void turnAway(Channel channel) {
+        if (clock.millis() >= quietUntilMillis) {
+            quietUntilMillis = clock.millis() + WARN_EVERY_MILLIS;
+            LOG.warn(
+                    "Turning clients away: {} connections are busy. More open files (ulimit -n) or heap raise the limit.",
+                    maxConnections);
+        }
+        Problem problem =
+                new Problem(Problem.Cause.PROXY_INTERNAL_RESPONSE, "Too many connections are open.").retryAfter(1);
+        Http1Writer writer = new Http1Writer(channel);
+        writer.reply(
+                Reply.of(
+                        problem,
+                        CacheStatus.notCached(CacheStatus.Way.BYPASS, Reason.REFUSED),
+                        false,
+                        clock.wallMillis()),
+                Http1Writer.Persistence.CLOSE);
+        writer.closeWhenSent();
+    }
+
+    /** As many as the heap and the limit on open files allow, with files kept back for origins, Redis and the admin API. */
+    private static int maxConnections() {
+        long byHeap = Runtime.getRuntime().maxMemory() / HEAP_BYTES_PER_CONNECTION;
+        long files = ManagementFactory.getOperatingSystemMXBean() instanceof UnixOperatingSystemMXBean unix
+                ? unix.getMaxFileDescriptorCount()
+                : Integer.MAX_VALUE;
+        return (int) Math.min(byHeap, files - Math.min(files / 2, MAX_FILES_KEPT_BACK));
+    }
+}

@@ -1,0 +1,233 @@
+package dev.herdless.store;
+
+import static java.util.Objects.requireNonNull;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.Policy;
+import dev.herdless.http.Digest;
+import dev.herdless.http.Vary;
+import dev.herdless.policy.Key;
+import java.time.Duration;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The memory tier: copies by key, bounded in bytes.
+ *
+ * <p>Reads take no lock. Every change takes this object's monitor, which is what makes putting a copy atomic against
+ * purges. Caffeine evicts on whichever thread it likes, perhaps a reader's and with its own locks held, so evicted
+ * entries are only queued there and leave the index with the next change.
+ */
+public final class Memory {
+    /** A copy past its windows can still be revalidated, or frozen into service. */
+    private static final long KEPT_PAST_USE_MILLIS = Duration.ofMinutes(10).toMillis();
+
+    /** @param bytes as they are weighed against {@code maxBytes} */
+    public record Usage(long copies, long bytes, long maxBytes, long evictions) {}
+
+    private final long maxBytes;
+    private final Cache<Key, Entry> entries;
+    private final Policy.Eviction<Key, Entry> eviction;
+    private final PurgeLog log = new PurgeLog();
+    private final ByResource<Entry> index = new ByResource<>();
+    private final ByResource<Watch> watches = new ByResource<>();
+    private final Queue<Entry> evicted = new ConcurrentLinkedQueue<>();
+    private long copies;
+    private long evictions;
+    private long pinnedBytes;
+
+    public Memory(long maxBytes) {
+        this.maxBytes = maxBytes;
+        entries = Caffeine.newBuilder()
+                .executor(Runnable::run)
+                .maximumWeight(maxBytes)
+                // Caffeine never evicts what weighs nothing. Pinned bytes are taken off its maximum instead.
+                .<Key, Entry>weigher((key, entry) -> entry.pinnedBytes > 0 ? 0 : entry.weight())
+                .evictionListener((key, entry, cause) -> evicted.add(requireNonNull(entry)))
+                .build();
+        eviction = entries.policy().eviction().orElseThrow();
+    }
+
+    public long maxBytes() {
+        return maxBytes;
+    }
+
+    /** How far the log of purges has come. */
+    public long position() {
+        return log.position();
+    }
+
+    /** Never a copy that a purge has voided. */
+    public @Nullable Entry get(Key key) {
+        return unlessVoid(entries.getIfPresent(key));
+    }
+
+    /** As {@link #get}, but not counted as a use. */
+    public @Nullable Entry peek(Key key) {
+        return unlessVoid(entries.policy().getIfPresentQuietly(key));
+    }
+
+    public Watch watch(Key key) {
+        Digest digest = key.resourceDigest();
+        synchronized (this) {
+            Watch watch = new Watch(key.resource(), digest, log.position());
+            watches.add(digest, watch);
+            return watch;
+        }
+    }
+
+    public synchronized void unwatch(Watch watch) {
+        watches.remove(watch.digest, watch);
+    }
+
+    /** Whether any purge, hard or soft, has matched an answer with these tags since the watch began. */
+    public boolean isPurged(Watch watch, List<String> tags) {
+        return watch.purged || log.since(watch.position, watch.resource, tags).isAfter(watch.position);
+    }
+
+    /** Keeps the copy, unless a purge has voided it. */
+    public synchronized boolean put(Copy copy, Watch watch) {
+        if (watch.purged || !log.review(copy)) {
+            return false;
+        }
+        boolean pin = copy.freshness().isPinned();
+        if (!copy.key().vary().isEmpty()) {
+            putVary(copy.key(), watch.digest, copy.key().vary(), pin);
+        }
+        add(copy, pin);
+        return true;
+    }
+
+    /** Notes what a key's answer varies by, as the fleet knows it. */
+    public synchronized void putVary(Key key, Digest resource, Vary vary) {
+        putVary(key, resource, vary, false);
+    }
+
+    public synchronized void remove(Entry entry) {
+        entries.asMap().remove(entry.key(), entry);
+        unindex(entry);
+    }
+
+    /** Counts the renditions that a copy has gained. */
+    public synchronized void reweigh(Copy copy) {
+        if (entries.asMap().replace(copy.key(), copy, copy) && copy.pinnedBytes > 0) {
+            setAside(copy, copy.weight());
+        }
+    }
+
+    /** @return its position */
+    public synchronized long purge(Purge purge, long atMillis) {
+        for (Digest resource : purge.resources()) {
+            watches.get(resource).forEach(watch -> watch.purged = true);
+            for (Entry entry : index.get(resource)) {
+                if (!purge.soft()) {
+                    remove(entry);
+                } else if (entry instanceof Copy copy) {
+                    copy.amend(freshness -> freshness.staleFrom(atMillis));
+                }
+            }
+        }
+        return log.append(purge, atMillis);
+    }
+
+    /** Puts every copy in doubt. Returns the position from which they can be trusted again. */
+    public synchronized long doubtAll() {
+        return log.appendGap();
+    }
+
+    /** Removes the copy of the key with this digest, unless it is of this envelope. */
+    public synchronized void supersede(Digest resource, Digest key, long envelopeId) {
+        for (Entry entry : index.get(resource)) {
+            if (entry instanceof Copy copy
+                    && copy.envelope().id() != envelopeId
+                    && copy.key().digest().equals(key)) {
+                remove(copy);
+            }
+        }
+    }
+
+    /** Frees what is void, and what was long past its use at {@code nowMillis}. It visits every entry. */
+    public void sweep(long nowMillis, boolean keepExpired) {
+        for (Entry entry : entries.asMap().values()) {
+            if (entry instanceof Copy copy) {
+                boolean dead = !log.review(copy)
+                        || (!keepExpired && copy.freshness().usableUntilMillis() + KEPT_PAST_USE_MILLIS < nowMillis);
+                if (dead) {
+                    remove(copy);
+                }
+            } else {
+                removeIfAlone(entry);
+            }
+        }
+    }
+
+    public synchronized Usage usage() {
+        entries.cleanUp();
+        unindexEvicted();
+        return new Usage(copies, eviction.weightedSize().orElseThrow() + pinnedBytes, maxBytes, evictions);
+    }
+
+    private @Nullable Entry unlessVoid(@Nullable Entry entry) {
+        if (entry instanceof Copy copy && !log.review(copy)) {
+            remove(copy);
+            return null;
+        }
+        return entry;
+    }
+
+    private synchronized void removeIfAlone(Entry variants) {
+        if (index.count(variants.resource) == 1) {
+            remove(variants);
+        }
+    }
+
+    private void putVary(Key key, Digest resource, Vary vary, boolean pin) {
+        Variants known =
+                entries.policy().getIfPresentQuietly(key.base()) instanceof Variants variants ? variants : null;
+        if (known != null && vary.isEmpty()) {
+            remove(known);
+        } else if (!vary.isEmpty()
+                && (known == null || !known.vary().equals(vary) || (pin && known.pinnedBytes == 0))) {
+            add(new Variants(key.base(), resource, vary), pin);
+        }
+    }
+
+    /** Pins may take half of the memory. Beyond that a copy stays fresh, but competes for room like any other. */
+    private void add(Entry entry, boolean pin) {
+        if (pin && pinnedBytes + entry.weight() <= maxBytes / 2) {
+            setAside(entry, entry.weight());
+        }
+        Entry replaced = entries.asMap().put(entry.key(), entry);
+        if (replaced != null) {
+            unindex(replaced);
+        }
+        index.add(entry.resource, entry);
+        copies += entry instanceof Copy ? 1 : 0;
+        unindexEvicted();
+    }
+
+    private void setAside(Entry entry, int bytes) {
+        pinnedBytes += bytes - entry.pinnedBytes;
+        entry.pinnedBytes = bytes;
+        eviction.setMaximum(Math.max(0, maxBytes - pinnedBytes));
+    }
+
+    private void unindex(Entry entry) {
+        if (index.remove(entry.resource, entry) && entry instanceof Copy) {
+            copies--;
+        }
+        if (entry.pinnedBytes > 0) {
+            setAside(entry, 0);
+        }
+    }
+
+    private void unindexEvicted() {
+        for (Entry entry = evicted.poll(); entry != null; entry = evicted.poll()) {
+            unindex(entry);
+            evictions++;
+        }
+    }
+}

@@ -1,0 +1,27 @@
+package dev.herdless.store;
+
+import dev.herdless.http.Digest;
+
+/** Lets a fetch learn of the purges that come while it is under way. {@link Memory#unwatch} ends it. */
+public final class Watch {
+    final String resource;
+    final Digest digest;
+    final long position;
+    /** By URL. Set under the memory tier's lock. */
+    volatile boolean purged;
+
+    Watch(String resource, Digest digest, long position) {
+        this.resource = resource;
+        this.digest = digest;
+        this.position = position;
+    }
+
+    public Digest resourceDigest() {
+        return digest;
+    }
+
+    /** Of the purge log, when it began. */
+    public long position() {
+        return position;
+    }
+}
