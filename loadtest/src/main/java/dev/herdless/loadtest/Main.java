@@ -1,5 +1,6 @@
 package dev.herdless.loadtest;
 
+import dev.herdless.config.Units;
 import dev.herdless.loadtest.report.Report;
 import dev.herdless.loadtest.rig.Checkout;
 import dev.herdless.loadtest.rig.Rig;
@@ -9,11 +10,9 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -21,7 +20,6 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.TypeConversionException;
 
 /** Runs scenarios one after another. Exit status: 0 all held, 1 an expectation failed, 2 wrong usage. */
 @Command(
@@ -30,8 +28,6 @@ import picocli.CommandLine.TypeConversionException;
         subcommands = OriginCommand.class,
         sortOptions = false)
 public final class Main implements Callable<Integer> {
-    private static final Pattern DURATION = Pattern.compile("(\\d{1,9})(ms|s|m|h)");
-
     @Parameters(paramLabel = "SCENARIO", description = "Of ${COMPLETION-CANDIDATES}.")
     List<Catalog> scenarios = new ArrayList<>();
 
@@ -52,7 +48,7 @@ public final class Main implements Callable<Integer> {
         // Netty's sampling of buffers would show in the latencies that the generator measures.
         System.setProperty("io.netty.leakDetection.level", "disabled");
         System.exit(new CommandLine(new Main())
-                .registerConverter(Duration.class, Main::duration)
+                .registerConverter(Duration.class, Units::duration)
                 .setExpandAtFiles(false)
                 .execute(arguments));
     }
@@ -95,19 +91,5 @@ public final class Main implements Callable<Integer> {
 
     private static ParameterException usage(String problem) {
         return new ParameterException(new CommandLine(new Main()), problem);
-    }
-
-    private static Duration duration(String text) {
-        var match = DURATION.matcher(text);
-        if (!match.matches()) {
-            throw new TypeConversionException("'" + text + "' is not a duration such as 320ms, 12s, 5m or 1h");
-        }
-        var unit = switch (match.group(2)) {
-            case "ms" -> ChronoUnit.MILLIS;
-            case "s" -> ChronoUnit.SECONDS;
-            case "m" -> ChronoUnit.MINUTES;
-            default -> ChronoUnit.HOURS;
-        };
-        return Duration.of(Long.parseLong(match.group(1)), unit);
     }
 }

@@ -1,4 +1,4 @@
-/** The command line of the load tests. They know Herdless only as a jar to start and talk to. */
+/** The command line of the load tests. They measure Herdless only as a jar that they start and talk to. */
 @NullMarked
 package dev.herdless.loadtest;
 
