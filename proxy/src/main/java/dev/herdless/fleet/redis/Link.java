@@ -1,0 +1,216 @@
+package dev.herdless.fleet.redis;
+
+import static java.util.concurrent.CompletableFuture.failedFuture;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.netty.channel.EventLoop;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Keeps a session with Redis, and begins another whenever one ends. Without one, commands fail at once. */
+final class Link {
+    private static final Logger LOG = LoggerFactory.getLogger(Link.class);
+    private static final long FIRST_RETRY_MILLIS = 25;
+    private static final long LAST_RETRY_MILLIS = 800;
+    private static final long STEADY_NANOS = SECONDS.toNanos(5);
+
+    private final RedisUrl url;
+    private final Keys keys;
+    private final Patience patience;
+    private final EventLoop loop;
+    private final Dialer dialer;
+    private final Locator locator;
+    private final Meter meter = new Meter();
+    private final Seldom faultWarning = new Seldom();
+    private final Seldom refusalWarning = new Seldom();
+    private final Set<Runnable> whenLate = new HashSet<>();
+
+    private Map<String, Consumer<String>> listeners = Map.of();
+    private Runnable onConnected = () -> {};
+    private Consumer<String> onTrouble = trouble -> {};
+
+    /** The newest, which may still be opening. */
+    private @Nullable Session latest;
+
+    private volatile @Nullable Session session;
+    private long retryMillis = FIRST_RETRY_MILLIS;
+    private boolean closed;
+
+    Link(RedisUrl url, Keys keys, Patience patience, EventLoop loop) {
+        this.url = url;
+        this.keys = keys;
+        this.patience = patience;
+        this.loop = loop;
+        this.dialer = new Dialer(url, loop);
+        this.locator = new Locator(url, dialer, loop);
+    }
+
+    /**
+     * @param listeners by channel
+     * @param onTrouble hears why a session ended, or an attempt at one failed
+     */
+    void start(Map<String, Consumer<String>> listeners, Runnable onConnected, Consumer<String> onTrouble) {
+        this.listeners = listeners;
+        this.onConnected = onConnected;
+        this.onTrouble = onTrouble;
+        loop.scheduleWithFixedDelay(this::tick, patience.tickNanos(), patience.tickNanos(), NANOSECONDS);
+        connect();
+    }
+
+    boolean isConnected() {
+        return session != null;
+    }
+
+    boolean isAnswering() {
+        Session present = session;
+        return present != null && !present.isBreakerOpen();
+    }
+
+    Meter meter() {
+        return meter;
+    }
+
+    CompletableFuture<Reply> send(Query query) {
+        return session == null ? failedFuture(absent()) : session.send(query);
+    }
+
+    CompletableFuture<Reply> sendBulk(Query query) {
+        return session == null ? failedFuture(absent()) : session.sendBulk(query);
+    }
+
+    /** For a client that waits on patient commands: the work goes on, but this stage fails once Redis is late. */
+    <T> CompletableFuture<T> hastened(CompletableFuture<T> work) {
+        if (work.isDone()) {
+            return work;
+        }
+        if (!isAnswering()) {
+            return failedFuture(Trouble.late());
+        }
+        CompletableFuture<T> view = work.copy();
+        Runnable giveUp = () -> view.completeExceptionally(Trouble.late());
+        whenLate.add(giveUp);
+        view.whenComplete((value, failure) -> whenLate.remove(giveUp));
+        return view;
+    }
+
+    /** Asks each master. */
+    List<CompletableFuture<Reply>> askAll(Supplier<Query> query) {
+        return session == null ? List.of() : session.askAll(query);
+    }
+
+    /** A script with the keys and first arguments that {@code fleet.lua} takes. */
+    Query fleetScript(Script script) {
+        return Query.script(script, keys.fixed())
+                .with(Keys.newToken())
+                .with(session == null ? "" : session.fingerprint())
+                .with(keys.bell());
+    }
+
+    /** Looks for silent connections, and for a failover that has left the old master running. */
+    void patrol() {
+        Session watched = session;
+        if (watched != null) {
+            watched.pingIdle();
+            locator.locate().thenAccept(shards -> {
+                if (!shards.equals(watched.shards())) {
+                    watched.end(new Trouble("its masters have changed"));
+                }
+            });
+        }
+    }
+
+    /** For a failure that is answered by going on without Redis: one that points to a fault here must still show. */
+    void excuse(Throwable failure) {
+        if (!Trouble.isExpected(failure) && faultWarning.isDue()) {
+            LOG.warn("A reply of Redis could not be handled", failure);
+        }
+    }
+
+    void close() {
+        closed = true;
+        if (latest != null) {
+            latest.end(absent());
+        }
+        dialer.close();
+    }
+
+    private void tick() {
+        if (latest != null && !latest.ended().isDone()) {
+            latest.tick();
+        }
+        if (!isAnswering()) {
+            List.copyOf(whenLate).forEach(Runnable::run);
+        }
+    }
+
+    private void connect() {
+        if (!closed) {
+            locator.locate().thenAccept(this::open).exceptionally(failure -> {
+                retry(failure);
+                return null;
+            });
+        }
+    }
+
+    private void open(List<Shard> shards) {
+        Session opening = new Session(shards, patience, meter, this::refused);
+        latest = opening;
+        opening.ended().thenAccept(this::retry);
+        opening.open(dialer, url.topology(), keys, listeners).whenComplete((opened, failure) -> {
+            if (failure != null || closed) {
+                opening.end(failure == null ? absent() : failure);
+            } else if (!opening.ended().isDone()) {
+                adopt(opening);
+            }
+        });
+    }
+
+    private void adopt(Session opened) {
+        session = opened;
+        loop.schedule(
+                () -> {
+                    if (!opened.ended().isDone()) {
+                        retryMillis = FIRST_RETRY_MILLIS;
+                    }
+                },
+                STEADY_NANOS,
+                NANOSECONDS);
+        onConnected.run();
+    }
+
+    private void retry(Throwable cause) {
+        session = null;
+        if (!closed) {
+            loop.schedule(
+                    this::connect, retryMillis + ThreadLocalRandom.current().nextLong(retryMillis / 4), MILLISECONDS);
+            retryMillis = Math.min(2 * retryMillis, LAST_RETRY_MILLIS);
+            onTrouble.accept(Trouble.describe(cause));
+        }
+    }
+
+    private void refused(Throwable failure) {
+        if (!refusalWarning.isDue()) {
+            return;
+        }
+        if (Trouble.code(failure).equals("OOM")) {
+            LOG.warn("Redis is full, so new answers are not shared; set its maxmemory-policy to volatile-lru");
+        } else {
+            LOG.warn("Redis refused a command: {}", Trouble.describe(failure));
+        }
+    }
+
+    private static Trouble absent() {
+        return new Trouble("it is not connected");
+    }
+}

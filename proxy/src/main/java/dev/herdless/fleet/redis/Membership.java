@@ -1,0 +1,162 @@
+package dev.herdless.fleet.redis;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.herdless.fleet.Member;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One node's life in the fleet: wires the parts, beats its heart, and knows whether Redis can be relied on. */
+final class Membership {
+    private static final Logger LOG = LoggerFactory.getLogger(RedisFleet.class);
+    private static final long BEAT_MILLIS = 500;
+    private static final int BEATS_PER_SURVEY = 10;
+
+    /** A hiccup of the breaker is not worth a line. */
+    private static final int LATE_BEATS_TO_REPORT = 3;
+
+    private static final String CONNECTING = "connecting";
+
+    final Announcer announcer;
+    final Claims claims;
+    final Checks checks;
+
+    private final Self self;
+    private final Link link;
+    private final RedisSettings settings;
+    private final Roster roster;
+    private final Follower follower;
+    private final Receipts receipts;
+    private final Leases leases;
+    private final CompletableFuture<Void> firstAttempt;
+
+    private volatile String trouble = CONNECTING;
+    private volatile Usage usage = Usage.UNKNOWN;
+    private volatile boolean leaving;
+    private long beats;
+    private int lateBeats;
+
+    Membership(Self self, RedisSettings settings, Roster roster, CompletableFuture<Void> firstAttempt) {
+        this.self = self;
+        this.link = self.link();
+        this.settings = settings;
+        this.roster = roster;
+        this.firstAttempt = firstAttempt;
+        Bodies bodies = new Bodies(link);
+        follower = new Follower(self, this::caughtUp);
+        receipts = new Receipts(roster, self.loop());
+        announcer = new Announcer(self, follower, receipts);
+        leases = new Leases(self, follower, bodies, settings.lease().toMillis());
+        claims = new Claims(self, follower, leases, bodies, this::isUsable);
+        checks = new Checks(self, follower);
+    }
+
+    /** From any thread. */
+    boolean isUsable() {
+        return link.isAnswering() && follower.isCaughtUp() && !announcer.isOwing() && !leaving;
+    }
+
+    /** From any thread: why Redis is not usable. */
+    String trouble() {
+        String reported = trouble;
+        return !reported.isEmpty() ? reported : link.isAnswering() ? "catching up" : lateness();
+    }
+
+    Member member() {
+        return self.member();
+    }
+
+    Usage usage() {
+        return usage;
+    }
+
+    void start() {
+        Keys keys = self.keys();
+        link.start(
+                Map.of(
+                        keys.bell(), this::rung,
+                        keys.wakeUps(self.id()), claims::wake,
+                        keys.confirmations(self.id()), receipts::confirmed),
+                follower::heartbeat,
+                this::disconnected);
+        self.loop().events().scheduleWithFixedDelay(this::beat, BEAT_MILLIS, BEAT_MILLIS, MILLISECONDS);
+    }
+
+    CompletableFuture<Void> leave() {
+        leaving = true;
+        follower.stop();
+        claims.wakeAll();
+        return CompletableFuture.allOf(leases.releaseAll(), announcer.resend(), announce(""));
+    }
+
+    /** @param sender empty if it was rung for a change of the members or the epoch */
+    private void rung(String sender) {
+        if (sender.isEmpty() && !leaving) {
+            announce(self.name());
+        }
+        if (!sender.equals(Long.toString(self.id()))) {
+            follower.read();
+        }
+    }
+
+    private void caughtUp() {
+        survey();
+        CompletableFuture.allOf(announce(self.name()), announcer.resend()).thenRun(this::noteRecovery);
+    }
+
+    private void disconnected(String cause) {
+        follower.disconnected();
+        claims.wakeAll();
+        report(cause);
+    }
+
+    private void beat() {
+        if (!link.isConnected() || leaving) {
+            return;
+        }
+        link.patrol();
+        follower.heartbeat();
+        announce(self.name());
+        announcer.resend();
+        if (++beats % BEATS_PER_SURVEY == 0) {
+            survey();
+        }
+        lateBeats = link.isAnswering() ? 0 : lateBeats + 1;
+        if (lateBeats == LATE_BEATS_TO_REPORT) {
+            report(lateness());
+        }
+        noteRecovery();
+    }
+
+    private CompletableFuture<Void> announce(String name) {
+        return link.send(
+                        link.fleetScript(Script.BEAT).with(self.id()).with(name).patient())
+                .thenAccept(roster::update);
+    }
+
+    private void survey() {
+        Usage.survey(link).thenAccept(sum -> usage = sum);
+    }
+
+    private String lateness() {
+        return "it takes longer than " + settings.timeout().toMillis() + " ms to answer";
+    }
+
+    private void report(String cause) {
+        if (!cause.equals(trouble) && !leaving) {
+            LOG.warn("Redis at {} cannot be used, so this node serves alone: {}", settings.displayUrl(), cause);
+        }
+        trouble = cause;
+        firstAttempt.complete(null);
+    }
+
+    private void noteRecovery() {
+        if (!trouble.isEmpty() && isUsable()) {
+            trouble = "";
+            LOG.info("Sharing through Redis at {}", settings.displayUrl());
+            firstAttempt.complete(null);
+        }
+    }
+}

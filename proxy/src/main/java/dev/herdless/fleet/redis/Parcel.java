@@ -1,0 +1,104 @@
+package dev.herdless.fleet.redis;
+
+import dev.herdless.http.Body;
+import dev.herdless.http.Coding;
+import dev.herdless.http.EncodedHead;
+import dev.herdless.policy.Freshness;
+import dev.herdless.policy.Key;
+import dev.herdless.store.Envelope;
+import io.netty.buffer.ByteBuf;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An envelope as Redis holds it: without its key, and with nothing that means something on one node only.
+ *
+ * @param number of the last entry of the broad stream that its node had applied when the fetch began
+ * @param freshness on a clock that read zero when it was stored
+ * @param inlineBody empty if the body is large, and so lies in keys of its own
+ */
+record Parcel(
+        long epoch,
+        long number,
+        Freshness freshness,
+        @Nullable Coding coding,
+        List<String> tags,
+        EncodedHead head,
+        int bodyBytes,
+        Body inlineBody) {
+    private static final int VERSION = 1;
+    private static final int MAX_INLINE_BYTES = 64 * 1024;
+
+    /** Far beyond a pinned lifetime, and still safe to add up. */
+    private static final long MAX_MILLIS = 1L << 56;
+
+    static Parcel of(Envelope envelope, long epoch, long number, long nowMillis) {
+        Body body = envelope.body();
+        return new Parcel(
+                epoch,
+                number,
+                envelope.freshness().shifted(-nowMillis),
+                envelope.coding(),
+                envelope.tags(),
+                envelope.head(),
+                body.size(),
+                segments(body.size()) == 0 ? body : Body.EMPTY);
+    }
+
+    /** How many keys a body of this size takes beside its parcel. */
+    static int segments(int bodyBytes) {
+        return bodyBytes <= MAX_INLINE_BYTES ? 0 : (bodyBytes - 1) / Body.SEGMENT_BYTES + 1;
+    }
+
+    /** Null if the bytes are damaged, or of another version. */
+    static @Nullable Parcel read(byte[] bytes) {
+        return Wire.read(VERSION, bytes, Parcel::read);
+    }
+
+    Envelope open(long id, Key key, Body body, long storedMillis, long nonce, long position) {
+        return new Envelope(id, key, head, body, coding, tags, freshness.shifted(storedMillis), nonce, position);
+    }
+
+    byte[] toBytes() {
+        return Wire.write(VERSION, 256 + head.bytes().length + inlineBody.size(), out -> {
+            out.writeLong(epoch)
+                    .writeLong(number)
+                    .writeLong(freshness.bornMillis())
+                    .writeLong(freshness.arrivedMillis())
+                    .writeLong(freshness.freshUntilMillis())
+                    .writeLong(freshness.staleWhileRevalidateMillis())
+                    .writeLong(freshness.staleIfErrorMillis())
+                    .writeLong(freshness.deltaMillis());
+            Wire.writeText(out, coding == null ? "" : coding.token());
+            Wire.writeList(out, tags, Wire::writeText);
+            Wire.writeBytes(out, head.bytes());
+            out.writeInt(bodyBytes);
+            inlineBody.copyTo(out, 0, inlineBody.size());
+        });
+    }
+
+    private static Parcel read(ByteBuf in) {
+        long epoch = in.readLong();
+        long number = in.readLong();
+        Freshness freshness = new Freshness(time(in), time(in), time(in), span(in), span(in), span(in), false);
+        Coding coding = Coding.named(Wire.readText(in));
+        List<String> tags = Wire.readList(in, Wire::readText);
+        EncodedHead head = EncodedHead.read(Wire.readBytes(in));
+        int bodyBytes = in.readInt();
+        Wire.require(number >= 0 && bodyBytes >= 0);
+        Body inlineBody = segments(bodyBytes) == 0 ? Body.of(in.readSlice(bodyBytes)) : Body.EMPTY;
+        return new Parcel(epoch, number, freshness, coding, tags, head, bodyBytes, inlineBody);
+    }
+
+    private static long time(ByteBuf in) {
+        long millis = in.readLong();
+        Wire.require(millis > -MAX_MILLIS && millis < MAX_MILLIS);
+        return millis;
+    }
+
+    private static long span(ByteBuf in) {
+        long millis = time(in);
+        Wire.require(millis >= 0);
+        return millis;
+    }
+}

@@ -1,0 +1,110 @@
+package dev.herdless.fleet.redis;
+
+import dev.herdless.fleet.Receipt;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/** Collects the other nodes' confirmations of this node's purges and overrides. */
+final class Receipts {
+    static final long WAIT_MILLIS = 2_000;
+
+    private final Roster roster;
+    private final Loop loop;
+    private final Map<Long, Tally> open = new HashMap<>();
+
+    Receipts(Roster roster, Loop loop) {
+        this.roster = roster;
+        this.loop = loop;
+    }
+
+    /** For what this node alone has applied. */
+    static Receipt unsent(Roster roster) {
+        return new Receipt(1 + roster.expected().size(), 1, List.of("redis"));
+    }
+
+    Tally begin() {
+        Tally tally = new Tally();
+        open.put(tally.id, tally);
+        return tally;
+    }
+
+    /** @param message a tally's id and the id of the node that has applied one of its entries */
+    void confirmed(String message) {
+        int space = message.indexOf(' ');
+        Tally tally = open.get(Long.parseLong(message, 0, space, 10));
+        if (tally != null) {
+            tally.confirmations.merge(Long.parseLong(message.substring(space + 1)), 1, Integer::sum);
+            tally.closeIfConfirmed();
+        }
+    }
+
+    /** Of one purge or override. A large purge takes several entries, and a node must confirm each. */
+    final class Tally {
+        private final long id = Keys.newToken();
+        private final Map<Long, Integer> confirmations = new HashMap<>();
+        private final CompletableFuture<Receipt> receipt = new CompletableFuture<>();
+        private @Nullable Map<Long, String> expected;
+        private @Nullable Future<?> deadline;
+        private int entries;
+
+        long id() {
+            return id;
+        }
+
+        /** A node that joins after the first entry is not asked: it trusts nothing from before it joined. */
+        void appended(Reply members) {
+            entries++;
+            if (expected == null) {
+                roster.update(members);
+                expected = roster.expected();
+            }
+        }
+
+        /** All entries are appended, or could not be, and this node has applied them. */
+        CompletableFuture<Receipt> await(boolean sent, long spentMillis) {
+            if (sent) {
+                deadline = loop.after(WAIT_MILLIS - spentMillis, this::close);
+                closeIfConfirmed();
+            } else {
+                open.remove(id);
+                receipt.complete(unsent(roster));
+            }
+            return receipt;
+        }
+
+        private void closeIfConfirmed() {
+            if (deadline != null && missing().isEmpty()) {
+                deadline.cancel(false);
+                close();
+            }
+        }
+
+        private void close() {
+            open.remove(id);
+            List<String> missing = missing();
+            int nodes = 1 + asked().size();
+            receipt.complete(new Receipt(nodes, nodes - missing.size(), missing));
+        }
+
+        private List<String> missing() {
+            return asked().entrySet().stream()
+                    .filter(node -> confirmations.getOrDefault(node.getKey(), 0) < entries)
+                    .map(Map.Entry::getValue)
+                    .sorted()
+                    .toList();
+        }
+
+        /** One that has left in the meantime serves nothing any more. */
+        private Map<Long, String> asked() {
+            Map<Long, String> asked = roster.expected();
+            if (expected != null) {
+                asked.keySet().retainAll(expected.keySet());
+            }
+            return asked;
+        }
+    }
+}

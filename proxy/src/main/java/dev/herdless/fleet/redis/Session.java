@@ -1,0 +1,210 @@
+package dev.herdless.fleet.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.herdless.fleet.redis.RedisUrl.Address;
+import dev.herdless.fleet.redis.RedisUrl.Topology;
+import dev.herdless.http.Digest;
+import io.lettuce.core.RedisChannelHandler;
+import io.lettuce.core.RedisConnectionStateListener;
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.cluster.SlotHash;
+import io.lettuce.core.protocol.CommandType;
+import io.lettuce.core.pubsub.RedisPubSubAdapter;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/**
+ * The connections to one set of masters, which stand and fall together. A lost connection may hide a failover, a
+ * restart or a missed message, so it ends the session, and the next one checks everything anew. That is why commands
+ * are routed here and not by Lettuce's cluster client, which reconnects unseen.
+ */
+final class Session {
+
+    /** Large bodies have a connection of their own, so that short commands never queue behind them. */
+    private record Master(Lane commands, Lane bulk, String replicationId) {}
+
+    private final List<Shard> shards;
+    private final Patience patience;
+    private final Meter meter;
+    private final Consumer<Throwable> onRefusal;
+    private final Breaker breaker;
+
+    private final Map<Address, Master> masters = new HashMap<>();
+    private final Master[] bySlot = new Master[SlotHash.SLOT_COUNT];
+    private final List<Lane> lanes = new ArrayList<>();
+    private final CompletableFuture<Throwable> ended = new CompletableFuture<>();
+    private String fingerprint = "";
+
+    /** @param onRefusal hears of the errors that fail one command and leave the session standing */
+    Session(List<Shard> shards, Patience patience, Meter meter, Consumer<Throwable> onRefusal) {
+        this.shards = shards;
+        this.patience = patience;
+        this.meter = meter;
+        this.onRefusal = onRefusal;
+        this.breaker = new Breaker(patience, () -> allOf(askAll(Session::ping).stream()));
+    }
+
+    static CompletableFuture<Void> allOf(Stream<? extends CompletableFuture<?>> stages) {
+        return CompletableFuture.allOf(stages.toArray(CompletableFuture<?>[]::new));
+    }
+
+    /** @param listeners by channel */
+    CompletableFuture<Void> open(Dialer dialer, Topology topology, Keys keys, Map<String, Consumer<String>> listeners) {
+        Address home = shards.stream()
+                .filter(shard -> slot(keys.state()) <= shard.lastSlot())
+                .findFirst()
+                .orElseThrow()
+                .master();
+        return allOf(shards.stream().map(Shard::master).distinct().map(address -> connect(dialer, address, topology)))
+                .thenRun(this::assignSlots)
+                .thenCompose(connected ->
+                        Vetting.requirePermissions(master(keys.state()).commands(), keys))
+                .thenCompose(permitted -> subscribe(dialer, home, listeners));
+    }
+
+    List<Shard> shards() {
+        return shards;
+    }
+
+    /** Of the masters' replication ids, which change with each failover and restart. */
+    String fingerprint() {
+        return fingerprint;
+    }
+
+    boolean isBreakerOpen() {
+        return breaker.isOpen();
+    }
+
+    CompletableFuture<Reply> send(Query query) {
+        return send(master(query.key()).commands(), query);
+    }
+
+    CompletableFuture<Reply> sendBulk(Query query) {
+        return send(master(query.key()).bulk(), query);
+    }
+
+    List<CompletableFuture<Reply>> askAll(Supplier<Query> query) {
+        return masters.values().stream()
+                .map(master -> send(master.commands(), query.get()))
+                .toList();
+    }
+
+    /** Gives each idle connection something to answer, so that its silence shows. */
+    void pingIdle() {
+        List.copyOf(lanes).stream().filter(lane -> lane.waitedTicks() == 0).forEach(lane -> lane.send(ping()));
+    }
+
+    void tick() {
+        if (lanes.stream().anyMatch(lane -> lane.waitedTicks() > patience.silenceTicks())) {
+            end(new Trouble("it does not answer"));
+            return;
+        }
+        breaker.tick(
+                masters.values().stream().anyMatch(master -> master.commands().waitedTicks() > Patience.TIMEOUT_TICKS));
+        List.copyOf(lanes).forEach(Lane::tick);
+    }
+
+    /** Completes with the cause, before the commands under way fail. */
+    CompletableFuture<Throwable> ended() {
+        return ended;
+    }
+
+    void end(Throwable cause) {
+        if (ended.complete(cause)) {
+            List.copyOf(lanes).forEach(Lane::close);
+        }
+    }
+
+    private CompletableFuture<Reply> send(Lane lane, Query query) {
+        return breaker.isOpen() && !query.isPatient()
+                ? failedFuture(new Trouble("the breaker is open"))
+                : lane.send(query);
+    }
+
+    private CompletableFuture<Void> connect(Dialer dialer, Address address, Topology topology) {
+        return dialer.server(address)
+                .thenApply(connection -> adopt(connection, Patience.TIMEOUT_TICKS))
+                .thenCompose(commands -> Vetting.prepare(commands, topology)
+                        .thenCompose(replicationId -> dialer.server(address).thenAccept(bulk -> {
+                            masters.put(address, new Master(commands, adopt(bulk, Patience.BULK_TICKS), replicationId));
+                        })));
+    }
+
+    private void assignSlots() {
+        for (Shard shard : shards) {
+            Arrays.fill(bySlot, shard.firstSlot(), shard.lastSlot() + 1, masters.get(shard.master()));
+        }
+        List<String> ids =
+                masters.values().stream().map(Master::replicationId).sorted().toList();
+        fingerprint = Digest.of(String.join(",", ids)).toString();
+    }
+
+    /** A cluster passes each message on to all its nodes, so one subscription hears every shard. */
+    private CompletableFuture<Void> subscribe(Dialer dialer, Address address, Map<String, Consumer<String>> listeners) {
+        return dialer.subscriber(address).thenCompose(connection -> {
+            Lane lane = adopt(connection, Patience.TIMEOUT_TICKS);
+            connection.addListener(new RedisPubSubAdapter<>() {
+                @Override
+                public void message(byte[] channel, byte[] message) {
+                    requireNonNull(listeners.get(new String(channel, UTF_8))).accept(new String(message, UTF_8));
+                }
+            });
+            // The ping puts the subscriptions before it under the lane's deadline.
+            return allOf(Stream.concat(
+                    listeners.keySet().stream()
+                            .map(channel -> connection
+                                    .async()
+                                    .subscribe(channel.getBytes(UTF_8))
+                                    .toCompletableFuture()),
+                    Stream.of(lane).map(subscribed -> subscribed.send(ping()))));
+        });
+    }
+
+    private Lane adopt(StatefulRedisConnection<byte[], byte[]> connection, int timeoutTicks) {
+        Lane lane = new Lane(connection, timeoutTicks, meter, this::failed);
+        if (ended.isDone()) {
+            lane.close();
+            return lane;
+        }
+        lanes.add(lane);
+        connection.addListener(new RedisConnectionStateListener() {
+            @Override
+            public void onRedisDisconnected(RedisChannelHandler<?, ?> lost) {
+                end(new Trouble("the connection was lost"));
+            }
+        });
+        return lane;
+    }
+
+    private void failed(Throwable failure) {
+        if (Trouble.code(failure).isEmpty()) {
+            end(new Trouble("the connection was lost"));
+        } else if (Trouble.isFatal(failure)) {
+            end(failure);
+        } else {
+            onRefusal.accept(failure);
+        }
+    }
+
+    private Master master(String key) {
+        return bySlot[shards.size() == 1 ? 0 : slot(key)];
+    }
+
+    private static int slot(String key) {
+        return SlotHash.getSlot(key.getBytes(UTF_8));
+    }
+
+    private static Query ping() {
+        return Query.keyless(CommandType.PING).patient();
+    }
+}

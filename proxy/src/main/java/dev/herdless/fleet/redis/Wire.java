@@ -1,0 +1,90 @@
+package dev.herdless.fleet.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.herdless.http.Digest;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** What the binary forms are made of: big-endian numbers, and strings and lists that follow their 32-bit length. */
+final class Wire {
+    private Wire() {}
+
+    static byte[] write(int version, int expectedBytes, Consumer<ByteBuf> content) {
+        ByteBuf out = Unpooled.buffer(expectedBytes).writeByte(version);
+        content.accept(out);
+        byte[] bytes = new byte[out.readableBytes()];
+        out.readBytes(bytes).release();
+        return bytes;
+    }
+
+    /** Null unless the bytes are exactly one value of this version. */
+    static <T> @Nullable T read(int version, byte[] bytes, Function<ByteBuf, T> content) {
+        ByteBuf in = Unpooled.wrappedBuffer(bytes);
+        try {
+            T value = in.readByte() == version ? content.apply(in) : null;
+            return in.isReadable() ? null : value;
+        } catch (IndexOutOfBoundsException | IllegalArgumentException unreadable) {
+            return null;
+        }
+    }
+
+    static void require(boolean holds) {
+        if (!holds) {
+            throw new IllegalArgumentException("out of range");
+        }
+    }
+
+    static void writeBytes(ByteBuf out, byte[] bytes) {
+        out.writeInt(bytes.length).writeBytes(bytes);
+    }
+
+    static byte[] readBytes(ByteBuf in) {
+        byte[] bytes = new byte[readLength(in)];
+        in.readBytes(bytes);
+        return bytes;
+    }
+
+    static void writeText(ByteBuf out, String text) {
+        writeBytes(out, text.getBytes(UTF_8));
+    }
+
+    static String readText(ByteBuf in) {
+        return new String(readBytes(in), UTF_8);
+    }
+
+    static void writeDigest(ByteBuf out, Digest digest) {
+        out.writeLong(digest.high()).writeLong(digest.low());
+    }
+
+    static Digest readDigest(ByteBuf in) {
+        return new Digest(in.readLong(), in.readLong());
+    }
+
+    static <T> void writeList(ByteBuf out, Collection<T> items, BiConsumer<ByteBuf, T> item) {
+        out.writeInt(items.size());
+        items.forEach(each -> item.accept(out, each));
+    }
+
+    static <T> List<T> readList(ByteBuf in, Function<ByteBuf, T> item) {
+        List<T> items = new ArrayList<>();
+        for (int left = readLength(in); left > 0; left--) {
+            items.add(item.apply(in));
+        }
+        return List.copyOf(items);
+    }
+
+    /** Never more than the bytes that are left, so a forged length allocates nothing. */
+    private static int readLength(ByteBuf in) {
+        int length = in.readInt();
+        require(length >= 0 && length <= in.readableBytes());
+        return length;
+    }
+}

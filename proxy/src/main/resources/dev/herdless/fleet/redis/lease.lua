@@ -1,0 +1,26 @@
+-- Put before each script that a lease's holder runs.
+-- KEYS: record, lease, the lease's entry. ARGV: token, nonce, the message that wakes waiters.
+local lease, leased_entry = KEYS[2], KEYS[3]
+local token, nonce, wake_up = ARGV[1], ARGV[2], ARGV[3]
+
+-- A lease that lapsed or was evicted still counts, as long as no other was granted on the resource since.
+local function holds()
+  local present, last_granted = unpack(redis.call('HMGET', record, 'nonce', 'granted'))
+  return present == nonce and (redis.call('HGET', lease, 'owner') or last_granted) == token
+end
+
+-- Ends the lease if it is still this holder's, and wakes its waiters. Says whether there were any.
+local function release()
+  if redis.call('HGET', lease, 'owner') ~= token then
+    return false
+  end
+  local waited = false
+  for _, field in ipairs(redis.call('HKEYS', lease)) do
+    if field:sub(1, 5) == 'wake:' then
+      redis.call('PUBLISH', field:sub(6), wake_up)
+      waited = true
+    end
+  end
+  redis.call('UNLINK', lease)
+  return waited
+end

@@ -1,0 +1,16 @@
+#!lua flags=allow-oom
+-- Names what this user may not do, so that a missing permission shows on joining and not at the first purge.
+local key, channel = KEYS[1], ARGV[1]
+local needed = {
+  {'GET', key}, {'SET', key, ''}, {'UNLINK', key}, {'PEXPIRE', key, '1'}, {'PERSIST', key}, {'PTTL', key},
+  {'HGET', key, ''}, {'HMGET', key, ''}, {'HGETALL', key}, {'HKEYS', key}, {'HSET', key, '', ''},
+  {'HDEL', key, ''}, {'HINCRBY', key, '', '1'}, {'XADD', key, '*', '', ''}, {'XRANGE', key, '-', '+'},
+  {'PUBLISH', channel, ''}, {'TIME'}, {'PING'},
+}
+local refused = {}
+for _, command in ipairs(needed) do
+  if not redis.acl_check_cmd(unpack(command)) then
+    refused[#refused + 1] = command[1]
+  end
+end
+return table.concat(refused, ', ')

@@ -1,0 +1,67 @@
+-- Put before each script that works on one resource. All of a resource's keys share its record's hash slot.
+local record = KEYS[1]
+
+-- How long a record lives on after the last thing that needs it.
+local RECORD_SPARE_MILLIS = 10000
+
+local function now()
+  local time = redis.call('TIME')
+  return time[1] * 1000 + math.floor(time[2] / 1000)
+end
+
+-- Keeps the record for at least this long. GT leaves a pinned record without an expiry.
+local function outlive(millis)
+  redis.call('PEXPIRE', record, millis + RECORD_SPARE_MILLIS, 'GT')
+end
+
+local function nonce_or(fresh)
+  local nonce = redis.call('HGET', record, 'nonce')
+  if nonce then
+    return nonce
+  end
+  redis.call('HSET', record, 'nonce', fresh)
+  redis.call('PEXPIRE', record, RECORD_SPARE_MILLIS)
+  return fresh
+end
+
+local function segment(token, index)
+  return record .. ':body:' .. token .. ':' .. index
+end
+
+-- The record has a field 'pin:<entry>' for each pinned entry, whose value is the key of that entry's Vary names.
+local function pins()
+  local found, fields = {}, redis.call('HGETALL', record)
+  for i = 1, #fields, 2 do
+    if fields[i]:sub(1, 4) == 'pin:' then
+      found[fields[i]:sub(5)] = fields[i + 1]
+    end
+  end
+  return found
+end
+
+local function unpin(entry)
+  local vary = redis.call('HGET', record, 'pin:' .. entry)
+  if not vary then
+    return
+  end
+  redis.call('HDEL', record, 'pin:' .. entry)
+  local record_needed, vary_needed = false, false
+  for _, other in pairs(pins()) do
+    record_needed, vary_needed = true, vary_needed or other == vary
+  end
+  if not record_needed then
+    redis.call('PEXPIRE', record, RECORD_SPARE_MILLIS)
+  end
+  if not vary_needed then
+    redis.call('PEXPIRE', vary, RECORD_SPARE_MILLIS)
+  end
+end
+
+local function drop(entry)
+  local token, segments = unpack(redis.call('HMGET', entry, 'token', 'segments'))
+  for index = 0, (segments or 0) - 1 do
+    redis.call('UNLINK', segment(token, index))
+  end
+  redis.call('UNLINK', entry)
+  unpin(entry)
+end

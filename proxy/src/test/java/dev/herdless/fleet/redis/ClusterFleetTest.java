@@ -1,0 +1,15 @@
+package dev.herdless.fleet.redis;
+
+import dev.herdless.testing.RedisGroup;
+import dev.herdless.testing.RedisSetup;
+import org.junit.jupiter.api.AutoClose;
+
+class ClusterFleetTest extends FleetContract {
+    @AutoClose
+    private static final RedisSetup REDIS = RedisGroup.cluster();
+
+    @Override
+    RedisSetup redis() {
+        return REDIS;
+    }
+}

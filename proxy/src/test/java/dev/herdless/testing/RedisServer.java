@@ -1,0 +1,146 @@
+package dev.herdless.testing;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.awaitility.Awaitility.await;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Stream;
+
+/** One redis-server process. {@code -Dredis.server=valkey-server} runs another program in its place. */
+public final class RedisServer implements RedisSetup {
+    private static final String PROGRAM = System.getProperty("redis.server", "redis-server");
+
+    private final int port = freePort();
+    private final Path directory;
+    private final List<String> command;
+    private final Thread onExit = new Thread(this::kill);
+    private volatile Process process;
+
+    RedisServer(List<String> flags, List<String> settings) {
+        try {
+            directory = Files.createTempDirectory("redis");
+            List<String> lines = new ArrayList<>(List.of("port " + port, "bind 127.0.0.1", "save \"\""));
+            lines.addAll(settings);
+            Path file = Files.write(directory.resolve("redis.conf"), lines);
+            command = Stream.concat(Stream.of(PROGRAM, file.toString()), flags.stream())
+                    .toList();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        Runtime.getRuntime().addShutdownHook(onExit);
+    }
+
+    /** @param settings lines of redis.conf */
+    public static RedisServer start(String... settings) {
+        return stopped(settings).resume();
+    }
+
+    /** One that has its port, and runs once it is resumed. */
+    public static RedisServer stopped(String... settings) {
+        return new RedisServer(List.of(), List.of(settings));
+    }
+
+    /** Below the ports that the kernel hands out, so that nothing takes it while its server is stopped. */
+    public static int freePort() {
+        while (true) {
+            int port = ThreadLocalRandom.current().nextInt(12_000, 32_000);
+            try (ServerSocket probe = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+                return probe.getLocalPort();
+            } catch (IOException taken) {
+                // Another is drawn.
+            }
+        }
+    }
+
+    public int port() {
+        return port;
+    }
+
+    @Override
+    public String url() {
+        return "redis://127.0.0.1:" + port;
+    }
+
+    @Override
+    public List<RedisServer> masters() {
+        return List.of(this);
+    }
+
+    /** Runs a command, and gives what redis-cli prints. */
+    public String call(String... arguments) {
+        List<String> line = new ArrayList<>(List.of("redis-cli", "-h", "127.0.0.1", "-p", Integer.toString(port)));
+        line.addAll(List.of(arguments));
+        try {
+            Process cli = new ProcessBuilder(line).redirectErrorStream(true).start();
+            return new String(cli.getInputStream().readAllBytes(), ISO_8859_1).strip();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public List<String> keys(String pattern) {
+        return call("KEYS", pattern).lines().toList();
+    }
+
+    /** Starts the process, from the snapshot of its last {@code SAVE} if there was one. */
+    public RedisServer resume() {
+        Path log = directory.resolve("log");
+        try {
+            process = new ProcessBuilder(command)
+                    .directory(directory.toFile())
+                    .redirectErrorStream(true)
+                    .redirectOutput(log.toFile())
+                    .start();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        until(() -> {
+            if (!process.isAlive()) {
+                throw new IllegalStateException(PROGRAM + " ended: " + Files.readString(log));
+            }
+            return call("PING").matches("PONG|NOAUTH.*");
+        });
+        return this;
+    }
+
+    /** As a crash would: nothing is saved. */
+    public void kill() {
+        if (process != null) {
+            process.destroyForcibly().onExit().join();
+        }
+    }
+
+    public boolean isRunning() {
+        return process != null && process.isAlive();
+    }
+
+    @Override
+    public void close() {
+        kill();
+        Runtime.getRuntime().removeShutdownHook(onExit);
+        try (Stream<Path> files = Files.walk(directory)) {
+            files.sorted(Comparator.reverseOrder()).map(Path::toFile).forEach(File::delete);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    static void until(Callable<Boolean> condition) {
+        await().pollDelay(Duration.ZERO)
+                .pollInterval(Duration.ofMillis(25))
+                .atMost(Duration.ofSeconds(60))
+                .until(condition);
+    }
+}
