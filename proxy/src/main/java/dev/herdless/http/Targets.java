@@ -4,12 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.ArrayDeque;
 import java.util.HexFormat;
-import java.util.regex.Pattern;
 
 /** Readings of a request's target. The target itself goes to the origin untouched. */
 public final class Targets {
     private static final HexFormat HEX = HexFormat.of().withUpperCase();
-    private static final Pattern PARAMETER = Pattern.compile("(?<=[?&;])([^=?&;]*+)=[^&]*+");
+    private static final Memo<Boolean> IS_SECRET = new Memo<>(Targets::isSecret);
 
     private Targets() {}
 
@@ -44,13 +43,31 @@ public final class Targets {
 
     /** The target as it may be logged or shown: parameters that sound like credentials lose their values. */
     public static String redact(String target) {
-        if (target.indexOf('=') < 0) {
+        int equals = target.indexOf('=');
+        if (equals < 0) {
             return target;
         }
-        return PARAMETER.matcher(target).replaceAll(parameter -> {
-            String name = withNormalEscapes(parameter.group(1));
-            return FieldKind.soundsLikeCredential(name) || name.equalsIgnoreCase("code") ? "$1=REDACTED" : "$0";
-        });
+        StringBuilder shown = new StringBuilder();
+        int copied = 0;
+        for (; equals >= 0; equals = target.indexOf('=', Math.max(copied, equals + 1))) {
+            int before = equals - 1;
+            while (before >= 0 && "?&;=".indexOf(target.charAt(before)) < 0) {
+                before--;
+            }
+            if (before >= 0 && target.charAt(before) != '=' && IS_SECRET.get(target.substring(before + 1, equals))) {
+                shown.append(target, copied, equals).append("=REDACTED");
+                int end = target.indexOf('&', equals);
+                copied = end < 0 ? target.length() : end;
+            }
+        }
+        return copied == 0
+                ? target
+                : shown.append(target, copied, target.length()).toString();
+    }
+
+    private static boolean isSecret(String parameter) {
+        String name = withNormalEscapes(parameter);
+        return FieldKind.soundsLikeCredential(name) || name.equalsIgnoreCase("code");
     }
 
     private static String withNormalEscapes(String text) {
