@@ -1,0 +1,222 @@
+package dev.herdless.admin;
+
+import static dev.herdless.admin.Endpoint.Access.GUARDED;
+import static dev.herdless.admin.Endpoint.Access.OPEN;
+import static dev.herdless.admin.Endpoint.Access.PROBE;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import dev.herdless.cache.Cache;
+import dev.herdless.cache.Warmed;
+import dev.herdless.config.SettingsException;
+import dev.herdless.config.Units;
+import dev.herdless.fleet.Fleet;
+import dev.herdless.fleet.FleetStatus;
+import dev.herdless.fleet.Receipt;
+import dev.herdless.http.Reason;
+import dev.herdless.http.Request;
+import dev.herdless.http.Targets;
+import dev.herdless.insight.Explainer;
+import dev.herdless.insight.Insight;
+import dev.herdless.insight.Metrics;
+import dev.herdless.insight.Report;
+import dev.herdless.origin.Origins;
+import dev.herdless.policy.RouteOverride;
+import io.netty.handler.codec.http.HttpMethod;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The calls of the admin API. */
+public final class AdminApi {
+    private static final int MAX_WARMED = 1000;
+    private static final int WARMED_AT_ONCE = 8;
+
+    private record Stats(
+            boolean ready,
+            @JsonUnwrapped Report report,
+            Cache.Stats cache,
+            List<Overridden> overrides,
+            List<Origins.OriginStatus> origins,
+            @JsonUnwrapped FleetStatus fleet) {}
+
+    private record Overridden(String route, String mode, long secondsLeft) {}
+
+    private record Confirmation(int nodes, int applied, List<String> missing) {}
+
+    /** @param status 0 if it is not known */
+    private record WarmResult(
+            String url,
+            boolean stored,
+            int status,
+            @Nullable String reason) {}
+
+    private record Reloaded(boolean reloaded, List<String> needsRestart) {}
+
+    private final Lifecycle node;
+    private final Cache cache;
+    private final Insight insight;
+    private final Origins origins;
+    private final Fleet fleet;
+
+    public AdminApi(Lifecycle node, Cache cache, Insight insight, Origins origins, Fleet fleet) {
+        this.node = node;
+        this.cache = cache;
+        this.insight = insight;
+        this.origins = origins;
+        this.fleet = fleet;
+    }
+
+    List<Endpoint> endpoints() {
+        Stream<Endpoint> calls = Stream.of(
+                Endpoint.get("/healthz", PROBE, () -> Answer.text(200, "ok")),
+                Endpoint.get("/readyz", PROBE, this::readiness),
+                Endpoint.get("/metrics", OPEN, this::metrics),
+                Endpoint.get("/stats", GUARDED, this::stats),
+                Endpoint.get(
+                        "/config",
+                        GUARDED,
+                        () -> Answer.json(200, node.settings().describe())),
+                Endpoint.post("/purge", this::purge),
+                Endpoint.post("/override", this::override),
+                Endpoint.post("/warm", this::warm),
+                Endpoint.post("/explain", body -> completedFuture(explain(body))),
+                Endpoint.post("/reload", body -> completedFuture(reload())));
+        return Stream.concat(calls, Dashboard.endpoints()).toList();
+    }
+
+    /** As it is now, since a reload may have changed it. */
+    String token() {
+        return node.settings().admin().token();
+    }
+
+    private Answer readiness() {
+        return node.isReady() ? Answer.text(200, "ready") : Answer.text(503, "not ready");
+    }
+
+    private Answer metrics() {
+        return Answer.of(
+                200, Metrics.CONTENT_TYPE, Metrics.scrape(insight, cache.stats(), origins.status(), fleet.status()));
+    }
+
+    private Answer stats() {
+        List<Overridden> overrides = cache.overrides().stream()
+                .map(order -> new Overridden(
+                        order.route(),
+                        order.mode().name().toLowerCase(Locale.ROOT),
+                        order.duration().toSeconds()))
+                .toList();
+        return Answer.json(
+                200,
+                new Stats(
+                        node.isReady(), insight.report(), cache.stats(), overrides, origins.status(), fleet.status()));
+    }
+
+    private CompletionStage<Answer> purge(byte[] body) {
+        Json order = Json.read(body, "urls", "prefixes", "tags", "all", "soft");
+        return checked(() -> cache.purge(
+                        order.texts("urls"),
+                        order.texts("prefixes"),
+                        order.texts("tags"),
+                        order.flag("all"),
+                        order.flag("soft")))
+                .thenApply(receipt -> {
+                    insight.events().confirmed(receipt);
+                    return answer(receipt);
+                });
+    }
+
+    private CompletionStage<Answer> override(byte[] body) {
+        Json order = Json.read(body, "route", "mode", "for");
+        RouteOverride.Mode mode = switch (order.text("mode")) {
+            case "freeze" -> RouteOverride.Mode.FREEZE;
+            case "pass" -> RouteOverride.Mode.PASS;
+            case "off" -> RouteOverride.Mode.OFF;
+            default -> throw new Refusal(400, "The field \"mode\" must be freeze, pass or off.");
+        };
+        Duration duration = mode == RouteOverride.Mode.OFF
+                ? Duration.ZERO
+                : checked("for: ", () -> Units.positiveDuration(order.text("for", "10m")));
+        return checked(() -> cache.override(new RouteOverride(order.text("route"), mode, duration)))
+                .thenApply(AdminApi::answer);
+    }
+
+    /** Every URL is checked before any is fetched. */
+    private CompletionStage<Answer> warm(byte[] body) {
+        Json order = Json.read(body, "urls", "pin", "headers");
+        List<String> urls = order.texts("urls");
+        boolean pin = order.flag("pin");
+        if (urls.isEmpty() || urls.size() > MAX_WARMED) {
+            throw new Refusal(400, "The field \"urls\" must list 1 to " + MAX_WARMED + " URLs.");
+        }
+        Map<String, String> headers = order.textsByName("headers");
+        List<Request> requests =
+                urls.stream().map(url -> request(HttpMethod.GET, url, headers)).toList();
+
+        List<CompletableFuture<WarmResult>> results = new ArrayList<>();
+        for (int i = 0; i < urls.size(); i++) {
+            String url = urls.get(i);
+            Request request = requests.get(i);
+            CompletableFuture<?> turn = i < WARMED_AT_ONCE ? completedFuture(url) : results.get(i - WARMED_AT_ONCE);
+            results.add(turn.thenCompose(before -> cache.warm(request, pin)).thenApply(warmed -> result(url, warmed)));
+        }
+        return CompletableFuture.allOf(results.toArray(CompletableFuture[]::new))
+                .thenApply(done -> Answer.json(
+                        200,
+                        Map.of(
+                                "results",
+                                results.stream().map(CompletableFuture::join).toList())));
+    }
+
+    private Answer explain(byte[] body) {
+        Json question = Json.read(body, "url", "method", "headers");
+        String name = question.text("method", "GET").toUpperCase(Locale.ROOT);
+        HttpMethod method = checked("method: ", () -> HttpMethod.valueOf(name));
+        Request request = request(method, question.text("url"), question.textsByName("headers"));
+        return Answer.json(200, Explainer.explain(cache, insight, request));
+    }
+
+    private Answer reload() {
+        try {
+            return Answer.json(200, new Reloaded(true, node.reload()));
+        } catch (SettingsException | IllegalArgumentException refused) {
+            throw new Refusal(422, "The old settings stay.\n" + refused.getMessage());
+        }
+    }
+
+    private static Request request(HttpMethod method, String url, Map<String, String> headers) {
+        return checked("\"" + Targets.redact(url) + "\": ", () -> Request.of(method, url, headers));
+    }
+
+    private static WarmResult result(String url, Warmed warmed) {
+        Reason reason = warmed.reason();
+        return new WarmResult(
+                Targets.redact(url), warmed.isStored(), warmed.status(), reason == null ? null : reason.token());
+    }
+
+    private static Answer answer(Receipt receipt) {
+        return Answer.json(
+                receipt.isComplete() ? 200 : 503,
+                new Confirmation(receipt.nodes(), receipt.applied(), receipt.missing()));
+    }
+
+    private static <T> T checked(Supplier<T> step) {
+        return checked("", step);
+    }
+
+    /** The other packages say what is wrong with their input by an {@link IllegalArgumentException}. */
+    private static <T> T checked(String about, Supplier<T> step) {
+        try {
+            return step.get();
+        } catch (IllegalArgumentException wrong) {
+            throw new Refusal(400, about + wrong.getMessage());
+        }
+    }
+}

@@ -1,0 +1,60 @@
+package dev.herdless.admin;
+
+import dev.herdless.runtime.Transport;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoopGroup;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * The admin listener. It has an event loop of its own, which answers the probes, and one thread for the other calls,
+ * so that neither clients' load nor a slow call makes a node look dead.
+ */
+public final class AdminServer implements AutoCloseable {
+    private final EventLoopGroup loop;
+    private final ExecutorService worker =
+            Executors.newSingleThreadExecutor(new DefaultThreadFactory("herdless-admin-calls", true));
+    private final InetSocketAddress address;
+
+    /** @throws IOException if it cannot listen there */
+    public AdminServer(InetSocketAddress listen, Transport transport, AdminApi api) throws IOException {
+        boolean loopback = listen.getAddress().isLoopbackAddress();
+        Dispatcher dispatcher = new Dispatcher(api.endpoints(), () -> new Guard(api.token(), loopback), worker);
+        loop = transport.newLoops("herdless-admin", 1);
+        ChannelFuture bound = new ServerBootstrap()
+                .group(loop)
+                .channelFactory(transport.listeners())
+                .option(ChannelOption.SO_REUSEADDR, true)
+                .childHandler(new ChannelInitializer<Channel>() {
+                    @Override
+                    protected void initChannel(Channel channel) {
+                        Connection.serve(channel, dispatcher);
+                    }
+                })
+                .bind(listen)
+                .awaitUninterruptibly();
+        if (!bound.isSuccess()) {
+            close();
+            throw new IOException(bound.cause().getMessage(), bound.cause());
+        }
+        address = (InetSocketAddress) bound.channel().localAddress();
+    }
+
+    public InetSocketAddress address() {
+        return address;
+    }
+
+    @Override
+    public void close() {
+        loop.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
+        worker.shutdown();
+    }
+}

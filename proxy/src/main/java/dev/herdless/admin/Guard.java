@@ -1,0 +1,70 @@
+package dev.herdless.admin;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.herdless.http.Digest;
+import dev.herdless.http.Syntax;
+import dev.herdless.http.Url;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaders;
+import io.netty.util.NetUtil;
+import java.net.InetAddress;
+import java.util.Set;
+
+/**
+ * Who may make the calls that are not open.
+ *
+ * @param token empty if none is set
+ * @param loopback whether only this machine can reach the listener
+ */
+record Guard(String token, boolean loopback) {
+    private static final Set<String> OWN_SITE = Set.of("same-origin", "none");
+
+    /** @throws Refusal if this caller may not */
+    void check(HttpHeaders headers) {
+        if (!token.isEmpty()) {
+            checkToken(headers.get(HttpHeaderNames.AUTHORIZATION, ""));
+            return;
+        }
+        if (!loopback) {
+            throw new Refusal(
+                    403,
+                    "Other machines can reach the admin listener, so this call needs a token."
+                            + " Set HERDLESS_ADMIN_TOKEN or admin.token.");
+        }
+        // Any page in a browser on this machine can send requests to loopback. Browsers say which site asks; a page
+        // that points its own name at 127.0.0.1 (DNS rebinding) still has that name in Host.
+        String host = headers.get(HttpHeaderNames.HOST, "localhost");
+        if (!isLoopback(Url.hostName(host))) {
+            throw new Refusal(403, "With no admin token set, call this as localhost or 127.0.0.1.");
+        }
+        String own = "http://" + host;
+        if (!headers.get(HttpHeaderNames.ORIGIN, own).equalsIgnoreCase(own)
+                || !OWN_SITE.contains(headers.get("Sec-Fetch-Site", "none"))) {
+            throw new Refusal(403, "A page of another site may not call the admin API.");
+        }
+    }
+
+    /** Digests are compared, and wholly, so the time tells nothing of the token or of its length. */
+    private void checkToken(String authorization) {
+        if (!Syntax.before(authorization, ' ').equalsIgnoreCase("Bearer")) {
+            throw new Refusal(401, "This call needs the admin token, as Authorization: Bearer TOKEN.");
+        }
+        Digest given = Digest.of(Syntax.after(authorization, ' ').strip().getBytes(ISO_8859_1));
+        Digest right = Digest.of(token.strip().getBytes(UTF_8));
+        if (((given.high() ^ right.high()) | (given.low() ^ right.low())) != 0) {
+            throw new Refusal(401, "The admin token is wrong.");
+        }
+    }
+
+    private static boolean isLoopback(String hostName) {
+        InetAddress literal = NetUtil.createInetAddressFromIpAddressString(hostName);
+        return literal == null ? hostName.equalsIgnoreCase("localhost") : literal.isLoopbackAddress();
+    }
+
+    @Override
+    public String toString() {
+        return "Guard";
+    }
+}

@@ -1,0 +1,180 @@
+package dev.herdless.insight;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.herdless.cache.Listener.Outcome;
+import dev.herdless.cache.Listener.Shadowed;
+import dev.herdless.policy.Key;
+import dev.herdless.policy.Route;
+import dev.herdless.policy.Routes;
+import dev.herdless.runtime.Clock;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Studies samples, away from the event loops. Those only {@link #offer}; all else is under this object's lock, which
+ * its own thread and the admin API take.
+ */
+final class Analyst implements AutoCloseable {
+    private static final int MAX_WAITING = 4096;
+    private static final int HISTORY_POINTS = 120;
+    private static final long TICK_MILLIS = 100;
+    private static final long REVIEW_MILLIS = 5000;
+
+    /** The busy routes share these. */
+    private static final int SAMPLES_PER_SECOND = 128;
+
+    private record Sample(Outcome outcome, int weight) {}
+
+    private record Passed(Shadowed shadowed, long endNanos, long wallMillis) {}
+
+    private final Clock clock;
+    private final long startMillis;
+    private final Inbox<Sample> samples = new Inbox<>(MAX_WAITING);
+    private final Inbox<Passed> passed = new Inbox<>(MAX_WAITING);
+    private final ScheduledExecutorService thread =
+            Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("herdless-insight", true));
+
+    private final Window<Report.Point> history = new Window<>(HISTORY_POINTS);
+    private final KeyNotes notes = new KeyNotes();
+    private Map<String, Study> studies = Map.of();
+    private Tally ofRemovedRoutes = Tally.ZERO;
+    private Tally atLastPoint = Tally.ZERO;
+    private long lastPointMillis;
+    private long lastReviewMillis;
+    private boolean failed;
+
+    Analyst(Clock clock) {
+        this.clock = clock;
+        startMillis = clock.millis();
+        lastPointMillis = startMillis;
+        lastReviewMillis = startMillis;
+        thread.scheduleWithFixedDelay(this::tick, TICK_MILLIS, TICK_MILLIS, TimeUnit.MILLISECONDS);
+    }
+
+    void offer(Outcome outcome, int weight) {
+        samples.offer(new Sample(outcome, weight));
+    }
+
+    void offer(Shadowed shadowed) {
+        passed.offer(new Passed(shadowed, clock.nanos(), clock.wallMillis()));
+    }
+
+    /** What was learnt of a route holds until its settings change. */
+    synchronized void configure(Routes routes, Map<String, Watch> watches) {
+        Map<String, Study> next = new LinkedHashMap<>();
+        for (Route route : routes.all()) {
+            Study kept = studyOf(route);
+            next.put(
+                    route.name(),
+                    kept != null ? kept : new Study(route, requireNonNull(watches.get(route.name())), notes));
+        }
+        studies.forEach((name, study) -> {
+            if (!next.containsKey(name)) {
+                ofRemovedRoutes = ofRemovedRoutes.plus(study.tally());
+            }
+        });
+        studies = next;
+    }
+
+    synchronized Report report() {
+        List<Advice> advice = advice();
+        return new Report(
+                (clock.millis() - startMillis) / 1000,
+                Report.Counts.of(total()),
+                history.stream().toList(),
+                studies.values().stream().map(Study::report).toList(),
+                notes.hotKeys().hottest(clock.millis()),
+                advice);
+    }
+
+    /** Logs what is new in it. */
+    synchronized List<Advice> advice() {
+        catchUp();
+        lastReviewMillis = clock.millis();
+        return studies.values().stream()
+                .flatMap(study -> study.review(lastReviewMillis).stream())
+                .sorted(Comparator.comparing(Advice::kind))
+                .toList();
+    }
+
+    /** For the key if one is known, else for the route. */
+    synchronized @Nullable Refused lastRefusal(Route route, @Nullable Key key) {
+        catchUp();
+        Study study = studyOf(route);
+        return study == null ? null : study.lastRefusal(key);
+    }
+
+    long droppedSamples() {
+        return samples.dropped() + passed.dropped();
+    }
+
+    @Override
+    public void close() {
+        thread.shutdown();
+    }
+
+    private synchronized void tick() {
+        try {
+            catchUp();
+            long now = clock.millis();
+            if (now - lastPointMillis >= 1000 - TICK_MILLIS / 2) {
+                addPoint(now);
+            }
+            if (now - lastReviewMillis >= REVIEW_MILLIS) {
+                advice();
+            }
+        } catch (RuntimeException e) {
+            // Thrown on, it would end the schedule in silence.
+            if (!failed) {
+                LoggerFactory.getLogger(Analyst.class).error("Could not study a sample", e);
+            }
+            failed = true;
+        }
+    }
+
+    private void catchUp() {
+        samples.drain(sample -> {
+            Study study = studyOf(sample.outcome.route());
+            if (study != null) {
+                study.add(sample.outcome, sample.weight);
+            }
+        });
+        passed.drain(answer -> {
+            Study study = studyOf(answer.shadowed.route());
+            if (study != null) {
+                study.simulate(answer.shadowed, answer.endNanos, answer.wallMillis);
+            }
+        });
+    }
+
+    private void addPoint(long nowMillis) {
+        Tally total = total();
+        history.add(Report.Point.of(total.minus(atLastPoint), nowMillis - lastPointMillis));
+        atLastPoint = total;
+        lastPointMillis = nowMillis;
+        studies.values().forEach(study -> study.watch().endSecond());
+        long busy = studies.values().stream()
+                .filter(study -> study.watch().isBusy())
+                .count();
+        int share = (int) Math.max(1, SAMPLES_PER_SECOND / Math.max(1, busy));
+        studies.values().forEach(study -> study.watch().pace(share));
+    }
+
+    private Tally total() {
+        return studies.values().stream().map(Study::tally).reduce(ofRemovedRoutes, Tally::plus);
+    }
+
+    private @Nullable Study studyOf(Route route) {
+        Study study = studies.get(route.name());
+        return study != null && study.route().equals(route) ? study : null;
+    }
+}

@@ -1,0 +1,167 @@
+package dev.herdless.insight;
+
+import dev.herdless.cache.Cache;
+import dev.herdless.http.Body;
+import dev.herdless.http.CacheStatus;
+import dev.herdless.http.Reason;
+import dev.herdless.http.Request;
+import dev.herdless.http.Targets;
+import dev.herdless.policy.Admission;
+import dev.herdless.policy.Freshness;
+import dev.herdless.policy.Key;
+import dev.herdless.policy.Keying;
+import dev.herdless.policy.Queries;
+import dev.herdless.policy.Route;
+import dev.herdless.policy.RouteOverride;
+import dev.herdless.policy.Routes;
+import dev.herdless.policy.Serving;
+import dev.herdless.store.Copy;
+import dev.herdless.store.Envelope;
+import io.netty.handler.codec.http.HttpMethod;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Puts into words what the policy makes of a request. It decides nothing itself. */
+public final class Explainer {
+    private final Request request;
+    private final Route route;
+    private final Admission admission;
+
+    /** The request's body, which is not known here, is part of its key. */
+    private final boolean keyedByBody;
+
+    private Explainer(Routes routes, Request request) {
+        String path = Targets.normalPath(request.target());
+        this.request = request;
+        route = routes.match(request.host(), path);
+        keyedByBody = Keying.admit(route, request, path) instanceof Admission.NeedsBody && !isPlainRead(request);
+        admission = keyedByBody
+                ? Keying.admit(route, request, path, new Queries.Identity.Query("body"))
+                : Keying.admit(route, request, path, new Queries(), Body.EMPTY);
+    }
+
+    /** From the settings alone. */
+    public static Explanation explain(Routes routes, Request request) {
+        Explainer explainer = new Explainer(routes, request);
+        return explainer.describe(explainer.refusal(false), explainer.key(), null, null);
+    }
+
+    /** Also from what this node holds and has seen. */
+    public static Explanation explain(Cache cache, Insight insight, Request request) {
+        return new Explainer(cache.routes(), request).online(cache, insight);
+    }
+
+    private Explanation online(Cache cache, Insight insight) {
+        long now = insight.clock().millis();
+        Key key = key();
+        Cache.Inspection seen = key != null && admission instanceof Admission.Cacheable cacheable
+                ? cache.inspect(key, cacheable.fields())
+                : null;
+        Copy copy = seen == null ? null : seen.copy();
+        Refused refused = copy == null ? insight.analyst().lastRefusal(route, key) : null;
+
+        Reason reason = isPassedByOverride(cache) ? Reason.OVERRIDE : refusal(copy != null);
+        if (reason == null && copy == null && seen != null) {
+            reason = refused != null && refused.sameKey() && !refused.remedy().isPassing()
+                    ? refused.remedy().reason()
+                    : seen.unshared();
+        }
+        return describe(
+                reason,
+                seen == null ? null : seen.key(),
+                seen == null ? null : copy == null ? Explanation.Entry.ABSENT : entry(copy, now),
+                refused == null ? null : refused.shown(now));
+    }
+
+    /** @param held whether the origin has already given an answer under this key that could be stored */
+    private @Nullable Reason refusal(boolean held) {
+        if (route.mode() == Route.Mode.SHADOW) {
+            return Reason.SHADOW;
+        }
+        if (admission instanceof Admission.Cacheable cacheable) {
+            return cacheable.key().audience() == Key.Audience.SIGNED_IN && !held ? Reason.CREDENTIALS : null;
+        }
+        return ((Admission.Bypass) admission).reason();
+    }
+
+    private boolean isPassedByOverride(Cache cache) {
+        return route.mode() != Route.Mode.SHADOW
+                && cache.overrides().stream()
+                        .anyMatch(
+                                order -> order.route().equals(route.name()) && order.mode() == RouteOverride.Mode.PASS);
+    }
+
+    private @Nullable Key key() {
+        return admission instanceof Admission.Cacheable cacheable && !keyedByBody ? cacheable.key() : null;
+    }
+
+    private Explanation describe(
+            @Nullable Reason reason,
+            @Nullable Key key,
+            Explanation.@Nullable Entry entry,
+            Explanation.@Nullable Refusal lastRefusal) {
+        Remedy remedy = reason == null ? null : Remedy.of(reason, route, request);
+        return new Explanation(
+                route.name(),
+                route.origin().name(),
+                remedy == null,
+                remedy == null ? "" : remedy.reason().token(),
+                remedy == null ? "" : remedy.header(),
+                remedy == null ? howLong() : remedy.why(),
+                remedy == null ? "" : remedy.fix(),
+                key == null ? null : parts(key),
+                entry,
+                lastRefusal);
+    }
+
+    private String howLong() {
+        Duration ttl = route.lifetimes().ttl();
+        String body = keyedByBody ? "Each query in a body has its own entry. " : "";
+        if (ttl == null) {
+            return body + "It is stored only if the origin gives it a lifetime, as with Cache-Control: max-age."
+                    + " A ttl on the route would give one to the rest.";
+        }
+        String lifetime = Shown.duration(ttl.toMillis());
+        return body
+                + (route.lifetimes().ignoreOriginCacheControl()
+                        ? "It stays fresh for " + lifetime + ", whatever the origin's Cache-Control says."
+                        : "It stays fresh for " + lifetime
+                                + ", unless the origin asks for less or forbids storing it.");
+    }
+
+    private Explanation.KeyParts parts(Key key) {
+        Stream<String> keyed = IntStream.range(0, request.fields().size())
+                .mapToObj(request.fields()::name)
+                .filter(name -> Keying.keepsApart(route, key.audience(), name))
+                .map(name -> name.lowerCase());
+        List<String> headers = Stream.of(keyed, route.sharing().keyHeaders().stream(), key.vary().names().stream())
+                .flatMap(names -> names)
+                .distinct()
+                .sorted()
+                .toList();
+        String url = (key.secure() ? "https://" : "http://") + key.host() + Shown.url(route, key, request);
+        return new Explanation.KeyParts(url, Shown.word(key.audience()), headers);
+    }
+
+    private Explanation.Entry entry(Copy copy, long nowMillis) {
+        Envelope envelope = copy.envelope();
+        Freshness freshness = Serving.inForce(route, copy.freshness());
+        long ttl = freshness.ttlSeconds(nowMillis);
+        return new Explanation.Entry(
+                freshness.isPinned() ? "pinned" : ttl >= 0 ? "fresh" : "stale",
+                envelope.head().status(),
+                envelope.body().size(),
+                freshness.ageSeconds(nowMillis),
+                ttl == CacheStatus.NO_TTL ? null : ttl,
+                freshness.deltaMillis(),
+                envelope.key().vary().names(),
+                envelope.tags());
+    }
+
+    private static boolean isPlainRead(Request request) {
+        return request.isHead() || request.method().equals(HttpMethod.GET);
+    }
+}

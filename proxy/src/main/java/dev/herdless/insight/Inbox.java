@@ -1,0 +1,54 @@
+package dev.herdless.insight;
+
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Carries work from the event loops to another thread. It never blocks: what does not fit is dropped and counted. */
+final class Inbox<T> {
+    private final Queue<T> items = new ConcurrentLinkedQueue<>();
+    private final int capacity;
+    private final AtomicInteger room;
+    private final LongAdder dropped = new LongAdder();
+
+    Inbox(int capacity) {
+        this.capacity = capacity;
+        room = new AtomicInteger(capacity);
+    }
+
+    void offer(T item) {
+        if (room.decrementAndGet() >= 0) {
+            items.add(item);
+        } else {
+            room.incrementAndGet();
+            dropped.increment();
+        }
+    }
+
+    @Nullable
+    T poll() {
+        T item = items.poll();
+        if (item != null) {
+            room.incrementAndGet();
+        }
+        return item;
+    }
+
+    /** Takes no more than fits at once, so that it ends under any flood. */
+    void drain(Consumer<T> taker) {
+        for (int i = 0; i < capacity; i++) {
+            T item = poll();
+            if (item == null) {
+                return;
+            }
+            taker.accept(item);
+        }
+    }
+
+    long dropped() {
+        return dropped.sum();
+    }
+}

@@ -1,0 +1,133 @@
+package dev.herdless.insight;
+
+import dev.herdless.cache.Listener;
+import dev.herdless.policy.Route;
+import dev.herdless.policy.Routes;
+import dev.herdless.runtime.Clock;
+import dev.herdless.store.Purge;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The cache's listener. On the event loops it only adds to counters and queues a few samples; {@link Analyst} studies
+ * those on a thread of its own.
+ */
+public final class Insight implements Listener, AutoCloseable {
+    /** Never changed once published. A request that began before a reload still has its old route. */
+    @SuppressWarnings("IdentityHashMapUsage")
+    private record Watches(IdentityHashMap<Route, Watch> byRoute, Map<String, Watch> byName) {}
+
+    private final Clock clock;
+    private final Analyst analyst;
+    private final Events events = new Events();
+    private volatile Watches watches = new Watches(new IdentityHashMap<>(), Map.of());
+    private volatile @Nullable AccessLog accessLog;
+    private volatile boolean logging;
+
+    public Insight(Clock clock) {
+        this.clock = clock;
+        this.analyst = new Analyst(clock);
+    }
+
+    /** At the start and after each reload. A route keeps its counts for as long as it keeps its name. */
+    public synchronized void configure(Routes routes, LogSink sink) {
+        Watches next = new Watches(new IdentityHashMap<>(), new HashMap<>());
+        for (Route route : routes.all()) {
+            Watch kept = watches.byName.get(route.name());
+            next.byRoute.put(
+                    route, next.byName.computeIfAbsent(route.name(), name -> kept == null ? new Watch() : kept));
+        }
+        analyst.configure(routes, next.byName);
+        watches = next;
+
+        AccessLog log = accessLog;
+        logging = !sink.equals(LogSink.OFF);
+        if (logging && log == null) {
+            accessLog = new AccessLog(sink, clock);
+        } else if (logging && log != null) {
+            log.switchTo(sink);
+        }
+    }
+
+    @Override
+    public void answered(Outcome outcome) {
+        Watch watch = watch(outcome.route());
+        if (watch != null) {
+            watch.counters().count(outcome);
+            int weight = watch.drawWeight();
+            if (weight > 0) {
+                analyst.offer(outcome, weight);
+            }
+        }
+        AccessLog log = accessLog;
+        if (log != null && logging) {
+            log.add(outcome);
+        }
+    }
+
+    @Override
+    public void fetched(Fetched fetched) {
+        Watch watch = watch(fetched.route());
+        if (watch != null) {
+            watch.counters().count(fetched);
+        }
+    }
+
+    @Override
+    public void shadowed(Shadowed shadowed) {
+        analyst.offer(shadowed);
+    }
+
+    @Override
+    public void purged(Purge purge) {
+        events.purged(purge);
+    }
+
+    public Events events() {
+        return events;
+    }
+
+    /** Takes in all that has been heard so far. Not for an event loop that serves clients. */
+    public Report report() {
+        return analyst.report();
+    }
+
+    @Override
+    public void close() {
+        analyst.close();
+        AccessLog log = accessLog;
+        if (log != null) {
+            log.close();
+        }
+    }
+
+    Clock clock() {
+        return clock;
+    }
+
+    Analyst analyst() {
+        return analyst;
+    }
+
+    /** By the names of the routes in force. */
+    Map<String, Tally> tallies() {
+        Map<String, Tally> tallies = new HashMap<>();
+        watches.byName.forEach(
+                (name, watch) -> tallies.put(name, watch.counters().read()));
+        return tallies;
+    }
+
+    long droppedLogLines() {
+        AccessLog log = accessLog;
+        return log == null ? 0 : log.droppedLines();
+    }
+
+    /** Null once a reload has removed the route. */
+    private @Nullable Watch watch(Route route) {
+        Watches now = watches;
+        Watch watch = now.byRoute.get(route);
+        return watch != null ? watch : now.byName.get(route.name());
+    }
+}

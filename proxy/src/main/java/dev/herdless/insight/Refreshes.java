@@ -1,0 +1,140 @@
+package dev.herdless.insight;
+
+import dev.herdless.http.CacheStatus;
+import dev.herdless.policy.Freshness;
+import dev.herdless.policy.Route;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+/** Whether a route's refreshes come too late, or more often than its answers change. Not thread-safe. */
+final class Refreshes {
+    private static final int MIN_COMPARED = 20;
+    private static final double MAX_CHANGED_SHARE = 0.2;
+    private static final int MIN_LATE_SAMPLES = 10;
+    private static final int LATE_SAMPLES = 64;
+    private static final long LATE_MEMORY_MILLIS = Duration.ofHours(1).toMillis();
+
+    /** A refresh that is late less often than this is in time. */
+    private static final double TOLERATED = 0.01;
+
+    private static final int MAX_BETA = 64;
+
+    /** A request that met an expired copy. */
+    private record Late(RefreshOdds odds, boolean waited, int weight, long atMillis) {}
+
+    private final Route route;
+    private final Window<Late> late = new Window<>(LATE_SAMPLES);
+    private long lifetimeMillis;
+
+    Refreshes(Route route) {
+        this.route = route;
+    }
+
+    /** @param perSecond the requests for its key */
+    void add(CacheStatus status, Freshness copy, double perSecond, int weight, long atMillis) {
+        if (copy.isPinned()) {
+            return;
+        }
+        // A soft purge cuts a copy's lifetime short, and so does an Age that it came with.
+        lifetimeMillis = Math.max(lifetimeMillis, copy.freshUntilMillis() - copy.bornMillis());
+        boolean waited = status.way() == CacheStatus.Way.STALE && !status.isStale();
+        if ((waited || (status.way().isHit() && status.isStale())) && copy.lifetimeMillis() > 0) {
+            late.add(new Late(RefreshOdds.of(perSecond, copy), waited, weight, atMillis));
+        }
+    }
+
+    /** Requests that met an expired copy for another cause, such as a purge or a freeze, lead to no advice. */
+    Optional<Advice> betaAdvice(long nowMillis) {
+        double beta = route.lifetimes().beta();
+        List<Late> recent = late.stream()
+                .filter(sample -> nowMillis - sample.atMillis < LATE_MEMORY_MILLIS)
+                .filter(sample -> sample.odds.chanceLate(beta) > TOLERATED)
+                .sorted(Comparator.comparingDouble(sample -> sample.odds.perSecond()))
+                .toList();
+        if (route.isStrict() || recent.size() < MIN_LATE_SAMPLES) {
+            return Optional.empty();
+        }
+        RefreshOdds odds = recent.get(recent.size() / 2).odds;
+        long waited =
+                recent.stream().filter(Late::waited).mapToLong(Late::weight).sum();
+        long stale = recent.stream().mapToLong(Late::weight).sum() - waited;
+        long deltaMillis = Math.round(odds.deltaSeconds() * 1e3);
+        String seen =
+                "Of late, about %d requests waited and %d got a stale copy, on keys with %s requests/s and a %d ms fetch."
+                        .formatted(waited, stale, Shown.number(odds.perSecond()), deltaMillis);
+        if (odds.isOriginTooSlow()) {
+            long seconds = (long) Math.ceil(4 * odds.deltaSeconds());
+            return advice(
+                    "lifetime",
+                    seen + " The fetch takes half the lifetime or more, so no beta can start it in time.",
+                    longerLifetime(seconds * 1000));
+        }
+        for (int better : IntStream.iterate(1, b -> b <= MAX_BETA, b -> 2 * b).toArray()) {
+            if (odds.chanceLate(better) <= TOLERATED) {
+                return advice(
+                        "beta",
+                        seen
+                                + " A beta of %d, not %s, would end 99%% of refreshes in time."
+                                        .formatted(better, Shown.number(beta)),
+                        "beta: " + better);
+            }
+        }
+        return waited <= stale
+                ? Optional.empty()
+                : advice(
+                        "stale_while_revalidate",
+                        seen
+                                + " They are asked for too seldom for any beta; a longer stale window would spare the wait.",
+                        "stale_while_revalidate: " + Shown.duration(Math.max(60_000, 10 * wholeLifetimeMillis())));
+    }
+
+    /** @param tally since the route got its present settings */
+    Optional<Advice> ttlAdvice(Tally tally) {
+        long same = tally.refreshes(false);
+        long compared = same + tally.refreshes(true);
+        double changed = 1 - (double) same / compared;
+        if (compared < MIN_COMPARED || changed > MAX_CHANGED_SHARE || lifetimeMillis <= 0 || route.isStrict()) {
+            return Optional.empty();
+        }
+        // So that about half of the refreshes, at the least, would still find no change.
+        int times = changed <= 0.05 ? 10 : changed <= 0.1 ? 5 : 2;
+        long calls = compared - compared / times;
+        long longer = times * wholeLifetimeMillis();
+        String message = ("%s of %d refreshes changed nothing. A lifetime of %s, not %s, would have saved about %d of"
+                        + " them and %s s of the origin's time; a change could then take that long to show.")
+                .formatted(
+                        Shown.percent(same, compared),
+                        compared,
+                        Shown.duration(longer),
+                        Shown.duration(wholeLifetimeMillis()),
+                        calls,
+                        Shown.number(calls * tally.originLatencies().meanMillis() / 1e3));
+        return Optional.of(new Advice(route.name(), Advice.Kind.TTL, "", message + atOrigin(), longerLifetime(longer)));
+    }
+
+    private Optional<Advice> advice(String subject, String message, String fix) {
+        return Optional.of(new Advice(
+                route.name(), Advice.Kind.BETA, subject, fix.isEmpty() ? message + atOrigin() : message, fix));
+    }
+
+    private String longerLifetime(long millis) {
+        return isSetByTtl() ? "ttl: " + Shown.duration(millis) : "";
+    }
+
+    private String atOrigin() {
+        return isSetByTtl() ? "" : " The origin's Cache-Control sets this lifetime, so lengthen it there.";
+    }
+
+    private boolean isSetByTtl() {
+        Duration ttl = route.lifetimes().ttl();
+        return ttl != null && lifetimeMillis >= ttl.toMillis();
+    }
+
+    private long wholeLifetimeMillis() {
+        Duration ttl = route.lifetimes().ttl();
+        return ttl == null ? lifetimeMillis : Math.min(lifetimeMillis, ttl.toMillis());
+    }
+}

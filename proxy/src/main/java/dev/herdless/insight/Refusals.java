@@ -1,0 +1,60 @@
+package dev.herdless.insight;
+
+import static java.util.stream.Collectors.groupingBy;
+
+import dev.herdless.http.Reason;
+import dev.herdless.policy.Route;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+
+/** Why a route's latest reads were not cached. Not thread-safe. */
+final class Refusals {
+    private static final int SAMPLES = 128;
+    private static final int MIN_SAMPLES = 20;
+
+    private record Cause(Reason reason, String header) {}
+
+    private final Route route;
+
+    /** Empty for a read that was cached. */
+    private final Window<Optional<Remedy>> reads = new Window<>(SAMPLES);
+
+    Refusals(Route route) {
+        this.route = route;
+    }
+
+    void addCached() {
+        reads.add(Optional.empty());
+    }
+
+    void add(Remedy remedy) {
+        if (!remedy.isPassing()) {
+            reads.add(Optional.of(remedy));
+        }
+    }
+
+    /** Names the commonest cause, if most reads were not cached. */
+    Optional<Advice> advice() {
+        List<Remedy> refused = reads.stream().flatMap(Optional::stream).toList();
+        if (reads.size() < MIN_SAMPLES || refused.size() * 2 <= reads.size()) {
+            return Optional.empty();
+        }
+        return refused.stream()
+                .collect(groupingBy(remedy -> new Cause(remedy.reason(), remedy.header())))
+                .values()
+                .stream()
+                .max(Comparator.comparingInt(List::size))
+                .map(same -> describe(same.get(same.size() - 1), same.size()));
+    }
+
+    private Advice describe(Remedy remedy, int count) {
+        String message = "%s of recent requests %s not cached (%s). %s"
+                .formatted(
+                        Shown.percent(count, reads.size()),
+                        route.mode() == Route.Mode.SHADOW ? "would be" : "were",
+                        remedy.reason().token(),
+                        remedy.why());
+        return new Advice(route.name(), Advice.Kind.NOT_CACHED, remedy.reason().token(), message, remedy.fix());
+    }
+}

@@ -1,0 +1,47 @@
+package dev.herdless.insight;
+
+import dev.herdless.cache.Listener.Outcome;
+import dev.herdless.http.CacheStatus;
+import dev.herdless.http.Reason;
+import java.util.Locale;
+
+/** How a request was answered, in one word. */
+enum Result {
+    HIT,
+    STALE,
+    MISS,
+    COLLAPSED,
+    BYPASS,
+    ERROR;
+
+    private final String label = name().toLowerCase(Locale.ROOT);
+
+    static Result of(Outcome outcome) {
+        CacheStatus status = outcome.cacheStatus();
+        if (outcome.failed()) {
+            return ERROR;
+        }
+        if (status.isStale()) {
+            return STALE;
+        }
+        if (status.way().isHit()) {
+            return HIT;
+        }
+        if (status.reason() == Reason.ORIGIN_ERROR) {
+            return ERROR;
+        }
+        if (status.collapsed()) {
+            return COLLAPSED;
+        }
+        return status.way() == CacheStatus.Way.BYPASS ? BYPASS : MISS;
+    }
+
+    /** Whether the request made no call to the origin that succeeded. */
+    boolean isFromCache() {
+        return this == HIT || this == STALE || this == COLLAPSED;
+    }
+
+    String label() {
+        return label;
+    }
+}

@@ -1,0 +1,65 @@
+package dev.herdless.insight;
+
+import dev.herdless.http.Request;
+import dev.herdless.http.Targets;
+import dev.herdless.policy.Key;
+import dev.herdless.policy.Route;
+import java.math.BigDecimal;
+import java.util.Locale;
+import java.util.StringJoiner;
+import java.util.regex.Pattern;
+
+/** How values are written for people. */
+final class Shown {
+    private static final int MAX_URL_LENGTH = 300;
+    private static final Pattern PLAIN_YAML = Pattern.compile("(?!null$)[A-Za-z_][\\w.*-]*", Pattern.CASE_INSENSITIVE);
+
+    private Shown() {}
+
+    /** The path and query of a request's key: with no credential and no control character, and of bounded length. */
+    static String url(Route route, Key key, Request request) {
+        // Where a purge takes the whole path, the query is in the key but not in its resource.
+        boolean wholePath = route.isStrict() || route.cachePost() == Route.CachePost.GRAPHQL;
+        String target = wholePath ? request.target() : key.resource();
+        String text = Targets.escape(Targets.redact(cut(target, MAX_URL_LENGTH)));
+        return target.length() > MAX_URL_LENGTH ? text + "..." : text;
+    }
+
+    static String cut(String text, int maxLength) {
+        return text.length() > maxLength ? text.substring(0, maxLength) : text;
+    }
+
+    /** In the largest unit that is exact, as the configuration takes it. */
+    static String duration(long millis) {
+        if (millis % 1000 != 0) {
+            return millis + "ms";
+        }
+        long seconds = millis / 1000;
+        if (seconds == 0 || seconds % 60 != 0) {
+            return seconds + "s";
+        }
+        return seconds % 3600 == 0 ? seconds / 3600 + "h" : seconds / 60 + "m";
+    }
+
+    static String percent(long part, long whole) {
+        return Math.round(100.0 * part / whole) + "%";
+    }
+
+    static String number(double value) {
+        return BigDecimal.valueOf(Math.round(value * 100), 2)
+                .stripTrailingZeros()
+                .toPlainString();
+    }
+
+    static String word(Enum<?> value) {
+        return value.name().toLowerCase(Locale.ROOT);
+    }
+
+    /** A YAML list of names, which clients may have made up. */
+    static String yamlList(Iterable<String> names) {
+        StringJoiner list = new StringJoiner(", ", "[", "]");
+        names.forEach(
+                name -> list.add(PLAIN_YAML.matcher(name).matches() ? name : "'" + name.replace("'", "''") + "'"));
+        return list.toString();
+    }
+}

@@ -1,0 +1,160 @@
+package dev.herdless.insight;
+
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
+
+import dev.herdless.http.Vary;
+import dev.herdless.insight.Miss.Part;
+import dev.herdless.policy.Route;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * Finds the parameter or header that causes a route's misses: one without which they would have had the same key. It
+ * is safe to ignore only if their bodies were the same too, which is what tells {@code _ts} from {@code page}.
+ * Not thread-safe.
+ */
+final class Splits {
+    private static final int SAMPLES = 256;
+    private static final int MIN_AVOIDABLE = 12;
+
+    /** Named even when the bodies differ, since those may only hold the time. */
+    private static final Pattern CACHE_BUSTERS = Pattern.compile(
+            "(?i)_|_*(ts|timestamp|cb|rnd|rand|random|nonce|nocache|cache_?bust(er)?)|_+t|utm_.*|.*clid");
+
+    /** @param avoidable the misses that would have met a fresh copy */
+    private record Split(List<Part> parts, long avoidable, boolean sameBodies) {}
+
+    private final Route route;
+    private final Window<Miss> misses = new Window<>(SAMPLES);
+    private final Window<Boolean> missed = new Window<>(SAMPLES);
+    private Vary vary = Vary.NONE;
+
+    Splits(Route route) {
+        this.route = route;
+    }
+
+    void add(Miss miss, Vary itsVary) {
+        missed.add(true);
+        misses.add(miss);
+        vary = itsVary.isEmpty() ? vary : itsVary;
+    }
+
+    void addHit() {
+        missed.add(false);
+    }
+
+    Optional<Advice> advice() {
+        if (missed.stream().filter(Boolean::booleanValue).count() * 4 < missed.size()) {
+            return Optional.empty();
+        }
+        List<Part> common = misses.stream()
+                .flatMap(miss -> miss.parts().keySet().stream())
+                .collect(groupingBy(part -> part, counting()))
+                .entrySet()
+                .stream()
+                .filter(part -> part.getValue() * 4 >= misses.size())
+                .map(Map.Entry::getKey)
+                .sorted(Comparator.comparing(Part::name))
+                .toList();
+        // Two parts that are new on every request hide each other: ignoring either alone joins no keys.
+        List<Part> everNew = common.stream().filter(this::isEverNew).toList();
+        return Stream.concat(common.stream().map(List::of), Stream.of(everNew))
+                .map(this::ignoring)
+                .filter(split -> split.avoidable >= MIN_AVOIDABLE)
+                .filter(split -> split.sameBodies
+                        || split.parts.stream()
+                                .allMatch(part ->
+                                        CACHE_BUSTERS.matcher(part.name()).matches()))
+                .max(Comparator.comparing(Split::sameBodies).thenComparing(Split::avoidable))
+                .map(this::describe);
+    }
+
+    private boolean isEverNew(Part part) {
+        List<Long> values = misses.stream()
+                .flatMap(miss -> Stream.ofNullable(miss.parts().get(part)))
+                .toList();
+        return new HashSet<>(values).size() * 2 > values.size();
+    }
+
+    private Split ignoring(List<Part> parts) {
+        Collection<List<Miss>> groups = misses.stream()
+                .collect(groupingBy(miss -> miss.keyIgnoring(parts)))
+                .values();
+        long avoidable = 0;
+        for (List<Miss> group : groups) {
+            for (int i = 1; i < group.size(); i++) {
+                Miss before = group.get(i - 1);
+                Miss miss = group.get(i);
+                if (miss.atMillis() < before.freshUntilMillis() && !miss.parts().equals(before.parts())) {
+                    avoidable++;
+                }
+            }
+        }
+        return new Split(parts, avoidable, groups.stream().allMatch(Splits::changesOnlyWithTime));
+    }
+
+    /** A body that changes with time is given for a while, and then never again. One that the request picks is not. */
+    private static boolean changesOnlyWithTime(List<Miss> group) {
+        Set<Long> over = new HashSet<>();
+        for (int start = 0, end = 0; start < group.size(); start = end) {
+            long body = group.get(start).checksum();
+            while (end < group.size() && group.get(end).checksum() == body) {
+                end++;
+            }
+            if (!over.add(body) || end - start < Math.min(3, group.size())) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private Advice describe(Split split) {
+        String names = split.parts.stream()
+                .map(part -> (part.isHeader() ? "the header " : "the query parameter ") + part.name())
+                .collect(joining(" and "));
+        String seen = "%d of the last %d sampled misses differed from a fresh entry only in %s"
+                .formatted(split.avoidable, misses.size(), names);
+        String subject = split.parts.stream().map(Part::name).collect(joining(", "));
+        if (!split.sameBodies) {
+            return advice(
+                    subject,
+                    seen + ". Their bodies differed too, so it cannot be called safe to ignore; see why they do.",
+                    "");
+        }
+        if (split.parts.stream()
+                .anyMatch(part -> part.isHeader() && vary.names().contains(part.name()))) {
+            return advice(subject, seen + ", and had the same body. Take the header out of the origin's Vary.", "");
+        }
+        if (split.parts.stream()
+                .anyMatch(
+                        part -> part.isHeader() && route.sharing().keyHeaders().contains(part.name()))) {
+            return advice(subject, seen + ", and had the same body. Take the header out of key.headers.", "");
+        }
+        List<String> settings = new ArrayList<>();
+        extend("ignore_query", route.sharing().ignoreQuery().patterns(), split, false)
+                .ifPresent(settings::add);
+        extend("ignore_headers", route.sharing().ignoreHeaders().patterns(), split, true)
+                .ifPresent(settings::add);
+        return advice(subject, seen + ", and had the same body.", "key: {" + String.join(", ", settings) + "}");
+    }
+
+    private static Optional<String> extend(String setting, List<String> present, Split split, boolean headers) {
+        List<String> names = new ArrayList<>(present);
+        split.parts.stream().filter(part -> part.isHeader() == headers).forEach(part -> names.add(part.name()));
+        return names.isEmpty() ? Optional.empty() : Optional.of(setting + ": " + Shown.yamlList(names));
+    }
+
+    private Advice advice(String subject, String message, String fix) {
+        return new Advice(route.name(), Advice.Kind.SPLIT, subject, message, fix);
+    }
+}

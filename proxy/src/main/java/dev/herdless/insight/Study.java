@@ -1,0 +1,186 @@
+package dev.herdless.insight;
+
+import dev.herdless.cache.Listener.Outcome;
+import dev.herdless.cache.Listener.Shadowed;
+import dev.herdless.http.Reason;
+import dev.herdless.http.Request;
+import dev.herdless.http.Vary;
+import dev.herdless.policy.Freshness;
+import dev.herdless.policy.Key;
+import dev.herdless.policy.Route;
+import dev.herdless.runtime.Clock;
+import dev.herdless.store.Envelope;
+import java.nio.ByteBuffer;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
+
+/** What has been learnt of one route under its present settings. Not thread-safe. */
+final class Study {
+    private static final Logger LOG = LoggerFactory.getLogger(Advice.class);
+
+    /** Clients choose the names that advice is about, and must not be able to flood the log with them. */
+    private static final int MAX_LOGGED = 16;
+
+    private final Route route;
+    private final Watch watch;
+    private final KeyNotes notes;
+    private final Tally atStart;
+    private final Refusals refusals;
+    private final Splits splits;
+    private final Refreshes refreshes;
+    private final ShadowScore shadow;
+    private final Set<String> logged = new HashSet<>();
+    private @Nullable Refused lastRefused;
+    private List<Advice> advice = List.of();
+    private boolean hasNews;
+
+    Study(Route route, Watch watch, KeyNotes notes) {
+        this.route = route;
+        this.watch = watch;
+        this.notes = notes;
+        atStart = tally();
+        refusals = new Refusals(route);
+        splits = new Splits(route);
+        refreshes = new Refreshes(route);
+        shadow = new ShadowScore(route);
+    }
+
+    Route route() {
+        return route;
+    }
+
+    Watch watch() {
+        return watch;
+    }
+
+    Tally tally() {
+        return watch.counters().read();
+    }
+
+    void add(Outcome outcome, int weight) {
+        if (route.mode() != Route.Mode.CACHE) {
+            return;
+        }
+        hasNews = true;
+        long atMillis = Clock.toMillis(outcome.endNanos());
+        Reason reason = outcome.cacheStatus().reason();
+        Envelope envelope = outcome.envelope();
+        if (reason != null) {
+            refused(outcome.request(), outcome.key(), reason, outcome.status(), atMillis);
+        } else if (envelope != null) {
+            double perSecond = notes.hotKeys().add(route, outcome.request(), envelope, weight, atMillis);
+            refreshes.add(outcome.cacheStatus(), envelope.freshness(), perSecond, weight, atMillis);
+            cached(envelope.key());
+            if (!outcome.cacheStatus().stored()) {
+                splits.addHit();
+            } else if (envelope.head().status() == 200) {
+                missed(outcome.request(), envelope.key().vary(), checksum(envelope), envelope.freshness());
+            }
+        } else if (outcome.cacheStatus().stored()) {
+            refusals.addCached();
+        }
+    }
+
+    /** The simulation needs every answer; the rest of the study, as elsewhere, only samples. */
+    void simulate(Shadowed answer, long endNanos, long wallMillis) {
+        hasNews = true;
+        Simulation.Fate fate = notes.simulation().run(answer, endNanos, wallMillis, shadow);
+        if (watch.drawWeight() == 0) {
+            return;
+        }
+        if (fate instanceof Simulation.Fate.NotCached not) {
+            refused(answer.request(), not.key(), not.reason(), answer.head().status(), Clock.toMillis(endNanos));
+        } else if (fate instanceof Simulation.Fate.Stored stored) {
+            cached(stored.key());
+            if (answer.head().status() == 200 && !answer.request().isHead()) {
+                missed(answer.request(), stored.key().vary(), answer.checksum(), stored.freshness());
+            }
+        } else {
+            refusals.addCached();
+            splits.addHit();
+        }
+    }
+
+    /** Logs each piece the first time that it is given. */
+    List<Advice> review(long nowMillis) {
+        if (hasNews) {
+            hasNews = false;
+            advice = Stream.of(
+                            shadow.advice(),
+                            refusals.advice(),
+                            splits.advice(),
+                            refreshes.betaAdvice(nowMillis),
+                            refreshes.ttlAdvice(tally().minus(atStart)))
+                    .flatMap(Optional::stream)
+                    .toList();
+            advice.forEach(this::logOnce);
+        }
+        return advice;
+    }
+
+    Report.RouteReport report() {
+        return new Report.RouteReport(
+                route.name(),
+                Shown.word(route.mode()),
+                route.isStrict(),
+                Report.Counts.of(tally()),
+                route.mode() == Route.Mode.SHADOW ? shadow.report() : null);
+    }
+
+    @Nullable
+    Refused lastRefusal(@Nullable Key key) {
+        Refused own =
+                key == null ? null : notes.refusals().getIfPresent(key.base().digest());
+        return own != null && own.route().equals(route) ? own : lastRefused == null ? null : lastRefused.ofRoute();
+    }
+
+    /** @param key null if the request itself was the cause */
+    private void refused(Request request, @Nullable Key key, Reason reason, int status, long atMillis) {
+        Remedy remedy = Remedy.of(reason, route, request);
+        refusals.add(remedy);
+        if (key != null) {
+            Refused refused = new Refused(route, remedy, status, atMillis, true);
+            notes.refusals().put(key.base().digest(), refused);
+            // That some callers have credentials says nothing of the route's answers.
+            lastRefused = reason == Reason.CREDENTIALS ? lastRefused : refused;
+        }
+    }
+
+    private void cached(Key key) {
+        refusals.addCached();
+        notes.refusals().invalidate(key.base().digest());
+    }
+
+    private void missed(Request request, Vary vary, long checksum, Freshness freshness) {
+        Miss.of(route, request, vary, checksum, freshness).ifPresent(miss -> splits.add(miss, vary));
+    }
+
+    private static long checksum(Envelope envelope) {
+        CRC32C checksum = new CRC32C();
+        for (ByteBuffer segment : envelope.body().whole().nioBuffers()) {
+            checksum.update(segment);
+        }
+        return checksum.getValue();
+    }
+
+    private void logOnce(Advice piece) {
+        if (logged.size() < MAX_LOGGED && logged.add(piece.kind() + " " + piece.subject())) {
+            LOG.atLevel(piece.kind() == Advice.Kind.PER_CALLER ? Level.WARN : Level.INFO)
+                    .log(
+                            "Route {}: {}{}",
+                            route.name(),
+                            piece.message(),
+                            piece.fix().isEmpty()
+                                    ? ""
+                                    : " Setting: " + piece.fix().replace("\n", ", "));
+        }
+    }
+}

@@ -1,0 +1,71 @@
+// The two live charts. Each point is one second, and the newest is at the right edge.
+
+import { brief, byId, el, fill, millis, rate } from "./format.js";
+
+export const RESULTS = ["hit", "stale", "collapsed", "miss", "bypass", "error"];
+
+const SECONDS = 120;
+const MARGIN = { left: 48, right: 2, top: 8, bottom: 20 };
+
+function svg(tag, attributes, text = "") {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  Object.entries(attributes).forEach(([name, value]) => element.setAttribute(name, value));
+  element.textContent = text;
+  return element;
+}
+
+/** Draws the axes, then the shapes that `plot` makes with a function from an index and a value to "x,y". */
+function draw(id, points, ticks, label, share, plot) {
+  const chart = byId(id);
+  const right = chart.clientWidth - MARGIN.right;
+  const bottom = chart.clientHeight - MARGIN.bottom;
+  const x = (age) => right - (age / (SECONDS - 1)) * (right - MARGIN.left);
+  const y = (value) => bottom - share(value) * (bottom - MARGIN.top);
+  chart.replaceChildren(
+    ...ticks.flatMap((tick) => [
+      svg("line", { x1: MARGIN.left, x2: right, y1: y(tick), y2: y(tick) }),
+      svg("text", { x: MARGIN.left - 7, y: y(tick) + 4, "text-anchor": "end" }, label(tick)),
+    ]),
+    ...[[SECONDS - 1, "start", "2 min ago"], [SECONDS / 2, "middle", "1 min ago"], [0, "end", "now"]].map(
+      ([age, anchor, text]) => svg("text", { x: x(age), y: bottom + 16, "text-anchor": anchor }, text),
+    ),
+    ...plot((i, value) => `${x(points.length - 1 - i).toFixed(1)},${y(value).toFixed(1)}`),
+  );
+}
+
+export function drawResults(history) {
+  const points = history.slice(-SECONDS);
+  const below = (point, layers) => RESULTS.slice(0, layers).reduce((sum, name) => sum + point.per_second[name], 0);
+  const quarter = Math.max(4, ...points.map((point) => below(point, RESULTS.length))) / 4;
+  const decade = 10 ** Math.floor(Math.log10(quarter));
+  const step = decade * [1, 2, 3, 4, 5, 8, 10].find((factor) => factor * decade >= quarter);
+  draw("results-chart", points, [0, 1, 2, 3, 4].map((i) => i * step), brief, (value) => value / (4 * step), (at) =>
+    RESULTS.map((name, layer) => {
+      const edge = (layers) => points.map((point, i) => at(i, below(point, layers)));
+      return svg("polygon", { class: `area ${name}`, points: [...edge(layer + 1), ...edge(layer).reverse()].join(" ") });
+    }),
+  );
+  fill("results-legend", RESULTS.map((name) => el(`li.${name}`, `${name} `, el("b", rate(points.at(-1)?.per_second[name] ?? 0)))));
+}
+
+/** On a logarithmic scale, since a hit and a fetch are thousands of times apart. */
+export function drawLatency(history) {
+  const points = history.slice(-SECONDS);
+  const series = [["p50", "client p50"], ["p99", "client p99"], ["origin", "origin mean"]].map(([name, title]) => ({
+    name,
+    title,
+    values: points.map((point) => point[`${name}_millis`]),
+  }));
+  const lowest = -2;
+  const highest = Math.ceil(Math.log10(Math.max(100, ...series.flatMap(({ values }) => values))));
+  const ticks = Array.from({ length: highest - lowest + 1 }, (_, i) => 10 ** (lowest + i));
+  const share = (ms) => Math.max(0, Math.log10(ms) - lowest) / (highest - lowest);
+  draw("latency-chart", points, ticks, millis, share, (at) =>
+    series.map(({ name, values }) => {
+      // A second with nothing to measure is a gap, and a lone value a dot.
+      const steps = values.map((ms, i) => (!ms ? "" : values[i - 1] ? `L${at(i, ms)}` : `M${at(i, ms)}h0`));
+      return svg("path", { class: `curve ${name}`, d: steps.join("") });
+    }),
+  );
+  fill("latency-legend", series.map(({ name, title, values }) => el(`li.${name}`, `${title} `, el("b", millis(values.findLast(Boolean))))));
+}

@@ -1,0 +1,135 @@
+// Turns the admin API's answers into elements. Nothing here is parsed as markup.
+
+import { RESULTS } from "./charts.js";
+import { byId, bytes, count, el, fill, millis, percent, rate, seconds } from "./format.js";
+
+const ADVICE = {
+  per_caller: ["bad", "Do not cache"],
+  unclear: ["warn", "Bodies differ"],
+  not_cached: ["warn", "Not cached"],
+  split: ["warn", "Split key"],
+  beta: ["warn", "Late refresh"],
+  ttl: ["good", "Longer ttl"],
+  ready: ["good", "Ready to cache"],
+};
+
+const CALLERS = {
+  per_caller: ["bad", "Get different bodies"],
+  unclear: ["warn", "May get different bodies"],
+  shared: ["good", "Get the same bodies"],
+  unknown: ["quiet", "Too few to compare"],
+};
+
+const pill = (tone, text) => el(`span.pill.${tone}`, text);
+const fact = (name, value) => el("li", el("span", name), value instanceof Node ? value : el("span", value));
+const numbers = (...texts) => texts.map((text) => el("td.n", text));
+const fix = (yaml) => yaml && el("code.fix", ...yaml.split("\n").map((line) => el("div", line)));
+
+export function showStats(stats) {
+  const { totals, cache } = stats;
+  const self = stats.nodes.find((node) => node.self);
+  fill("node", [self?.name, `up ${seconds(stats.uptime_seconds)}`].filter(Boolean).join(" · "));
+  fill("calls-saved", count(totals.origin_calls_saved));
+  fill("calls-saved-note", `${count(totals.origin_calls)} made for ${count(totals.requests)} requests`);
+  fill("time-saved", seconds(totals.origin_seconds_saved));
+  fill("time-saved-note", totals.origin_calls ? `a call takes ${millis(totals.origin_mean_millis)}` : "no call yet");
+  fill("ratio", percent(totals.from_cache, totals.requests));
+  fill("ratio-note", `now ${count(cache.flights)} in flight, ${count(cache.waiters)} waiting`);
+  fill("memory", bytes(cache.bytes));
+  fill("memory-note", `of ${bytes(cache.max_bytes)}, in ${count(cache.entries)} entries`);
+
+  const shadowed = stats.routes.filter((route) => route.shadow);
+  byId("shadow-card").hidden = !shadowed.length;
+  fill("advice", stats.advice.map(advice));
+  fill("routes", stats.routes.map((each) => route(each, stats.overrides.find((order) => order.route === each.name))));
+  fill("shadow", shadowed.map(shadow));
+  fill("hot-keys", stats.hot_keys.map(hotKey));
+  fill("nodes", stats.nodes.map(node));
+  fill("origins", stats.origins.flatMap(origin));
+  fill("redis", stats.redis ? redis(stats.redis) : []);
+}
+
+const advice = (item) => el("li", pill(...ADVICE[item.kind]), el("p", el("b", item.route), " · ", item.message), fix(item.fix));
+
+function route({ name, mode, strict, counts }, override) {
+  const shares = RESULTS.map((result) => {
+    const share = el(`span.${result}`);
+    share.style.width = `${((100 * counts.results[result]) / Math.max(1, counts.requests)).toFixed(1)}%`;
+    return share;
+  });
+  const mix = el("div.mix", ...shares);
+  mix.role = "img";
+  mix.title = RESULTS.map((result) => `${result} ${percent(counts.results[result], counts.requests)}`).join(", ");
+  const [reason] = Object.entries(counts.not_cached).sort(([, a], [, b]) => b - a);
+  return el(
+    "tr",
+    el("td", el("b", name)),
+    el("td", override ? pill("warn", `${override.mode} for ${seconds(override.seconds_left)}`) : strict ? `${mode}, strict` : mode),
+    el("td", mix),
+    ...numbers(
+      percent(counts.from_cache, counts.requests),
+      count(counts.requests),
+      count(counts.origin_calls),
+      millis(counts.p99_millis),
+      millis(counts.origin_mean_millis),
+    ),
+    el("td.quiet", reason ? `${reason[0]} (${percent(reason[1], counts.requests)})` : "–"),
+  );
+}
+
+const shadow = ({ name, shadow: report }) =>
+  el(
+    "tr",
+    el("td", el("b", name)),
+    el("td", pill(...CALLERS[report.callers])),
+    ...numbers(
+      count(report.requests),
+      percent(report.hits, report.requests),
+      seconds(report.origin_seconds_saved),
+      percent(report.out_of_date_hits, report.hits),
+    ),
+  );
+
+function hotKey(key) {
+  const left = key.expires_in_seconds;
+  const times =
+    left === undefined
+      ? ["–", "pinned"]
+      : [key.refresh_in_seconds ? seconds(key.refresh_in_seconds) : "next request", left > 0 ? seconds(left) : "expired"];
+  return el("tr", el("td", el("code", key.url), ...key.tags.map((tag) => pill("quiet", tag))), ...numbers(rate(key.per_second), ...times));
+}
+
+const node = ({ name, self, live, silent_millis }) =>
+  fact(self ? `${name} (this one)` : name, live ? pill("good", "live") : pill("bad", `silent ${seconds(silent_millis / 1000)}`));
+
+const origin = ({ servers }) => servers.map(({ url, healthy }) => fact(url, healthy ? pill("good", "up") : pill("bad", "down")));
+
+const redis = (status) => [
+  fact("Connection", status.up ? pill("good", "up") : pill("bad", status.breaker_open ? "breaker open" : "down")),
+  status.trouble && fact("Trouble", status.trouble),
+  fact("Mean round trip", millis((1000 * status.command_seconds) / status.commands)),
+  fact("Memory, fragmentation", `${bytes(status.used_memory_bytes)}, ${status.fragmentation_ratio.toFixed(1)}×`),
+  fact("Evicted keys, slow commands", `${count(status.evicted_keys)}, ${count(status.slow_log_length)}`),
+];
+
+export function explanation(answer) {
+  const { key, entry, last_refusal: refusal } = answer;
+  const line = (label, ...text) => el("p", el("span.quiet", `${label} `), ...text);
+  const held = entry?.status && `, age ${seconds(entry.age_seconds)}, ${bytes(entry.bytes)}`;
+  const other = refusal && refusal.reason !== answer.reason;
+  return [
+    el("p", answer.cacheable ? pill("good", "Cacheable") : pill("warn", `Not cached: ${answer.reason}`), " on route ", el("b", answer.route)),
+    el("p", answer.why),
+    fix(answer.fix),
+    answer.header && line("Header", el("code", answer.header)),
+    key && line("Key", el("code", [key.url, ...key.headers].join(" + "))),
+    entry && line("Entry", entry.state, held, ...(entry.tags ?? []).flatMap((tag) => [" ", pill("quiet", tag)])),
+    other && line("Seen", `${seconds(refusal.seconds_ago)} ago a ${refusal.status} for this ${refusal.of} was not stored. ${refusal.why}`),
+    other && fix(refusal.fix),
+  ];
+}
+
+export const receipt = ({ nodes, applied, missing }) =>
+  missing.length
+    ? el("p.bad", `Applied on ${applied} of ${nodes}. Not confirmed by: ${missing.join(", ")}.`)
+    : el("p.good", `Purged on ${applied} of ${nodes} ${nodes === 1 ? "node" : "nodes"}.`);
