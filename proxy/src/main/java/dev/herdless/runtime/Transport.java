@@ -44,7 +44,7 @@ public record Transport(
         if (allowed.test("io_uring") && IoUring.isAvailable()) {
             return new Transport(
                     "io_uring",
-                    IoUringIoHandler.newFactory(),
+                    DrainingIoHandler.around(IoUringIoHandler.newFactory()),
                     IoUringServerSocketChannel::new,
                     IoUringSocketChannel::new,
                     IoUringDatagramChannel::new);
