@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Where one server's name leads. While it is in use it is looked up again in the background, whatever its TTL says,
- * and the last answer serves for as long as lookups fail. All loops share it.
+ * and the last answer serves while name servers fail. All loops share it.
  */
 final class Addresses {
     static final long REFRESH_MILLIS = 5_000;
@@ -83,6 +83,9 @@ final class Addresses {
         answer.addListener(done -> {
             if (answer.isSuccess()) {
                 known = List.copyOf(answer.getNow());
+            } else if (Failures.isUnknownName(answer.cause())) {
+                // A stopped container's address soon goes to another.
+                known = List.of();
             }
             lookedUpMillis = network.clock().millis();
             if (known.isEmpty()) {

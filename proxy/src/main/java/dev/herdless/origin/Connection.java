@@ -38,6 +38,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
     private State state = State.IDLE;
     private @Nullable OriginCall call;
     private boolean keepAlive;
+    private boolean closing;
     private boolean awaitingCloseNotify;
     private long idleSinceMillis;
 
@@ -59,7 +60,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
     }
 
     boolean isOpen() {
-        return channel.isActive();
+        return !closing && channel.isActive();
     }
 
     void idleSince(long nowMillis) {
@@ -84,7 +85,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
     /** Its call hears nothing more. */
     void close() {
         detach();
-        channel.close();
+        closeChannel();
     }
 
     void checkTime(long nowMillis) {
@@ -97,7 +98,9 @@ final class Connection extends ChannelInboundHandlerAdapter {
     public void channelRead(ChannelHandlerContext context, Object message) {
         OriginCall current = call;
         if (current == null) {
+            // Bytes that answer no request would be taken for the start of the next answer.
             ReferenceCountUtil.release(message);
+            close();
         } else if (message instanceof ByteBuf tunnelled) {
             current.part(tunnelled);
         } else if (((HttpObject) message).decoderResult().isFailure()) {
@@ -130,7 +133,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
     public void userEventTriggered(ChannelHandlerContext context, Object event) {
         if (event instanceof SslCloseCompletionEvent closed && closed.isSuccess()) {
             awaitingCloseNotify = false;
-            channel.close();
+            closeChannel();
         }
     }
 
@@ -217,6 +220,12 @@ final class Connection extends ChannelInboundHandlerAdapter {
         if (current != null) {
             current.broke(problem);
         }
+    }
+
+    /** With TLS, the channel stays active until its closure alert is out. */
+    private void closeChannel() {
+        closing = true;
+        channel.close();
     }
 
     private void detach() {

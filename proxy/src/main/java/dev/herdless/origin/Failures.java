@@ -5,8 +5,10 @@ import dev.herdless.http.Problem.Cause;
 import io.netty.channel.ConnectTimeoutException;
 import io.netty.handler.codec.PrematureChannelClosureException;
 import io.netty.handler.codec.TooLongFrameException;
+import io.netty.handler.codec.dns.DnsResponseCode;
 import io.netty.handler.ssl.NotSslRecordException;
 import io.netty.handler.ssl.SslHandshakeTimeoutException;
+import io.netty.resolver.dns.DnsErrorCauseException;
 import io.netty.resolver.dns.DnsNameResolverTimeoutException;
 import java.io.IOException;
 import java.net.UnknownHostException;
@@ -49,6 +51,13 @@ final class Failures {
         return involves(failure, SSLException.class) ? TLS_FAILED : REFUSED;
     }
 
+    /** Whether a name server said that there is no such name, as opposed to not saying anything useful. */
+    static boolean isUnknownName(Throwable failure) {
+        return causes(failure)
+                .anyMatch(cause -> cause instanceof DnsErrorCauseException error
+                        && error.getCode().equals(DnsResponseCode.NXDOMAIN));
+    }
+
     static Problem ofDecoding(Throwable failure) {
         if (failure instanceof TooLongFrameException) {
             return new Problem(Cause.HTTP_RESPONSE_HEADER_SECTION_SIZE, "The origin's headers are too large.");
@@ -70,10 +79,17 @@ final class Failures {
         if (root instanceof NotSslRecordException) {
             return "it does not speak TLS; try http://";
         }
+        if (involves(failure, UnknownHostException.class)) {
+            return involves(failure, DnsNameResolverTimeoutException.class)
+                    ? "no name server answered"
+                    : "its name has no address";
+        }
         String message = Objects.toString(root.getMessage(), root.getClass().getSimpleName());
-        return involves(failure, CertificateException.class)
-                ? "its certificate is not trusted (" + message + "); check the name and the ca setting"
-                : message;
+        if (involves(failure, CertificateException.class)) {
+            return "its certificate is not trusted (" + message + "); check the name and the ca setting";
+        }
+        // Netty's native transports begin with the system call and its error number.
+        return message.replaceFirst("^[\\w ]+\\(\\.\\.\\) failed[^:]*: ", "");
     }
 
     private static boolean involves(Throwable failure, Class<? extends Throwable> kind) {

@@ -62,8 +62,8 @@ final class Health {
     }
 
     /** Whether this server is avoided and wants the next request, to show that it has recovered. */
-    boolean offerProbe() {
-        return isAvoided() && !failsCheck && clock.millis() >= nextProbeMillis;
+    boolean takeProbe() {
+        return isAvoided() && !failsCheck && clock.millis() >= nextProbeMillis && waitForProbeMillis() == 0;
     }
 
     /** Why the request is not to be sent; null if it is, be it as a probe. */
@@ -108,14 +108,21 @@ final class Health {
         worsen(0, "its health check failed: " + outcome);
     }
 
-    private synchronized @Nullable Problem refusalUnlessProbe(OriginRequest request) {
+    /** 0 makes the caller the probe. */
+    private synchronized long waitForProbeMillis() {
         long nowMillis = clock.millis();
-        long waitMillis = nextProbeMillis - nowMillis;
-        if (waitMillis <= 0) {
-            nextProbeMillis = nowMillis + PROBE_MILLIS;
+        if (nowMillis < nextProbeMillis) {
+            return nextProbeMillis - nowMillis;
+        }
+        nextProbeMillis = nowMillis + PROBE_MILLIS;
+        return 0;
+    }
+
+    private synchronized @Nullable Problem refusalUnlessProbe(OriginRequest request) {
+        long waitSeconds = (waitForProbeMillis() + 999) / 1000;
+        if (waitSeconds == 0) {
             return null;
         }
-        long waitSeconds = (waitMillis + 999) / 1000;
         Problem problem = dialProblem;
         if (problem != null) {
             // A refused connection costs the server nothing and the client no time, so it is always worth a try.

@@ -63,6 +63,7 @@ final class HealthChecker implements Receiver {
 
     @Override
     public void head(ResponseHead head) {
+        health.connected();
         judge(head.status() < 400 ? null : "status " + head.status());
     }
 

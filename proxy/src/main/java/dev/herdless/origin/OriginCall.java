@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
  * One request's way: a place, a server, a connection, the answer. It all happens on one event loop.
  *
  * <p>It has two second chances, each once. If no connection could be made, nothing was sent, and any request may go
- * to another server. If the connection broke before an answer, only a repeatable request is sent again.
+ * to another server. If the connection broke before an answer, or it was the probe of a server that still fails, only
+ * a repeatable request is sent again.
  */
 final class OriginCall implements Call {
     /** A body that has been flowing for this long, either way, is a stream and gives up its place. */
@@ -32,6 +33,7 @@ final class OriginCall implements Call {
     private @Nullable Backend backend;
     private @Nullable Connection connection;
     private boolean holdsPlace;
+    private boolean probing;
     private boolean reused;
     private boolean rerouted;
     private boolean resent;
@@ -103,9 +105,7 @@ final class OriginCall implements Call {
 
     @Override
     public void cancel() {
-        if (connection != null) {
-            connection.close();
-        }
+        closeConnection();
         finish();
     }
 
@@ -123,10 +123,15 @@ final class OriginCall implements Call {
     }
 
     void head(ResponseHead head) {
+        Backend from = requireNonNull(backend);
+        from.health().answered(request, head);
+        if (probing && head.status() >= 500 && head.isOriginError() && canResend()) {
+            resend(requireNonNull(shield.otherThan(from)));
+            return;
+        }
         answered = true;
         unflushed = true;
         flowingSinceMillis = shield.nowMillis();
-        requireNonNull(backend).health().answered(request, head);
         if (head.status() == 101) {
             writer.becomeTunnel();
             leavePlace();
@@ -159,22 +164,21 @@ final class OriginCall implements Call {
         receiver.end(trailers);
     }
 
-    /** Its connection is closed already. */
     void broke(Problem problem) {
-        connection = null;
         boolean terminated = problem.equals(Failures.TERMINATED);
         if (answered) {
             fail(terminated ? Failures.INCOMPLETE : problem);
             return;
         }
         Backend from = requireNonNull(backend);
-        if (!(terminated && reused)) {
+        boolean wasStale = terminated && reused;
+        if (!wasStale) {
             from.health().gaveNoAnswer(request);
         }
-        Backend other = terminated && canResend() ? shield.otherThan(from) : null;
-        if (other != null || (terminated && canResend() && reused)) {
-            resent = true;
-            useBackend(other == null ? from : other);
+        Backend other = shield.otherThan(from);
+        if (terminated && canResend() && (wasStale || other != null)) {
+            boolean stay = other == null || (wasStale && other.health().isAvoided());
+            resend(stay ? from : requireNonNull(other));
         } else {
             fail(problem);
         }
@@ -186,7 +190,6 @@ final class OriginCall implements Call {
         }
         boolean waitsForOrigin = reading && !(writer.awaitsMore() && writer.isWritable());
         if (waitsForOrigin && nowMillis - quietSinceMillis >= shield.timeoutMillis()) {
-            requireNonNull(connection).close();
             broke(Failures.LATE);
         }
     }
@@ -194,13 +197,21 @@ final class OriginCall implements Call {
     private void placed() {
         ticket = null;
         holdsPlace = true;
-        Backend chosen = shield.choose();
-        Problem refusal = chosen.health().refusal(request);
+        Backend best = shield.best();
+        Backend probed = shield.takeProbe(best);
+        Problem refusal = probed == null ? best.health().refusal(request) : null;
         if (refusal == null) {
-            useBackend(chosen);
+            probing = probed != null;
+            useBackend(probed == null ? best : probed);
         } else {
             loop.execute(() -> fail(refusal));
         }
+    }
+
+    private void resend(Backend to) {
+        closeConnection();
+        resent = true;
+        useBackend(to);
     }
 
     private void useBackend(Backend next) {
@@ -230,12 +241,17 @@ final class OriginCall implements Call {
             return;
         }
         Problem problem = Failures.ofDialing(dialing.cause());
+        if (loop.isShuttingDown()) {
+            fail(problem);
+            return;
+        }
         to.health().unreachable(problem, dialing.cause());
         Backend other = over || rerouted ? null : shield.otherThan(to);
         if (other == null) {
             fail(problem);
         } else {
             rerouted = true;
+            probing = false;
             useBackend(other);
         }
     }
@@ -287,19 +303,26 @@ final class OriginCall implements Call {
             ticket.cancel();
             ticket = null;
         }
-        leaveBackend();
         leavePlace();
+    }
+
+    private void closeConnection() {
+        if (connection != null) {
+            connection.close();
+            connection = null;
+        }
     }
 
     private void leaveBackend() {
         if (backend != null) {
             backend.leave();
-            backend = null;
         }
     }
 
+    /** A stream is no load on its server either, or a few old ones would steer all requests elsewhere. */
     private void leavePlace() {
         if (holdsPlace) {
+            leaveBackend();
             holdsPlace = false;
             shield.places().giveBack();
         }

@@ -19,7 +19,6 @@ public final class Origins implements AutoCloseable {
      */
     public record OriginStatus(String name, int inFlight, int queued, int limit, List<ServerStatus> servers) {}
 
-    /** @param inFlight all its calls, long streams and tunnels too */
     public record ServerStatus(String url, boolean healthy, int inFlight) {}
 
     private record Running(OriginSettings settings, Trust trust, Shield shield, List<HealthChecker> checkers) {

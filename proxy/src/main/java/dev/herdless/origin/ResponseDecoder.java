@@ -20,6 +20,7 @@ final class ResponseDecoder extends HttpResponseDecoder {
     private static final Pattern COMPRESSION = Pattern.compile("gzip|deflate|compress", Pattern.CASE_INSENSITIVE);
 
     enum Expected {
+        /** Bytes are passed on as they are. */
         NOTHING,
         HEAD_ONLY,
         WHOLE_ANSWER
@@ -39,9 +40,7 @@ final class ResponseDecoder extends HttpResponseDecoder {
     @Override
     protected void decode(ChannelHandlerContext context, ByteBuf in, List<Object> out) throws Exception {
         if (expected == Expected.NOTHING) {
-            // Bytes that answer no request would be taken for the start of the next answer.
-            in.skipBytes(in.readableBytes());
-            context.close();
+            out.add(in.readRetainedSlice(in.readableBytes()));
         } else {
             super.decode(context, in, out);
         }

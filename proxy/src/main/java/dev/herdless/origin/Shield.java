@@ -41,20 +41,23 @@ final class Shield implements Origin {
         return call;
     }
 
-    /** The least loaded of the servers in good standing, but now and then one that may have recovered. */
-    Backend choose() {
-        if (backends.size() == 1) {
-            return backends.get(0);
-        }
-        Backend best = requireNonNull(otherThan(null));
-        if (!best.health().isAvoided()) {
-            for (int i = 0; i < backends.size(); i++) {
-                if (backends.get(i).health().offerProbe()) {
-                    return backends.get(i);
-                }
+    /** The least loaded of the servers in the best standing. */
+    Backend best() {
+        return backends.size() == 1 ? backends.get(0) : requireNonNull(otherThan(null));
+    }
+
+    /** An avoided server whose turn it is to show that it has recovered. Each has one such call at a time. */
+    @Nullable
+    Backend takeProbe(Backend best) {
+        for (int i = 0; i < backends.size(); i++) {
+            Backend backend = backends.get(i);
+            if (!backend.equals(best)
+                    && backend.inFlight() == 0
+                    && backend.health().takeProbe()) {
+                return backend;
             }
         }
-        return best;
+        return null;
     }
 
     /** The best of the rest, if there is any. The search starts anywhere, so that equals share the work. */

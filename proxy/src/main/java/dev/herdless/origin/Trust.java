@@ -1,13 +1,14 @@
 package dev.herdless.origin;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslHandler;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -15,11 +16,16 @@ import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
 import java.security.cert.X509Certificate;
 import java.util.List;
+import java.util.regex.Pattern;
+import javax.net.ssl.SNIHostName;
 import javax.net.ssl.SSLException;
+import javax.net.ssl.SSLParameters;
 import org.jspecify.annotations.Nullable;
 
 /** Whose certificates an origin's servers may show. No TLS library is loaded for an origin of plain servers. */
 final class Trust {
+    private static final Pattern SINGLE_LABEL = Pattern.compile("\\p{Alnum}([\\p{Alnum}-]{0,61}\\p{Alnum})?");
+
     private final List<X509Certificate> authorities;
     private final @Nullable SslContext context;
 
@@ -50,20 +56,28 @@ final class Trust {
 
     /** It sends the server's name (SNI), and accepts only a certificate for that name. */
     SslHandler newHandler(ByteBufAllocator allocator, OriginSettings.Server server) {
-        return requireNonNull(context).newHandler(allocator, server.host(), server.port());
+        SslHandler tls = requireNonNull(context).newHandler(allocator, server.host(), server.port());
+        if (SINGLE_LABEL.matcher(server.host()).matches()) {
+            // Left to themselves, the engines send no name that lacks a dot, such as that of a Compose service.
+            SSLParameters parameters = tls.engine().getSSLParameters();
+            parameters.setServerNames(List.of(new SNIHostName(server.host())));
+            tls.engine().setSSLParameters(parameters);
+        }
+        return tls;
     }
 
     private static List<X509Certificate> read(Path ca) throws IOException, CertificateException {
-        try (InputStream in = Files.newInputStream(ca)) {
-            List<X509Certificate> certificates =
-                    CertificateFactory.getInstance("X.509").generateCertificates(in).stream()
-                            .map(X509Certificate.class::cast)
-                            .toList();
-            if (certificates.isEmpty()) {
-                throw new CertificateException("empty");
-            }
-            return certificates;
+        // The factory knows no byte-order mark.
+        byte[] pem =
+                new String(Files.readAllBytes(ca), UTF_8).replace("\ufeff", "").getBytes(UTF_8);
+        List<X509Certificate> certificates =
+                CertificateFactory.getInstance("X.509").generateCertificates(new ByteArrayInputStream(pem)).stream()
+                        .map(X509Certificate.class::cast)
+                        .toList();
+        if (certificates.isEmpty()) {
+            throw new CertificateException("empty");
         }
+        return certificates;
     }
 
     private static SslContext context(List<X509Certificate> authorities) throws SSLException {

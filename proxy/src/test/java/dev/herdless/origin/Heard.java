@@ -44,7 +44,11 @@ final class Heard implements Receiver {
     }
 
     Heard with(Consumer<Call> action) {
-        loop.submit(() -> action.accept(call)).syncUninterruptibly();
+        if (loop.inEventLoop()) {
+            action.accept(call);
+        } else {
+            loop.submit(() -> action.accept(call)).syncUninterruptibly();
+        }
         return this;
     }
 
@@ -67,6 +71,10 @@ final class Heard implements Receiver {
     Heard awaitText(String text) {
         OriginRig.until(() -> flushed.equals(text));
         return this;
+    }
+
+    boolean succeeds() {
+        return await(Object.class) instanceof Fields;
     }
 
     boolean isOver() {

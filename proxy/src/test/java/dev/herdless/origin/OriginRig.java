@@ -61,8 +61,8 @@ abstract class OriginRig {
     Path ca;
     Consumer<DnsNameResolverBuilder> dns = builder -> {};
 
-    final Origins origins = new Origins(
-            new Network(transport, loops, clock, new Names(transport, builder -> dns.accept(builder))), liveNodes::get);
+    final Network network = new Network(transport, loops, clock, new Names(transport, builder -> dns.accept(builder)));
+    final Origins origins = new Origins(network, liveNodes::get);
     Origin origin;
 
     @AfterEach
