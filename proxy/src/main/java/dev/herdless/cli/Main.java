@@ -20,7 +20,6 @@ import picocli.CommandLine.UnmatchedArgumentException;
 @Command(
         name = "herdless",
         description = "A caching reverse proxy that keeps the herd off a slow API.",
-        footer = {"", "To start:  herdless run --origin http://localhost:3000 --ttl 30s"},
         subcommands = {
             ValidateCommand.class,
             PurgeCommand.class,
@@ -59,10 +58,8 @@ public final class Main {
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setParameterExceptionHandler(this::misused)
                 .setExecutionExceptionHandler(this::failed);
-        // Subcommands inherit --help and --version, and would inherit the footer too.
-        commands.getSubcommands()
-                .values()
-                .forEach(command -> command.getCommandSpec().usageMessage().footer());
+        // In the annotation, every subcommand would inherit it.
+        commands.getCommandSpec().usageMessage().footer("", "To start:  herdless run --origin http://localhost:3000 --ttl 30s");
         if (arguments.length == 0) {
             commands.usage(err);
             return ExitCode.USAGE;

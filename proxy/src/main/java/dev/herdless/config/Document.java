@@ -42,7 +42,8 @@ final class Document {
         fileName = file == null ? "configuration" : file.toString();
         directory = file == null ? Path.of("") : file.resolveSibling("");
         variables = new Variables(inputs.variables());
-        top = YamlSyntax.compose(fileName, variables.mask(yaml));
+        // Text that was copied from a web page has no-break spaces, which YAML takes as letters.
+        top = YamlSyntax.compose(fileName, variables.mask(yaml.replace('\u00a0', ' ')));
         for (Option option : Option.values()) {
             String flag = inputs.flags().get(option);
             String variable = inputs.variables().getOrDefault(option.variable(), "");

@@ -78,6 +78,9 @@ final class YamlSyntax {
         if (problem.contains("(TAB)")) {
             return "a tab; indent with spaces";
         }
+        if (line.startsWith("```")) {
+            return "``` is Markdown; remove this line";
+        }
         if (BARE_STAR.matcher(line).find() || problem.contains("undefined alias")) {
             return "* refers to an &anchor above, and there is no such anchor; put a value that starts with * in quotes";
         }

@@ -83,6 +83,8 @@ class MistakesTest {
             trusted_proxies: [10.0.0.0/33]                    | is not an address or a CIDR
             trusted_proxies: [balancer.internal]              | is not an address or a CIDR
             access_log: /no/such/place/access.log             | the directory /no/such/place does not exist
+            access_log: stout                                 | is not off, stdout or a file
+            ```                                               | is Markdown
             redis: redis://cache                              | redis: expected keys here
             redis: {prefix: shop}                             | redis.url: is missing
             redis: {url: "http://cache"}                      | redis.url:

@@ -304,7 +304,7 @@ class SettingsTest {
                   ttl: 1s
                   <<: [*usual]
                 ---
-                """.replace("\n", "\r\n");
+                """.replace("\n", "\r\n").replace("beta: ", "beta:\u00a0");
 
         for (byte[] bytes : List.of((Character.toString(0xFEFF) + typed).getBytes(UTF_8), typed.getBytes(UTF_16))) {
             assertThat(read(Files.write(directory.resolve("typed.yaml"), bytes)).describe())
