@@ -3,6 +3,7 @@ package dev.herdless.cli;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.herdless.config.Addresses;
 import dev.herdless.config.AdminSettings;
+import dev.herdless.config.Flag;
 import java.time.Duration;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -23,7 +24,7 @@ abstract class AdminCommand extends Subcommand {
 
     /** @param patience how long the node may take to answer */
     final AdminClient admin(Duration patience) {
-        String token = variable(dev.herdless.config.Option.ADMIN_TOKEN.variable());
+        String token = variable(Flag.ADMIN_TOKEN.variable());
         String chosen = url != null ? url : variable("HERDLESS_ADMIN");
         if (chosen.isEmpty()) {
             chosen = AdminAddress.noted();

@@ -1,7 +1,7 @@
 package dev.herdless.cli;
 
 import dev.herdless.config.Inputs;
-import dev.herdless.config.Option;
+import dev.herdless.config.Flag;
 import java.nio.file.Path;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +14,7 @@ abstract class Subcommand implements Runnable {
     private Main main;
 
     /** @param file null for the one that {@code HERDLESS_CONFIG} names, if any */
-    final Inputs inputs(@Nullable Path file, Map<Option, String> flags) {
+    final Inputs inputs(@Nullable Path file, Map<Flag, String> flags) {
         String named = variable("HERDLESS_CONFIG");
         return new Inputs(file != null || named.isEmpty() ? file : Path.of(named), flags, main.variables());
     }

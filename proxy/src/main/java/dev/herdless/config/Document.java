@@ -44,13 +44,13 @@ final class Document {
         variables = new Variables(inputs.variables());
         // Text that was copied from a web page has no-break spaces, which YAML takes as letters.
         top = YamlSyntax.compose(fileName, variables.mask(yaml.replace('\u00a0', ' ')));
-        for (Option option : Option.values()) {
-            String flag = inputs.flags().get(option);
-            String variable = inputs.variables().getOrDefault(option.variable(), "");
-            if (flag != null) {
-                overrides.put(option.key(), new Value.Given(option.flag(), flag));
+        for (Flag flag : Flag.values()) {
+            String given = inputs.flags().get(flag);
+            String variable = inputs.variables().getOrDefault(flag.variable(), "");
+            if (given != null) {
+                overrides.put(flag.key(), new Value.Given(flag.spelling(), given));
             } else if (!variable.isBlank()) {
-                overrides.put(option.key(), new Value.Given(option.variable(), variable));
+                overrides.put(flag.key(), new Value.Given(flag.variable(), variable));
             }
         }
     }

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** Where settings come from. A flag beats its variable, which beats the file. */
-public record Inputs(@Nullable Path file, Map<Option, String> flags, Map<String, String> variables) {
+public record Inputs(@Nullable Path file, Map<Flag, String> flags, Map<String, String> variables) {
     static final int MAX_FILE_BYTES = 4 << 20;
 
     /** @throws SettingsException with every mistake */

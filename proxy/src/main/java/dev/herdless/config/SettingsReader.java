@@ -14,6 +14,8 @@ import org.jspecify.annotations.Nullable;
 /** The top level of the file, and its small sections. */
 final class SettingsReader {
     private static final String ANY_HOST = "0.0.0.0";
+    /** Asked once, since under some collectors the answer drifts, and a reload would take that for a change. */
+    private static final HeapShare HEAP = new HeapShare(Runtime.getRuntime().maxMemory());
 
     private SettingsReader() {}
 
@@ -25,8 +27,8 @@ final class SettingsReader {
         if (!admin.listenIsDefault() && isTaken(admin.listen(), server)) {
             adminSection.reject("listen", "is the proxy's own port; give the admin API another");
         }
-        HeapShare heap = new HeapShare(Runtime.getRuntime().maxMemory());
-        long memoryBytes = root.get("memory", heap::parse, heap.usualBytes());
+
+        long memoryBytes = root.get("memory", HEAP::parse, HEAP.usualBytes());
         String accessLog = accessLog(root);
         Section defaults = root.section("defaults");
         RedisSettings redis = redis(root.section("redis"));

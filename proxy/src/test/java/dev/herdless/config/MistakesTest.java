@@ -36,7 +36,7 @@ class MistakesTest {
                 listen: 82
                 """);
 
-        assertThat(mistakes(new Inputs(file, Map.of(Option.MEMORY, "lots"), Map.of("HERDLESS_BETA", "-1"))::read))
+        assertThat(mistakes(new Inputs(file, Map.of(Flag.MEMORY, "lots"), Map.of("HERDLESS_BETA", "-1"))::read))
                 .map(mistake -> mistake.replace(file.toString(), "h.yaml"))
                 .containsExactly(
                         "--memory: \"lots\" is not a size such as 512KiB, 256MB or 1.5GiB",

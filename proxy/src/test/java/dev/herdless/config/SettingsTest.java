@@ -196,7 +196,7 @@ class SettingsTest {
     void aFlagBeatsItsVariableWhichBeatsTheFile() {
         Settings settings = new Inputs(
                         null,
-                        Map.of(Option.TTL, "1s", Option.ORIGIN, "http://flag"),
+                        Map.of(Flag.TTL, "1s", Flag.ORIGIN, "http://flag"),
                         Map.of("HERDLESS_TTL", "2s", "HERDLESS_BETA", "2", "HERDLESS_LISTEN", ""))
                 .read(ORIGIN + "listen: 81\ndefaults: {ttl: 3s, beta: 3}\nroutes: [{path: /a}, {path: /b, ttl: 4s}]");
 

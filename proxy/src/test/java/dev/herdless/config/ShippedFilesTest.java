@@ -113,7 +113,7 @@ class ShippedFilesTest {
     @Test
     void theReferenceHasEveryVariable() throws IOException {
         assertThat(Files.readString(ROOT.resolve("docs/configuration.md")))
-                .contains(Arrays.stream(Option.values()).map(Option::variable).toList());
+                .contains(Arrays.stream(Flag.values()).map(Flag::variable).toList());
     }
 
     @Test
@@ -145,7 +145,7 @@ class ShippedFilesTest {
 
         assertThat(new Inputs(null, Map.of(), variables).read().redis()).isNotNull();
         assertThat(variables.keySet())
-                .isSubsetOf(Arrays.stream(Option.values()).map(Option::variable).toList());
+                .isSubsetOf(Arrays.stream(Flag.values()).map(Flag::variable).toList());
     }
 
     /** What the reader lists when it is given a word that is like nothing it knows. */

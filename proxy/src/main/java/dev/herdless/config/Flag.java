@@ -6,7 +6,7 @@ import java.util.Locale;
  * A setting that has a flag and a variable too. No variable ends in {@code _PORT} or {@code _HOST}, since Kubernetes
  * sets those for any Service whose name starts with {@code herdless}.
  */
-public enum Option {
+public enum Flag {
     ORIGIN("defaults.origin"),
     TTL("defaults.ttl"),
     BETA("defaults.beta"),
@@ -21,7 +21,7 @@ public enum Option {
 
     private final String key;
 
-    Option(String key) {
+    Flag(String key) {
         this.key = key;
     }
 
@@ -29,7 +29,7 @@ public enum Option {
         return key;
     }
 
-    public String flag() {
+    String spelling() {
         return "--" + name().toLowerCase(Locale.ROOT).replace('_', '-');
     }
 

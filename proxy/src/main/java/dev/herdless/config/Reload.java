@@ -1,0 +1,44 @@
+package dev.herdless.config;
+
+import dev.herdless.server.ServerSettings;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a running node makes of new settings.
+ *
+ * @param inForce the new settings, but with the old values where a change needs a restart
+ * @param needsRestart the keys of those
+ */
+public record Reload(Settings inForce, List<String> needsRestart) {
+    public static Reload of(Settings old, Settings next) {
+        List<String> fixed = new ArrayList<>();
+        noteIfChanged(fixed, "listen", old.server().listen(), next.server().listen());
+        noteIfChanged(fixed, "tls", old.server().tls(), next.server().tls());
+        noteIfChanged(fixed, "admin.listen", old.admin().listen(), next.admin().listen());
+        noteIfChanged(fixed, "memory", old.memoryBytes(), next.memoryBytes());
+        noteIfChanged(fixed, "redis", old.redis(), next.redis());
+        Settings inForce = new Settings(
+                new ServerSettings(
+                        old.server().listen(),
+                        old.server().tls(),
+                        next.server().trustedProxies(),
+                        next.server().drainTimeout()),
+                new AdminSettings(old.admin().listen(), next.admin().token(), old.admin().listenIsDefault()),
+                old.memoryBytes(),
+                next.accessLog(),
+                old.redis(),
+                next.origins(),
+                next.routes(),
+                next.warm());
+        return new Reload(inForce, List.copyOf(fixed));
+    }
+
+    private static void noteIfChanged(List<String> keys, String key, @Nullable Object old, @Nullable Object next) {
+        if (!Objects.equals(old, next)) {
+            keys.add(key);
+        }
+    }
+}
