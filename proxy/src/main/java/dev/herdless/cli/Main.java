@@ -21,10 +21,14 @@ import picocli.CommandLine.UnmatchedArgumentException;
         name = "herdless",
         description = "A caching reverse proxy that keeps the herd off a slow API.",
         subcommands = {
+            RunCommand.class,
             ValidateCommand.class,
+            ExplainCommand.class,
             PurgeCommand.class,
+            WarmCommand.class,
             OverrideCommand.class,
             HealthcheckCommand.class,
+            RehearseCommand.class,
             HelpCommand.class
         },
         scope = ScopeType.INHERIT,
@@ -59,7 +63,9 @@ public final class Main {
                 .setParameterExceptionHandler(this::misused)
                 .setExecutionExceptionHandler(this::failed);
         // In the annotation, every subcommand would inherit it.
-        commands.getCommandSpec().usageMessage().footer("", "To start:  herdless run --origin http://localhost:3000 --ttl 30s");
+        commands.getCommandSpec()
+                .usageMessage()
+                .footer("", "To start:  herdless run --origin http://localhost:3000 --ttl 30s");
         if (arguments.length == 0) {
             commands.usage(err);
             return ExitCode.USAGE;

@@ -1,67 +1,102 @@
 package dev.herdless.cli;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.herdless.admin.AdminApi;
+import dev.herdless.admin.AdminServer;
+import dev.herdless.admin.Lifecycle;
 import dev.herdless.cache.Cache;
-import dev.herdless.cache.Listener;
 import dev.herdless.config.Settings;
 import dev.herdless.fleet.Fleet;
 import dev.herdless.fleet.LoneFleet;
+import dev.herdless.fleet.redis.RedisFleet;
+import dev.herdless.fleet.redis.RedisSettings;
+import dev.herdless.insight.Insight;
+import dev.herdless.insight.LogSink;
+import dev.herdless.origin.Origin;
 import dev.herdless.origin.Origins;
 import dev.herdless.runtime.Chance;
 import dev.herdless.runtime.Clock;
 import dev.herdless.runtime.Transport;
 import dev.herdless.server.Server;
-import dev.herdless.store.Purge;
 import io.netty.channel.EventLoopGroup;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
+import java.util.Map;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 
 /** One running proxy: the only place where the parts are wired together. */
 public final class Node implements AutoCloseable {
     private static final long SWEEP_EVERY_SECONDS = 30;
+    private static final long JOIN_PATIENCE_SECONDS = 3;
 
+    private final Transport transport = Transport.best();
     private final EventLoopGroup loops;
     private final ScheduledExecutorService workers;
     private final Fleet fleet;
+    private final Insight insight;
     private final Origins origins;
     private final Cache cache;
     private final Server server;
 
     private Node(Settings settings, Clock clock, Chance chance) {
         int cores = Runtime.getRuntime().availableProcessors();
-        Transport transport = Transport.best();
+        RedisSettings redis = settings.redis();
+        String name = nameOf(settings.server().listen());
         loops = transport.newLoops("loop", cores);
         workers = Executors.newScheduledThreadPool(cores + 1, new DefaultThreadFactory("worker", true));
-        fleet = new LoneFleet("node");
+        fleet = redis == null ? new LoneFleet(name) : new RedisFleet(redis, name, clock);
+        insight = new Insight(clock);
         origins = new Origins(transport, loops, clock, fleet::liveNodes);
         cache = new Cache(
-                settings.routes(),
-                origins.configure(settings.origins()),
-                settings.memoryBytes(),
-                fleet,
-                new Deaf(),
-                loops,
-                workers,
-                clock,
-                chance);
+                settings.routes(), Map.of(), settings.memoryBytes(), fleet, insight, loops, workers, clock, chance);
         server = new Server(transport, loops, cache::handle, clock);
     }
 
-    /** @throws IOException if an address cannot be listened on */
+    /**
+     * @throws IOException if an address cannot be listened on
+     * @throws IllegalArgumentException if a file that the settings name cannot be used
+     */
     public static Node start(Settings settings, Clock clock, Chance chance) throws IOException {
         Node node = new Node(settings, clock, chance);
         try {
-            node.fleet.join(node.cache.member());
+            node.join();
+            node.configure(settings);
             node.server.start(settings.server());
-            node.workers.scheduleWithFixedDelay(
-                    node.cache::sweep, SWEEP_EVERY_SECONDS, SWEEP_EVERY_SECONDS, TimeUnit.SECONDS);
+            node.workers.scheduleWithFixedDelay(node.cache::sweep, SWEEP_EVERY_SECONDS, SWEEP_EVERY_SECONDS, SECONDS);
             return node;
-        } catch (IOException failure) {
+        } catch (IOException | RuntimeException failure) {
             node.close();
             throw failure;
         }
+    }
+
+    /**
+     * Applies the settings that need no restart.
+     *
+     * @throws IllegalArgumentException if a file that they name cannot be used; nothing has changed then
+     */
+    public synchronized void configure(Settings settings) {
+        // What can be refused comes first.
+        LogSink accessLog = LogSink.named(settings.accessLog());
+        Map<String, Origin> byName = origins.configure(settings.origins());
+
+        insight.configure(settings.routes(), accessLog);
+        cache.configure(settings.routes(), byName);
+        server.trust(settings.server().trustedProxies());
+    }
+
+    /**
+     * The caller closes it, before the node.
+     *
+     * @throws IOException if the address cannot be listened on
+     */
+    public AdminServer openAdmin(InetSocketAddress address, Lifecycle lifecycle) throws IOException {
+        return new AdminServer(address, transport, new AdminApi(lifecycle, cache, insight, origins, fleet));
     }
 
     public Cache cache() {
@@ -72,30 +107,48 @@ public final class Node implements AutoCloseable {
         return fleet;
     }
 
+    public Insight insight() {
+        return insight;
+    }
+
     public Server server() {
         return server;
+    }
+
+    Transport transport() {
+        return transport;
     }
 
     @Override
     public void close() {
         server.close();
-        origins.close();
+        // Leases go back before their fetches are cut off, or other nodes' waiters would be told that the origin
+        // failed.
         fleet.close();
+        origins.close();
         workers.shutdownNow();
-        loops.shutdownGracefully(0, 2, TimeUnit.SECONDS).awaitUninterruptibly();
+        loops.shutdownGracefully(0, 2, SECONDS).awaitUninterruptibly();
+        insight.close();
     }
 
-    private static final class Deaf implements Listener {
-        @Override
-        public void answered(Outcome outcome) {}
+    /** A node that served before it had joined would fetch what the fleet already holds. */
+    private void join() {
+        fleet.join(cache.member());
+        if (fleet instanceof RedisFleet shared) {
+            shared.firstAttempt()
+                    .thenApply(attempted -> true)
+                    .toCompletableFuture()
+                    .completeOnTimeout(false, JOIN_PATIENCE_SECONDS, SECONDS)
+                    .join();
+        }
+    }
 
-        @Override
-        public void fetched(Fetched fetched) {}
-
-        @Override
-        public void shadowed(Shadowed shadowed) {}
-
-        @Override
-        public void purged(Purge purge) {}
+    /** For people, in receipts and on the dashboard. */
+    private static String nameOf(InetSocketAddress listen) {
+        try {
+            return InetAddress.getLocalHost().getHostName() + ":" + listen.getPort();
+        } catch (UnknownHostException e) {
+            return "pid-" + ProcessHandle.current().pid() + ":" + listen.getPort();
+        }
     }
 }

@@ -1,7 +1,7 @@
 package dev.herdless.cli;
 
-import dev.herdless.config.Inputs;
 import dev.herdless.config.Flag;
+import dev.herdless.config.Inputs;
 import java.nio.file.Path;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

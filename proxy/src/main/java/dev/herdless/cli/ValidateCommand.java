@@ -34,8 +34,7 @@ final class ValidateCommand extends Subcommand {
             layout.setSplitLines(false);
             print(new Yaml(layout).dump(settings.describe()).stripTrailing());
         } else {
-            print(inputs.file() + " is valid: " + count(settings.origins().size(), "origin") + ", "
-                    + count(settings.routes().all().size() - 1, "route"));
+            print(inputs.file() + " is valid: " + Summary.ofContent(settings));
         }
     }
 }

@@ -26,7 +26,8 @@ public record Reload(Settings inForce, List<String> needsRestart) {
                         old.server().tls(),
                         next.server().trustedProxies(),
                         next.server().drainTimeout()),
-                new AdminSettings(old.admin().listen(), next.admin().token(), old.admin().listenIsDefault()),
+                new AdminSettings(
+                        old.admin().listen(), next.admin().token(), old.admin().listenIsDefault()),
                 old.memoryBytes(),
                 next.accessLog(),
                 old.redis(),

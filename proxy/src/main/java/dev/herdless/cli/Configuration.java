@@ -1,0 +1,88 @@
+package dev.herdless.cli;
+
+import dev.herdless.config.Inputs;
+import dev.herdless.config.Reload;
+import dev.herdless.config.Settings;
+import dev.herdless.config.SettingsException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A node's settings in force, and their reloading. Thread-safe: reloads take turns, and readers never wait. */
+final class Configuration {
+    private static final Logger LOG = LoggerFactory.getLogger(Configuration.class);
+
+    private final Inputs inputs;
+    private final Node node;
+    /** Null if there is no file, or it is a pipe, which can be read only once. */
+    private final @Nullable FileWatch watch;
+
+    private String lastText;
+    private volatile Settings settings;
+
+    /** @param text from which the settings were read */
+    Configuration(Inputs inputs, String text, Settings settings, Node node) {
+        Path file = inputs.file();
+        this.inputs = inputs;
+        this.node = node;
+        this.watch = file != null && Files.isRegularFile(file) ? new FileWatch(file) : null;
+        this.lastText = text;
+        this.settings = settings;
+    }
+
+    Settings settings() {
+        return settings;
+    }
+
+    /**
+     * @return the changed settings that need a restart
+     * @throws SettingsException or IllegalArgumentException if the old settings stay
+     */
+    synchronized List<String> reload() {
+        try {
+            lastText = watch == null ? lastText : inputs.text();
+            Reload reload = Reload.of(settings, inputs.read(lastText));
+            node.configure(reload.inForce());
+            settings = reload.inForce();
+            node.insight().events().reloaded(true);
+            LOG.info("Reloaded the settings: {}", Summary.ofContent(settings));
+            if (!reload.needsRestart().isEmpty()) {
+                LOG.warn("Changed, but in force only after a restart: {}", String.join(", ", reload.needsRestart()));
+            }
+            return reload.needsRestart();
+        } catch (SettingsException | IllegalArgumentException refused) {
+            node.insight().events().reloaded(false);
+            String.valueOf(refused.getMessage()).lines().forEach(why -> LOG.error("The old settings stay. {}", why));
+            throw refused;
+        }
+    }
+
+    /** For callers who have nobody to tell but the log. */
+    void tryReload() {
+        try {
+            reload();
+        } catch (SettingsException | IllegalArgumentException refused) {
+            // The log has it.
+        } catch (RuntimeException e) {
+            LOG.error("The reload failed", e);
+        }
+    }
+
+    /** To be called every {@link FileWatch#INTERVAL}. */
+    synchronized void reloadIfChanged() {
+        if (watch != null && watch.hasSettled() && !isAsLastRead()) {
+            tryReload();
+        }
+    }
+
+    private boolean isAsLastRead() {
+        try {
+            return inputs.text().equals(lastText);
+        } catch (SettingsException unreadable) {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,55 @@
+package dev.herdless.cli;
+
+import dev.herdless.http.Request;
+import dev.herdless.insight.Explainer;
+import dev.herdless.insight.Explanation;
+import io.netty.handler.codec.http.HttpMethod;
+import java.nio.file.Path;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "explain", description = "Tells whether a request can be cached, why not, and what changes that.")
+final class ExplainCommand extends AdminCommand {
+    @Parameters(paramLabel = "URL", description = "A path, or a whole URL.")
+    String url = "";
+
+    @Option(
+            names = {"-X", "--method"},
+            paramLabel = "METHOD",
+            description = "Default: ${DEFAULT-VALUE}.")
+    String method = "GET";
+
+    @Mixin
+    final HeaderOptions headers = new HeaderOptions();
+
+    @Option(
+            names = {"-c", "--config"},
+            paramLabel = "FILE",
+            description = "Answers from this file, not from a running node.")
+    private @Nullable Path file;
+
+    @Override
+    public void run() {
+        Explanation explanation = file != null
+                ? Explainer.explain(inputs(file, Map.of()).read().routes(), request())
+                : admin(USUAL_PATIENCE)
+                        .post(
+                                "/explain",
+                                Map.of("url", url, "method", method, "headers", headers.byName()),
+                                Explanation.class);
+        print(explanation.toText());
+    }
+
+    private Request request() {
+        try {
+            return Request.of(HttpMethod.valueOf(method.toUpperCase(Locale.ROOT)), url, headers.byName());
+        } catch (IllegalArgumentException e) {
+            throw Failure.ofUsage("Cannot explain this request: " + e.getMessage());
+        }
+    }
+}

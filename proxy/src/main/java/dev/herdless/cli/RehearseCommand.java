@@ -1,0 +1,94 @@
+package dev.herdless.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+import dev.herdless.config.Addresses;
+import dev.herdless.config.Inputs;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.HttpURLConnection;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Proxy;
+import java.net.URI;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Objects;
+import picocli.CommandLine.Command;
+
+/** The training run for the image's AOT cache, which records the classes that it loads and how their code behaves. */
+@Command(name = "rehearse", hidden = true, description = "Serves some requests to itself on loopback, and exits.")
+final class RehearseCommand extends Subcommand {
+    private static final int REQUESTS = 5000;
+    private static final int KEYS = 50;
+
+    /** The sample origin stands in for a Redis that cannot be used, which is enough to load the client. */
+    private static final String SETTINGS = """
+            listen: 127.0.0.1:0
+            admin: {listen: 0}
+            origin: http://%1$s
+            redis: {url: redis://%1$s}
+            routes:
+              - {path: /pass/**, mode: pass}
+              - {path: /items/**, ttl: 1h}
+            """;
+
+    @Override
+    public void run() {
+        try {
+            HttpServer origin = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+            origin.createContext("/", RehearseCommand::answer);
+            origin.start();
+            String settings = SETTINGS.formatted(Addresses.format(origin.getAddress()));
+            try (Service service = Service.start(new Inputs(null, Map.of(), Map.of()), settings)) {
+                exercise(service);
+            } finally {
+                origin.stop(0);
+            }
+        } catch (IOException e) {
+            throw new Failure("The rehearsal failed: " + e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void exercise(Service service) throws IOException, InterruptedException {
+        String proxy = "http://" + Addresses.format(service.node().server().address());
+        int hits = 0;
+        for (int i = 0; i < REQUESTS; i++) {
+            String path = (i % 100 == 0 ? "/pass/" : "/items/") + i % KEYS;
+            hits += cacheStatus(proxy + path, i % 3 == 0 ? "gzip" : "identity").contains("hit") ? 1 : 0;
+        }
+        if (hits == 0) {
+            throw new Failure("The rehearsal had no hits.");
+        }
+        AdminClient admin =
+                new AdminClient(Addresses.server(AdminAddress.url(service.adminAddress())), "", Duration.ofMinutes(1));
+        admin.status("/readyz");
+        admin.status("/metrics");
+        admin.post("/explain", Map.of("url", "/items/1"));
+        service.drain(Duration.ZERO, () -> false);
+        print("Rehearsed " + REQUESTS + " requests, of which " + hits + " were hits");
+    }
+
+    private static String cacheStatus(String url, String coding) throws IOException {
+        HttpURLConnection call = (HttpURLConnection) URI.create(url).toURL().openConnection(Proxy.NO_PROXY);
+        call.setRequestProperty("Accept-Encoding", coding);
+        try (InputStream body = call.getInputStream()) {
+            body.readAllBytes();
+        }
+        return Objects.toString(call.getHeaderField("Cache-Status"), "");
+    }
+
+    private static void answer(HttpExchange exchange) throws IOException {
+        try (exchange) {
+            byte[] body = ("[" + "{\"name\":\"item\"},".repeat(100) + "{}]").getBytes(UTF_8);
+            exchange.getResponseHeaders().add("Content-Type", "application/json");
+            exchange.getResponseHeaders().add("ETag", "\"1\"");
+            exchange.sendResponseHeaders(200, body.length);
+            exchange.getResponseBody().write(body);
+        }
+    }
+}

@@ -1,0 +1,157 @@
+package dev.herdless.cli;
+
+import dev.herdless.admin.AdminServer;
+import dev.herdless.admin.Lifecycle;
+import dev.herdless.config.Addresses;
+import dev.herdless.config.AdminSettings;
+import dev.herdless.config.Inputs;
+import dev.herdless.config.Settings;
+import dev.herdless.config.Units;
+import dev.herdless.runtime.Chance;
+import dev.herdless.runtime.Clock;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A node's life as an operator sees it: it starts with its admin API, is reloaded, drains and stops. */
+public final class Service implements Lifecycle, AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Service.class);
+
+    private static final int ADMIN_PORTS_TRIED = 20;
+    private static final long DRAIN_CHECK_MILLIS = 20;
+
+    private final Node node;
+    private final Configuration configuration;
+    private final AdminServer admin;
+    private volatile boolean ready;
+
+    private Service(Node node, Configuration configuration) {
+        this.node = node;
+        this.configuration = configuration;
+        this.admin = openAdmin(configuration.settings().admin());
+    }
+
+    public static Service start(Inputs inputs) {
+        return start(inputs, inputs.text());
+    }
+
+    /** @param yaml stands for the file's content */
+    public static Service start(Inputs inputs, String yaml) {
+        Settings settings = inputs.read(yaml);
+        Node node = startNode(settings);
+        try {
+            Service service = new Service(node, new Configuration(inputs, yaml, settings, node));
+            service.ready = true;
+            Summary.log(settings, node, service.adminAddress());
+            return service;
+        } catch (RuntimeException failure) {
+            node.close();
+            throw failure;
+        }
+    }
+
+    @Override
+    public Settings settings() {
+        return configuration.settings();
+    }
+
+    @Override
+    public boolean isReady() {
+        return ready;
+    }
+
+    @Override
+    public List<String> reload() {
+        return configuration.reload();
+    }
+
+    public Node node() {
+        return node;
+    }
+
+    public InetSocketAddress adminAddress() {
+        return admin.address();
+    }
+
+    Configuration configuration() {
+        return configuration;
+    }
+
+    /**
+     * Turns unready, stops listening, and waits for the requests and fetches under way, all within {@code drain_timeout}.
+     *
+     * @param notice for how long new connections are still taken
+     * @param hurried whether to stop waiting at once
+     */
+    void drain(Duration notice, BooleanSupplier hurried) throws InterruptedException {
+        ready = false;
+        long startNanos = System.nanoTime();
+        Duration timeout = settings().server().drainTimeout();
+        LOG.info("Stopping. What is under way has {} to finish.", Units.format(timeout));
+        waitUntil(
+                hurried,
+                startNanos
+                        + Collections.min(List.of(notice, timeout.dividedBy(2))).toNanos());
+
+        CompletableFuture<Void> closed = node.server().drain().toCompletableFuture();
+        BooleanSupplier idle = () -> closed.isDone() && node.cache().stats().flights() == 0;
+        waitUntil(() -> idle.getAsBoolean() || hurried.getAsBoolean(), startNanos + timeout.toNanos());
+        int unfinished = node.server().openConnections();
+        if (unfinished > 0) {
+            LOG.warn("Cutting off {} that did not finish", Subcommand.count(unfinished, "connection"));
+        }
+    }
+
+    @Override
+    public void close() {
+        ready = false;
+        admin.close();
+        node.close();
+    }
+
+    private static void waitUntil(BooleanSupplier done, long deadlineNanos) throws InterruptedException {
+        while (!done.getAsBoolean() && System.nanoTime() - deadlineNanos < 0) {
+            Thread.sleep(DRAIN_CHECK_MILLIS);
+        }
+    }
+
+    private static Node startNode(Settings settings) {
+        try {
+            return Node.start(settings, Clock.SYSTEM, Chance.RANDOM);
+        } catch (IOException e) {
+            throw new Failure("Herdless " + e.getMessage() + ". Choose another address with --listen or in the file.");
+        } catch (IllegalArgumentException e) {
+            throw Failure.ofUsage(String.valueOf(e.getMessage()));
+        }
+    }
+
+    /** Nodes that share a machine all start with the same default, so the later ones move up. */
+    private AdminServer openAdmin(AdminSettings settings) {
+        InetSocketAddress first = settings.listen();
+        int lastPort = first.getPort() + (settings.listenIsDefault() ? ADMIN_PORTS_TRIED - 1 : 0);
+        for (int port = first.getPort(); ; port++) {
+            try {
+                AdminServer opened = node.openAdmin(new InetSocketAddress(first.getAddress(), port), this);
+                if (port != first.getPort()) {
+                    LOG.warn(
+                            "Port {} is taken, so commands for this node need --admin {}",
+                            first.getPort(),
+                            AdminAddress.url(opened.address()));
+                }
+                return opened;
+            } catch (IOException e) {
+                if (port == lastPort) {
+                    throw new Failure("Herdless cannot listen on " + Addresses.format(first) + " for its admin API: "
+                            + String.valueOf(e.getMessage()).replaceFirst(".*: ", "")
+                            + ". Choose another address with --admin-listen or in the file.");
+                }
+            }
+        }
+    }
+}
