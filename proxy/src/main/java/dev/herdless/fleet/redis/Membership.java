@@ -3,7 +3,9 @@ package dev.herdless.fleet.redis;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.herdless.fleet.Member;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -17,7 +19,7 @@ final class Membership {
     /** A hiccup of the breaker is not worth a line. */
     private static final int LATE_BEATS_TO_REPORT = 3;
 
-    private static final String CONNECTING = "connecting";
+    private static final int MAX_LINES_PER_OUTAGE = 20;
 
     final Announcer announcer;
     final Claims claims;
@@ -31,8 +33,9 @@ final class Membership {
     private final Receipts receipts;
     private final Leases leases;
     private final CompletableFuture<Void> firstAttempt;
+    private final Set<String> reported = new HashSet<>();
 
-    private volatile String trouble = CONNECTING;
+    private volatile String trouble = "connecting";
     private volatile Usage usage = Usage.UNKNOWN;
     private volatile boolean leaving;
     private long beats;
@@ -60,8 +63,8 @@ final class Membership {
 
     /** From any thread: why Redis is not usable. */
     String trouble() {
-        String reported = trouble;
-        return !reported.isEmpty() ? reported : link.isAnswering() ? "catching up" : lateness();
+        String cause = trouble;
+        return !cause.isEmpty() ? cause : link.isAnswering() ? "catching up" : lateness();
     }
 
     Member member() {
@@ -145,7 +148,7 @@ final class Membership {
     }
 
     private void report(String cause) {
-        if (!cause.equals(trouble) && !leaving) {
+        if (!leaving && reported.size() < MAX_LINES_PER_OUTAGE && reported.add(cause)) {
             LOG.warn("Redis at {} cannot be used, so this node serves alone: {}", settings.displayUrl(), cause);
         }
         trouble = cause;
@@ -155,6 +158,7 @@ final class Membership {
     private void noteRecovery() {
         if (!trouble.isEmpty() && isUsable()) {
             trouble = "";
+            reported.clear();
             LOG.info("Sharing through Redis at {}", settings.displayUrl());
             firstAttempt.complete(null);
         }

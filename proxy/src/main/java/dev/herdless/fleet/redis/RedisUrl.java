@@ -71,6 +71,9 @@ record RedisUrl(
                 url.matches(),
                 "a Redis URL starts with redis://, redis-sentinel:// or redis-cluster:// (rediss for TLS),"
                         + " as in redis://localhost:6379");
+        require(
+                !Objects.toString(url.group("login"), "").contains("sentinel_password="),
+                "write an @ in sentinel_password as %40");
         Topology topology = Topology.valueOf(
                 Objects.toString(url.group("kind"), "standalone").toUpperCase(Locale.ROOT));
         boolean tls = url.group("tls") != null;

@@ -64,6 +64,9 @@ final class Trouble extends RuntimeException {
             // This error repeats the command's arguments, and the password is among them.
             return "it is too old: Redis 7 or later, or Valkey, is needed";
         }
+        if (words.contains("closed prematurely") || words.contains("RedisHandshakeHandler")) {
+            return "it closed the connection without a word; if it expects TLS, start the URL with rediss";
+        }
         return switch (code(failure)) {
             case "WRONGPASS" -> "the user or password is wrong";
             case "NOAUTH" -> "it needs a password, as in redis://:PASSWORD@host";

@@ -18,8 +18,10 @@ import dev.herdless.store.Envelope;
 import dev.herdless.store.Purge;
 import java.time.Duration;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ThreadLocalRandom;
 import org.awaitility.core.ThrowingRunnable;
@@ -31,7 +33,7 @@ final class Node implements Member, Clock {
     record Applied(Purge purge, long position) {}
 
     final RedisFleet fleet;
-    final List<Applied> applied = new CopyOnWriteArrayList<>();
+    final Queue<Applied> applied = new ConcurrentLinkedQueue<>();
     final List<Long> gaps = new CopyOnWriteArrayList<>();
     final List<RouteOverride> overrides = new CopyOnWriteArrayList<>();
     final List<Notice.Superseded> superseded = new CopyOnWriteArrayList<>();

@@ -1,0 +1,87 @@
+package dev.herdless.fleet.redis;
+
+import static dev.herdless.fleet.redis.Samples.KEY;
+import static dev.herdless.fleet.redis.Samples.tag;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.herdless.http.Coding;
+import dev.herdless.policy.Freshness;
+import dev.herdless.store.Envelope;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+
+/** Nodes of different releases share one Redis, so the samples of version 1 must stay readable as they are. */
+class FormatTest {
+    private static final byte[] PARCEL = HexFormat.of()
+            .parseHex("01"
+                    + "0000000000000009" // epoch
+                    + "0000000000000004" // entry of the broad stream
+                    + "ffffffffffffec78" // born
+                    + "0000000000000000" // arrived
+                    + "000000000000ea60" // fresh until
+                    + "0000000000007530" // stale while revalidating
+                    + "000000000000ea60" // stale if error
+                    + "0000000000000140" // delta
+                    + "000000086964656e74697479" // coding
+                    + "000000020000000473686f7000000006ec8ba0ebb09c" // tags
+                    + "0000002b485454502f312e3120323030204f4b0d0a"
+                    + "436f6e74656e742d547970653a20746578742f706c61696e0d0a" // head
+                    + "0000000568656c6c6f"); // body
+
+    private static final byte[] PURGE =
+            HexFormat.of().parseHex("0150" + "00000000" + "00000000" + "000000010000000473686f70" + "0000");
+
+    private static final Freshness FRESHNESS = new Freshness(-5_000, 0, 60_000, 30_000, 60_000, 320, false);
+
+    @Test
+    void theSampleEnvelopeIsReadAndWrittenAlike() {
+        Envelope read = Parcel.read(PARCEL).open(1, KEY, Samples.BODY, 777, 2, 3);
+
+        assertThat(read.freshness()).isEqualTo(FRESHNESS.shifted(777));
+        assertThat(read.tags()).containsExactly("shop", "신발");
+        assertThat(read.coding()).isEqualTo(Coding.IDENTITY);
+        assertThat(read.head().status()).isEqualTo(200);
+        assertThat(Parcel.read(PARCEL).inlineBody()).isEqualTo(Samples.BODY);
+        assertThat(Parcel.of(read, 9, 4, 777).toBytes()).isEqualTo(PARCEL);
+    }
+
+    @Test
+    void theSampleNoticeIsReadAndWrittenAlike() {
+        assertThat(Notice.read(PURGE)).isEqualTo(new Notice.Purged(tag("shop")));
+        assertThat(new Notice.Purged(tag("shop")).toBytes()).isEqualTo(PURGE);
+    }
+
+    @Test
+    void bytesThatAreCutShortOrRunOnAreUnreadable() {
+        for (int length = 0; length < PARCEL.length + 3; length++) {
+            assertThat(Parcel.read(Arrays.copyOf(PARCEL, length)) != null).isEqualTo(length == PARCEL.length);
+        }
+    }
+
+    @Test
+    void damagedBytesAreUnreadableOrNoLargerThanTheyWere() {
+        Random random = new Random(1);
+        for (int round = 0; round < 20_000; round++) {
+            Parcel parcel = Parcel.read(damaged(PARCEL, random));
+            Notice notice = Notice.read(damaged(PURGE, random));
+
+            assertThat(parcel == null ? 0 : parcel.inlineBody().size()).isLessThan(PARCEL.length);
+            assertThat(parcel == null ? 200 : parcel.head().status()).isBetween(100, 999);
+            assertThat(notice == null || notice.equals(Notice.read(notice.toBytes())))
+                    .isTrue();
+        }
+    }
+
+    private static byte[] damaged(byte[] sample, Random random) {
+        byte[] bytes = sample.clone();
+        if (random.nextBoolean()) {
+            bytes[random.nextInt(bytes.length)] = (byte) random.nextInt();
+        } else {
+            ByteBuffer.wrap(bytes).putInt(random.nextInt(bytes.length - 3), Integer.MAX_VALUE - random.nextInt(16));
+        }
+        return bytes;
+    }
+}

@@ -1,0 +1,205 @@
+package dev.herdless.fleet.redis;
+
+import static dev.herdless.fleet.redis.Node.eventually;
+import static dev.herdless.fleet.redis.Node.lease;
+import static dev.herdless.fleet.redis.Node.result;
+import static dev.herdless.fleet.redis.Samples.KEY;
+import static dev.herdless.fleet.redis.Samples.key;
+import static dev.herdless.fleet.redis.Samples.tag;
+import static dev.herdless.fleet.redis.Samples.url;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.herdless.fleet.Lease;
+import dev.herdless.fleet.Receipt;
+import dev.herdless.policy.RouteOverride;
+import dev.herdless.store.Envelope;
+import dev.herdless.testing.RedisRelay;
+import dev.herdless.testing.RedisServer;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The ways in which Redis loses purges, and how a node that was away catches up. */
+class GapTest {
+    private static final RouteOverride FREEZE =
+            new RouteOverride("products", RouteOverride.Mode.FREEZE, Duration.ofMinutes(10));
+
+    /** Appends that many copies of the stream's last entry. */
+    private static final String FLOOD = """
+            local fields = redis.call('XREVRANGE', KEYS[2], '+', '-', 'COUNT', 1)[1][2]
+            for i = 1, ARGV[1] do
+              redis.call('XADD', KEYS[2], redis.call('HINCRBY', KEYS[1], 'narrow', 1) .. '-0', unpack(fields))
+            end
+            """;
+
+    @RegisterExtension
+    final Nodes nodes = new Nodes();
+
+    private final RedisServer redis = nodes.own(RedisServer.start());
+    private final RedisRelay relay = nodes.own(new RedisRelay(redis));
+    private final Node a = nodes.join("a", redis.url());
+    private final Node b = nodes.join("b", relay.url());
+
+    private void whileAway(Runnable events) {
+        relay.cut();
+        b.awaitDown();
+        events.run();
+        relay.restore();
+        b.awaitUp();
+    }
+
+    private static void awaitGap(Node node) {
+        eventually(() -> assertThat(node.gaps).hasSize(2));
+        node.awaitUp();
+    }
+
+    private String fixed(String name) {
+        return nodes.prefix + ":{fleet}:" + name;
+    }
+
+    @Test
+    void aNodeThatWasAwayIsMissingFromTheReceiptAndCatchesUpWithNoGap() {
+        a.fill(KEY);
+
+        whileAway(() -> {
+            assertThat(result(a.fleet.purge(tag("shop")))).isEqualTo(new Receipt(2, 1, List.of("b")));
+            result(a.fleet.invalidate(url(key("/written"))));
+        });
+
+        assertThat(b.purges()).containsExactly(tag("shop"), url(key("/written")));
+        assertThat(b.purgesAfter(b.find(KEY))).contains(tag("shop"));
+        assertThat(b.gaps).hasSize(1);
+    }
+
+    @Test
+    void whatANodeDoesWhileAwayAppliesThereAtOnceAndElsewhereOnItsReturn() {
+        a.fill(KEY);
+
+        whileAway(() -> {
+            assertThat(result(b.fleet.invalidate(url(KEY)))).isFalse();
+            assertThat(result(b.fleet.purge(tag("shop")))).isEqualTo(new Receipt(2, 1, List.of("redis")));
+            assertThat(result(b.fleet.override(FREEZE)).missing()).containsExactly("redis");
+            assertThat(b.purges()).containsExactly(url(KEY), tag("shop"));
+            assertThat(b.overrides).containsExactly(FREEZE);
+        });
+
+        b.lease(KEY);
+        eventually(() -> {
+            assertThat(a.purges()).containsExactlyInAnyOrder(url(KEY), tag("shop"));
+            assertThat(a.overrides).extracting("mode").containsExactly(FREEZE.mode());
+        });
+    }
+
+    @Test
+    void morePurgesThanANodeCanRememberAreAGapForTheWholeFleet() {
+        a.fill(key("/7"));
+
+        whileAway(() -> result(b.fleet.invalidate(Samples.urls(Backlog.MAX_ITEMS + 1))));
+
+        awaitGap(a);
+        b.lease(key("/7"));
+    }
+
+    @Test
+    void aSnapshotDoesNotBringBackWhatWasPurged() {
+        long nonce = a.fill(KEY).nonce();
+        redis.call("SAVE");
+        result(a.fleet.purge(url(KEY)));
+
+        relay.cut();
+        redis.kill();
+        redis.resume();
+        relay.restore();
+
+        assertThat(redis.keys("*:entry:*")).hasSize(1);
+        awaitGap(a);
+        awaitGap(b);
+        assertThat(result(b.fleet.check(KEY))).isNotIn(nonce, Envelope.NO_NONCE);
+        b.lease(KEY);
+    }
+
+    @Test
+    void aNodeThatStartsAfterTheRestartSeesThroughTheSnapshotToo() {
+        a.fill(KEY);
+        redis.call("SAVE");
+        a.fleet.close();
+        b.fleet.close();
+
+        redis.kill();
+        redis.resume();
+
+        nodes.join("c", redis.url()).lease(KEY);
+    }
+
+    @Test
+    void aFlushIsNoticedByIdleNodes() {
+        redis.call("FLUSHALL");
+
+        awaitGap(a);
+        awaitGap(b);
+        a.fill(KEY);
+        b.find(KEY);
+    }
+
+    @Test
+    void aFlushHidesNoNodeFromAReceipt() {
+        whileAway(() -> {
+            redis.call("FLUSHALL");
+            assertThat(result(a.fleet.purge(url(KEY)))).isEqualTo(new Receipt(2, 1, List.of("b")));
+        });
+
+        assertThat(b.purges()).containsExactly(url(KEY));
+    }
+
+    @Test
+    void aFetchThatSpansAGapIsNotShared() {
+        Lease lease = a.lease(KEY);
+        Envelope answer = a.answer(KEY, lease);
+
+        redis.call("DEL", fixed("state"));
+        awaitGap(a);
+        awaitGap(b);
+
+        assertThat(result(lease.store(answer))).isTrue();
+        b.lease(KEY);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"1", "0"})
+    void trimmedOrEvictedEntriesAreAGapAndVoidOlderEnvelopes(String retained) {
+        a.fill(KEY);
+
+        whileAway(() -> {
+            result(a.fleet.invalidate(tag("shop")));
+            result(a.fleet.invalidate(tag("other")));
+            redis.call("XTRIM", fixed("broad"), "MAXLEN", retained);
+        });
+
+        assertThat(b.gaps).hasSize(2);
+        b.lease(KEY).release();
+        nodes.join("late", redis.url()).lease(KEY);
+    }
+
+    @Test
+    void aFloodOfWritesKeepsItsStreamShortAndCostsNoSharedEnvelope() {
+        a.fill(KEY);
+
+        whileAway(() -> {
+            a.fleet.override(FREEZE);
+            result(a.fleet.invalidate(url(key("/first"))));
+            a.fleet.close();
+            redis.call("EVAL", FLOOD, "2", fixed("state"), fixed("narrow"), "" + 2 * Follower.STREAM_LENGTH);
+            Node c = nodes.join("c", redis.url());
+            result(c.fleet.invalidate(url(key("/last"))));
+            result(c.fleet.check(KEY));
+        });
+
+        assertThat(Long.parseLong(redis.call("XLEN", fixed("narrow")))).isLessThan(Follower.STREAM_LENGTH + 200);
+        assertThat(b.gaps).hasSize(2);
+        assertThat(b.overrides).extracting("mode").containsExactly(FREEZE.mode());
+        b.find(KEY);
+    }
+}

@@ -1,0 +1,143 @@
+package dev.herdless.testing;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.UnaryOperator;
+
+/** The network between a node and its Redis, which a test can slow down, silence or cut. */
+public final class RedisRelay implements AutoCloseable {
+    private final RedisServer server;
+    private final ServerSocket listener;
+    private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
+    private final Set<Socket> deaf = ConcurrentHashMap.newKeySet();
+
+    private volatile boolean refusing;
+    private volatile boolean swallowing;
+    private volatile Duration delay = Duration.ZERO;
+    private volatile UnaryOperator<String> rewriting = reply -> reply;
+
+    public RedisRelay(RedisServer server) {
+        this.server = server;
+        try {
+            listener = new ServerSocket(0, 64, InetAddress.getLoopbackAddress());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        inBackground(this::accept);
+    }
+
+    public String url() {
+        return "redis://127.0.0.1:" + listener.getLocalPort();
+    }
+
+    /** Holds back each part of a reply for this long. */
+    public void delay(Duration delay) {
+        this.delay = delay;
+    }
+
+    public void rewriteReplies(UnaryOperator<String> rewriting) {
+        this.rewriting = rewriting;
+    }
+
+    /** The present connections stay open and pass nothing, for good. New ones work. */
+    public void silenceOpenConnections() {
+        deaf.addAll(sockets);
+    }
+
+    /** New connections too. */
+    public void silence() {
+        swallowing = true;
+        silenceOpenConnections();
+    }
+
+    /** Closes each connection, and each new one. */
+    public void cut() {
+        refusing = true;
+        sockets.forEach(this::hangUp);
+    }
+
+    public void restore() {
+        refusing = false;
+        swallowing = false;
+        delay = Duration.ZERO;
+        deaf.forEach(this::hangUp);
+    }
+
+    @Override
+    public void close() throws IOException {
+        listener.close();
+        cut();
+    }
+
+    private void accept() {
+        while (!listener.isClosed()) {
+            try {
+                connect(listener.accept());
+            } catch (IOException closed) {
+                // The loop's condition tells whether it was the listener.
+            }
+        }
+    }
+
+    private void connect(Socket node) throws IOException {
+        sockets.add(node);
+        if (refusing) {
+            hangUp(node);
+            return;
+        }
+        if (swallowing) {
+            deaf.add(node);
+        }
+        Socket redis = new Socket(InetAddress.getLoopbackAddress(), server.port());
+        sockets.add(redis);
+        inBackground(() -> pump(node, redis, false));
+        inBackground(() -> pump(redis, node, true));
+    }
+
+    private void pump(Socket from, Socket to, boolean replies) {
+        byte[] buffer = new byte[64 * 1024];
+        try {
+            to.setTcpNoDelay(true);
+            for (int n = from.getInputStream().read(buffer);
+                    n >= 0;
+                    n = from.getInputStream().read(buffer)) {
+                String part = new String(buffer, 0, n, ISO_8859_1);
+                if (replies) {
+                    Thread.sleep(delay.toMillis());
+                    part = rewriting.apply(part);
+                }
+                if (!deaf.contains(from)) {
+                    to.getOutputStream().write(part.getBytes(ISO_8859_1));
+                }
+            }
+        } catch (IOException | InterruptedException ended) {
+            // Either end may hang up at any time.
+        }
+        hangUp(from);
+        hangUp(to);
+    }
+
+    private void hangUp(Socket socket) {
+        try {
+            socket.close();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        sockets.remove(socket);
+        deaf.remove(socket);
+    }
+
+    private static void inBackground(Runnable task) {
+        Thread thread = new Thread(task, "redis-relay");
+        thread.setDaemon(true);
+        thread.start();
+    }
+}
