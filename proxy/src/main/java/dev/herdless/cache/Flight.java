@@ -8,15 +8,11 @@ import dev.herdless.cache.Listener.Trigger;
 import dev.herdless.fleet.Claim;
 import dev.herdless.fleet.Lease;
 import dev.herdless.http.Body;
-import dev.herdless.http.Coding;
 import dev.herdless.http.Digest;
-import dev.herdless.http.EncodedHead;
 import dev.herdless.http.Reason;
 import dev.herdless.http.ResponseHead;
-import dev.herdless.http.Tags;
 import dev.herdless.policy.Freshness;
 import dev.herdless.policy.Key;
-import dev.herdless.policy.Negotiation;
 import dev.herdless.policy.Route;
 import dev.herdless.policy.Serving;
 import dev.herdless.policy.Storing;
@@ -27,7 +23,6 @@ import io.netty.util.concurrent.EventExecutor;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -139,7 +134,7 @@ final class Flight {
     }
 
     void start() {
-        watch = parts.memory().watch(errand.key());
+        watch = parts.memory().watch(errand.key().resource());
         if (parts.memory().peek(errand.key()) != errand.seen()) {
             // Another flight landed between the requester's look and this one's start.
             land(new Landing.Outdated());
@@ -214,13 +209,7 @@ final class Flight {
 
     /** Wraps what the fetch got, as this flight's. */
     Copy copyOf(ResponseHead head, Body body, Key key, Freshness freshness) {
-        Coding coding = Negotiation.sourceCoding(errand.route(), head, body.size());
-        EncodedHead encoded = EncodedHead.of(Negotiation.completed(head, body.size(), coding != null));
-        long id = ThreadLocalRandom.current().nextLong() | 1;
-        return new Copy(
-                new Envelope(
-                        id, key, encoded, body, coding, Tags.of(head.fields()), freshness, lease.nonce(), position()),
-                resource());
+        return new Copy(Envelope.of(errand.route(), key, head, body, freshness, lease.nonce(), position()), resource());
     }
 
     /** The fetch got a whole answer that may be stored. */

@@ -13,14 +13,19 @@ import dev.herdless.http.Problem;
 import dev.herdless.http.Reason;
 import dev.herdless.http.Request;
 import dev.herdless.http.ResponseHead;
+import dev.herdless.http.Targets;
 import dev.herdless.origin.Call;
 import dev.herdless.origin.Origin;
 import dev.herdless.origin.OriginRequest;
 import dev.herdless.origin.Receiver;
 import dev.herdless.policy.Admission;
 import dev.herdless.policy.Invalidation;
+import dev.herdless.policy.Keying;
+import dev.herdless.policy.Route;
+import dev.herdless.policy.Storing;
 import dev.herdless.runtime.Clock;
 import dev.herdless.store.Purge;
+import dev.herdless.store.Watch;
 import io.netty.buffer.ByteBuf;
 import io.netty.util.concurrent.ScheduledFuture;
 import java.util.function.Consumer;
@@ -45,6 +50,8 @@ final class Relay implements Receiver, Exchange.Attendant {
     private final long startNanos;
 
     private @Nullable Shadow shadow;
+    private @Nullable Watch watch;
+    private @Nullable PostedAnswer posted;
     private @Nullable Call call;
     private @Nullable ScheduledFuture<?> continueTimer;
     private boolean uploading;
@@ -87,6 +94,11 @@ final class Relay implements Receiver, Exchange.Attendant {
         if (request.hasBody() && begun) {
             fields.remove(Header.EXPECT);
         }
+        Route route = delivery.route();
+        if (mayWrite && Storing.mayKeepAnswerTo(route, request)) {
+            watch = parts.memory()
+                    .watch(Keying.resource(route, request.target(), Targets.normalPath(request.target())));
+        }
         uploading = !whole;
         OriginRequest sent = whole
                 ? new OriginRequest(
@@ -98,7 +110,7 @@ final class Relay implements Receiver, Exchange.Attendant {
                         !mayWrite)
                 : new OriginRequest(
                         request.method(), request.target(), fields, Body.EMPTY, request.bodyLength(), false);
-        call = routing.originOf(delivery.route()).send(sent, Origin.Priority.CLIENT, exchange.loop(), this);
+        call = routing.originOf(route).send(sent, Origin.Priority.CLIENT, exchange.loop(), this);
         outflow.pace(call, this::cancel);
         if (uploading && begun) {
             call.write(read.whole());
@@ -182,6 +194,14 @@ final class Relay implements Receiver, Exchange.Attendant {
         if (clientGone) {
             outflow.gone();
         }
+        if (watch != null) {
+            posted = PostedAnswer.of(
+                    parts,
+                    delivery.route(),
+                    request,
+                    head,
+                    Clock.toMillis(parts.clock().nanos() - startNanos));
+        }
         invalidate(head, how -> outflow.begin(head, how));
     }
 
@@ -189,6 +209,9 @@ final class Relay implements Receiver, Exchange.Attendant {
     public void part(ByteBuf part) {
         if (shadow != null) {
             shadow.add(part);
+        }
+        if (posted != null && !posted.add(part)) {
+            posted = null;
         }
         outflow.add(part);
     }
@@ -200,10 +223,14 @@ final class Relay implements Receiver, Exchange.Attendant {
 
     @Override
     public void end(Fields trailers) {
+        if (posted != null && watch != null) {
+            posted.keep(watch);
+        }
         long elapsedNanos = ended(status);
         if (shadow != null) {
             shadow.report(parts.listener(), Clock.toMillis(elapsedNanos));
         }
+
         outflow.end(trailers);
     }
 
@@ -243,6 +270,9 @@ final class Relay implements Receiver, Exchange.Attendant {
     private long ended(int originStatus) {
         call = null;
         stopContinueTimer();
+        if (watch != null) {
+            parts.memory().unwatch(watch);
+        }
         long elapsedNanos = parts.clock().nanos() - startNanos;
         parts.listener()
                 .fetched(new Listener.Fetched(

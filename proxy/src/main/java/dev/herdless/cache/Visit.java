@@ -115,6 +115,10 @@ final class Visit implements Waiter, Exchange.Attendant {
                 && lastFailure(copy, now) != 0
                 && fallback() == copy) {
             serveOnError(copy, lastFailure(copy, now));
+        } else if (entry == null
+                && parts.memory().inWantedLanguage(key) instanceof Copy other
+                && judge(other, isCurrent(other), now) == Verdict.SERVE) {
+            answer(other, hit(Way.MEMORY, other, now), now);
         } else {
             miss(entry, verdict, now);
         }

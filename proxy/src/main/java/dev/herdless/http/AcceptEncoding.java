@@ -4,8 +4,6 @@ import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.Map;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /**
  * What a client can read (RFC 9110 §12.5.3). One that does not say gets no coding, as is the custom.
@@ -14,7 +12,6 @@ import java.util.regex.Pattern;
  */
 public record AcceptEncoding(Set<Coding> acceptable, Coding best) {
     private static final AcceptEncoding UNSAID = new AcceptEncoding(Set.of(Coding.IDENTITY), Coding.IDENTITY);
-    private static final Pattern WEIGHT = Pattern.compile("\\s*[qQ]\\s*=\\s*([01](?:\\.\\d*)?|\\.\\d+)\\s*");
     private static final double UNNAMED_IDENTITY_WEIGHT = 0.0001;
     private static final Memo<AcceptEncoding> PARSED = new Memo<>(AcceptEncoding::parse);
 
@@ -26,15 +23,12 @@ public record AcceptEncoding(Set<Coding> acceptable, Coding best) {
     static AcceptEncoding parse(String value) {
         Map<Coding, Double> weights = new EnumMap<>(Coding.class);
         Double wildcard = null;
-        for (String member : Syntax.split(value, ',')) {
-            String token = Syntax.before(member, ';').trim();
-            Matcher weight = WEIGHT.matcher(member.indexOf(';') < 0 ? "q=1" : Syntax.after(member, ';'));
-            double q = weight.matches() ? Double.parseDouble(weight.group(1)) : 0;
-            Coding coding = Coding.named(token);
+        for (Weighted member : Weighted.parse(value)) {
+            Coding coding = Coding.named(member.token());
             if (coding != null) {
-                weights.merge(coding, q, Math::min);
-            } else if (token.equals("*")) {
-                wildcard = q;
+                weights.merge(coding, member.weight(), Math::min);
+            } else if (member.token().equals("*")) {
+                wildcard = member.weight();
             }
         }
         Set<Coding> acceptable = EnumSet.noneOf(Coding.class);

@@ -52,10 +52,13 @@ public record Vary(List<String> names) {
         return selection.toString();
     }
 
-    /** Only fields whose grammar is known lose their spaces and case: in any other, both may carry meaning. */
+    /** Fields of known grammar lose their spaces and case. A custom field loses only the space after a comma. */
     private static String normalise(String name, String value) {
         if (!UNORDERED.contains(name) && !name.equals("accept-language")) {
-            return value;
+            boolean list = value.contains(", ")
+                    && !value.contains("\"")
+                    && FieldName.of(name).kind() == FieldKind.CUSTOM;
+            return list ? value.replace(", ", ",") : value;
         }
         List<String> members =
                 Syntax.split(value.toLowerCase(Locale.ROOT).replace(" ", "").replace("\t", ""), ',');

@@ -52,7 +52,7 @@ public record Invalidation(Set<String> resources, Set<String> tags) {
     }
 
     /** The origin may name itself by the host that the client used, or by the one that it was called by. */
-    private static boolean isSameHost(String host, Request write, Route route) {
+    static boolean isSameHost(String host, Request write, Route route) {
         return host.isEmpty()
                 || Url.hostName(host).equals(Url.hostName(write.host()))
                 || host.equalsIgnoreCase(write.fields().get(Header.X_FORWARDED_HOST))

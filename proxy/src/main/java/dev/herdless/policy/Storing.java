@@ -4,11 +4,14 @@ import dev.herdless.http.Directives;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
 import dev.herdless.http.Reason;
+import dev.herdless.http.Request;
 import dev.herdless.http.ResponseHead;
+import dev.herdless.http.Url;
 import dev.herdless.http.Validators;
 import dev.herdless.http.Vary;
 import dev.herdless.policy.Key.Audience;
 import dev.herdless.policy.Storability.Unstorable;
+import io.netty.handler.codec.http.HttpMethod;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -59,6 +62,27 @@ public final class Storing {
     /** Whether an answer of this status is news about the resource, so that an older copy must go. */
     public static boolean replacesCopy(int status) {
         return status < 400 || status == 401 || status == 403 || status == 404 || status == 410;
+    }
+
+    /** Whether the answer to this write could turn out to {@link #standsForGet stand for a GET}. */
+    public static boolean mayKeepAnswerTo(Route route, Request write) {
+        return write.method().equals(HttpMethod.POST) && route.mode() == Route.Mode.CACHE && !route.isStrict();
+    }
+
+    /** Whether the answer to a write says that it is what a GET of the same URL would get, and for how long. */
+    public static boolean standsForGet(Route route, Request write, ResponseHead head) {
+        String location = head.fields().get(Header.CONTENT_LOCATION);
+        if (location == null || head.status() != 200) {
+            return false;
+        }
+        Url url = Url.resolve(write.target(), location);
+        Directives directives = Expiry.directivesOf(head.fields());
+        return url != null
+                && url.target().equals(write.target())
+                && Invalidation.isSameHost(url.host(), write, route)
+                && (directives.has("max-age")
+                        || directives.has("s-maxage")
+                        || head.fields().has(Header.EXPIRES));
     }
 
     /** The names, in lower case, of the fields that only the answer's own requester may see. */

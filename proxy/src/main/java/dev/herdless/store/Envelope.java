@@ -3,9 +3,14 @@ package dev.herdless.store;
 import dev.herdless.http.Body;
 import dev.herdless.http.Coding;
 import dev.herdless.http.EncodedHead;
+import dev.herdless.http.ResponseHead;
+import dev.herdless.http.Tags;
 import dev.herdless.policy.Freshness;
 import dev.herdless.policy.Key;
+import dev.herdless.policy.Negotiation;
+import dev.herdless.policy.Route;
 import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,5 +39,14 @@ public record Envelope(
     /** Whether it was fetched under this nonce. */
     public boolean hasNonce(long present) {
         return nonce == present && present != NO_NONCE;
+    }
+
+    /** Wraps an answer that has just been fetched. */
+    public static Envelope of(
+            Route route, Key key, ResponseHead head, Body body, Freshness freshness, long nonce, long position) {
+        Coding coding = Negotiation.sourceCoding(route, head, body.size());
+        EncodedHead encoded = EncodedHead.of(Negotiation.completed(head, body.size(), coding != null));
+        long id = ThreadLocalRandom.current().nextLong() | 1;
+        return new Envelope(id, key, encoded, body, coding, Tags.of(head.fields()), freshness, nonce, position);
     }
 }

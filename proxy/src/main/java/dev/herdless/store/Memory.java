@@ -8,6 +8,7 @@ import com.github.benmanes.caffeine.cache.Policy;
 import dev.herdless.http.Digest;
 import dev.herdless.http.Vary;
 import dev.herdless.policy.Key;
+import dev.herdless.policy.Languages;
 import java.time.Duration;
 import java.util.List;
 import java.util.Queue;
@@ -70,10 +71,24 @@ public final class Memory {
         return unlessVoid(entries.policy().getIfPresentQuietly(key));
     }
 
-    public Watch watch(Key key) {
-        Digest digest = key.resourceDigest();
+    /** Another variant's copy that is in the language which this key's request wants. */
+    public @Nullable Entry inWantedLanguage(Key key) {
+        for (String wish : Languages.wishesOf(key)) {
+            Variants.Fulfilment known =
+                    peek(key.base()) instanceof Variants variants ? variants.fulfilling(wish) : null;
+            if (known != null
+                    && get(known.key()) instanceof Copy copy
+                    && copy.envelope().id() == known.envelopeId()) {
+                return copy;
+            }
+        }
+        return null;
+    }
+
+    public Watch watch(String resource) {
+        Digest digest = Digest.of(resource);
         synchronized (this) {
-            Watch watch = new Watch(key.resource(), digest, log.position());
+            Watch watch = new Watch(resource, digest, log.position());
             watches.add(digest, watch);
             return watch;
         }
@@ -85,20 +100,32 @@ public final class Memory {
 
     /** Whether any purge, hard or soft, has matched an answer with these tags since the watch began. */
     public boolean isPurged(Watch watch, List<String> tags) {
-        return watch.purged || log.since(watch.position, watch.resource, tags).isAfter(watch.position);
+        return watch.purges.get() > 0
+                || log.since(watch.position, watch.resource, tags).isAfter(watch.position);
     }
 
     /** Keeps the copy, unless a purge has voided it. */
     public synchronized boolean put(Copy copy, Watch watch) {
-        if (watch.purged || !log.review(copy)) {
+        if (watch.purges.get() > 0 || !log.review(copy)) {
             return false;
         }
         boolean pin = copy.freshness().isPinned();
         if (!copy.key().vary().isEmpty()) {
             putVary(copy.key(), watch.digest, copy.key().vary(), pin);
+            String wish = Languages.fulfilledBy(copy.key(), copy.envelope().head());
+            if (wish != null && peek(copy.key().base()) instanceof Variants variants) {
+                variants.note(wish, copy.envelope());
+            }
         }
         add(copy, pin);
         return true;
+    }
+
+    /** Keeps a write's own answer, unless any purge but that write's has come since the watch began. */
+    public synchronized void putWritten(Copy copy, Watch watch) {
+        if (watch.purges.get() == 1) {
+            put(copy, new Watch(watch.resource, watch.digest, watch.position));
+        }
     }
 
     /** Notes what a key's answer varies by, as the fleet knows it. */
@@ -121,7 +148,7 @@ public final class Memory {
     /** @return its position */
     public synchronized long purge(Purge purge, long atMillis) {
         for (Digest resource : purge.resources()) {
-            watches.get(resource).forEach(watch -> watch.purged = true);
+            watches.get(resource).forEach(watch -> watch.purges.incrementAndGet());
             for (Entry entry : index.get(resource)) {
                 if (!purge.soft()) {
                     remove(entry);

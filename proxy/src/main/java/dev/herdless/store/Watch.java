@@ -1,14 +1,15 @@
 package dev.herdless.store;
 
 import dev.herdless.http.Digest;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** Lets a fetch learn of the purges that come while it is under way. {@link Memory#unwatch} ends it. */
 public final class Watch {
     final String resource;
     final Digest digest;
     final long position;
-    /** By URL. Set under the memory tier's lock. */
-    volatile boolean purged;
+    /** By URL. */
+    final AtomicInteger purges = new AtomicInteger();
 
     Watch(String resource, Digest digest, long position) {
         this.resource = resource;

@@ -1,0 +1,84 @@
+package dev.herdless.cache;
+
+import dev.herdless.http.Body;
+import dev.herdless.http.Request;
+import dev.herdless.http.ResponseHead;
+import dev.herdless.http.Targets;
+import dev.herdless.policy.Admission;
+import dev.herdless.policy.Arrival;
+import dev.herdless.policy.Freshness;
+import dev.herdless.policy.Key;
+import dev.herdless.policy.Keying;
+import dev.herdless.policy.Route;
+import dev.herdless.policy.Storability;
+import dev.herdless.policy.Storing;
+import dev.herdless.store.Copy;
+import dev.herdless.store.Envelope;
+import dev.herdless.store.Watch;
+import io.netty.buffer.ByteBuf;
+import io.netty.handler.codec.http.HttpMethod;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps the answer to a POST for later GETs, where the origin says that it is the URL's new content and gives it a
+ * lifetime (RFC 9110 §9.3.3). It is kept in this node alone, and only if it is small.
+ */
+final class PostedAnswer {
+    private static final int MAX_BODY_BYTES = 32 * 1024;
+
+    private final Parts parts;
+    private final Route route;
+    private final Key key;
+    private final ResponseHead head;
+    private final Freshness freshness;
+    private final Body.Builder body;
+
+    private PostedAnswer(Parts parts, Route route, Key key, ResponseHead head, Freshness freshness) {
+        this.parts = parts;
+        this.route = route;
+        this.key = key;
+        this.head = head;
+        this.freshness = freshness;
+        this.body = new Body.Builder(head.contentLength());
+    }
+
+    /** Null unless this answer is one to keep. */
+    static @Nullable PostedAnswer of(Parts parts, Route route, Request post, ResponseHead head, long elapsedMillis) {
+        if (!Storing.standsForGet(route, post, head) || head.contentLength() > MAX_BODY_BYTES) {
+            return null;
+        }
+        Request get = new Request(
+                HttpMethod.GET,
+                post.target(),
+                post.fields(),
+                post.host(),
+                post.secure(),
+                post.version(),
+                post.peer(),
+                0);
+        Arrival arrival = new Arrival(parts.clock().millis(), parts.clock().wallMillis(), elapsedMillis);
+        if (Keying.admit(route, get, Targets.normalPath(get.target())) instanceof Admission.Cacheable asked
+                && Storing.judge(route, asked.key(), asked.fields(), head, arrival, false)
+                        instanceof Storability.Storable storable) {
+            return new PostedAnswer(
+                    parts,
+                    route,
+                    asked.key().varying(storable.vary(), asked.fields()),
+                    Storing.storedHead(head),
+                    storable.freshness());
+        }
+        return null;
+    }
+
+    /** False once it has grown too large. */
+    boolean add(ByteBuf part) {
+        body.add(part);
+        return body.size() <= MAX_BODY_BYTES;
+    }
+
+    /** @param watch begun when the POST was sent */
+    void keep(Watch watch) {
+        Envelope envelope = Envelope.of(route, key, head, body.build(), freshness, Envelope.NO_NONCE, watch.position());
+        parts.memory().putWritten(new Copy(envelope, watch.resourceDigest()), watch);
+    }
+}
