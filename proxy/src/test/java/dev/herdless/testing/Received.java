@@ -41,6 +41,10 @@ public final class Received {
 
     /** The value of each line with this name, in any letter case. */
     public List<String> headers(String name) {
+        return valuesOf(name, headerLines);
+    }
+
+    static List<String> valuesOf(String name, List<String> headerLines) {
         return headerLines.stream()
                 .filter(line -> line.regionMatches(true, 0, name + ":", 0, name.length() + 1))
                 .map(line -> line.substring(name.length() + 1).trim())

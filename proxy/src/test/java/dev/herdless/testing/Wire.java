@@ -40,13 +40,9 @@ public final class Wire {
     public long readBody(OutputStream sink) throws IOException {
         if (request.header("Transfer-Encoding") == null) {
             String length = request.header("Content-Length");
-            return length == null ? 0 : copy(Long.parseLong(length), sink);
+            return length == null ? 0 : copy(in, Long.parseLong(length), sink);
         }
-        long total = 0;
-        for (long size = Long.parseLong(readLine(in), 16); size > 0; size = Long.parseLong(readLine(in), 16)) {
-            total += copy(size, sink);
-            readLine(in);
-        }
+        long total = copyChunks(in, sink);
         request.setTrailerLines(readLines(in));
         return total;
     }
@@ -126,7 +122,17 @@ public final class Wire {
         return List.copyOf(lines);
     }
 
-    private long copy(long length, OutputStream sink) throws IOException {
+    /** Up to the trailers. */
+    static long copyChunks(InputStream in, OutputStream sink) throws IOException {
+        long total = 0;
+        for (long size = Long.parseLong(readLine(in), 16); size > 0; size = Long.parseLong(readLine(in), 16)) {
+            total += copy(in, size, sink);
+            readLine(in);
+        }
+        return total;
+    }
+
+    static long copy(InputStream in, long length, OutputStream sink) throws IOException {
         byte[] buffer = new byte[(int) Math.min(length, 64 * 1024)];
         for (long left = length; left > 0; ) {
             int count = in.read(buffer, 0, (int) Math.min(left, buffer.length));

@@ -1,0 +1,62 @@
+package dev.herdless;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.Arrays;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class PackageOrderTest {
+    private static final String[] ORDER = Stream.of(
+                    "runtime",
+                    "http",
+                    "policy",
+                    "store",
+                    "fleet",
+                    "fleet.redis",
+                    "origin",
+                    "cache",
+                    "insight",
+                    "server",
+                    "config",
+                    "admin",
+                    "cli")
+            .map(name -> "dev.herdless." + name)
+            .toArray(String[]::new);
+    private static final JavaClasses PRODUCT = new ClassFileImporter()
+            .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
+            .importPackages("dev.herdless");
+
+    @Test
+    void everyPackageHasItsPlaceInTheOrder() {
+        classes().should().resideInAnyPackage(ORDER).check(PRODUCT);
+    }
+
+    @Test
+    void eachPackageUsesOnlyThoseBeforeIt() {
+        for (int i = 1; i < ORDER.length; i++) {
+            noClasses()
+                    .that()
+                    .resideInAnyPackage(Arrays.copyOfRange(ORDER, 0, i))
+                    .should()
+                    .dependOnClassesThat()
+                    .resideInAPackage(ORDER[i])
+                    .check(PRODUCT);
+        }
+    }
+
+    @Test
+    void onlyOnePackageKnowsOfRedis() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("dev.herdless.fleet.redis")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("io.lettuce..")
+                .check(PRODUCT);
+    }
+}
