@@ -42,18 +42,18 @@ final class AdminClient {
 
     int status(String path) {
         try {
-            return open(path).getResponseCode();
+            return status(open(path));
         } catch (IOException e) {
             throw unreachable(e);
         }
     }
 
-    /** The answer, unless it is a refusal. A receipt with nodes missing is an answer, though its status is 503. */
-    JsonNode post(String path, Map<String, Object> body) {
-        return post(path, body, JsonNode.class);
-    }
-
-    <T> T post(String path, Map<String, Object> body, Class<T> answerType) {
+    /**
+     * The answer, unless it is a refusal. A receipt with nodes missing is an answer, though its status is 503.
+     *
+     * @param field one that every answer to this call has
+     */
+    <T> T post(String path, Map<String, Object> body, String field, Class<T> answerType) {
         try {
             HttpURLConnection call = open(path);
             if (!token.isEmpty()) {
@@ -64,7 +64,7 @@ final class AdminClient {
             try (OutputStream out = call.getOutputStream()) {
                 Json.MAPPER.writeValue(out, body);
             }
-            return Json.MAPPER.treeToValue(answer(call), answerType);
+            return Json.MAPPER.treeToValue(answer(call, field), answerType);
         } catch (JsonProcessingException e) {
             throw stranger();
         } catch (IOException e) {
@@ -74,11 +74,10 @@ final class AdminClient {
         }
     }
 
-    private JsonNode answer(HttpURLConnection call) throws IOException {
-        int status = call.getResponseCode();
+    private JsonNode answer(HttpURLConnection call, String field) throws IOException {
+        int status = status(call);
         try (InputStream in = status < 400 ? call.getInputStream() : call.getErrorStream()) {
-            // Only the proxy's own port sends Cache-Status, and what comes from there is the origin's.
-            if (in == null || call.getHeaderField("Cache-Status") != null) {
+            if (in == null) {
                 throw stranger();
             }
             JsonNode answer = Json.MAPPER.readTree(in.readNBytes(MAX_ANSWER_BYTES));
@@ -87,11 +86,20 @@ final class AdminClient {
                 String hint = status == 401 ? " It is read from HERDLESS_ADMIN_TOKEN." : "";
                 throw status == 400 ? Failure.ofUsage(detail) : new Failure(detail + hint);
             }
-            if (!answer.isObject() || (status != 200 && !answer.has("missing"))) {
+            if (!answer.has(field)) {
                 throw stranger();
             }
             return answer;
         }
+    }
+
+    private int status(HttpURLConnection call) throws IOException {
+        int status = call.getResponseCode();
+        // Only the proxy's own port sends Cache-Status, and what comes from there is the origin's.
+        if (call.getHeaderField("Cache-Status") != null) {
+            throw stranger();
+        }
+        return status;
     }
 
     private HttpURLConnection open(String path) throws IOException {

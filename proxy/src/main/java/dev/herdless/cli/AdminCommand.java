@@ -48,7 +48,7 @@ abstract class AdminCommand extends Subcommand {
 
     /** Posts an order for the whole fleet, and fails unless every node confirms it. */
     final void order(String path, Map<String, Object> body, String done) {
-        JsonNode receipt = admin(USUAL_PATIENCE).post(path, body);
+        JsonNode receipt = admin(USUAL_PATIENCE).post(path, body, "applied", JsonNode.class);
         String outcome = done + " on " + receipt.path("applied").asInt() + " of "
                 + count(receipt.path("nodes").asInt(), "node");
         if (!receipt.path("missing").isEmpty()) {

@@ -41,6 +41,7 @@ final class ExplainCommand extends AdminCommand {
                         .post(
                                 "/explain",
                                 Map.of("url", url, "method", method, "headers", headers.byName()),
+                                "cacheable",
                                 Explanation.class);
         print(explanation.toText());
     }

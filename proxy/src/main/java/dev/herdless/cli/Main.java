@@ -59,7 +59,6 @@ public final class Main {
                 .setErr(err)
                 // A tag or a header may well start with @.
                 .setExpandAtFiles(false)
-                .setCaseInsensitiveEnumValuesAllowed(true)
                 .setParameterExceptionHandler(this::misused)
                 .setExecutionExceptionHandler(this::failed);
         // In the annotation, every subcommand would inherit it.
@@ -86,6 +85,10 @@ public final class Main {
     }
 
     private int misused(ParameterException mistake, String[] arguments) {
+        if (arguments[0].equals("demo")) {
+            err.println("The demo is no part of this jar. Run ./herdless demo in a checkout.");
+            return ExitCode.USAGE;
+        }
         err.println(mistake.getMessage());
         UnmatchedArgumentException.printSuggestions(mistake, err);
         err.println("See `" + mistake.getCommandLine().getCommandSpec().qualifiedName() + " --help`.");

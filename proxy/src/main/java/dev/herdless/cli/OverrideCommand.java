@@ -1,8 +1,7 @@
 package dev.herdless.cli;
 
-import dev.herdless.policy.RouteOverride;
-import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -20,21 +19,23 @@ final class OverrideCommand extends AdminCommand {
             paramLabel = "MODE",
             required = true,
             description = "freeze serves what is held, however old. pass sends all to the origin. off ends either.")
-    RouteOverride.Mode mode = RouteOverride.Mode.OFF;
+    String mode = "";
 
     @Option(names = "--for", paramLabel = "TIME", description = "Default: ${DEFAULT-VALUE}.")
     String duration = "10m";
 
     @Override
     public void run() {
-        String word = mode.name().toLowerCase(Locale.ROOT);
-        if (mode == RouteOverride.Mode.OFF) {
-            order("/override", Map.of("route", route, "mode", word), "Ended the override of " + route);
+        if (!Set.of("freeze", "pass", "off").contains(mode)) {
+            throw Failure.ofUsage("--mode is freeze, pass or off.");
+        }
+        if (mode.equals("off")) {
+            order("/override", Map.of("route", route, "mode", mode), "Ended the override of " + route);
         } else {
             order(
                     "/override",
-                    Map.of("route", route, "mode", word, "for", duration),
-                    "Set " + route + " to " + word + " for " + duration);
+                    Map.of("route", route, "mode", mode, "for", duration),
+                    "Set " + route + " to " + mode + " for " + duration);
         }
     }
 }

@@ -6,6 +6,7 @@ import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.herdless.config.Addresses;
 import dev.herdless.config.Inputs;
+import dev.herdless.insight.Explanation;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.HttpURLConnection;
@@ -17,11 +18,11 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
 /** The training run for the image's AOT cache, which records the classes that it loads and how their code behaves. */
 @Command(name = "rehearse", hidden = true, description = "Serves some requests to itself on loopback, and exits.")
 final class RehearseCommand extends Subcommand {
-    private static final int REQUESTS = 5000;
     private static final int KEYS = 50;
 
     /** The sample origin stands in for a Redis that cannot be used, which is enough to load the client. */
@@ -34,6 +35,9 @@ final class RehearseCommand extends Subcommand {
               - {path: /pass/**, mode: pass}
               - {path: /items/**, ttl: 1h}
             """;
+
+    @Option(names = "--requests", description = "Default: ${DEFAULT-VALUE}.")
+    int requests = 10_000;
 
     @Override
     public void run() {
@@ -57,7 +61,7 @@ final class RehearseCommand extends Subcommand {
     private void exercise(Service service) throws IOException, InterruptedException {
         String proxy = "http://" + Addresses.format(service.node().server().address());
         int hits = 0;
-        for (int i = 0; i < REQUESTS; i++) {
+        for (int i = 0; i < requests; i++) {
             String path = (i % 100 == 0 ? "/pass/" : "/items/") + i % KEYS;
             hits += cacheStatus(proxy + path, i % 3 == 0 ? "gzip" : "identity").contains("hit") ? 1 : 0;
         }
@@ -68,9 +72,9 @@ final class RehearseCommand extends Subcommand {
                 new AdminClient(Addresses.server(AdminAddress.url(service.adminAddress())), "", Duration.ofMinutes(1));
         admin.status("/readyz");
         admin.status("/metrics");
-        admin.post("/explain", Map.of("url", "/items/1"));
+        admin.post("/explain", Map.of("url", "/items/1"), "cacheable", Explanation.class);
         service.drain(Duration.ZERO, () -> false);
-        print("Rehearsed " + REQUESTS + " requests, of which " + hits + " were hits");
+        print("Rehearsed " + requests + " requests, of which " + hits + " were hits");
     }
 
     private static String cacheStatus(String url, String coding) throws IOException {

@@ -32,7 +32,8 @@ final class WarmCommand extends AdminCommand {
         int unstored = 0;
         for (int from = 0; from < urls.size(); from += URLS_PER_CALL) {
             List<String> some = urls.subList(from, Math.min(from + URLS_PER_CALL, urls.size()));
-            JsonNode answer = admin.post("/warm", Map.of("urls", some, "pin", pin, "headers", headers.byName()));
+            JsonNode answer = admin.post(
+                    "/warm", Map.of("urls", some, "pin", pin, "headers", headers.byName()), "results", JsonNode.class);
             for (JsonNode result : answer.path("results")) {
                 print(result.path("url").asText() + ": " + outcome(result));
                 unstored += result.path("stored").asBoolean() ? 0 : 1;

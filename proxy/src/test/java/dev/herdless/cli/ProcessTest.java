@@ -1,0 +1,154 @@
+package dev.herdless.cli;
+
+import static dev.herdless.cli.Calls.cacheStatus;
+import static dev.herdless.cli.Calls.get;
+import static dev.herdless.testing.Answer.ok;
+import static java.nio.file.StandardOpenOption.APPEND;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.herdless.config.Addresses;
+import dev.herdless.config.Inputs;
+import dev.herdless.testing.Gate;
+import dev.herdless.testing.RedisServer;
+import dev.herdless.testing.ScriptedOrigin;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Signals, the log and exit statuses, which only a real process has. */
+class ProcessTest {
+    private static final Duration PATIENCE = Duration.ofMinutes(1);
+
+    private final ScriptedOrigin origin = new ScriptedOrigin().on("/a", ok().body("a"));
+    private final String settings =
+            "listen: 127.0.0.1:0\nadmin: {listen: 0}\norigin: " + origin.url() + "\ndefaults: {ttl: 1h}\n";
+
+    @TempDir
+    Path directory;
+
+    @AfterEach
+    void stopOrigin() {
+        origin.close();
+    }
+
+    @Test
+    void anOriginIsEnoughAndTwoNodesShareAMachine() throws Exception {
+        Object[] arguments = {"run", "--origin", origin.url(), "--ttl", "1h", "--listen", "127.0.0.1:0"};
+        try (Child first = new Child(directory, arguments);
+                Child second = new Child(directory, arguments)) {
+            assertThat(first.adminUrl()).isNotEqualTo(second.adminUrl());
+
+            for (Child node : new Child[] {first, second}) {
+                assertThat(get(node.adminUrl() + "/readyz").statusCode()).isEqualTo(200);
+                assertThat(cacheStatus(node.proxyUrl() + "/a")).contains("stored");
+                assertThat(cacheStatus(node.proxyUrl() + "/a")).contains("hit");
+                assertThat(node.log().lines())
+                        .hasSizeBetween(3, 4)
+                        .allMatch(line -> line.matches("\\d{4}-\\d\\d-\\d\\dT\\S+ (INFO|WARN) .*"))
+                        .anyMatch(line -> line.contains("fronts " + origin.url()));
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"--listen, --admin-listen", "--admin-listen, --listen"})
+    void aPortInUseGetsOneLine(String taken, String free) throws Exception {
+        String address = "127.0.0.1:" + origin.port();
+        try (Child node = new Child(directory, "run", "--origin", "http://app", taken, address, free, "127.0.0.1:0")) {
+            assertThat(node.exitStatus()).isEqualTo(1);
+            assertThat(node.log()).hasLineCount(1).contains("cannot listen on " + address, "in use", taken);
+        }
+    }
+
+    @Test
+    void aChangedFileAndSighupReloadAndAMistakeIsLogged() throws Exception {
+        Path file = write(settings);
+        try (Child node = new Child(directory, "run", "--config", file)) {
+            cacheStatus(node.proxyUrl() + "/a");
+
+            node.signal(Signal.HUP);
+            node.awaitLog("Reloaded the settings: 1 origin, 0 routes");
+
+            Files.writeString(file, "memory: 8MiB\nroutes: [{path: /b}]\n", APPEND);
+            node.awaitLog("(?s)1 origin, 1 route.*only after a restart: memory");
+
+            Files.writeString(file, "drain_timout: 1s\n", APPEND);
+            node.awaitLog("The old settings stay. .*:7: drain_timout: unknown key; did you mean drain_timeout");
+
+            assertThat(cacheStatus(node.proxyUrl() + "/a")).contains("hit");
+            assertThat(node.log()).doesNotContain("\tat ");
+        }
+    }
+
+    @Test
+    void sigtermTurnsUnreadyFinishesWhatIsUnderWayAndExitsWith0() throws Exception {
+        Gate gate = origin.holding("/slow", call -> ok().body("whole"));
+        try (Child node = new Child(directory, "run", "--config", write(settings + "drain_timeout: 2m"))) {
+            String readyz = node.adminUrl() + "/readyz";
+            var underWay = Calls.begin(node.proxyUrl() + "/slow");
+            gate.awaitArrivals(1);
+
+            node.signal(Signal.TERM);
+            node.awaitLog("Stopping");
+            assertThat(get(readyz).statusCode()).isEqualTo(503);
+            String cached = node.proxyUrl() + "/a";
+            await("new connections are refused")
+                    .atMost(PATIENCE)
+                    .until(() -> Calls.begin(cached)
+                            .handle((answer, failure) -> failure != null)
+                            .join());
+            gate.open();
+
+            assertThat(underWay.join().body()).isEqualTo("whole");
+            assertThat(node.exitStatus()).isZero();
+        }
+    }
+
+    @Test
+    void aNodeThatRunsOutOfTimeHandsBackItsLeaseAndLeavesTheFleet() throws Exception {
+        Gate gate = origin.holding("/slow", call -> ok().body("whole"));
+        try (RedisServer redis = RedisServer.start()) {
+            // The lease outlasts the test, so only its return lets the other node fetch.
+            String inFleet = settings + "redis: {url: '" + redis.url() + "', timeout: 10s, lease: 10m}\n";
+            try (Child leaver = new Child(directory, "run", "--config", write(inFleet + "drain_timeout: 0"));
+                    Service stayer = Service.start(new Inputs(null, Map.of(), Map.of()), inFleet)) {
+                String leaverUrl = leaver.proxyUrl();
+                await().atMost(PATIENCE).until(() -> stayer.node().fleet().liveNodes() == 2);
+                var cutOff = Calls.begin(leaverUrl + "/slow");
+                gate.awaitArrivals(1);
+                var waiter = Calls.begin(
+                        "http://" + Addresses.format(stayer.node().server().address()) + "/slow");
+
+                leaver.signal(Signal.TERM);
+
+                assertThat(leaver.exitStatus()).isZero();
+                gate.awaitArrivals(2).open();
+                assertThat(waiter.join().body()).isEqualTo("whole");
+                assertThat(cutOff).failsWithin(PATIENCE);
+                assertThat(leaver.log()).contains("Cutting off 1 connection");
+                assertThat(Outcome.of(Map.of(), "purge", "--all", "--admin", AdminAddress.url(stayer.adminAddress())))
+                        .isEqualTo(Outcome.done("Purged on 1 of 1 node"));
+            }
+        }
+    }
+
+    @Test
+    void theRehearsalServesHitsAndExits() throws Exception {
+        try (Child rehearsal = new Child(directory, "rehearse", "--requests", "200")) {
+            assertThat(rehearsal.exitStatus()).isZero();
+            assertThat(rehearsal.log()).containsPattern("Rehearsed 200 requests, of which 1\\d\\d were hits");
+        }
+    }
+
+    private Path write(String yaml) throws IOException {
+        return Files.writeString(directory.resolve("herdless.yaml"), yaml);
+    }
+}
