@@ -4,6 +4,7 @@ import dev.herdless.http.Body;
 import dev.herdless.http.ByteRange;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.EncodedHead;
+import dev.herdless.http.HeadBuffer;
 import dev.herdless.http.Problem;
 import dev.herdless.http.Request;
 import dev.herdless.http.ResponseHead;
@@ -22,6 +23,15 @@ public record Reply(EncodedHead head, Body body, int from, int to, long ageSecon
     public static Reply of(Problem problem, CacheStatus status, boolean headOnly, long wallMillis) {
         Body body = problem.body();
         return new Reply(EncodedHead.of(problem.head(wallMillis)), body, 0, headOnly ? 0 : body.size(), NO_AGE, status);
+    }
+
+    /** The status line and all fields, with the last line left open. */
+    public HeadBuffer writeHead(HeadBuffer out) {
+        out.head(head);
+        if (ageSeconds != NO_AGE) {
+            out.text("Age: ").number(ageSeconds).endLine();
+        }
+        return out.cacheStatus(status);
     }
 
     /** What a stored answer comes to for this request: all of it, its head, a 304, or a part. */

@@ -68,6 +68,7 @@ public final class Node implements AutoCloseable {
             node.configure(settings);
             node.server.start(settings.server());
             node.workers.scheduleWithFixedDelay(node.cache::sweep, SWEEP_EVERY_SECONDS, SWEEP_EVERY_SECONDS, SECONDS);
+            node.workers.scheduleWithFixedDelay(node.server::renewCertificate, 1, 1, SECONDS);
             return node;
         } catch (IOException | RuntimeException failure) {
             node.close();
@@ -87,7 +88,7 @@ public final class Node implements AutoCloseable {
 
         insight.configure(settings.routes(), accessLog);
         cache.configure(settings.routes(), byName);
-        server.trust(settings.server().trustedProxies());
+        server.configure(settings.server());
     }
 
     /**

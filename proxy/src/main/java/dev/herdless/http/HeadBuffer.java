@@ -53,6 +53,11 @@ public final class HeadBuffer {
         return bytes(name.bytes()).character(':').character(' ').text(value).endLine();
     }
 
+    /** Leaves the line open. */
+    public HeadBuffer cacheStatus(CacheStatus status) {
+        return status.writeTo(text("Cache-Status: "));
+    }
+
     @SuppressWarnings("deprecation") // The one way to copy a string's bytes with no array in between.
     public HeadBuffer text(String text) {
         int at = grow(text.length());
@@ -89,6 +94,15 @@ public final class HeadBuffer {
     /** A direct buffer with the bytes so far, and room for this many more. */
     public ByteBuf toByteBuf(ByteBufAllocator allocator, int roomBytes) {
         return allocator.directBuffer(length + roomBytes).writeBytes(bytes, 0, length);
+    }
+
+    /** The buffer's own array, of which {@link #length} bytes are in use. */
+    public byte[] array() {
+        return bytes;
+    }
+
+    public int length() {
+        return length;
     }
 
     byte[] toByteArray() {

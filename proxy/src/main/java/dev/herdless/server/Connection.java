@@ -1,5 +1,10 @@
 package dev.herdless.server;
 
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelOutboundBuffer;
+import java.io.IOException;
+import org.slf4j.LoggerFactory;
+
 /** A client's connection, as its event loop's {@link Connections} looks after it. */
 interface Connection {
     /** Called once a second, so that no request needs a timer of its own. */
@@ -12,4 +17,19 @@ interface Connection {
     void drain();
 
     void close();
+
+    /** A reset or a failed handshake is the client's affair, and is not logged. */
+    default void closeAfter(Throwable cause) {
+        if (!(cause instanceof IOException || cause.getCause() instanceof IOException)) {
+            LoggerFactory.getLogger(Connection.class)
+                    .error("Closing a client's connection after an unexpected failure", cause);
+        }
+        close();
+    }
+
+    /** Goes down with every byte that the client takes. */
+    static long unsentBytes(Channel channel) {
+        ChannelOutboundBuffer queue = channel.unsafe().outboundBuffer();
+        return queue == null ? 0 : Math.max(0, queue.totalPendingWriteBytes() - queue.currentProgress());
+    }
 }

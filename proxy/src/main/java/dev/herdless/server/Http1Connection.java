@@ -24,15 +24,12 @@ import io.netty.handler.codec.http.TooLongHttpLineException;
 import io.netty.handler.ssl.SslCloseCompletionEvent;
 import io.netty.util.NetUtil;
 import io.netty.util.ReferenceCountUtil;
-import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The reading side of an HTTP/1 connection: one request at a time, in order.
@@ -41,8 +38,6 @@ import org.slf4j.LoggerFactory;
  * the inbox. While anything does, the socket is not read, which bounds it and holds the client back.
  */
 final class Http1Connection extends ChannelInboundHandlerAdapter implements Connection {
-    private static final Logger LOG = LoggerFactory.getLogger(Http1Connection.class);
-
     private final Channel channel;
     private final RequestDecoder decoder;
     private final RequestReader reader;
@@ -51,6 +46,7 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Conn
     private final Connections connections;
     private final Clock clock;
     private final Queue<Object> inbox = new ArrayDeque<>(2);
+    private final Wait wait = new Wait();
 
     private @Nullable Http1Exchange current;
     private boolean bodyOpen;
@@ -59,11 +55,6 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Conn
     private boolean closing;
     private boolean draining;
     private boolean used;
-
-    private Patience waitingFor = Patience.HEAD;
-    private int waitedSeconds;
-    private boolean progressed;
-    private long unsentAtLastTick;
 
     private Http1Connection(
             Channel channel,
@@ -114,7 +105,7 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Conn
     @Override
     public void channelWritabilityChanged(ChannelHandlerContext context) {
         if (channel.isWritable()) {
-            progressed = true;
+            wait.progressed();
             // Not from within the flush that made the room, since that is often within a write.
             channel.eventLoop().execute(this::writable);
         }
@@ -140,10 +131,7 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Conn
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-        if (!(cause instanceof IOException || cause.getCause() instanceof IOException)) {
-            LOG.error("Closing a client's connection after an unexpected failure", cause);
-        }
-        close();
+        closeAfter(cause);
     }
 
     private void writable() {
@@ -176,7 +164,7 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Conn
         taking = true;
         try {
             while (!closing && !inbox.isEmpty() && canTake(inbox.peek())) {
-                progressed = true;
+                wait.progressed();
                 accept(inbox.remove());
             }
         } finally {
@@ -246,18 +234,13 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Conn
 
     private static Refusal malformed(Throwable cause) {
         if (cause instanceof TooLongHttpLineException) {
-            return new Refusal(414, "The request line is longer than " + DecodedFields.MAX_LINE_BYTES + " bytes.");
+            return Refusal.lineTooLong();
         }
         if (cause instanceof TooLongHttpHeaderException) {
-            return new Refusal(
-                    431,
-                    "The headers take more than " + DecodedFields.MAX_HEADER_BYTES + " bytes or "
-                            + DecodedFields.MAX_FIELDS + " lines.");
+            return Refusal.headersTooLarge();
         }
-        return new Refusal(
-                400,
-                "The request is malformed: "
-                        + Objects.toString(cause.getMessage(), cause.getClass().getSimpleName()));
+        return Refusal.malformed(
+                Objects.toString(cause.getMessage(), cause.getClass().getSimpleName()));
     }
 
     private void upload(HttpContent content) throws Refusal {
@@ -363,18 +346,13 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Conn
 
     @Override
     public void tick() {
-        long unsent = writer.unsentBytes();
+        long unsent = Connection.unsentBytes(channel);
         Patience now = patience(unsent);
-        boolean moved = now == Patience.DOWNLOAD ? unsent != unsentAtLastTick || progressed : progressed;
-        waitedSeconds = now != waitingFor || moved ? 0 : waitedSeconds + 1;
-        waitingFor = now;
-        unsentAtLastTick = unsent;
-        progressed = false;
-        if (waitedSeconds < now.seconds) {
+        if (!wait.tick(now, unsent)) {
             return;
         }
         if (now == Patience.UPLOAD || (now == Patience.HEAD && decoder.isWithinHead())) {
-            refuse(new Refusal(408, "The request took too long to arrive."), false);
+            refuse(Refusal.tooSlow(), false);
         } else {
             close();
         }
@@ -400,7 +378,7 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Conn
 
     @Override
     public boolean isIdle() {
-        return current == null && writer.unsentBytes() == 0;
+        return current == null && Connection.unsentBytes(channel) == 0;
     }
 
     @Override

@@ -1,6 +1,5 @@
 package dev.herdless.server;
 
-import dev.herdless.cache.Exchange;
 import dev.herdless.cache.Reply;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Fields;
@@ -10,10 +9,9 @@ import dev.herdless.http.ResponseHead;
 import dev.herdless.server.Http1Writer.Persistence;
 import io.netty.buffer.ByteBuf;
 import io.netty.util.concurrent.EventExecutor;
-import org.jspecify.annotations.Nullable;
 
 /** One request on an HTTP/1 connection, and the framing of its answer (RFC 9112 §6). */
-final class Http1Exchange implements Exchange {
+final class Http1Exchange extends ClientExchange {
     private enum Framing {
         NOT_BEGUN,
         /** By {@code Content-Length}, or there is no body. */
@@ -26,24 +24,14 @@ final class Http1Exchange implements Exchange {
 
     private final Http1Connection connection;
     private final Http1Writer writer;
-    private final Request request;
     private boolean keepAlive;
-    private @Nullable Attendant attendant;
     private Framing framing = Framing.NOT_BEGUN;
-    private boolean reading = true;
-    private boolean over;
-    private boolean clientGone;
 
     Http1Exchange(Http1Connection connection, Http1Writer writer, Request request, boolean keepAlive) {
+        super(request);
         this.connection = connection;
         this.writer = writer;
-        this.request = request;
         this.keepAlive = keepAlive;
-    }
-
-    @Override
-    public Request request() {
-        return request;
     }
 
     @Override
@@ -52,23 +40,8 @@ final class Http1Exchange implements Exchange {
     }
 
     @Override
-    public void attend(Attendant next) {
-        boolean first = attendant == null;
-        attendant = next;
-        if (clientGone) {
-            next.gone();
-        } else if (first && request.hasBody()) {
-            connection.resume();
-        }
-    }
-
-    @Override
-    public void setReading(boolean on) {
-        boolean resumed = on && !reading;
-        reading = on;
-        if (resumed && !over) {
-            connection.resume();
-        }
+    void resumeUpload() {
+        connection.resume();
     }
 
     @Override
@@ -153,46 +126,6 @@ final class Http1Exchange implements Exchange {
 
     boolean isTunnel() {
         return framing == Framing.TUNNEL;
-    }
-
-    boolean isReading() {
-        return attendant != null && reading;
-    }
-
-    void uploadPart(ByteBuf part) {
-        if (attendant == null || over) {
-            part.release();
-        } else {
-            attendant.uploadPart(part);
-        }
-    }
-
-    void uploadFlush() {
-        if (attendant != null && !over) {
-            attendant.uploadFlush();
-        }
-    }
-
-    void uploadEnd(Fields trailers) {
-        if (attendant != null && !over) {
-            attendant.uploadEnd(trailers);
-        }
-    }
-
-    void writable() {
-        if (attendant != null && !over) {
-            attendant.writable();
-        }
-    }
-
-    void gone() {
-        if (!over) {
-            over = true;
-            clientGone = true;
-            if (attendant != null) {
-                attendant.gone();
-            }
-        }
     }
 
     private boolean isOld() {

@@ -15,7 +15,6 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOption;
-import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.util.ReferenceCountUtil;
 import io.netty.util.concurrent.EventExecutor;
 import io.netty.util.concurrent.ScheduledFuture;
@@ -66,21 +65,12 @@ final class Http1Writer {
         return channel.isWritable();
     }
 
-    /** Goes down with every byte that the client takes. */
-    long unsentBytes() {
-        ChannelOutboundBuffer queue = channel.unsafe().outboundBuffer();
-        return queue == null ? 0 : Math.max(0, queue.totalPendingWriteBytes() - queue.currentProgress());
-    }
-
     void reply(Reply reply, Persistence persistence) {
-        HeadBuffer head = HeadBuffer.take().head(reply.head());
-        if (reply.ageSeconds() != Reply.NO_AGE) {
-            head.text("Age: ").number(reply.ageSeconds()).endLine();
-        }
+        HeadBuffer head = reply.writeHead(HeadBuffer.take());
         Body body = reply.body();
         int length = reply.to() - reply.from();
         boolean joined = length < OffHeap.SMALLEST_BYTES || !body.isOffHeap();
-        ByteBuf out = finish(head, reply.status(), persistence, joined ? length : 0);
+        ByteBuf out = finish(head, persistence, joined ? length : 0);
         if (joined) {
             body.copyTo(out, reply.from(), reply.to());
         }
@@ -103,7 +93,8 @@ final class Http1Writer {
             text.text("Transfer-Encoding: chunked\r\n");
         }
         long length = head.contentLength();
-        open = finish(text, status, persistence, length > 0 && length <= LARGEST_JOINED_BYTES ? (int) length : 0);
+        open = finish(
+                text.cacheStatus(status), persistence, length > 0 && length <= LARGEST_JOINED_BYTES ? (int) length : 0);
     }
 
     void write(ByteBuf part) {
@@ -204,9 +195,8 @@ final class Http1Writer {
         }
     }
 
-    private ByteBuf finish(HeadBuffer head, CacheStatus status, Persistence persistence, int roomBytes) {
-        status.writeTo(head.text("Cache-Status: ")).text(persistence.ending);
-        return afterProbes(head.toByteBuf(channel.alloc(), roomBytes));
+    private ByteBuf finish(HeadBuffer head, Persistence persistence, int roomBytes) {
+        return afterProbes(head.text(persistence.ending).toByteBuf(channel.alloc(), roomBytes));
     }
 
     private ByteBuf afterProbes(ByteBuf head) {

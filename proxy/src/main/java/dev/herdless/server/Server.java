@@ -31,6 +31,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -52,6 +53,8 @@ public final class Server implements AutoCloseable {
     private final List<Channel> listeners = new CopyOnWriteArrayList<>();
     private final int maxConnections = maxConnections();
     private volatile List<ServerSettings.Subnet> trustedProxies = List.of();
+    private volatile ServerSettings.@Nullable Tls tlsFiles;
+    private volatile @Nullable Handshakes handshakes;
     private volatile long quietUntilMillis = Long.MIN_VALUE;
 
     public Server(Transport transport, EventLoopGroup loops, Consumer<Exchange> handler, Clock clock) {
@@ -62,20 +65,40 @@ public final class Server implements AutoCloseable {
         loops.forEach(loop -> connections.put(loop, new Connections(loop, open)));
     }
 
-    /** @throws IOException naming the address that cannot be listened on */
+    /** @throws IOException naming the address that cannot be listened on, or the file that TLS cannot use */
     public void start(ServerSettings settings) throws IOException {
-        trust(settings.trustedProxies());
-        listen(settings.listen());
+        configure(settings);
+        ServerSettings.Tls tls = settings.tls();
+        handshakes = tls == null ? null : new Handshakes(tls);
+        listen(settings.listen(), null);
+        if (tls != null) {
+            listen(tls.listen(), handshakes);
+        }
     }
 
-    /** Takes effect on open connections too. */
-    public void trust(List<ServerSettings.Subnet> proxies) {
-        trustedProxies = List.copyOf(proxies);
+    /** Takes the trusted proxies, on open connections too, and the names of the TLS files. */
+    public void configure(ServerSettings settings) {
+        trustedProxies = List.copyOf(settings.trustedProxies());
+        if (settings.tls() != null) {
+            tlsFiles = settings.tls();
+        }
+    }
+
+    /** Reads the TLS files, and takes a renewed pair at its second sight. For a background thread, every second or so. */
+    public synchronized void renewCertificate() {
+        if (handshakes != null) {
+            handshakes.renew(requireNonNull(tlsFiles));
+        }
     }
 
     /** Of the plain listener, with the port that it really has. */
     public InetSocketAddress address() {
         return (InetSocketAddress) listeners.get(0).localAddress();
+    }
+
+    /** Null if TLS is off. */
+    public @Nullable InetSocketAddress tlsAddress() {
+        return listeners.size() > 1 ? (InetSocketAddress) listeners.get(1).localAddress() : null;
     }
 
     public int openConnections() {
@@ -103,9 +126,12 @@ public final class Server implements AutoCloseable {
     public void close() {
         listeners.forEach(listener -> listener.close().awaitUninterruptibly());
         connections.forEach((loop, ofLoop) -> loop.submit(ofLoop::close).awaitUninterruptibly());
+        if (handshakes != null) {
+            handshakes.close();
+        }
     }
 
-    private void listen(InetSocketAddress address) throws IOException {
+    private void listen(InetSocketAddress address, @Nullable Handshakes tls) throws IOException {
         ChannelFuture bound = new ServerBootstrap()
                 .group(loops)
                 .channelFactory(transport.listeners())
@@ -114,7 +140,7 @@ public final class Server implements AutoCloseable {
                 .childHandler(new ChannelInitializer<Channel>() {
                     @Override
                     protected void initChannel(Channel channel) {
-                        accept(channel);
+                        accept(channel, tls);
                     }
                 })
                 .bind(address)
@@ -127,24 +153,32 @@ public final class Server implements AutoCloseable {
         listeners.add(bound.channel());
     }
 
-    private void accept(Channel channel) {
+    private void accept(Channel channel, @Nullable Handshakes tls) {
         Connections ofLoop = requireNonNull(connections.get(channel.eventLoop()));
         if (!(channel.remoteAddress() instanceof InetSocketAddress peer)) {
             channel.close();
         } else if (open.get() >= maxConnections && !ofLoop.shedOne()) {
-            turnAway(channel);
+            turnAway(channel, tls != null);
         } else {
-            Http1Connection.serve(
-                    channel, new RequestReader(peer, false, () -> trustedProxies), handler, ofLoop, clock);
+            if (tls != null) {
+                channel.pipeline().addLast(tls.newHandler());
+            }
+            RequestReader reader = new RequestReader(peer, tls != null, () -> trustedProxies);
+            channel.pipeline().addLast(new Greeting(channel, reader, handler, ofLoop, clock));
         }
     }
 
-    private void turnAway(Channel channel) {
+    private void turnAway(Channel channel, boolean secure) {
         if (clock.millis() >= quietUntilMillis) {
             quietUntilMillis = clock.millis() + WARN_EVERY_MILLIS;
             LOG.warn(
                     "Turning clients away: {} connections are busy. More open files (ulimit -n) or heap raise the limit.",
                     maxConnections);
+        }
+        if (secure) {
+            // Saying why would take a handshake, the costliest part of a connection.
+            channel.close();
+            return;
         }
         Problem problem =
                 new Problem(Problem.Cause.PROXY_INTERNAL_RESPONSE, "Too many connections are open.").retryAfter(1);

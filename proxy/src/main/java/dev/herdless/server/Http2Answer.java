@@ -1,0 +1,103 @@
+package dev.herdless.server;
+
+import dev.herdless.cache.Reply;
+import dev.herdless.http.CacheStatus;
+import dev.herdless.http.Fields;
+import dev.herdless.http.ResponseHead;
+import io.netty.buffer.ByteBuf;
+import io.netty.handler.codec.http2.Http2Stream;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One stream's answer, sent as the client's windows and the socket allow.
+ *
+ * <p>Even its end waits for the socket. So a client that does not read keeps its streams open, and the limit on streams
+ * bounds what it can have queued.
+ */
+final class Http2Answer {
+    private final Http2Writer writer;
+    private final Http2Stream stream;
+    private final Queue<ByteBuf> unsent = new ArrayDeque<>(0);
+    private boolean begun;
+    private long sentBytes;
+
+    /** Not null from the answer's end until that has been sent. */
+    private @Nullable Fields trailers;
+
+    Http2Answer(Http2Writer writer, Http2Stream stream) {
+        this.writer = writer;
+        this.stream = stream;
+    }
+
+    boolean hasBegun() {
+        return begun;
+    }
+
+    /** Whether something waits for room. */
+    boolean isBehind() {
+        return !unsent.isEmpty() || trailers != null;
+    }
+
+    long sentBytes() {
+        return sentBytes;
+    }
+
+    void reply(Reply reply) {
+        begun = true;
+        if (writer.isWritable() && reply.to() - reply.from() <= writer.roomBytes(stream)) {
+            writer.reply(stream, reply);
+            writer.ended(stream);
+            return;
+        }
+        writer.begin(stream, reply);
+        for (int at = reply.from(); at < reply.to(); ) {
+            ByteBuf piece = reply.body().piece(at, reply.to());
+            at += piece.readableBytes();
+            unsent.add(piece);
+        }
+        end(new Fields());
+    }
+
+    void begin(ResponseHead head, CacheStatus status) {
+        begun = true;
+        writer.begin(stream, head, status);
+    }
+
+    void write(ByteBuf part) {
+        unsent.add(part);
+        send();
+    }
+
+    void end(Fields last) {
+        trailers = last;
+        send();
+    }
+
+    /** As much as there is room for. */
+    void send() {
+        while (writer.isWritable() && !unsent.isEmpty() && writer.roomBytes(stream) > 0) {
+            ByteBuf part = unsent.element();
+            int length = Math.min(part.readableBytes(), writer.roomBytes(stream));
+            sentBytes += length;
+            writer.data(stream, part, length);
+            if (!part.isReadable()) {
+                unsent.remove().release();
+            }
+        }
+        if (trailers != null && unsent.isEmpty() && writer.isWritable()) {
+            Fields last = trailers;
+            trailers = null;
+            writer.end(stream, last);
+            writer.ended(stream);
+        }
+    }
+
+    void discard() {
+        trailers = null;
+        while (!unsent.isEmpty()) {
+            unsent.remove().release();
+        }
+    }
+}

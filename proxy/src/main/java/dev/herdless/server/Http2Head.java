@@ -1,0 +1,165 @@
+package dev.herdless.server;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.herdless.http.DecodedFields;
+import dev.herdless.http.FieldKind;
+import dev.herdless.http.FieldName;
+import dev.herdless.http.Fields;
+import dev.herdless.http.Header;
+import dev.herdless.http.Request;
+import dev.herdless.http.Syntax;
+import io.netty.handler.codec.http.HttpHeaderValidationUtil;
+import io.netty.handler.codec.http.HttpMethod;
+import io.netty.handler.codec.http2.DefaultHttp2Headers;
+import io.netty.handler.codec.http2.DefaultHttp2HeadersDecoder;
+import io.netty.handler.codec.http2.Http2Headers;
+import io.netty.handler.codec.http2.Http2HeadersDecoder;
+import io.netty.util.AsciiString;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A request's head or trailers in HTTP/2. Netty's HPACK decoder fills {@link Fields} through it, and it checks what RFC
+ * 9113 §8.2 and §8.3 ask, so that a malformed request is told why.
+ */
+final class Http2Head extends DefaultHttp2Headers {
+    /** HTTP/1's two limits together, with what HTTP/2 counts on top for each field (RFC 9113 §6.5.2). */
+    static final int MAX_BYTES =
+            DecodedFields.MAX_LINE_BYTES + DecodedFields.MAX_HEADER_BYTES + 32 * DecodedFields.MAX_FIELDS;
+
+    private final Fields fields = new Fields();
+    private @Nullable String method;
+    private @Nullable String scheme;
+    private @Nullable String authority;
+    private @Nullable String path;
+    private boolean anyPseudoHeader;
+    private int fieldBytes;
+    private @Nullable Refusal refusal;
+
+    private Http2Head() {
+        super(false, false, 0);
+    }
+
+    static Http2HeadersDecoder newDecoder() {
+        return new DefaultHttp2HeadersDecoder(false, false, MAX_BYTES) {
+            @Override
+            protected Http2Headers newHeaders() {
+                return new Http2Head();
+            }
+        };
+    }
+
+    /** Throws nothing, since the decoder has to finish the block to stay in step with the client. */
+    @Override
+    public Http2Headers add(CharSequence name, CharSequence value) {
+        if (refusal == null) {
+            try {
+                take(AsciiString.of(name), AsciiString.of(value));
+            } catch (IllegalArgumentException e) {
+                refusal = Refusal.malformed(Objects.toString(e.getMessage()));
+            } catch (Refusal e) {
+                refusal = e;
+            }
+        }
+        return this;
+    }
+
+    boolean isHead() {
+        return "HEAD".equals(method);
+    }
+
+    /** @param ended whether the stream ends with this head */
+    Request toRequest(RequestReader reader, boolean ended) throws Refusal {
+        if (refusal != null) {
+            throw refusal;
+        }
+        if (method == null || (!method.equals("CONNECT") && (scheme == null || path == null))) {
+            throw Refusal.malformed("it lacks :method, :scheme or :path");
+        }
+        if (path != null && !path.startsWith("/") && !path.equals("*")) {
+            throw Refusal.malformed(":path does not start with a slash");
+        }
+        if (authority != null) {
+            String host = fields.get(Header.HOST);
+            if (host != null && !host.equalsIgnoreCase(authority)) {
+                throw Refusal.malformed("Host differs from :authority");
+            }
+            fields.set(Header.HOST, authority);
+        }
+        String cookie = fields.get(Header.COOKIE);
+        if (cookie != null) {
+            fields.set(Header.COOKIE, cookie);
+        }
+        return reader.read(HttpMethod.valueOf(method), Objects.toString(path, ""), fields, "2", bodyLength(ended));
+    }
+
+    Fields toTrailers() throws Refusal {
+        if (refusal != null) {
+            throw refusal;
+        }
+        if (anyPseudoHeader) {
+            throw Refusal.malformed("its trailers have a pseudo-header");
+        }
+        return fields.remove(Header.CONTENT_LENGTH).remove(Header.TRAILER);
+    }
+
+    private long bodyLength(boolean ended) {
+        String length = fields.get(Header.CONTENT_LENGTH);
+        return ended ? 0 : length == null ? Request.UNKNOWN_LENGTH : Syntax.number(length);
+    }
+
+    private void take(AsciiString name, AsciiString value) throws Refusal {
+        HttpHeaderValidationUtil.validateValidHeaderValue(value);
+        String text = new String(value.array(), value.arrayOffset(), value.length(), ISO_8859_1);
+        if (!name.isEmpty() && name.byteAt(0) == ':') {
+            takePseudoHeader(name, text);
+            return;
+        }
+        FieldName field = FieldName.of(name);
+        fieldBytes += name.length() + ": ".length() + value.length();
+        if (fieldBytes > DecodedFields.MAX_HEADER_BYTES || fields.size() == DecodedFields.MAX_FIELDS) {
+            throw Refusal.headersTooLarge();
+        }
+        if (!field.lowerCase().equals(field.toString())) {
+            throw Refusal.malformed("a header's name has capitals");
+        }
+        if (field.kind() == FieldKind.HOP_BY_HOP
+                && (HttpHeaderValidationUtil.isConnectionHeader(name, true)
+                        || HttpHeaderValidationUtil.isTeNotTrailers(name, value))) {
+            throw Refusal.malformed("HTTP/2 has no " + field + " header");
+        }
+        if (field.is(Header.CONTENT_LENGTH)) {
+            if (fields.has(Header.CONTENT_LENGTH) || Syntax.number(text) == Syntax.NOT_A_NUMBER) {
+                throw Refusal.malformed("Content-Length is not one number");
+            }
+            // Netty holds the body to the length that it finds here.
+            super.add(name, value);
+        }
+        fields.add(field, text.trim());
+    }
+
+    private void takePseudoHeader(AsciiString name, String value) throws Refusal {
+        anyPseudoHeader = true;
+        if (fields.size() > 0) {
+            throw Refusal.malformed("a pseudo-header comes after a header");
+        }
+        if (value.length() > DecodedFields.MAX_LINE_BYTES) {
+            throw Refusal.lineTooLong();
+        }
+        if (path == null && name.equals(PseudoHeaderName.PATH.value())) {
+            path = value;
+        } else if (method == null && name.equals(PseudoHeaderName.METHOD.value())) {
+            if (value.isEmpty() || HttpHeaderValidationUtil.validateToken(value) != -1) {
+                throw Refusal.malformed(":method is not a token");
+            }
+            method = value;
+        } else if (scheme == null && name.equals(PseudoHeaderName.SCHEME.value())) {
+            scheme = value;
+        } else if (authority == null && name.equals(PseudoHeaderName.AUTHORITY.value())) {
+            authority = value;
+        } else {
+            throw Refusal.malformed("a pseudo-header is unknown, or given twice");
+        }
+    }
+}

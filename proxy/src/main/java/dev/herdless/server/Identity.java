@@ -1,0 +1,150 @@
+package dev.herdless.server;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.math.BigInteger;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyFactory;
+import java.security.PrivateKey;
+import java.security.PublicKey;
+import java.security.Signature;
+import java.security.cert.CertificateException;
+import java.security.cert.CertificateFactory;
+import java.security.cert.X509Certificate;
+import java.security.spec.PKCS8EncodedKeySpec;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.List;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+
+/** A certificate chain, the server's own first, and the private key that belongs to it. */
+public record Identity(List<X509Certificate> chain, PrivateKey key) {
+    private static final int MAX_FILE_BYTES = 4 << 20;
+    private static final Pattern BLOCK =
+            Pattern.compile("-----BEGIN ([A-Z0-9 ]+)-----(.*?)(-----END \\1-----|\\z)", Pattern.DOTALL);
+
+    private static final int DER_OCTET_STRING = 0x04;
+    private static final int DER_SEQUENCE = 0x30;
+    private static final byte[] DER_ZERO = {0x02, 1, 0};
+
+    /** What the two files held at one moment. A file that cannot be read is empty. */
+    record Pem(ServerSettings.Tls files, String certificates, String key) {
+        static Pem read(ServerSettings.Tls files) {
+            return new Pem(files, textOf(files.certificate()), textOf(files.key()));
+        }
+
+        private static String textOf(Path file) {
+            try (InputStream in = Files.newInputStream(file)) {
+                return new String(in.readNBytes(MAX_FILE_BYTES), ISO_8859_1);
+            } catch (IOException e) {
+                return "";
+            }
+        }
+    }
+
+    /** @throws IOException naming the file and what is wrong with it */
+    public static Identity read(ServerSettings.Tls files) throws IOException {
+        return of(Pem.read(files));
+    }
+
+    static Identity of(Pem pem) throws IOException {
+        Path certificateFile = pem.files().certificate();
+        Path keyFile = pem.files().key();
+        List<X509Certificate> chain = chain(certificateFile, pem.certificates());
+        PublicKey publicKey = chain.get(0).getPublicKey();
+        if (!List.of("RSA", "EC").contains(publicKey.getAlgorithm())) {
+            throw new IOException(
+                    certificateFile + " is for a key of type " + publicKey.getAlgorithm() + "; use RSA or EC");
+        }
+        MatchResult block = blocks(keyFile, pem.key(), "PRIVATE KEY").get(0);
+        if (block.group().contains("ENCRYPTED")) {
+            throw new IOException(keyFile + " is encrypted; remove its passphrase with `openssl pkey`");
+        }
+        String mismatch = "the key in " + keyFile + " does not belong to the first certificate in " + certificateFile;
+        try {
+            byte[] der = Base64.getMimeDecoder().decode(block.group(2));
+            PrivateKey key = KeyFactory.getInstance(publicKey.getAlgorithm())
+                    .generatePrivate(new PKCS8EncodedKeySpec(
+                            block.group(1).equals("PRIVATE KEY") ? der : toPkcs8(der, publicKey)));
+            if (!arePair(key, publicKey)) {
+                throw new IOException(mismatch);
+            }
+            return new Identity(chain, key);
+        } catch (GeneralSecurityException | IllegalArgumentException e) {
+            throw new IOException(mismatch, e);
+        }
+    }
+
+    private static List<X509Certificate> chain(Path file, String text) throws IOException {
+        List<X509Certificate> chain = new ArrayList<>();
+        try {
+            for (MatchResult block : blocks(file, text, "CERTIFICATE")) {
+                InputStream der =
+                        new ByteArrayInputStream(Base64.getMimeDecoder().decode(block.group(2)));
+                chain.add((X509Certificate)
+                        CertificateFactory.getInstance("X.509").generateCertificate(der));
+            }
+            return chain;
+        } catch (CertificateException | IllegalArgumentException e) {
+            throw new IOException(file + " holds a damaged certificate", e);
+        }
+    }
+
+    /** At least one. Blocks of other kinds and text between them are passed over (RFC 7468 §2). */
+    private static List<MatchResult> blocks(Path file, String text, String kind) throws IOException {
+        List<MatchResult> blocks = BLOCK.matcher(text)
+                .results()
+                .filter(block -> block.group(1).endsWith(kind))
+                .toList();
+        if (blocks.isEmpty()) {
+            throw new IOException(file + " cannot be read, or holds no " + kind + " in PEM form");
+        }
+        if (blocks.get(blocks.size() - 1).group(3).isEmpty()) {
+            throw new IOException(file + " is cut short");
+        }
+        return blocks;
+    }
+
+    private static boolean arePair(PrivateKey key, PublicKey publicKey) throws GeneralSecurityException {
+        Signature signature =
+                Signature.getInstance(key.getAlgorithm().equals("EC") ? "SHA256withECDSA" : "SHA256withRSA");
+        signature.initSign(key);
+        byte[] signed = signature.sign();
+        signature.initVerify(publicKey);
+        return signature.verify(signed);
+    }
+
+    /**
+     * Java reads only PKCS #8, which is an "RSA PRIVATE KEY" or "EC PRIVATE KEY" behind the name of its algorithm (RFC
+     * 5958 §2). The public key's encoding opens with that same name (RFC 5280 §4.1).
+     */
+    private static byte[] toPkcs8(byte[] key, PublicKey publicKey) {
+        byte[] info = publicKey.getEncoded();
+        int start = info[1] < 0 ? 2 + (info[1] & 0x7f) : 2;
+        byte[] algorithm = Arrays.copyOfRange(info, start, start + 2 + info[start + 1]);
+        return der(DER_SEQUENCE, DER_ZERO, algorithm, der(DER_OCTET_STRING, key));
+    }
+
+    private static byte[] der(int tag, byte[]... parts) {
+        int length = Arrays.stream(parts).mapToInt(part -> part.length).sum();
+        ByteArrayOutputStream out = new ByteArrayOutputStream();
+        out.write(tag);
+        int lengthBytes = Math.max(1, (BigInteger.valueOf(length).bitLength() + 7) / Byte.SIZE);
+        if (length >= 0x80) {
+            out.write(0x80 | lengthBytes);
+        }
+        for (int i = lengthBytes - 1; i >= 0; i--) {
+            out.write(length >>> (i * Byte.SIZE));
+        }
+        Arrays.stream(parts).forEach(out::writeBytes);
+        return out.toByteArray();
+    }
+}
