@@ -91,6 +91,8 @@
             <argLine>--enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g</argLine>
             <systemPropertyVariables>
               <io.netty.leakDetection.level>paranoid</io.netty.leakDetection.level>
+              <!-- Every buffer is still tracked, but not with a stack trace for each byte written to it. -->
+              <io.netty.leakDetection.acquireAndReleaseOnly>true</io.netty.leakDetection.acquireAndReleaseOnly>
               <junit.jupiter.execution.timeout.default>3m</junit.jupiter.execution.timeout.default>
             </systemPropertyVariables>
           </configuration>

@@ -1,7 +1,6 @@
 package dev.herdless.fleet.redis;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.herdless.fleet.Receipt;
 import dev.herdless.fleet.redis.Receipts.Tally;
@@ -13,7 +12,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -102,15 +100,8 @@ final class Announcer {
     }
 
     private CompletableFuture<Receipt> withReceipt(Function<Manner, CompletableFuture<Void>> send, Runnable unsent) {
-        long beganNanos = System.nanoTime();
         Tally tally = receipts.begin();
-        CompletableFuture<Void> sending = send.apply(new Manner(true, tally));
-        Future<?> deadline =
-                self.loop().after(Receipts.WAIT_MILLIS, () -> sending.completeExceptionally(Trouble.late()));
-        return orElse(sending, unsent).thenCompose(sent -> {
-            deadline.cancel(false);
-            return tally.await(sent, NANOSECONDS.toMillis(System.nanoTime() - beganNanos));
-        });
+        return tally.await(send.apply(new Manner(true, tally)), unsent);
     }
 
     private CompletableFuture<Void> send(Purge purge, Manner manner) {

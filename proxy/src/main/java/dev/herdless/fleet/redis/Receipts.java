@@ -42,13 +42,17 @@ final class Receipts {
         }
     }
 
-    /** Of one purge or override. A large purge takes several entries, and a node must confirm each. */
+    /**
+     * Of one purge or override. A large purge takes several entries. A node must confirm each, and the wait starts
+     * anew with each.
+     */
     final class Tally {
         private final long id = Keys.newToken();
         private final Map<Long, Integer> confirmations = new HashMap<>();
+        private final CompletableFuture<Boolean> sent = new CompletableFuture<>();
         private final CompletableFuture<Receipt> receipt = new CompletableFuture<>();
+        private Future<?> deadline = loop.after(WAIT_MILLIS, this::expire);
         private @Nullable Map<Long, String> expected;
-        private @Nullable Future<?> deadline;
         private int entries;
 
         long id() {
@@ -58,36 +62,53 @@ final class Receipts {
         /** A node that joins after the first entry is not asked: it trusts nothing from before it joined. */
         void appended(Reply members) {
             entries++;
+            deadline.cancel(false);
+            deadline = loop.after(WAIT_MILLIS, this::expire);
             if (expected == null) {
                 roster.update(members);
                 expected = roster.expected();
             }
         }
 
-        /** All entries are appended, or could not be, and this node has applied them. */
-        CompletableFuture<Receipt> await(boolean sent, long spentMillis) {
-            if (sent) {
-                deadline = loop.after(WAIT_MILLIS - spentMillis, this::close);
-                closeIfConfirmed();
-            } else {
-                open.remove(id);
-                receipt.complete(unsent(roster));
-            }
+        /**
+         * @param sending completes once all entries are appended and this node has applied them
+         * @param unsent runs if that fails or stalls, before the receipt is given
+         */
+        CompletableFuture<Receipt> await(CompletableFuture<Void> sending, Runnable unsent) {
+            sending.whenComplete((done, failure) -> sent.complete(failure == null));
+            sent.thenAccept(succeeded -> {
+                if (succeeded) {
+                    closeIfConfirmed();
+                } else {
+                    unsent.run();
+                    close(unsent(roster));
+                }
+            });
             return receipt;
         }
 
-        private void closeIfConfirmed() {
-            if (deadline != null && missing().isEmpty()) {
-                deadline.cancel(false);
-                close();
+        private void expire() {
+            if (!sent.complete(false)) {
+                close(count());
             }
         }
 
-        private void close() {
+        private void closeIfConfirmed() {
+            if (sent.getNow(false) && missing().isEmpty()) {
+                close(count());
+            }
+        }
+
+        private void close(Receipt result) {
             open.remove(id);
+            deadline.cancel(false);
+            receipt.complete(result);
+        }
+
+        private Receipt count() {
             List<String> missing = missing();
             int nodes = 1 + asked().size();
-            receipt.complete(new Receipt(nodes, nodes - missing.size(), missing));
+            return new Receipt(nodes, nodes - missing.size(), missing);
         }
 
         private List<String> missing() {
