@@ -3,7 +3,8 @@ WORKDIR /src
 COPY pom.xml ./
 COPY proxy proxy
 COPY loadtest loadtest
-RUN --mount=type=cache,target=/root/.m2/repository mvn -B -q -Dquick -Dmaven.test.skip package
+RUN --mount=type=cache,target=/root/.m2/repository \
+    MAVEN_OPTS=--sun-misc-unsafe-memory-access=allow mvn -B -q -Dquick -Dmaven.test.skip package
 
 FROM eclipse-temurin:25-jre
 COPY --chmod=755 docker/herdless /usr/local/bin/herdless
@@ -11,7 +12,8 @@ COPY --chmod=644 config/jvm.options /opt/jvm.options
 COPY --from=build /src/proxy/target/herdless.jar /opt/herdless.jar
 # Java's AOT cache holds the classes that a short run loaded, which more than halves the time to start. A cache of an
 # older jar would silently run the old code, so it is made here, from this jar and by this Java.
-RUN java @/opt/jvm.options -Xmx512m -XX:+UseG1GC -XX:AOTCacheOutput=/opt/herdless.aot -jar /opt/herdless.jar rehearse \
+RUN java @/opt/jvm.options -Xmx512m -XX:+UseG1GC -Xlog:aot=error:stderr -XX:AOTCacheOutput=/opt/herdless.aot \
+      -jar /opt/herdless.jar rehearse \
     && chmod 644 /opt/herdless.aot \
     && useradd --uid 10001 --user-group --no-create-home --shell /usr/sbin/nologin herdless
 

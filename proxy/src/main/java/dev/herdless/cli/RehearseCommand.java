@@ -37,7 +37,7 @@ final class RehearseCommand extends Subcommand {
             """;
 
     @Option(names = "--requests", description = "Default: ${DEFAULT-VALUE}.")
-    int requests = 10_000;
+    int requests = 5000;
 
     @Override
     public void run() {

@@ -80,6 +80,7 @@ class LaunchersTest {
     @CsvSource({
         "memory.max, 536870912, 264, 88",
         "memory/memory.limit_in_bytes, 1073741824, 624, 208",
+        "memory.max, 268435456, 84, 28",
         "memory.max, max, 5664, 1888",
         "memory/memory.limit_in_bytes, 9223372036854771712, 5664, 1888"
     })
