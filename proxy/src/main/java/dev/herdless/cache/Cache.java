@@ -84,7 +84,8 @@ public final class Cache {
                 new Flights(),
                 new Unshared(clock),
                 new Renditions(memory, workers),
-                new Transit(memoryBytes / 2),
+                // Bodies on their way share the heap with the copies.
+                new Transit(Math.min(memoryBytes, Runtime.getRuntime().maxMemory() - memoryBytes) / 2),
                 new OffHeap(workers),
                 new Queries(),
                 forwarding,

@@ -22,6 +22,10 @@ abstract class AdminCommand extends Subcommand {
                     + " http://127.0.0.1:9180. The token comes from HERDLESS_ADMIN_TOKEN.")
     private @Nullable String url;
 
+    AdminCommand(Terminal terminal) {
+        super(terminal);
+    }
+
     /** @param patience how long the node may take to answer */
     final AdminClient admin(Duration patience) {
         String token = variable(Flag.ADMIN_TOKEN.variable());

@@ -13,7 +13,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "explain", description = "Tells whether a request can be cached, why not, and what changes that.")
+@Command(description = "Tells whether a request can be cached, why not, and what changes that.")
 final class ExplainCommand extends AdminCommand {
     @Parameters(paramLabel = "URL", description = "A path, or a whole URL.")
     String url = "";
@@ -33,8 +33,12 @@ final class ExplainCommand extends AdminCommand {
             description = "Answers from this file, not from a running node.")
     private @Nullable Path file;
 
+    ExplainCommand(Terminal terminal) {
+        super(terminal);
+    }
+
     @Override
-    public void run() {
+    void run() {
         Explanation explanation = file != null
                 ? Explainer.explain(inputs(file, Map.of()).read().routes(), request())
                 : admin(USUAL_PATIENCE)

@@ -3,10 +3,14 @@ package dev.herdless.cli;
 import java.time.Duration;
 import picocli.CommandLine.Command;
 
-@Command(name = "healthcheck", description = "Exits with 0 if the node is ready for requests, else with 1.")
+@Command(description = "Exits with 0 if the node is ready for requests, else with 1.")
 final class HealthcheckCommand extends AdminCommand {
+    HealthcheckCommand(Terminal terminal) {
+        super(terminal);
+    }
+
     @Override
-    public void run() {
+    void run() {
         AdminClient admin = admin(Duration.ofSeconds(3));
         int status = admin.status("/readyz");
         if (status != 200) {

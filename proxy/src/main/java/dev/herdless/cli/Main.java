@@ -2,8 +2,8 @@ package dev.herdless.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.herdless.config.SettingsException;
 import java.io.PrintWriter;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
 import picocli.CommandLine;
@@ -12,7 +12,6 @@ import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.HelpCommand;
 import picocli.CommandLine.IVersionProvider;
 import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.UnmatchedArgumentException;
 
@@ -20,64 +19,69 @@ import picocli.CommandLine.UnmatchedArgumentException;
 @Command(
         name = "herdless",
         description = "A caching reverse proxy that keeps the herd off a slow API.",
-        subcommands = {
-            RunCommand.class,
-            ValidateCommand.class,
-            ExplainCommand.class,
-            PurgeCommand.class,
-            WarmCommand.class,
-            OverrideCommand.class,
-            HealthcheckCommand.class,
-            RehearseCommand.class,
-            HelpCommand.class
-        },
         scope = ScopeType.INHERIT,
         mixinStandardHelpOptions = true,
         versionProvider = Main.Version.class,
         sortOptions = false,
         usageHelpWidth = 100)
 public final class Main {
-    private final Map<String, String> variables;
-    private final PrintWriter out;
-    private final PrintWriter err;
+    private final Terminal terminal;
 
-    Main(Map<String, String> variables, PrintWriter out, PrintWriter err) {
-        this.variables = variables;
-        this.out = out;
-        this.err = err;
+    Main(Terminal terminal) {
+        this.terminal = terminal;
     }
 
     public static void main(String[] arguments) {
-        Main main = new Main(
+        Terminal terminal = new Terminal(
                 System.getenv(), new PrintWriter(System.out, true, UTF_8), new PrintWriter(System.err, true, UTF_8));
-        System.exit(main.execute(arguments));
+        System.exit(new Main(terminal).execute(arguments));
     }
 
+    /**
+     * Building picocli's model takes a good part of the start-up, and Java's AOT cache cannot hold its classes. So only
+     * the named command is modelled, and the two that the image runs with no arguments are not parsed at all.
+     */
     int execute(String... arguments) {
-        CommandLine commands = new CommandLine(this)
-                .setOut(out)
-                .setErr(err)
-                // A tag or a header may well start with @.
-                .setExpandAtFiles(false)
-                .setParameterExceptionHandler(this::misused)
-                .setExecutionExceptionHandler(this::failed);
-        // In the annotation, every subcommand would inherit it.
-        commands.getCommandSpec()
-                .usageMessage()
-                .footer("", "To start:  herdless run --origin http://localhost:3000 --ttl 30s");
+        Map<String, Subcommand> commands = commands();
+        String name = arguments.length == 0 ? "" : arguments[0];
+        Subcommand named = commands.get(name);
+        if (named != null && arguments.length == 1 && (name.equals("run") || name.equals("healthcheck"))) {
+            return named.call();
+        }
+        CommandLine parser = parser(named == null ? commands : Map.of(name, named));
         if (arguments.length == 0) {
-            commands.usage(err);
+            parser.usage(terminal.err());
             return ExitCode.USAGE;
         }
-        return commands.execute(arguments);
+        return parser.execute(arguments);
     }
 
-    Map<String, String> variables() {
-        return variables;
+    private Map<String, Subcommand> commands() {
+        Map<String, Subcommand> commands = new LinkedHashMap<>();
+        commands.put("run", new RunCommand(terminal));
+        commands.put("validate", new ValidateCommand(terminal));
+        commands.put("explain", new ExplainCommand(terminal));
+        commands.put("purge", new PurgeCommand(terminal));
+        commands.put("warm", new WarmCommand(terminal));
+        commands.put("override", new OverrideCommand(terminal));
+        commands.put("healthcheck", new HealthcheckCommand(terminal));
+        commands.put("rehearse", new RehearseCommand(terminal));
+        return commands;
     }
 
-    void print(String line) {
-        out.println(line);
+    private CommandLine parser(Map<String, Subcommand> commands) {
+        CommandLine parser = new CommandLine(this);
+        commands.forEach(parser::addSubcommand);
+        parser.addSubcommand(new HelpCommand());
+        // In the annotation, every subcommand would inherit it.
+        parser.getCommandSpec()
+                .usageMessage()
+                .footer("", "To start:  herdless run --origin http://localhost:3000 --ttl 30s");
+        return parser.setOut(terminal.out())
+                .setErr(terminal.err())
+                // A tag or a header may well start with @.
+                .setExpandAtFiles(false)
+                .setParameterExceptionHandler(this::misused);
     }
 
     static String version() {
@@ -85,6 +89,7 @@ public final class Main {
     }
 
     private int misused(ParameterException mistake, String[] arguments) {
+        PrintWriter err = terminal.err();
         if (arguments[0].equals("demo")) {
             err.println("The demo is no part of this jar. Run ./herdless demo in a checkout.");
             return ExitCode.USAGE;
@@ -93,18 +98,6 @@ public final class Main {
         UnmatchedArgumentException.printSuggestions(mistake, err);
         err.println("See `" + mistake.getCommandLine().getCommandSpec().qualifiedName() + " --help`.");
         return ExitCode.USAGE;
-    }
-
-    private int failed(Exception exception, CommandLine command, ParseResult parsed) throws Exception {
-        if (exception instanceof SettingsException) {
-            err.println(exception.getMessage());
-            return ExitCode.USAGE;
-        }
-        if (exception instanceof Failure failure) {
-            err.println(failure.getMessage());
-            return failure.exitStatus();
-        }
-        throw exception;
     }
 
     static final class Version implements IVersionProvider {

@@ -5,7 +5,7 @@ import java.util.Set;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-@Command(name = "override", description = "Freezes or passes a route on every node, for a set time.")
+@Command(description = "Freezes or passes a route on every node, for a set time.")
 final class OverrideCommand extends AdminCommand {
     @Option(
             names = "--route",
@@ -24,8 +24,12 @@ final class OverrideCommand extends AdminCommand {
     @Option(names = "--for", paramLabel = "TIME", description = "Default: ${DEFAULT-VALUE}.")
     String duration = "10m";
 
+    OverrideCommand(Terminal terminal) {
+        super(terminal);
+    }
+
     @Override
-    public void run() {
+    void run() {
         if (!Set.of("freeze", "pass", "off").contains(mode)) {
             throw Failure.ofUsage("--mode is freeze, pass or off.");
         }

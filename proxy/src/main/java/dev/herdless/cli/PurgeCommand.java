@@ -6,7 +6,7 @@ import java.util.Map;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-@Command(name = "purge", description = "Removes entries from every node.")
+@Command(description = "Removes entries from every node.")
 final class PurgeCommand extends AdminCommand {
     @Option(names = "--url", paramLabel = "URL", description = "A path with its query, or a whole URL.")
     List<String> urls = new ArrayList<>();
@@ -23,8 +23,12 @@ final class PurgeCommand extends AdminCommand {
     @Option(names = "--soft", description = "Makes the copies stale instead, so that nobody waits for the new ones.")
     boolean soft;
 
+    PurgeCommand(Terminal terminal) {
+        super(terminal);
+    }
+
     @Override
-    public void run() {
+    void run() {
         if (urls.isEmpty() && prefixes.isEmpty() && tags.isEmpty() && !all) {
             throw Failure.ofUsage("Say what to purge, with --url, --prefix, --tag or --all.");
         }

@@ -21,7 +21,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 /** The training run for the image's AOT cache, which records the classes that it loads and how their code behaves. */
-@Command(name = "rehearse", hidden = true, description = "Serves some requests to itself on loopback, and exits.")
+@Command(hidden = true, description = "Serves some requests to itself on loopback, and exits.")
 final class RehearseCommand extends Subcommand {
     private static final int KEYS = 50;
 
@@ -39,8 +39,12 @@ final class RehearseCommand extends Subcommand {
     @Option(names = "--requests", description = "Default: ${DEFAULT-VALUE}.")
     int requests = 5000;
 
+    RehearseCommand(Terminal terminal) {
+        super(terminal);
+    }
+
     @Override
-    public void run() {
+    void run() {
         try {
             HttpServer origin = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
             origin.createContext("/", RehearseCommand::answer);

@@ -14,7 +14,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 @Command(
-        name = "run",
         description = {
             "Serves until it is stopped. --origin alone is enough.",
             "A flag beats its variable (HERDLESS_CONFIG, HERDLESS_ORIGIN, ...), which beats the file."
@@ -31,6 +30,10 @@ final class RunCommand extends Subcommand {
             order = 0,
             description = "A YAML file, reloaded when it changes.")
     private @Nullable Path file;
+
+    RunCommand(Terminal terminal) {
+        super(terminal);
+    }
 
     @Option(
             names = "--origin",
@@ -106,7 +109,7 @@ final class RunCommand extends Subcommand {
     }
 
     @Override
-    public void run() {
+    void run() {
         Inputs inputs = inputs(file, flags);
         BlockingQueue<Signal> signals = Signal.intercept();
         try (Service service = Service.start(inputs)) {

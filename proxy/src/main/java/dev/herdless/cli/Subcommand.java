@@ -2,30 +2,52 @@ package dev.herdless.cli;
 
 import dev.herdless.config.Flag;
 import dev.herdless.config.Inputs;
+import dev.herdless.config.SettingsException;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.ParentCommand;
+import picocli.CommandLine.ExitCode;
 
-/** What every command has: the process's variables and its output. One that fails throws a {@link Failure}. */
-abstract class Subcommand implements Runnable {
-    @ParentCommand
-    @SuppressWarnings("NullAway.Init")
-    private Main main;
+/** What every command has: the process's variables and output, and its way of ending. */
+abstract class Subcommand implements Callable<Integer> {
+    private final Terminal terminal;
+
+    Subcommand(Terminal terminal) {
+        this.terminal = terminal;
+    }
+
+    /** @throws Failure or SettingsException to end with a message */
+    abstract void run();
+
+    /** @return the exit status */
+    @Override
+    public final Integer call() {
+        try {
+            run();
+            return ExitCode.OK;
+        } catch (SettingsException mistakes) {
+            terminal.err().println(mistakes.getMessage());
+            return ExitCode.USAGE;
+        } catch (Failure failure) {
+            terminal.err().println(failure.getMessage());
+            return failure.exitStatus();
+        }
+    }
 
     /** @param file null for the one that {@code HERDLESS_CONFIG} names, if any */
     final Inputs inputs(@Nullable Path file, Map<Flag, String> flags) {
         String named = variable("HERDLESS_CONFIG");
-        return new Inputs(file != null || named.isEmpty() ? file : Path.of(named), flags, main.variables());
+        return new Inputs(file != null || named.isEmpty() ? file : Path.of(named), flags, terminal.variables());
     }
 
     /** Empty if it is not set. */
     final String variable(String name) {
-        return main.variables().getOrDefault(name, "").strip();
+        return terminal.variables().getOrDefault(name, "").strip();
     }
 
     final void print(String line) {
-        main.print(line);
+        terminal.out().println(line);
     }
 
     static String count(int number, String noun) {

@@ -11,7 +11,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "validate", description = "Checks a configuration file, together with the HERDLESS_ variables.")
+@Command(description = "Checks a configuration file, together with the HERDLESS_ variables.")
 final class ValidateCommand extends Subcommand {
     @Parameters(paramLabel = "FILE", arity = "0..1", description = "Default: HERDLESS_CONFIG.")
     private @Nullable Path file;
@@ -19,8 +19,12 @@ final class ValidateCommand extends Subcommand {
     @Option(names = "--print", description = "Shows the settings in force, with secrets hidden.")
     private boolean print;
 
+    ValidateCommand(Terminal terminal) {
+        super(terminal);
+    }
+
     @Override
-    public void run() {
+    void run() {
         Inputs inputs = inputs(file, Map.of());
         if (inputs.file() == null) {
             throw Failure.ofUsage("Name the file to check: herdless validate FILE");

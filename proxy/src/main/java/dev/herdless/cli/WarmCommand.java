@@ -10,7 +10,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "warm", description = "Fetches URLs into the cache, before clients ask for them.")
+@Command(description = "Fetches URLs into the cache, before clients ask for them.")
 final class WarmCommand extends AdminCommand {
     /** Well within what one call may list, and few enough that progress shows. */
     private static final int URLS_PER_CALL = 64;
@@ -26,8 +26,12 @@ final class WarmCommand extends AdminCommand {
     @Mixin
     final HeaderOptions headers = new HeaderOptions();
 
+    WarmCommand(Terminal terminal) {
+        super(terminal);
+    }
+
     @Override
-    public void run() {
+    void run() {
         AdminClient admin = admin(PATIENCE);
         int unstored = 0;
         for (int from = 0; from < urls.size(); from += URLS_PER_CALL) {

@@ -11,7 +11,7 @@ record Outcome(int status, String out, String err) {
     static Outcome of(Map<String, String> variables, Object... arguments) {
         StringWriter out = new StringWriter();
         StringWriter err = new StringWriter();
-        int status = new Main(variables, new PrintWriter(out, true), new PrintWriter(err, true))
+        int status = new Main(new Terminal(variables, new PrintWriter(out, true), new PrintWriter(err, true)))
                 .execute(Arrays.stream(arguments).map(String::valueOf).toArray(String[]::new));
         return new Outcome(status, out.toString().strip(), err.toString().strip());
     }
