@@ -46,3 +46,24 @@ need_jar() (
     exit 1
   fi
 )
+
+# Unpacks promtool under target/. Before Debian 13 it is part of a package whose installation starts a server.
+need_promtool() {
+  local tools=$PWD/target/tools sudo=()
+  PATH=$PATH:$tools/usr/bin
+  command -v promtool >/dev/null && return
+  if ! command -v apt-get >/dev/null; then
+    echo "Install promtool, which comes with Prometheus, then run this again." >&2
+    exit 1
+  fi
+  echo "Unpacking promtool into $tools" >&2
+  ((EUID == 0)) || sudo=(sudo)
+  "${sudo[@]}" apt-get update -qq >&2
+  mkdir -p "$tools"
+  (
+    cd "$tools"
+    apt-get download -qq promtool 2>/dev/null || apt-get download -qq prometheus
+    dpkg-deb --fsys-tarfile ./*.deb | tar -x ./usr/bin/promtool
+    rm ./*.deb
+  )
+}

@@ -1,8 +1,5 @@
 package dev.herdless.admin;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.herdless.http.Digest;
 import dev.herdless.http.Syntax;
 import dev.herdless.http.Url;
@@ -51,8 +48,8 @@ record Guard(String token, boolean loopback) {
         if (!Syntax.before(authorization, ' ').equalsIgnoreCase("Bearer")) {
             throw new Refusal(401, "This call needs the admin token, as Authorization: Bearer TOKEN.");
         }
-        Digest given = Digest.of(Syntax.after(authorization, ' ').strip().getBytes(ISO_8859_1));
-        Digest right = Digest.of(token.strip().getBytes(UTF_8));
+        Digest given = Digest.of(Syntax.after(authorization, ' ').strip());
+        Digest right = Digest.of(token);
         if (((given.high() ^ right.high()) | (given.low() ^ right.low())) != 0) {
             throw new Refusal(401, "The admin token is wrong.");
         }

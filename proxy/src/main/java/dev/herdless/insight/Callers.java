@@ -82,10 +82,10 @@ final class Callers {
         int at = indexOf(caller);
         Run own = at < 0 ? null : runs.remove(at);
         if (own == null) {
-            if (latest != null
-                    && runs.stream().anyMatch(run -> run.body == body && interleaves(run, startNanos, latest))) {
-                returns++;
-            }
+            boolean returned = runs.stream()
+                    .filter(run -> run.body == body)
+                    .anyMatch(run -> runs.stream().anyMatch(other -> interleaves(run, startNanos, other)));
+            returns += returned ? 1 : 0;
             makeRoom(endNanos);
         } else if (own.body != body) {
             followings += runs.stream().anyMatch(other -> other.body == body) ? 1 : 0;

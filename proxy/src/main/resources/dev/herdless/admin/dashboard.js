@@ -15,7 +15,7 @@ let nextPoll;
 async function call(path, body) {
   const response = await fetch(path, {
     method: body ? "POST" : "GET",
-    headers: { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${asBytes(token)}` }) },
+    headers: { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) },
     body: body && JSON.stringify(body),
     signal: AbortSignal.timeout(PATIENCE_MILLIS),
   });
@@ -25,8 +25,6 @@ async function call(path, body) {
   }
   return answer;
 }
-
-const asBytes = (text) => String.fromCharCode(...new TextEncoder().encode(text));
 
 function showState(tone, text) {
   byId("state").className = `pill ${tone}`;
