@@ -32,6 +32,8 @@ public final class Main {
     }
 
     public static void main(String[] arguments) {
+        // Netty's leak detector is for tests. Even its sampling mode costs a hit several percent.
+        System.getProperties().putIfAbsent("io.netty.leakDetection.level", "disabled");
         Terminal terminal = new Terminal(
                 System.getenv(), new PrintWriter(System.out, true, UTF_8), new PrintWriter(System.err, true, UTF_8));
         System.exit(new Main(terminal).execute(arguments));

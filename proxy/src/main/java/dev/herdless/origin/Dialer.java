@@ -1,5 +1,6 @@
 package dev.herdless.origin;
 
+import dev.herdless.runtime.Transport;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -109,6 +110,7 @@ final class Dialer {
                 .handler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel channel) {
+                        Transport.tune(channel);
                         if (server.secure()) {
                             SslHandler tls = trust.newHandler(channel.alloc(), server);
                             tls.setHandshakeTimeoutMillis(timeoutMillis);

@@ -1,5 +1,6 @@
 package dev.herdless.runtime;
 
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelFactory;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.IoHandlerFactory;
@@ -22,8 +23,12 @@ import io.netty.channel.socket.nio.NioDatagramChannel;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.channel.uring.IoUring;
+import io.netty.channel.uring.IoUringBufferRingConfig;
+import io.netty.channel.uring.IoUringChannelOption;
 import io.netty.channel.uring.IoUringDatagramChannel;
+import io.netty.channel.uring.IoUringFixedBufferRingAllocator;
 import io.netty.channel.uring.IoUringIoHandler;
+import io.netty.channel.uring.IoUringIoHandlerConfig;
 import io.netty.channel.uring.IoUringServerSocketChannel;
 import io.netty.channel.uring.IoUringSocketChannel;
 import io.netty.util.concurrent.DefaultThreadFactory;
@@ -37,6 +42,14 @@ public record Transport(
         ChannelFactory<SocketChannel> sockets,
         ChannelFactory<DatagramChannel> datagrams) {
 
+    private static final short READ_BUFFERS = 0;
+    private static final short READ_BUFFER_COUNT = 512;
+
+    /** Small, since a client that sends half a request keeps one for as long as it is waited for. */
+    private static final int READ_BUFFER_BYTES = 4096;
+
+    private static final int RING_ENTRIES = 1024;
+
     /** The fastest that this machine allows, or the one that {@code -Dherdless.transport} names if it does. */
     public static Transport best() {
         String wanted = System.getProperty("herdless.transport", "");
@@ -44,7 +57,7 @@ public record Transport(
         if (allowed.test("io_uring") && IoUring.isAvailable()) {
             return new Transport(
                     "io_uring",
-                    DrainingIoHandler.around(IoUringIoHandler.newFactory()),
+                    DrainingIoHandler.around(IoUringIoHandler.newFactory(ringConfig())),
                     IoUringServerSocketChannel::new,
                     IoUringSocketChannel::new,
                     IoUringDatagramChannel::new);
@@ -71,6 +84,30 @@ public record Transport(
                 NioServerSocketChannel::new,
                 NioSocketChannel::new,
                 NioDatagramChannel::new);
+    }
+
+    /** Sets up a new connection, before it is first read. */
+    public static void tune(Channel connection) {
+        if (connection instanceof IoUringSocketChannel && IoUring.isRegisterBufferRingSupported()) {
+            connection.config().setOption(IoUringChannelOption.IO_URING_BUFFER_GROUP_ID, READ_BUFFERS);
+        }
+    }
+
+    /** With a ring of buffers for the kernel to pick from, one standing read serves a connection for its whole life. */
+    private static IoUringIoHandlerConfig ringConfig() {
+        IoUringIoHandlerConfig config =
+                new IoUringIoHandlerConfig().setRingSize(RING_ENTRIES).setCqSize(8 * RING_ENTRIES);
+        if (IoUring.isRegisterBufferRingSupported()) {
+            config.setBufferRingConfig(IoUringBufferRingConfig.builder()
+                    .bufferGroupId(READ_BUFFERS)
+                    .bufferRingSize(READ_BUFFER_COUNT)
+                    .batchSize(READ_BUFFER_COUNT / 4)
+                    .incremental(false)
+                    .batchAllocation(false)
+                    .allocator(new IoUringFixedBufferRingAllocator(READ_BUFFER_BYTES))
+                    .build());
+        }
+        return config;
     }
 
     public EventLoopGroup newLoops(String threadName, int threads) {

@@ -11,8 +11,6 @@ import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
-import io.netty.channel.socket.ChannelInputShutdownEvent;
-import io.netty.channel.socket.ChannelInputShutdownReadComplete;
 import io.netty.channel.socket.DuplexChannel;
 import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpMethod;
@@ -21,7 +19,6 @@ import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.codec.http.LastHttpContent;
 import io.netty.handler.codec.http.TooLongHttpHeaderException;
 import io.netty.handler.codec.http.TooLongHttpLineException;
-import io.netty.handler.ssl.SslCloseCompletionEvent;
 import io.netty.util.NetUtil;
 import io.netty.util.ReferenceCountUtil;
 import java.net.InetSocketAddress;
@@ -35,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  * The reading side of an HTTP/1 connection: one request at a time, in order.
  *
  * <p>What has been decoded but cannot be taken yet, such as a pipelined request or a body that nobody reads, waits in
- * the inbox. While anything does, the socket is not read, which bounds it and holds the client back.
+ * the inbox. While anything does, nothing more is decoded or read, which holds the client back.
  */
 final class Http1Connection extends ChannelInboundHandlerAdapter implements Connection {
     private final Channel channel;
@@ -113,13 +110,9 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Conn
 
     @Override
     public void userEventTriggered(ChannelHandlerContext context, Object event) {
-        if (event == ChannelInputShutdownReadComplete.INSTANCE
-                || event instanceof ChannelInputShutdownEvent
-                || event instanceof SslCloseCompletionEvent) {
-            if (!inputEnded) {
-                inputEnded = true;
-                resume();
-            }
+        if (RequestDecoder.endsInput(event) && !inputEnded) {
+            inputEnded = true;
+            resume();
         }
     }
 
@@ -169,6 +162,11 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Conn
             }
         } finally {
             taking = false;
+        }
+        if (inbox.isEmpty()) {
+            decoder.resume();
+        } else {
+            decoder.pause();
         }
         boolean read = closing || inbox.isEmpty();
         if (read != channel.config().isAutoRead()) {

@@ -1,17 +1,39 @@
 package dev.herdless.server;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.herdless.http.DecodedFields;
 import dev.herdless.http.FieldName;
 import dev.herdless.http.Header;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.socket.ChannelInputShutdownEvent;
+import io.netty.channel.socket.ChannelInputShutdownReadComplete;
 import io.netty.handler.codec.http.DefaultHttpRequest;
 import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequestDecoder;
 import io.netty.handler.codec.http.HttpVersion;
+import io.netty.handler.ssl.SslCloseCompletionEvent;
 import io.netty.util.AsciiString;
+import io.netty.util.ReferenceCountUtil;
+import java.util.ArrayDeque;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** Netty's decoder, tuned through its hooks: it fills {@code Fields} and makes no new object for a name it has seen. */
+/**
+ * Netty's decoder, tuned through its hooks: it fills {@code Fields} and makes no new object for a name it has seen.
+ *
+ * <p>It can also be paused. A request takes many times more room decoded than as bytes, so a client that pipelines
+ * thousands without reading the answers leaves only its bytes here.
+ */
 final class RequestDecoder extends HttpRequestDecoder {
+    /** Bytes, and perhaps the event that ends them. */
+    private final ArrayDeque<Object> held = new ArrayDeque<>(0);
+
+    private @Nullable ChannelHandlerContext context;
+    private boolean paused;
+    private boolean feeding;
     private boolean inHead;
     private boolean sawLength;
 
@@ -26,6 +48,86 @@ final class RequestDecoder extends HttpRequestDecoder {
 
     void headEnded() {
         inHead = false;
+    }
+
+    /** Whether the event says that the client will send nothing more. */
+    static boolean endsInput(Object event) {
+        return event instanceof ChannelInputShutdownEvent
+                || event instanceof ChannelInputShutdownReadComplete
+                || event instanceof SslCloseCompletionEvent;
+    }
+
+    void pause() {
+        paused = true;
+    }
+
+    /** Decodes what was held back, until it is paused again. */
+    void resume() {
+        paused = false;
+        if (feeding || held.isEmpty()) {
+            return;
+        }
+        feeding = true;
+        try {
+            while (!paused && !held.isEmpty()) {
+                Object next = held.remove();
+                if (next instanceof ByteBuf) {
+                    super.channelRead(requireNonNull(context), next);
+                } else {
+                    super.userEventTriggered(requireNonNull(context), next);
+                }
+            }
+        } catch (Exception failure) {
+            requireNonNull(context).fireExceptionCaught(failure);
+        } finally {
+            feeding = false;
+        }
+    }
+
+    @Override
+    public void handlerAdded(ChannelHandlerContext added) {
+        context = added;
+    }
+
+    @Override
+    public void channelRead(ChannelHandlerContext ctx, Object bytes) throws Exception {
+        if (held.isEmpty()) {
+            super.channelRead(ctx, bytes);
+        } else {
+            held.add(bytes);
+        }
+    }
+
+    @Override
+    public void userEventTriggered(ChannelHandlerContext ctx, Object event) throws Exception {
+        if (held.isEmpty() || !endsInput(event)) {
+            super.userEventTriggered(ctx, event);
+        } else {
+            held.add(event);
+        }
+    }
+
+    /** Netty's own would read on after a read that gave no message, and so defeat the pause. */
+    @Override
+    public void channelReadComplete(ChannelHandlerContext ctx) {
+        discardSomeReadBytes();
+        ctx.fireChannelReadComplete();
+    }
+
+    @Override
+    protected void decode(ChannelHandlerContext ctx, ByteBuf in, List<Object> out) throws Exception {
+        if (paused) {
+            held.addFirst(in.readRetainedSlice(in.readableBytes()));
+        } else {
+            super.decode(ctx, in, out);
+        }
+    }
+
+    @Override
+    protected void handlerRemoved0(ChannelHandlerContext ctx) throws Exception {
+        held.forEach(ReferenceCountUtil::release);
+        held.clear();
+        super.handlerRemoved0(ctx);
     }
 
     @Override

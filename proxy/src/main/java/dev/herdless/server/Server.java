@@ -140,6 +140,7 @@ public final class Server implements AutoCloseable {
                 .childHandler(new ChannelInitializer<Channel>() {
                     @Override
                     protected void initChannel(Channel channel) {
+                        Transport.tune(channel);
                         accept(channel, tls);
                     }
                 })
