@@ -1,5 +1,7 @@
 package dev.herdless.admin;
 
+import dev.herdless.cache.Warmer;
+import java.util.stream.IntStream;
 import static dev.herdless.admin.Endpoint.Access.GUARDED;
 import static dev.herdless.admin.Endpoint.Access.OPEN;
 import static dev.herdless.admin.Endpoint.Access.PROBE;
@@ -37,7 +39,6 @@ import org.jspecify.annotations.Nullable;
 /** The calls of the admin API. */
 public final class AdminApi {
     private static final int MAX_WARMED = 1000;
-    private static final int WARMED_AT_ONCE = 8;
 
     private record Stats(
             boolean ready,
@@ -62,13 +63,15 @@ public final class AdminApi {
 
     private final Lifecycle node;
     private final Cache cache;
+    private final Warmer warmer;
     private final Insight insight;
     private final Origins origins;
     private final Fleet fleet;
 
-    public AdminApi(Lifecycle node, Cache cache, Insight insight, Origins origins, Fleet fleet) {
+    public AdminApi(Lifecycle node, Cache cache, Warmer warmer, Insight insight, Origins origins, Fleet fleet) {
         this.node = node;
         this.cache = cache;
+        this.warmer = warmer;
         this.insight = insight;
         this.origins = origins;
         this.fleet = fleet;
@@ -160,13 +163,11 @@ public final class AdminApi {
         List<Request> requests =
                 urls.stream().map(url -> request(HttpMethod.GET, url, headers)).toList();
 
-        List<CompletableFuture<WarmResult>> results = new ArrayList<>();
-        for (int i = 0; i < urls.size(); i++) {
-            String url = urls.get(i);
-            Request request = requests.get(i);
-            CompletableFuture<?> turn = i < WARMED_AT_ONCE ? completedFuture(url) : results.get(i - WARMED_AT_ONCE);
-            results.add(turn.thenCompose(before -> cache.warm(request, pin)).thenApply(warmed -> result(url, warmed)));
-        }
+        List<CompletableFuture<WarmResult>> results = IntStream.range(0, urls.size())
+                .mapToObj(i -> warmer.warm(requests.get(i), pin)
+                        .thenApply(warmed -> result(urls.get(i), warmed))
+                        .toCompletableFuture())
+                .toList();
         return CompletableFuture.allOf(results.toArray(CompletableFuture[]::new))
                 .thenApply(done -> Answer.json(
                         200,

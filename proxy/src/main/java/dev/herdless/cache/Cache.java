@@ -143,6 +143,11 @@ public final class Cache {
 
     /** Fetches now, behind clients' fetches, what this GET would get. */
     public CompletionStage<Warmed> warm(Request request, boolean pin) {
+        return warm(request, pin, false);
+    }
+
+    /** @param reuse whether a copy that the fleet has will do */
+    CompletionStage<Warmed> warm(Request request, boolean pin, boolean reuse) {
         Routing now = routing;
         String path = Targets.normalPath(request.target());
         Route route = now.routes().match(request.host(), path);
@@ -150,7 +155,7 @@ public final class Cache {
                 ? new Admission.Bypass(Reason.SHADOW)
                 : Keying.admit(route, request, path, parts.queries(), Body.EMPTY);
         if (admission instanceof Admission.Cacheable cacheable) {
-            return new Warming(parts, now.originOf(route), route, request, cacheable, pin, loops.next()).start();
+            return new Warming(parts, now.originOf(route), route, request, cacheable, pin, reuse, loops.next()).start();
         }
         return completedFuture(new Warmed(0, ((Admission.Bypass) admission).reason()));
     }

@@ -179,7 +179,7 @@ final class Flight {
                         >= held.envelope().freshness().arrivedMillis();
         if (newer && parts.memory().put(copy, watching)) {
             held = copy;
-            if (errand.trigger() != Trigger.WARM && wouldServe(copy)) {
+            if ((requester == null || requester.accepts(copy)) && wouldServe(copy)) {
                 land(new Landing.Answered(copy, source, null));
                 return;
             }

@@ -1,5 +1,7 @@
 package dev.herdless.cache;
 
+import dev.herdless.store.Copy;
+import dev.herdless.policy.Serving;
 import dev.herdless.http.Body;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Reason;
@@ -14,7 +16,7 @@ import io.netty.util.concurrent.EventExecutor;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 
-/** Fetches one URL now, whatever is held, and makes its answer the one that every node serves. On one loop. */
+/** Fetches one URL now, unless it may reuse a copy, and makes its answer the one that every node serves. On one loop. */
 final class Warming implements Waiter {
     private static final int MAX_FLIGHTS = 5;
 
@@ -24,6 +26,7 @@ final class Warming implements Waiter {
     private final Request request;
     private final Fields fields;
     private final boolean pin;
+    private final boolean reuse;
     private final EventExecutor loop;
     private final CompletableFuture<Warmed> result = new CompletableFuture<>();
     private Key key;
@@ -37,6 +40,7 @@ final class Warming implements Waiter {
             Request request,
             Admission.Cacheable admission,
             boolean pin,
+            boolean reuse,
             EventExecutor loop) {
         this.parts = parts;
         this.origin = origin;
@@ -45,6 +49,7 @@ final class Warming implements Waiter {
         this.fields = admission.fields();
         this.key = admission.key();
         this.pin = pin;
+        this.reuse = reuse;
         this.loop = loop;
     }
 
@@ -58,6 +63,11 @@ final class Warming implements Waiter {
         return loop;
     }
 
+    @Override
+    public boolean accepts(Copy copy) {
+        return reuse && (!pin || copy.freshness().isPinned());
+    }
+
     private void board() {
         if (flights++ == MAX_FLIGHTS) {
             result.complete(new Warmed(0, Reason.PURGED));
@@ -65,6 +75,13 @@ final class Warming implements Waiter {
         }
         if (parts.memory().peek(key) instanceof Variants variants) {
             key = key.varying(variants.vary(), fields);
+        }
+        if (parts.memory().peek(key) instanceof Copy copy
+                && accepts(copy)
+                && !route.isStrict()
+                && Serving.wouldServe(route, copy.freshness(), parts.clock().millis())) {
+            result.complete(new Warmed(copy.envelope().head().status(), null));
+            return;
         }
         Errand errand = new Errand(
                 route,
@@ -94,7 +111,7 @@ final class Warming implements Waiter {
         } else if (!requester || landing instanceof Landing.Outdated) {
             board();
         } else if (landing instanceof Landing.Answered answered) {
-            if (answered.unkept() == null) {
+            if (answered.unkept() == null && answered.source() == Landing.Source.ORIGIN) {
                 parts.fleet().supersede(answered.copy().envelope());
             }
             result.complete(new Warmed(answered.copy().envelope().head().status(), answered.unkept()));

@@ -1,5 +1,7 @@
 package dev.herdless.cli;
 
+import dev.herdless.cache.Warmer;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.herdless.admin.AdminApi;
@@ -41,6 +43,7 @@ public final class Node implements AutoCloseable {
     private final Insight insight;
     private final Origins origins;
     private final Cache cache;
+    private final Warmer warmer;
     private final Server server;
 
     private Node(Settings settings, Clock clock, Chance chance) {
@@ -54,11 +57,12 @@ public final class Node implements AutoCloseable {
         origins = new Origins(transport, loops, clock, fleet::liveNodes);
         cache = new Cache(
                 settings.routes(), Map.of(), settings.memoryBytes(), fleet, insight, loops, workers, clock, chance);
+        warmer = new Warmer(cache, fleet, clock);
         server = new Server(transport, loops, cache::handle, clock);
     }
 
     /**
-     * @throws IOException if an address cannot be listened on
+     * @throws IOException if an address cannot be listened on, or the files for TLS cannot be used
      * @throws IllegalArgumentException if a file that the settings name cannot be used
      */
     public static Node start(Settings settings, Clock clock, Chance chance) throws IOException {
@@ -69,6 +73,7 @@ public final class Node implements AutoCloseable {
             node.server.start(settings.server());
             node.workers.scheduleWithFixedDelay(node.cache::sweep, SWEEP_EVERY_SECONDS, SWEEP_EVERY_SECONDS, SECONDS);
             node.workers.scheduleWithFixedDelay(node.server::renewCertificate, 1, 1, SECONDS);
+            node.workers.scheduleWithFixedDelay(node.warmer::tick, 0, Warmer.TICK_MILLIS, MILLISECONDS);
             return node;
         } catch (IOException | RuntimeException failure) {
             node.close();
@@ -88,7 +93,8 @@ public final class Node implements AutoCloseable {
 
         insight.configure(settings.routes(), accessLog);
         cache.configure(settings.routes(), byName);
-        server.configure(settings.server());
+        server.trust(settings.server().trustedProxies());
+        warmer.configure(settings.warm());
     }
 
     /**
@@ -97,11 +103,15 @@ public final class Node implements AutoCloseable {
      * @throws IOException if the address cannot be listened on
      */
     public AdminServer openAdmin(InetSocketAddress address, Lifecycle lifecycle) throws IOException {
-        return new AdminServer(address, transport, new AdminApi(lifecycle, cache, insight, origins, fleet));
+        return new AdminServer(address, transport, new AdminApi(lifecycle, cache, warmer, insight, origins, fleet));
     }
 
     public Cache cache() {
         return cache;
+    }
+
+    public Warmer warmer() {
+        return warmer;
     }
 
     public Fleet fleet() {

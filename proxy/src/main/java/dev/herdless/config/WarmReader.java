@@ -1,5 +1,7 @@
 package dev.herdless.config;
 
+import dev.herdless.cache.Crontab;
+import java.time.Instant;
 import com.cronutils.model.CronType;
 import com.cronutils.model.definition.CronDefinitionBuilder;
 import com.cronutils.model.time.ExecutionTime;
@@ -83,15 +85,14 @@ final class WarmReader {
     }
 
     private static String cron(String text) {
-        ExecutionTime times;
+        Crontab crontab;
         try {
-            times = ExecutionTime.forCron(
-                    new CronParser(CronDefinitionBuilder.instanceDefinitionFor(CronType.UNIX)).parse(text));
+            crontab = new Crontab(text);
         } catch (IllegalArgumentException e) {
             throw Scalars.refusal(
                     text, "is not five fields (minute, hour, day, month, weekday) such as \"50 23 * * *\"");
         }
-        if (times.nextExecution(ZonedDateTime.now(ZoneOffset.UTC)).isEmpty()) {
+        if (crontab.next(Instant.now(), ZoneOffset.UTC).isEmpty()) {
             throw Scalars.refusal(text, "names a day that never comes");
         }
         return text;

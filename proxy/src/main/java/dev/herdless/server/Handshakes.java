@@ -56,7 +56,8 @@ final class Handshakes implements AutoCloseable {
     }
 
     /** Takes what the files hold, if that is new and was there at the last call too, so is not still being written. */
-    void renew(ServerSettings.Tls files) {
+    void renew() {
+        ServerSettings.Tls files = lastSeen.files();
         Identity.Pem now = Identity.Pem.read(files);
         boolean settled = now.equals(lastSeen);
         lastSeen = now;

@@ -53,7 +53,6 @@ public final class Server implements AutoCloseable {
     private final List<Channel> listeners = new CopyOnWriteArrayList<>();
     private final int maxConnections = maxConnections();
     private volatile List<ServerSettings.Subnet> trustedProxies = List.of();
-    private volatile ServerSettings.@Nullable Tls tlsFiles;
     private volatile @Nullable Handshakes handshakes;
     private volatile long quietUntilMillis = Long.MIN_VALUE;
 
@@ -67,7 +66,7 @@ public final class Server implements AutoCloseable {
 
     /** @throws IOException naming the address that cannot be listened on, or the file that TLS cannot use */
     public void start(ServerSettings settings) throws IOException {
-        configure(settings);
+        trust(settings.trustedProxies());
         ServerSettings.Tls tls = settings.tls();
         handshakes = tls == null ? null : new Handshakes(tls);
         listen(settings.listen(), null);
@@ -76,18 +75,15 @@ public final class Server implements AutoCloseable {
         }
     }
 
-    /** Takes the trusted proxies, on open connections too, and the names of the TLS files. */
-    public void configure(ServerSettings settings) {
-        trustedProxies = List.copyOf(settings.trustedProxies());
-        if (settings.tls() != null) {
-            tlsFiles = settings.tls();
-        }
+    /** Takes effect on open connections too. */
+    public void trust(List<ServerSettings.Subnet> proxies) {
+        trustedProxies = List.copyOf(proxies);
     }
 
     /** Reads the TLS files, and takes a renewed pair at its second sight. For a background thread, every second or so. */
-    public synchronized void renewCertificate() {
+    public void renewCertificate() {
         if (handshakes != null) {
-            handshakes.renew(requireNonNull(tlsFiles));
+            handshakes.renew();
         }
     }
 
