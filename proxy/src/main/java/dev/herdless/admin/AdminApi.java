@@ -1,7 +1,5 @@
 package dev.herdless.admin;
 
-import dev.herdless.cache.Warmer;
-import java.util.stream.IntStream;
 import static dev.herdless.admin.Endpoint.Access.GUARDED;
 import static dev.herdless.admin.Endpoint.Access.OPEN;
 import static dev.herdless.admin.Endpoint.Access.PROBE;
@@ -10,6 +8,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.herdless.cache.Cache;
 import dev.herdless.cache.Warmed;
+import dev.herdless.cache.Warmer;
 import dev.herdless.config.SettingsException;
 import dev.herdless.config.Units;
 import dev.herdless.fleet.Fleet;
@@ -26,13 +25,13 @@ import dev.herdless.origin.Origins;
 import dev.herdless.policy.RouteOverride;
 import io.netty.handler.codec.http.HttpMethod;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 

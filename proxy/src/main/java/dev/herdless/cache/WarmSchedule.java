@@ -60,10 +60,14 @@ final class WarmSchedule {
         this.fleet = fleet;
         this.clock = clock;
         this.crontab = job.cron() == null ? null : new Crontab(job.cron());
-        this.name = Digest.of(List.of(job.url(), new TreeMap<>(job.headers()), job.pin())
-                .toString());
+        this.name = Digest.of(
+                List.of(job.url(), new TreeMap<>(job.headers()), job.pin()).toString());
         this.startIsDue = crontab == null;
         this.dueWallMillis = nextAfter(clock.wallMillis());
+    }
+
+    boolean isRunning() {
+        return run != null;
     }
 
     void tick() {
@@ -94,7 +98,8 @@ final class WarmSchedule {
     private void begin(CompletionStage<Boolean> turn, boolean atStart) {
         retryMillis = NEVER;
         runIsAtStart = atStart;
-        run = turn.thenCompose(ours -> ours ? fetch(atStart).thenApply(Optional::of) : completedFuture(Optional.empty()))
+        run = turn.thenCompose(ours ->
+                        ours ? fetch(atStart).thenApply(Optional::of) : completedFuture(Optional.<Warmed>empty()))
                 .toCompletableFuture();
     }
 

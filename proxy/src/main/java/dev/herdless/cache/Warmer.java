@@ -49,6 +49,11 @@ public final class Warmer {
         return queue.add(() -> cache.warm(request, pin));
     }
 
+    /** Whether no job had a run under way at the last tick. */
+    synchronized boolean isIdle() {
+        return schedules.values().stream().noneMatch(WarmSchedule::isRunning);
+    }
+
     /** Like {@link #warm}, but content with a copy that the fleet has. */
     CompletionStage<Warmed> ensure(Request request, boolean pin) {
         return queue.add(() -> cache.warm(request, pin, true));

@@ -1,7 +1,5 @@
 package dev.herdless.cache;
 
-import dev.herdless.store.Copy;
-import dev.herdless.policy.Serving;
 import dev.herdless.http.Body;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Reason;
@@ -10,6 +8,8 @@ import dev.herdless.origin.Origin;
 import dev.herdless.policy.Admission;
 import dev.herdless.policy.Key;
 import dev.herdless.policy.Route;
+import dev.herdless.policy.Serving;
+import dev.herdless.store.Copy;
 import dev.herdless.store.Envelope;
 import dev.herdless.store.Variants;
 import io.netty.util.concurrent.EventExecutor;

@@ -1,6 +1,6 @@
 package dev.herdless.cli;
 
-import dev.herdless.cache.Warmer;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -8,6 +8,7 @@ import dev.herdless.admin.AdminApi;
 import dev.herdless.admin.AdminServer;
 import dev.herdless.admin.Lifecycle;
 import dev.herdless.cache.Cache;
+import dev.herdless.cache.Warmer;
 import dev.herdless.config.Settings;
 import dev.herdless.fleet.Fleet;
 import dev.herdless.fleet.LoneFleet;
@@ -28,6 +29,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.util.Map;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 
@@ -73,7 +75,7 @@ public final class Node implements AutoCloseable {
             node.server.start(settings.server());
             node.workers.scheduleWithFixedDelay(node.cache::sweep, SWEEP_EVERY_SECONDS, SWEEP_EVERY_SECONDS, SECONDS);
             node.workers.scheduleWithFixedDelay(node.server::renewCertificate, 1, 1, SECONDS);
-            node.workers.scheduleWithFixedDelay(node.warmer::tick, 0, Warmer.TICK_MILLIS, MILLISECONDS);
+            node.startWarming();
             return node;
         } catch (IOException | RuntimeException failure) {
             node.close();
@@ -145,13 +147,20 @@ public final class Node implements AutoCloseable {
     /** A node that served before it had joined would fetch what the fleet already holds. */
     private void join() {
         fleet.join(cache.member());
-        if (fleet instanceof RedisFleet shared) {
-            shared.firstAttempt()
-                    .thenApply(attempted -> true)
-                    .toCompletableFuture()
-                    .completeOnTimeout(false, JOIN_PATIENCE_SECONDS, SECONDS)
-                    .join();
-        }
+        firstAttempt()
+                .thenApply(attempted -> true)
+                .toCompletableFuture()
+                .completeOnTimeout(false, JOIN_PATIENCE_SECONDS, SECONDS)
+                .join();
+    }
+
+    /** No client waits for it, so it waits for the fleet even past the patience of {@link #join}. */
+    private void startWarming() {
+        firstAttempt().thenRun(() -> workers.scheduleWithFixedDelay(warmer::tick, 0, Warmer.TICK_MILLIS, MILLISECONDS));
+    }
+
+    private CompletionStage<Void> firstAttempt() {
+        return fleet instanceof RedisFleet shared ? shared.firstAttempt() : completedFuture(null);
     }
 
     /** For people, in receipts and on the dashboard. */

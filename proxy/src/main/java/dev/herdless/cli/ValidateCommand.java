@@ -1,10 +1,10 @@
 package dev.herdless.cli;
 
+import dev.herdless.config.Inputs;
+import dev.herdless.config.Settings;
 import dev.herdless.server.Identity;
 import dev.herdless.server.ServerSettings;
 import java.io.IOException;
-import dev.herdless.config.Inputs;
-import dev.herdless.config.Settings;
 import java.nio.file.Path;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

@@ -1,11 +1,6 @@
 package dev.herdless.config;
 
 import dev.herdless.cache.Crontab;
-import java.time.Instant;
-import com.cronutils.model.CronType;
-import com.cronutils.model.definition.CronDefinitionBuilder;
-import com.cronutils.model.time.ExecutionTime;
-import com.cronutils.parser.CronParser;
 import dev.herdless.cache.WarmJob;
 import dev.herdless.http.Targets;
 import dev.herdless.http.Url;
@@ -13,9 +8,9 @@ import dev.herdless.policy.Route;
 import dev.herdless.policy.Routes;
 import java.time.DateTimeException;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
-import java.time.ZonedDateTime;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;

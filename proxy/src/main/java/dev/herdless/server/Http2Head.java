@@ -110,7 +110,6 @@ final class Http2Head extends DefaultHttp2Headers {
     }
 
     private void take(AsciiString name, AsciiString value) throws Refusal {
-        HttpHeaderValidationUtil.validateValidHeaderValue(value);
         String text = new String(value.array(), value.arrayOffset(), value.length(), ISO_8859_1);
         if (!name.isEmpty() && name.byteAt(0) == ':') {
             takePseudoHeader(name, text);
@@ -143,6 +142,9 @@ final class Http2Head extends DefaultHttp2Headers {
         anyPseudoHeader = true;
         if (fields.size() > 0) {
             throw Refusal.malformed("a pseudo-header comes after a header");
+        }
+        if (HttpHeaderValidationUtil.validateValidHeaderValue(value) != -1) {
+            throw Refusal.malformed("a pseudo-header has a control character");
         }
         if (value.length() > DecodedFields.MAX_LINE_BYTES) {
             throw Refusal.lineTooLong();
