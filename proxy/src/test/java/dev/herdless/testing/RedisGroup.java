@@ -29,13 +29,10 @@ public final class RedisGroup implements RedisSetup {
         RedisServer master = RedisServer.start(SYNC_AT_ONCE);
         RedisServer replica = RedisServer.start(SYNC_AT_ONCE, "replicaof 127.0.0.1 " + master.port());
         awaitSync(replica);
-        RedisServer sentinel = new RedisServer(
-                        List.of("--sentinel"),
-                        List.of(
-                                "sentinel monitor " + MASTER_NAME + " 127.0.0.1 " + master.port() + " 1",
-                                "sentinel down-after-milliseconds " + MASTER_NAME + " 1500",
-                                "sentinel failover-timeout " + MASTER_NAME + " 3000"))
-                .resume();
+        RedisServer sentinel = RedisServer.sentinel(
+                "sentinel monitor " + MASTER_NAME + " 127.0.0.1 " + master.port() + " 1",
+                "sentinel down-after-milliseconds " + MASTER_NAME + " 1500",
+                "sentinel failover-timeout " + MASTER_NAME + " 3000");
         until(() -> sentinel.call("SENTINEL", "REPLICAS", MASTER_NAME).contains("master-link-status\nok"));
         String url = "redis-sentinel://127.0.0.1:%d,127.0.0.1:%d/%s"
                 .formatted(RedisServer.freePort(), sentinel.port(), MASTER_NAME);

@@ -28,7 +28,7 @@ public final class RedisServer implements RedisSetup {
     private final Thread onExit = new Thread(this::kill);
     private volatile Process process;
 
-    RedisServer(List<String> flags, List<String> settings) {
+    private RedisServer(List<String> flags, List<String> settings) {
         try {
             directory = Files.createTempDirectory("redis");
             List<String> lines = new ArrayList<>(List.of("port " + port, "bind 127.0.0.1", "save \"\""));
@@ -45,6 +45,10 @@ public final class RedisServer implements RedisSetup {
     /** @param settings lines of redis.conf */
     public static RedisServer start(String... settings) {
         return stopped(settings).resume();
+    }
+
+    public static RedisServer sentinel(String... settings) {
+        return new RedisServer(List.of("--sentinel"), List.of(settings)).resume();
     }
 
     /** One that has its port, and runs once it is resumed. */

@@ -2,18 +2,17 @@ package dev.herdless.fleet.redis;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.herdless.fleet.Member;
-import io.lettuce.core.protocol.CommandType;
+import dev.herdless.fleet.redis.Courier.Entry;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Follows the two streams and hands their notices to the member, each once and in order.
+ * Follows the two streams, and has their entries delivered in order. The broad one holds the purges that envelopes are
+ * held against. The narrow one holds all else, so that a flood of writes cannot push those out.
  *
  * <p>It reads when the bell rings and with every heartbeat, so a lost message only delays it. A blocked {@code XREAD}
  * would sleep through a flush. Each read shows the epoch and the streams' heads, and entries are numbered without
@@ -29,14 +28,6 @@ final class Follower {
     /** A Redis that evicts the streams as fast as they are made must not set the nodes spinning. */
     private static final int JOINS_PER_HEARTBEAT = 4;
 
-    /** @param receipt what its sender wants it confirmed under; 0 if it does not */
-    private record Entry(
-            long number,
-            long agoMillis,
-            long from,
-            long receipt,
-            @Nullable Notice notice) {}
-
     private enum Standing {
         /** Must compare the masters' replication ids. */
         JUST_CONNECTED,
@@ -49,9 +40,8 @@ final class Follower {
     private record Waiter(long number, CompletableFuture<Boolean> reached) {}
 
     private final Self self;
-    private final Member member;
+    private final Courier courier;
     private final Runnable onCaughtUp;
-    private final Positions positions = new Positions(2 * STREAM_LENGTH);
     private final Seldom gapWarning = new Seldom();
     private final Cursor broad = new Cursor();
     private final Cursor narrow = new Cursor();
@@ -67,7 +57,7 @@ final class Follower {
 
     Follower(Self self, Runnable onCaughtUp) {
         this.self = self;
-        this.member = self.member();
+        this.courier = new Courier(self);
         this.onCaughtUp = onCaughtUp;
     }
 
@@ -80,7 +70,7 @@ final class Follower {
     }
 
     Positions positions() {
-        return positions;
+        return courier.positions();
     }
 
     /** A record's nonce as the cache sees it. With the epoch mixed in, one that a snapshot brings back is new. */
@@ -124,6 +114,7 @@ final class Follower {
             reading = false;
             if (failure != null) {
                 self.link().excuse(failure);
+                standing = standing == Standing.CAUGHT_UP ? Standing.BEHIND : standing;
                 giveUpWaiters();
             } else if (readAgain) {
                 read();
@@ -158,11 +149,7 @@ final class Follower {
         if (isCaughtUp() && number == cursor.number + 1) {
             apply(cursor, new Entry(number, 0, self.id(), 0, notice));
         } else if (!isCaughtUp() || number > cursor.number) {
-            if (notice instanceof Notice.Overridden overridden) {
-                member.overridden(overridden.override());
-            } else if (notice instanceof Notice.Purged purged && purged.isBroad()) {
-                positions.appliedEarly(number, member.purged(purged.purge(), 0));
-            }
+            courier.deliverEarly(number, notice);
             read();
         }
     }
@@ -209,17 +196,18 @@ final class Follower {
             LOG.warn("Purges may have been missed, so each copy in memory is refreshed on its next hit");
         }
         epoch = presentEpoch;
-        positions.trustFrom(member.missedPurges());
+        courier.reportGap();
         if (broadGap) {
             broad.number = broadStart;
-            positions.restart(broadStart, member.position());
+            courier.skipTo(broadStart);
         }
         if (narrowGap) {
             narrow.number = starting ? narrowHead : narrowStart;
         }
         while (reply.hasMore()) {
-            member.overridden(Notice.Overridden.of(reply.text(), reply.text(), reply.number())
-                    .override());
+            self.member()
+                    .overridden(Notice.Overridden.of(reply.text(), reply.text(), reply.number())
+                            .override());
         }
     }
 
@@ -265,35 +253,7 @@ final class Follower {
 
     private void apply(Cursor cursor, Entry entry) {
         cursor.number = entry.number();
-        boolean own = entry.from() == self.id();
-        Notice notice = entry.notice();
-        if (notice == null) {
-            positions.trustFrom(member.missedPurges());
-            if (cursor.equals(broad)) {
-                positions.restart(entry.number(), member.position());
-            }
-            return;
-        }
-        if (notice instanceof Notice.Overridden overridden) {
-            member.overridden(overridden.after(entry.agoMillis()));
-        } else if (notice instanceof Notice.Purged purged && cursor.equals(broad)) {
-            positions.applied(entry.number(), member.purged(purged.purge(), entry.agoMillis()));
-        } else if (notice instanceof Notice.Purged purged && !own) {
-            member.purged(purged.purge(), entry.agoMillis());
-        } else if (notice instanceof Notice.Superseded superseded && !own) {
-            member.superseded(superseded.resource(), superseded.key(), superseded.envelopeId());
-        }
-        if (!own && entry.receipt() != 0 && entry.agoMillis() <= Receipts.WAIT_MILLIS) {
-            confirm(entry);
-        }
-    }
-
-    private void confirm(Entry entry) {
-        self.link()
-                .send(Query.near(self.keys().state(), CommandType.PUBLISH)
-                        .with(self.keys().confirmations(entry.from()))
-                        .with(entry.receipt() + " " + self.id())
-                        .patient());
+        courier.deliver(entry, cursor.equals(broad));
     }
 
     private void settle(List<Waiter> settled, boolean reached) {

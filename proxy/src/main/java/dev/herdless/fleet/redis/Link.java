@@ -117,16 +117,12 @@ final class Link {
                 .with(keys.bell());
     }
 
-    /** Looks for silent connections, and for a failover that has left the old master running. */
+    /** Looks for silent connections, for slots that have moved, and for a failover that has left the old master running. */
     void patrol() {
         Session watched = session;
         if (watched != null) {
             watched.pingIdle();
-            locator.locate().thenAccept(shards -> {
-                if (!shards.equals(watched.shards())) {
-                    watched.end(new Trouble("its masters have changed"));
-                }
-            });
+            locator.locate().thenAccept(watched::reroute);
         }
     }
 

@@ -54,8 +54,15 @@ final class Locator {
         return connect().thenCompose(this::ask).exceptionallyCompose(failure -> {
             hangUp();
             Collections.rotate(guides, -1);
-            return triesLeft > 1 ? askInTurn(triesLeft - 1) : failedFuture(failure);
+            return triesLeft > 1
+                    ? askInTurn(triesLeft - 1).exceptionallyCompose(later -> failedFuture(moreTelling(failure, later)))
+                    : failedFuture(failure);
         });
+    }
+
+    /** One that answered and refused says more than one that is down. */
+    private static Throwable moreTelling(Throwable earlier, Throwable later) {
+        return Trouble.isUnreachable(later) ? earlier : later;
     }
 
     private CompletableFuture<StatefulRedisConnection<byte[], byte[]>> connect() {
@@ -63,8 +70,17 @@ final class Locator {
             return completedFuture(connection);
         }
         Address guide = guides.get(0);
-        return (url.topology() == Topology.SENTINEL ? dialer.sentinel(guide) : dialer.server(guide))
+        return (url.topology() == Topology.SENTINEL ? dialSentinel(guide) : dialer.server(guide))
                 .thenApply(opened -> connection = opened);
+    }
+
+    private CompletableFuture<StatefulRedisConnection<byte[], byte[]>> dialSentinel(Address sentinel) {
+        return dialer.sentinel(sentinel)
+                .exceptionallyCompose(failure -> failedFuture(
+                        Trouble.code(failure).matches("NOAUTH|WRONGPASS")
+                                ? new Trouble(
+                                        "the sentinels' own password is wrong or missing; it is ?sentinel_password=")
+                                : failure));
     }
 
     private void hangUp() {

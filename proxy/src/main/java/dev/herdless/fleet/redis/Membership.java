@@ -16,8 +16,8 @@ final class Membership {
     private static final long BEAT_MILLIS = 500;
     private static final int BEATS_PER_SURVEY = 10;
 
-    /** A hiccup of the breaker is not worth a line. */
-    private static final int LATE_BEATS_TO_REPORT = 3;
+    /** A hiccup of the breaker is not worth a line, nor is a moment of catching up. */
+    private static final int BAD_BEATS_TO_REPORT = 6;
 
     private static final int MAX_LINES_PER_OUTAGE = 20;
 
@@ -39,7 +39,7 @@ final class Membership {
     private volatile Usage usage = Usage.UNKNOWN;
     private volatile boolean leaving;
     private long beats;
-    private int lateBeats;
+    private int badBeats;
 
     Membership(Self self, RedisSettings settings, Roster roster, CompletableFuture<Void> firstAttempt) {
         this.self = self;
@@ -64,7 +64,7 @@ final class Membership {
     /** From any thread: why Redis is not usable. */
     String trouble() {
         String cause = trouble;
-        return !cause.isEmpty() ? cause : link.isAnswering() ? "catching up" : lateness();
+        return cause.isEmpty() ? hindrance() : cause;
     }
 
     Member member() {
@@ -110,6 +110,7 @@ final class Membership {
     }
 
     private void disconnected(String cause) {
+        badBeats = 0;
         follower.disconnected();
         claims.wakeAll();
         report(cause);
@@ -126,9 +127,9 @@ final class Membership {
         if (++beats % BEATS_PER_SURVEY == 0) {
             survey();
         }
-        lateBeats = link.isAnswering() ? 0 : lateBeats + 1;
-        if (lateBeats == LATE_BEATS_TO_REPORT) {
-            report(lateness());
+        badBeats = isUsable() ? 0 : badBeats + 1;
+        if (badBeats == BAD_BEATS_TO_REPORT) {
+            report(hindrance());
         }
         noteRecovery();
     }
@@ -143,8 +144,10 @@ final class Membership {
         Usage.survey(link).thenAccept(sum -> usage = sum);
     }
 
-    private String lateness() {
-        return "it takes longer than " + settings.timeout().toMillis() + " ms to answer";
+    private String hindrance() {
+        return link.isAnswering()
+                ? "this node has not caught up"
+                : "it takes longer than " + settings.timeout().toMillis() + " ms to answer";
     }
 
     private void report(String cause) {

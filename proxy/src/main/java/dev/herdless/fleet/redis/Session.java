@@ -3,6 +3,7 @@ package dev.herdless.fleet.redis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.failedFuture;
+import static java.util.stream.Collectors.toSet;
 
 import dev.herdless.fleet.redis.RedisUrl.Address;
 import dev.herdless.fleet.redis.RedisUrl.Topology;
@@ -33,7 +34,6 @@ final class Session {
     /** Large bodies have a connection of their own, so that short commands never queue behind them. */
     private record Master(Lane commands, Lane bulk, String replicationId) {}
 
-    private final List<Shard> shards;
     private final Patience patience;
     private final Meter meter;
     private final Consumer<Throwable> onRefusal;
@@ -43,6 +43,7 @@ final class Session {
     private final Master[] bySlot = new Master[SlotHash.SLOT_COUNT];
     private final List<Lane> lanes = new ArrayList<>();
     private final CompletableFuture<Throwable> ended = new CompletableFuture<>();
+    private List<Shard> shards;
     private String fingerprint = "";
 
     /** @param onRefusal hears of the errors that fail one command and leave the session standing */
@@ -72,8 +73,14 @@ final class Session {
                 .thenCompose(permitted -> subscribe(dialer, home, listeners));
     }
 
-    List<Shard> shards() {
-        return shards;
+    /** Slots may move between the masters that have been checked. Any other master needs a new session. */
+    void reroute(List<Shard> present) {
+        if (!present.stream().map(Shard::master).collect(toSet()).equals(masters.keySet())) {
+            end(new Trouble("its masters have changed"));
+        } else if (!present.equals(shards)) {
+            shards = present;
+            assignSlots();
+        }
     }
 
     /** Of the masters' replication ids, which change with each failover and restart. */

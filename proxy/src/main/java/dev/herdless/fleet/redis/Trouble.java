@@ -3,6 +3,7 @@ package dev.herdless.fleet.redis;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisException;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.UnknownHostException;
 import java.util.Objects;
 import java.util.Set;
@@ -20,7 +21,6 @@ final class Trouble extends RuntimeException {
             "LOADING",
             "MASTERDOWN",
             "MISCONF",
-            "MOVED",
             "NOAUTH",
             "NOPERM",
             "NOREPLICAS",
@@ -43,6 +43,10 @@ final class Trouble extends RuntimeException {
 
     static boolean isFatal(Throwable failure) {
         return FATAL.contains(code(failure));
+    }
+
+    static boolean isUnreachable(Throwable failure) {
+        return find(failure, ConnectException.class) != null;
     }
 
     /** Whether it comes from Redis or the network, and not from a fault in this program. */
@@ -71,6 +75,7 @@ final class Trouble extends RuntimeException {
             case "WRONGPASS" -> "the user or password is wrong";
             case "NOAUTH" -> "it needs a password, as in redis://:PASSWORD@host";
             case "NOPERM" -> "a permission is missing (" + words + ")";
+            case "MOVED", "ASK", "TRYAGAIN" -> "its hash slot is moving to another master";
             case "NOSCRIPT" -> "its scripts were flushed";
             default -> words;
         };

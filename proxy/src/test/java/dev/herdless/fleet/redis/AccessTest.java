@@ -7,15 +7,13 @@ import static dev.herdless.fleet.redis.Node.result;
 import static dev.herdless.fleet.redis.Samples.KEY;
 import static dev.herdless.fleet.redis.Samples.key;
 import static dev.herdless.fleet.redis.Samples.url;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.fleet.Lease;
 import dev.herdless.fleet.Receipt;
+import dev.herdless.testing.Logs;
 import dev.herdless.testing.RedisRelay;
 import dev.herdless.testing.RedisServer;
-import java.io.ByteArrayOutputStream;
-import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyStore;
@@ -24,8 +22,6 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -41,17 +37,9 @@ class AccessTest {
     @RegisterExtension
     final Nodes nodes = new Nodes();
 
-    private final PrintStream standardError = System.err;
-    private final ByteArrayOutputStream log = new ByteArrayOutputStream();
-
-    @BeforeEach
-    void captureLog() {
-        System.setErr(new PrintStream(log, true, UTF_8));
-    }
-
-    @AfterEach
-    void releaseLog() {
-        System.setErr(standardError);
+    private static List<String> warnings() {
+        assertThat(Logs.lines()).noneMatch(line -> line.contains("s3cr"));
+        return Logs.lines().stream().filter(line -> !line.contains(" INFO ")).toList();
     }
 
     private RedisServer withUser(String moreRules) {
@@ -72,7 +60,7 @@ class AccessTest {
                 KEY, Samples.randomBody(100_000), a.freshness().pinned(), lease.nonce(), a.position()));
         envelope(result(waiter));
         assertThat(result(a.fleet.purge(url(KEY)))).isEqualTo(new Receipt(2, 2, List.of()));
-        assertThat(log.toString(UTF_8)).doesNotContain("WARN", "s3cr");
+        assertThat(warnings()).isEmpty();
     }
 
     /** It leaves time for several more attempts. */
@@ -82,11 +70,7 @@ class AccessTest {
 
         assertThat(node.claim(KEY)).isEqualTo(Claims.ALONE);
         assertThat(node.redis().trouble()).contains(cause);
-        assertThat(log.toString(UTF_8).lines())
-                .singleElement()
-                .asString()
-                .contains(cause)
-                .doesNotContain("s3cr");
+        assertThat(warnings()).singleElement().asString().contains(cause);
     }
 
     @Test
@@ -106,6 +90,23 @@ class AccessTest {
     }
 
     @Test
+    void sentinelsWithAPasswordOfTheirOwn() {
+        RedisServer master = withUser("");
+        RedisServer sentinel = nodes.own(RedisServer.sentinel(
+                "requirepass other-s3cret", "sentinel monitor cache 127.0.0.1 " + master.port() + " 1"));
+        String seeds = "redis-sentinel://herdless:s3cr@t/+@127.0.0.1:%d,127.0.0.1:%d"
+                .formatted(sentinel.port(), RedisServer.freePort());
+
+        assertShares(seeds + "/cache?sentinel_password=other-s3cret");
+
+        assertOneLine(seeds + "/cache", "the sentinels' own password");
+        assertThat(nodes.start("c", seeds + "/typo?sentinel_password=other-s3cret")
+                        .redis()
+                        .trouble())
+                .contains("no master named typo");
+    }
+
+    @Test
     void aWrongPassword() {
         assertOneLine(as("herdless:s3cret", withUser("")), "the user or password is wrong");
     }
@@ -119,7 +120,7 @@ class AccessTest {
     @CsvSource({"-xadd, XADD", "-evalsha, evalsha", "-info, info", "-subscribe, subscribe", "resetchannels, PUBLISH"})
     void aMissingPermission(String rule, String named) {
         assertOneLine(as("herdless:s3cr@t/+", withUser(rule)), named);
-        assertThat(log.toString(UTF_8)).contains("a permission is missing");
+        assertThat(warnings().get(0)).contains("a permission is missing");
     }
 
     @Test

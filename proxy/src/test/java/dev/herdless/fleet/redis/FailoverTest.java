@@ -4,13 +4,24 @@ import static dev.herdless.fleet.redis.Node.eventually;
 import static dev.herdless.fleet.redis.Node.result;
 import static dev.herdless.fleet.redis.Samples.key;
 import static dev.herdless.fleet.redis.Samples.tag;
+import static dev.herdless.testing.Answer.ok;
+import static java.util.concurrent.CompletableFuture.runAsync;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.herdless.fleet.Receipt;
 import dev.herdless.policy.Key;
+import dev.herdless.testing.Ask;
+import dev.herdless.testing.Client;
 import dev.herdless.testing.RedisGroup;
 import dev.herdless.testing.RedisServer;
+import dev.herdless.testing.Response;
+import dev.herdless.testing.Stage;
+import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -20,10 +31,59 @@ class FailoverTest {
     @RegisterExtension
     final Nodes nodes = new Nodes();
 
+    private RedisGroup start(String topology) {
+        return nodes.own(topology.equals("sentinel") ? RedisGroup.sentinel() : RedisGroup.cluster());
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"sentinel", "cluster"})
+    void aMasterThatDiesUnderLoadFailsNoRequestAndSharingComesBack(String topology) {
+        RedisGroup redis = start(topology);
+        Stage stage = nodes.own(Stage.oneNode());
+        stage.origin().on("/*", request -> ok().body(request.target()));
+        stage.start("defaults: {ttl: 1m}\nredis: {url: '" + redis.url() + "', timeout: 1s}");
+        stage.addNode();
+        stage.addNode();
+        eventually(() -> assertShares(stage));
+        AtomicBoolean running = new AtomicBoolean(true);
+        ExecutorService threads = Executors.newCachedThreadPool();
+        nodes.own(threads::shutdownNow);
+        var loads = stage.nodes().stream()
+                .map(node -> runAsync(() -> load(stage.connect(node), running), threads))
+                .toList();
+        eventually(() -> assertThat(stage.origin().calls()).hasSizeGreaterThan(60));
+
+        redis.killMaster();
+        redis.awaitPromotion();
+
+        await().atMost(Duration.ofSeconds(10)).untilAsserted(() -> assertShares(stage));
+        running.set(false);
+        loads.forEach(Node::result);
+    }
+
+    /** Hits, misses and writes, until told to stop. */
+    private static void load(Client client, AtomicBoolean running) {
+        for (int i = 0; running.get(); i++) {
+            String target = i % 2 == 0 ? "/hot/" + i % 20 : "/cold/" + i;
+            Response response = client.exchange(i % 25 == 0 ? Ask.post(target, "") : Ask.get(target));
+            assertThat(response.status()).isEqualTo(200);
+            assertThat(response.text()).isEqualTo(target);
+        }
+    }
+
+    /** Enough keys to lie on every shard. */
+    private static void assertShares(Stage stage) {
+        for (int i = 0; i < 12; i++) {
+            String target = "/shared/" + Keys.newToken();
+            stage.nodes().forEach(node -> stage.get(node, target));
+            assertThat(stage.origin().calls(target)).hasSize(1);
+        }
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"sentinel", "cluster"})
     void nodesLeaveAMasterThatIsDeposedButStillRuns(String topology) {
-        RedisGroup redis = nodes.own(topology.equals("sentinel") ? RedisGroup.sentinel() : RedisGroup.cluster());
+        RedisGroup redis = start(topology);
         Node a = nodes.join("a", redis.url());
         Node b = nodes.join("b", redis.url());
         List<Key> keys = IntStream.range(0, 20).mapToObj(i -> key("/" + i)).toList();
