@@ -4,9 +4,16 @@ import dev.herdless.loadtest.origin.SampleOrigin;
 import io.netty.handler.codec.http.HttpHeaders;
 import java.nio.ByteBuffer;
 
-/** A whole response, with the {@link System#nanoTime} at which its request was due and at which it was read. */
+/** A whole response, with the {@link System#nanoTime} at which its request was due, was sent and was answered. */
 public record Answer(
-        Request request, int port, long dueNanos, long doneNanos, int status, HttpHeaders headers, ByteBuffer body) {
+        Request request,
+        int port,
+        long dueNanos,
+        long sentNanos,
+        long doneNanos,
+        int status,
+        HttpHeaders headers,
+        ByteBuffer body) {
     public long latencyNanos() {
         return doneNanos - dueNanos;
     }

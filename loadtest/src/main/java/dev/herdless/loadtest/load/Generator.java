@@ -10,8 +10,10 @@ import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.EventLoop;
+import io.netty.channel.EventLoopGroup;
 import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.handler.codec.http.FullHttpResponse;
+import io.netty.handler.codec.http.HttpDecoderConfig;
 import io.netty.handler.codec.http.HttpObjectAggregator;
 import io.netty.handler.codec.http.HttpResponseDecoder;
 import io.netty.handler.codec.http.HttpUtil;
@@ -30,15 +32,17 @@ import org.jspecify.annotations.Nullable;
  * Sends one {@link Load}, open-loop: a request is due at a time fixed in advance and its latency counts from then, so a
  * server that stalls is charged for every request that it holds up. Nothing is retried.
  *
- * <p>All state belongs to the one event loop that every generator shares.
+ * <p>All state belongs to one event loop.
  */
 public final class Generator {
     /** The same for every port, so that the nodes of a fleet see the same URLs. */
     public static final String HOST = "api.example.com";
 
-    private static final EventLoop LOOP = Transport.singleLoop("generator").next();
+    // Taken in turn, so that loads which run side by side do not hold each other up.
+    private static final EventLoopGroup LOOPS = Transport.loops("generator", 4);
     private static final int MAX_BODY_BYTES = 32 << 20;
 
+    private final EventLoop loop = LOOPS.next();
     private final Load load;
     private final List<Pool> pools;
     private final Tally tally = new Tally();
@@ -57,7 +61,7 @@ public final class Generator {
 
     public static Generator start(Load load) {
         var generator = new Generator(load);
-        LOOP.execute(() -> {
+        generator.loop.execute(() -> {
             generator.startNanos = System.nanoTime();
             generator.issueDue();
         });
@@ -79,7 +83,7 @@ public final class Generator {
 
     /** Ends the schedule early, and waits for the requests under way. */
     public Tally stop() {
-        LOOP.execute(this::stopIssuing);
+        loop.execute(this::stopIssuing);
         return result.join();
     }
 
@@ -88,7 +92,7 @@ public final class Generator {
         while (issuing && issued < load.count) {
             long dueNanos = startNanos + (long) (issued * load.gapNanos);
             if (dueNanos - nowNanos > 0) {
-                LOOP.schedule(this::issueDue, dueNanos - System.nanoTime(), NANOSECONDS);
+                loop.schedule(this::issueDue, dueNanos - System.nanoTime(), NANOSECONDS);
                 return;
             }
             tally.lagNanos().add((double) (nowNanos - dueNanos));
@@ -100,7 +104,7 @@ public final class Generator {
 
     private void stopIssuing() {
         issuing = false;
-        var deadline = LOOP.schedule(this::finish, load.patience.toNanos(), NANOSECONDS);
+        var deadline = loop.schedule(this::finish, load.patience.toNanos(), NANOSECONDS);
         result.thenRun(() -> deadline.cancel(false));
         settle(0);
     }
@@ -167,6 +171,7 @@ public final class Generator {
         private final Pool pool;
         private @Nullable Channel channel;
         private @Nullable Call call;
+        private long sentNanos;
 
         Connection(Pool pool) {
             this.pool = pool;
@@ -176,13 +181,14 @@ public final class Generator {
             call = first;
             pool.open.add(this);
             ChannelFuture connecting = new Bootstrap()
-                    .group(LOOP)
+                    .group(loop)
                     .channel(Transport.client())
                     .handler(new ChannelInitializer<>() {
                         @Override
                         protected void initChannel(Channel fresh) {
                             fresh.pipeline()
-                                    .addLast(new HttpResponseDecoder())
+                                    .addLast(new HttpResponseDecoder(
+                                            new HttpDecoderConfig().setMaxChunkSize(MAX_BODY_BYTES)))
                                     .addLast(new HttpObjectAggregator(MAX_BODY_BYTES))
                                     .addLast(Connection.this);
                         }
@@ -194,13 +200,14 @@ public final class Generator {
                     send(first);
                 } else {
                     // Later, or a port that refuses at once would recurse through all that wait.
-                    LOOP.execute(() -> drop("cannot connect"));
+                    loop.execute(() -> drop("cannot connect"));
                 }
             });
         }
 
         void send(Call next) {
             call = next;
+            sentNanos = System.nanoTime();
             if (channel != null) {
                 channel.writeAndFlush(
                         ByteBufUtil.writeAscii(channel.alloc(), next.request().encode(HOST)), channel.voidPromise());
@@ -236,6 +243,7 @@ public final class Generator {
                     call.request(),
                     pool.port,
                     call.dueNanos(),
+                    sentNanos,
                     System.nanoTime(),
                     response.status().code(),
                     response.headers(),

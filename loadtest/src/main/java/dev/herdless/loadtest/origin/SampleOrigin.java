@@ -39,7 +39,7 @@ public final class SampleOrigin implements AutoCloseable {
 
     private static final int MAX_REQUEST_BYTES = 1 << 20;
 
-    private final EventLoopGroup loop = Transport.singleLoop("origin");
+    private final EventLoopGroup loop = Transport.loops("origin", 1);
     private final long defaultDelayMillis;
     private final int port;
     private volatile Fetches watched = new Fetches("/");

@@ -19,9 +19,9 @@ public final class Transport {
 
     private Transport() {}
 
-    public static EventLoopGroup singleLoop(String name) {
+    public static EventLoopGroup loops(String name, int count) {
         return new MultiThreadIoEventLoopGroup(
-                1,
+                count,
                 new DefaultThreadFactory(name, true),
                 EPOLL ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
     }

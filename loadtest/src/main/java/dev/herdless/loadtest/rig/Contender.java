@@ -31,14 +31,14 @@ public enum Contender {
 
     /** Starts one server in front of the rig's origin, and waits until it is ready. */
     public Server start(Rig rig, Setup setup) throws IOException, InterruptedException {
-        var server = switch (this) {
-            case HERDLESS -> Node.launch(rig, setup);
-            case HERDLESS_EPOLL -> Node.launch(rig, setup.jvm("-Dherdless.transport=epoll"));
+        return switch (this) {
+            case HERDLESS -> rig.node(setup);
+            case HERDLESS_EPOLL -> rig.node(setup.jvm("-Dherdless.transport=epoll"));
             case HERDLESS_LOG ->
                 Node.launch(
                         rig, setup.yaml("access_log: " + rig.directory("log").resolve("access.log")));
             // Too little memory to hold the keys, so that hits come from Redis.
-            case HERDLESS_REDIS -> Node.launch(rig, setup.redis(rig.redis()).memoryMebibytes(2));
+            case HERDLESS_REDIS -> rig.node(setup.redis(rig.redis()).memoryMebibytes(2));
             case NGINX -> peer(rig, setup, "nginx.conf", "nginx -e stderr -p ${directory} -c ${file}");
             case HAPROXY -> peer(rig, setup, "haproxy.cfg", "haproxy -db -f ${file}");
             case VARNISH ->
@@ -50,8 +50,6 @@ public enum Contender {
                                 + " -s malloc,${memory}m -p timeout_idle=75 -p listen_depth=4096"
                                 + " -p thread_queue_limit=10000");
         };
-        server.awaitReady();
-        return server;
     }
 
     private Server peer(Rig rig, Setup setup, String fileName, String command)
@@ -70,6 +68,8 @@ public enum Contender {
                 "memory", setup.memoryMebibytes);
         Files.writeString(file, Rig.fill(Rig.resource(Contender.class, fileName), values));
         var words = List.of(Rig.fill(command, values).split(" "));
-        return new Server(rig.start(toString(), words, setup.pinned), port, tlsPort);
+        var server = new Server(rig.start(toString(), words, setup.pinned), port, tlsPort);
+        server.awaitReady();
+        return server;
     }
 }

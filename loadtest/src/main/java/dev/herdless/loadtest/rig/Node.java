@@ -34,7 +34,7 @@ public final class Node extends Server {
     }
 
     /** Starts a node and does not wait for it. */
-    public static Node launch(Rig rig, Setup setup) throws IOException, InterruptedException {
+    static Node launch(Rig rig, Setup setup) throws IOException, InterruptedException {
         int port = Rig.freePort();
         int tlsPort = Rig.freePort();
         int adminPort = Rig.freePort();
@@ -48,7 +48,8 @@ public final class Node extends Server {
                     .formatted(tlsPort, rig.certificate());
         }
         var file = Files.writeString(rig.directory("herdless").resolve("herdless.yaml"), settings);
-        var command = new ArrayList<>(rig.checkout().herdless(setup.jvmArguments));
+        var command = new ArrayList<>(setup.launcher);
+        command.addAll(rig.checkout().herdless(setup.jvmArguments));
         command.addAll(List.of("run", "--config", file.toString()));
         return new Node(rig, rig.start("herdless", command, setup.pinned), port, tlsPort, adminPort, file, settings);
     }
@@ -60,6 +61,17 @@ public final class Node extends Server {
     @Override
     public void awaitReady() throws IOException, InterruptedException {
         program().await("become ready", () -> admin("GET", "/readyz", "").statusCode() == 200);
+    }
+
+    /** A node is ready without its Redis, so a fleet needs this wait as well. */
+    void awaitRedis() throws IOException, InterruptedException {
+        if (settings.contains("redis:")) {
+            program()
+                    .await(
+                            "reach Redis",
+                            () -> Program.numberIn(admin("GET", "/metrics", "").body(), "\\nherdless_redis_up (\\d)")
+                                    == 1);
+        }
     }
 
     /** Starts the node again on the same ports, once it has ended. */

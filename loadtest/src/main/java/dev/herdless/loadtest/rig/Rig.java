@@ -86,6 +86,7 @@ public final class Rig implements AutoCloseable {
         }
         for (var node : nodes) {
             node.awaitReady();
+            node.awaitRedis();
         }
         return nodes;
     }

@@ -11,6 +11,7 @@ public final class Setup {
     boolean pinned;
     boolean tls;
     String yaml = "";
+    final List<String> launcher = new ArrayList<>();
     final List<String> jvmArguments = new ArrayList<>();
 
     public Setup memoryMebibytes(int size) {
@@ -41,6 +42,12 @@ public final class Setup {
 
     public Setup jvm(String... arguments) {
         jvmArguments.addAll(List.of(arguments));
+        return this;
+    }
+
+    /** From launch, since an accept that io_uring has under way keeps the limit that it began with. */
+    public Setup maxOpenFiles(int count) {
+        launcher.addAll(List.of("prlimit", "--nofile=" + count));
         return this;
     }
 

@@ -64,7 +64,7 @@ final class Compare extends Scenario {
             for (var turn : new LinkedHashMap<>(runners).entrySet()) {
                 try {
                     if (round == 0) {
-                        turn.getValue().warmUp();
+                        warmUp(turn.getKey().label() + " on " + heat.name(), turn.getValue());
                     } else {
                         turn.getValue().measure(options.roundSeconds);
                     }

@@ -123,8 +123,8 @@ final class HotKey extends Scenario {
         return answer.dueNanos() - answer.madeNanos() > lifetime.toNanos();
     }
 
-    /** The origin made the answer well after the request was due. A slow hit on an older copy does not count. */
+    /** The origin made the answer well after the request was sent. A slow hit on an older copy does not count. */
     static boolean waitedForOrigin(Answer answer) {
-        return answer.madeNanos() - answer.dueNanos() > WAIT_NANOS;
+        return answer.madeNanos() - answer.sentNanos() > WAIT_NANOS;
     }
 }

@@ -8,6 +8,7 @@ import dev.herdless.loadtest.load.Generator;
 import dev.herdless.loadtest.load.Load;
 import dev.herdless.loadtest.load.Request;
 import dev.herdless.loadtest.load.SlowClients;
+import dev.herdless.loadtest.report.Table;
 import dev.herdless.loadtest.rig.Node;
 import dev.herdless.loadtest.rig.Setup;
 import java.io.IOException;
@@ -25,6 +26,9 @@ final class Limits extends Scenario {
 
     private static final int MIB = 1 << 20;
     private static final int SLOW_CLIENTS = 200;
+    private static final int MAX_OPEN_FILES = 256;
+    private static final Strain DESCRIPTORS =
+            new Strain("descriptors", "File descriptors run out", Limits::descriptors);
     private static final List<Strain> STRAINS = List.of(
             new Strain("herd", "10,000 clients on one cold key", Limits::herd),
             new Strain("keys", "Ten times memory in distinct keys", Limits::distinctKeys),
@@ -36,7 +40,7 @@ final class Limits extends Scenario {
             new Strain("tags", "30,000 distinct tags", Limits::tags),
             new Strain("variants", "30,000 variants of one URL", Limits::variants),
             new Strain("purges", "30,000 purges", Limits::purges),
-            new Strain("descriptors", "File descriptors run out", Limits::descriptors));
+            DESCRIPTORS);
 
     static final List<String> PARTS = STRAINS.stream().map(Strain::name).toList();
 
@@ -61,28 +65,40 @@ final class Limits extends Scenario {
                 "Its slowest",
                 "Resident after");
         for (var strain : STRAINS) {
-            if (!options.wants(strain.name())) {
-                continue;
+            if (options.wants(strain.name())) {
+                endure(
+                        table,
+                        strain,
+                        strain.equals(DESCRIPTORS) ? rig.node(small().maxOpenFiles(MAX_OPEN_FILES)) : node);
             }
-            report.progress(strain.title());
-            var bystander = startBystander(node);
-            String outcome;
-            try {
-                outcome = strain.action().apply(this, node);
-            } finally {
-                bystander.stop();
-            }
-            var tally = bystander.tally();
-            expectNoFailure("the bystander's load during " + strain.name(), tally);
-            table.row(
-                    strain.title(),
-                    outcome,
-                    tally.answered(),
-                    tally.failed(),
-                    millis(tally.latencyNanos().max()),
-                    mebibytes((double) node.program().residentBytes()));
         }
         report.expect(!node.program().output().contains("MemoryError"), "the node never to run out of memory");
+    }
+
+    private void endure(Table table, Strain strain, Node node) throws IOException, InterruptedException {
+        report.progress(strain.title());
+        var bystander = startBystander(node);
+        String outcome;
+        try {
+            outcome = strain.action().apply(this, node);
+        } catch (IOException e) {
+            outcome = "failed";
+            report.fail(strain.name() + ": " + e.getMessage());
+        }
+        var tally = bystander.stop();
+        expectNoFailure("the bystander's load during " + strain.name(), tally);
+        if (!node.program().isAlive()) {
+            outcome = "the node ended";
+            report.fail("the node ended during " + strain.name() + "; see its log");
+            node.restart();
+        }
+        table.row(
+                strain.title(),
+                outcome,
+                tally.answered(),
+                tally.failed(),
+                millis(tally.latencyNanos().max()),
+                mebibytes((double) node.program().residentBytes()));
     }
 
     /** Hits, and now and then a request for the origin, on one connection that is open before the strain begins. */
@@ -119,7 +135,7 @@ final class Limits extends Scenario {
     }
 
     private String largeFills(Node node) {
-        return send("large fills", Load.burst(List.of(node.port()), 50, n -> large("/fills/" + n, "delay=200")));
+        return send("large fills", Load.burst(List.of(node.port()), 50, n -> large("/fills/" + n)));
     }
 
     private String gigabyte(Node node) throws IOException, InterruptedException {
@@ -139,7 +155,7 @@ final class Limits extends Scenario {
 
     private String slowReaders(Node node) throws IOException, InterruptedException {
         try (var clients = new SlowClients(node.port(), SLOW_CLIENTS)) {
-            clients.readAByteASecond(n -> large("/unread/" + n, "delay=0"), options.durationOr(4));
+            clients.readAByteASecond(n -> large("/unread/" + n), options.durationOr(4));
             return clients.summary();
         }
     }
@@ -151,8 +167,8 @@ final class Limits extends Scenario {
         }
     }
 
-    private static Request large(String path, String delay) {
-        return Request.get(path + "?size=" + 10 * MIB + "&" + delay + "&" + LASTING);
+    private static Request large(String path) {
+        return Request.get(path + "?size=" + 10 * MIB + "&delay=200&" + LASTING);
     }
 
     private String tags(Node node) {
@@ -178,14 +194,15 @@ final class Limits extends Scenario {
         return Request.post("/purge", "{\"tags\":[\"" + tag + "\"]}").with("Host", "127.0.0.1:" + node.adminPort());
     }
 
-    /** The limit stays low, so this strain is the last. */
     private String descriptors(Node node) throws IOException, InterruptedException {
-        long limit = node.program().openFiles() + 100;
-        rig.run("prlimit", "--pid", node.program().pid(), "--nofile=" + limit + ":");
-        try (var clients = new SlowClients(node.port(), 2 * SLOW_CLIENTS)) {
+
+        long held;
+        try (var clients = new SlowClients(node.port(), 2 * MAX_OPEN_FILES)) {
             clients.sendAByteASecond(Request.get("/slow"), options.durationOr(3));
+            held = node.program().openFiles();
         }
         var request = Request.get("/bystander?" + LASTING);
-        return "afterwards " + send("new connections", Load.burst(List.of(node.port()), 20, n -> request));
+        return held + " of " + MAX_OPEN_FILES + " open; afterwards "
+                + send("new connections", Load.burst(List.of(node.port()), 20, n -> request));
     }
 }

@@ -46,7 +46,7 @@ final class Million extends Scenario {
     }
 
     private double rate(Runner runner) throws IOException, InterruptedException {
-        runner.warmUp();
+        warmUp("herdless", runner);
         for (int round = 0; round < options.rounds; round++) {
             runner.measure(options.roundSeconds);
         }

@@ -25,6 +25,12 @@ public final class Options {
     @Nullable
     Duration duration;
 
+    @Option(
+            names = "--warm-up",
+            paramLabel = "TIME",
+            description = "Warms a JVM up for at most this long (default: 40s).")
+    Duration warmUpLimit = Duration.ofSeconds(40);
+
     public List<String> parts() {
         return parts;
     }

@@ -9,6 +9,7 @@ import dev.herdless.loadtest.load.Tally;
 import dev.herdless.loadtest.report.Report;
 import dev.herdless.loadtest.rig.Rig;
 import dev.herdless.loadtest.rig.Server;
+import dev.herdless.loadtest.throughput.Runner;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -19,8 +20,6 @@ import java.util.concurrent.TimeoutException;
 abstract class Scenario {
     /** In a query, makes the origin's answer fresh for longer than any scenario runs. */
     static final String LASTING = "cache=max-age=3600";
-
-    private static final int MAX_WARM_UP_ROUNDS = 12;
 
     final Rig rig;
     final Options options;
@@ -55,7 +54,8 @@ abstract class Scenario {
     /** Sends hits, misses and refreshes until the servers' just-in-time compilers have little left to do. */
     void warmUp(List<? extends Server> servers) {
         report.progress("warming up");
-        for (int round = 0; round < MAX_WARM_UP_ROUNDS; round++) {
+        long endNanos = System.nanoTime() + options.warmUpLimit.toNanos();
+        for (int round = 0; endNanos - System.nanoTime() > 0; round++) {
             var before = compilerCpu(servers);
             long startNanos = System.nanoTime();
             int first = round * 1000;
@@ -66,6 +66,12 @@ abstract class Scenario {
             if (compilerCpu(servers).minus(before).toNanos() * 5 < System.nanoTime() - startNanos) {
                 return;
             }
+        }
+    }
+
+    void warmUp(String label, Runner runner) throws IOException, InterruptedException {
+        if (!runner.warmUp(options.warmUpLimit)) {
+            report.note(label + " was still compiling when it was measured");
         }
     }
 

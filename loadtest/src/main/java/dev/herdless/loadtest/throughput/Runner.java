@@ -18,7 +18,7 @@ import java.util.stream.IntStream;
 
 /** Puts one kind of traffic on one server, round by round. A round that is not sound throws IOException. */
 public final class Runner {
-    private static final int MAX_WARM_UP_ROUNDS = 60;
+    private static final int MAX_REFILLS = 5;
     private static final int PROBES = 8;
 
     private final Rig rig;
@@ -46,8 +46,8 @@ public final class Runner {
         format = Files.writeString(directory.resolve("request"), traffic.luaFormat(host));
     }
 
-    /** Fills the cache, runs until the server is steady, and checks a sample of its answers in full. */
-    public void warmUp() throws IOException, InterruptedException {
+    /** Fills the cache, runs until the server is steady, and checks a sample of its answers in full. Returns false if the limit came first. */
+    public boolean warmUp(Duration limit) throws IOException, InterruptedException {
         configure();
         while (traffic.fate.isHit() && sent < traffic.distinctRequests()) {
             if (time(() -> wrk(1, Pick.IN_TURN, Math.min(traffic.connections, 64)))
@@ -59,14 +59,16 @@ public final class Runner {
         }
         // A peer compiles nothing, so its filling was its warm-up.
         boolean steady = traffic.fate.isHit() && !(server instanceof Node);
-        for (int i = 0; !steady; i++) {
+        boolean ready = steady;
+        long endNanos = System.nanoTime() + limit.toNanos();
+        for (int i = 0; !ready; i++) {
             var round = run(1);
-            if (i == MAX_WARM_UP_ROUNDS) {
-                throw new IOException("still compiling after " + i + " rounds");
-            }
-            steady = round.isSteady() && (round.isFatedBy(traffic) || i >= 5);
+            steady = round.isSteady();
+            // A full cache may admit new keys only once they have been asked for a few times.
+            ready = (steady || System.nanoTime() - endNanos > 0) && (round.isFatedBy(traffic) || i >= MAX_REFILLS);
         }
         probe();
+        return steady;
     }
 
     /** A round that counts. */

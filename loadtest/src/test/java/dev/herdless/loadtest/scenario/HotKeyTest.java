@@ -27,6 +27,7 @@ class HotKeyTest {
                 Request.get("/"),
                 0,
                 dueMillis * 1_000_000,
+                dueMillis * 1_000_000,
                 doneMillis * 1_000_000,
                 200,
                 headers,
