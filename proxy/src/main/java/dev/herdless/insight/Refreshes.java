@@ -7,7 +7,6 @@ import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.IntStream;
 
 /** Whether a route's refreshes come too late, or more often than its answers change. Not thread-safe. */
 final class Refreshes {
@@ -20,14 +19,19 @@ final class Refreshes {
     /** A refresh that is late less often than this is in time. */
     private static final double TOLERATED = 0.01;
 
-    private static final int MAX_BETA = 64;
+    private static final int MAX_BETA = 16;
 
-    /** A request that met an expired copy. */
-    private record Late(RefreshOdds odds, boolean waited, int weight, long atMillis) {}
+    /**
+     * A request that met an expired copy.
+     *
+     * @param number among the route's cached requests
+     */
+    private record Late(RefreshOdds odds, boolean waited, int weight, long number, long atMillis) {}
 
     private final Route route;
     private final Window<Late> late = new Window<>(LATE_SAMPLES);
     private long lifetimeMillis;
+    private long requests;
 
     Refreshes(Route route) {
         this.route = route;
@@ -35,6 +39,7 @@ final class Refreshes {
 
     /** @param perSecond the requests for its key */
     void add(CacheStatus status, Freshness copy, double perSecond, int weight, long atMillis) {
+        requests += weight;
         if (copy.isPinned()) {
             return;
         }
@@ -42,7 +47,7 @@ final class Refreshes {
         lifetimeMillis = Math.max(lifetimeMillis, copy.freshUntilMillis() - copy.bornMillis());
         boolean waited = status.way() == CacheStatus.Way.STALE && !status.isStale();
         if ((waited || (status.way().isHit() && status.isStale())) && copy.lifetimeMillis() > 0) {
-            late.add(new Late(RefreshOdds.of(perSecond, copy), waited, weight, atMillis));
+            late.add(new Late(RefreshOdds.of(perSecond, copy), waited, weight, requests, atMillis));
         }
     }
 
@@ -62,9 +67,14 @@ final class Refreshes {
                 recent.stream().filter(Late::waited).mapToLong(Late::weight).sum();
         long stale = recent.stream().mapToLong(Late::weight).sum() - waited;
         long deltaMillis = Math.round(odds.deltaSeconds() * 1e3);
-        String seen =
-                "Of late, about %d requests waited and %d got a stale copy, on keys with %s requests/s and a %d ms fetch."
-                        .formatted(waited, stale, Shown.number(odds.perSecond()), deltaMillis);
+        long since = requests - recent.stream().mapToLong(Late::number).min().orElseThrow() + 1;
+        // Every route has a tail of rarely wanted keys that expire unseen.
+        if (beta > 0 && (double) (waited + stale) / (double) since < TOLERATED) {
+            return Optional.empty();
+        }
+        String seen = ("Of about %d recent requests, %d waited for an expired key and %d got a stale copy, on keys with"
+                        + " %s requests/s and a %d ms fetch.")
+                .formatted(since, waited, stale, Shown.number(odds.perSecond()), deltaMillis);
         if (odds.isOriginTooSlow()) {
             long seconds = (long) Math.ceil(4 * odds.deltaSeconds());
             return advice(
@@ -72,13 +82,13 @@ final class Refreshes {
                     seen + " The fetch takes half the lifetime or more, so no beta can start it in time.",
                     longerLifetime(seconds * 1000));
         }
-        for (int better : IntStream.iterate(1, b -> b <= MAX_BETA, b -> 2 * b).toArray()) {
+        for (int better = 1; better <= MAX_BETA; better *= 2) {
             if (odds.chanceLate(better) <= TOLERATED) {
                 return advice(
                         "beta",
                         seen
-                                + " A beta of %d, not %s, would end 99%% of refreshes in time."
-                                        .formatted(better, Shown.number(beta)),
+                                + " A beta of %d, not %s, would end 99%% of refreshes in time, by starting them about %s s early."
+                                        .formatted(better, Shown.number(beta), Shown.number(odds.leadSeconds(better))),
                         "beta: " + better);
             }
         }

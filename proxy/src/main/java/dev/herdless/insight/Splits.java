@@ -140,7 +140,14 @@ final class Splits {
                         part -> part.isHeader() && route.sharing().keyHeaders().contains(part.name()))) {
             return advice(subject, seen + ", and had the same body. Take the header out of key.headers.", "");
         }
+        // The line replaces the route's own, so it must keep all that keeps entries apart.
         List<String> settings = new ArrayList<>();
+        if (!route.sharing().keyHeaders().isEmpty()) {
+            settings.add("headers: " + Shown.yamlList(route.sharing().keyHeaders()));
+        }
+        if (route.sharing().sortQuery()) {
+            settings.add("sort_query: true");
+        }
         extend("ignore_query", route.sharing().ignoreQuery().patterns(), split, false)
                 .ifPresent(settings::add);
         extend("ignore_headers", route.sharing().ignoreHeaders().patterns(), split, true)

@@ -5,7 +5,7 @@ import { brief, byId, el, fill, millis, rate } from "./format.js";
 export const RESULTS = ["hit", "stale", "collapsed", "miss", "bypass", "error"];
 
 const SECONDS = 120;
-const MARGIN = { left: 48, right: 2, top: 8, bottom: 20 };
+const MARGIN = { left: 56, right: 2, top: 8, bottom: 20 };
 
 function svg(tag, attributes, text = "") {
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);

@@ -65,9 +65,9 @@ function route({ name, mode, strict, counts }, override) {
     "tr",
     el("td", el("b", name)),
     el("td", override ? pill("warn", `${override.mode} for ${seconds(override.seconds_left)}`) : strict ? `${mode}, strict` : mode),
+    el("td.n", percent(counts.from_cache, counts.requests)),
     el("td", mix),
     ...numbers(
-      percent(counts.from_cache, counts.requests),
       count(counts.requests),
       count(counts.origin_calls),
       millis(counts.p99_millis),

@@ -22,10 +22,10 @@ class AdviceTest {
     @Test
     void namesAPlantedTimestampOnceAndItsFixMendsTheRoute() {
         stage.origin().on("/items", call -> ok().body(call.target().replaceAll("&_ts=.*", "")));
-        stage.start("defaults: {ttl: 1m, key: {ignore_query: [ref]}}");
+        stage.start("defaults: {ttl: 1m, key: {headers: [X-Country], ignore_query: [ref]}}");
 
         times(40, i -> stage.get("/items?page=" + i % 4 + "&_ts=" + i));
-        assertThat(stage.advice()).containsExactly("split _ts: key: {ignore_query: [ref, _ts]}");
+        assertThat(stage.advice()).containsExactly("split _ts: key: {headers: [x-country], ignore_query: [ref, _ts]}");
         times(10, i -> stage.get("/items?page=1&_ts=9" + i));
         assertThat(stage.advice()).hasSize(1);
         assertThat(logged("_ts")).hasSize(1);
@@ -173,7 +173,7 @@ class AdviceTest {
         askEvery(ofSeconds(3), 12);
 
         assertThat(stage.advice()).containsExactly("beta lifetime: ttl: 12s");
-        assertThat(stage.stats().at("/advice/0/message").asText()).contains("11 requests waited");
+        assertThat(stage.stats().at("/advice/0/message").asText()).contains("11 waited");
     }
 
     @Test
@@ -185,6 +185,16 @@ class AdviceTest {
 
         assertThat(stage.origin().calls()).hasSizeGreaterThan(5);
         assertThat(stage.advice()).isEmpty();
+    }
+
+    @Test
+    void clientsWhoWaitForRarelyWantedKeysLeadToALongerStaleWindow() {
+        slowOrigin(ofMillis(100));
+        stage.start("defaults: {ttl: 10s}");
+
+        askEvery(ofSeconds(30), 12);
+
+        assertThat(stage.advice()).containsExactly("beta stale_while_revalidate: stale_while_revalidate: 100s");
     }
 
     private void slowOrigin(Duration fetch) {
