@@ -43,24 +43,26 @@ public final class Targets {
 
     /** The target as it may be logged or shown: parameters that sound like credentials lose their values. */
     public static String redact(String target) {
-        int equals = target.indexOf('=');
-        if (equals < 0) {
+        if (target.indexOf('=') < 0) {
             return target;
         }
-        StringBuilder shown = new StringBuilder();
+        StringBuilder shown = null;
         int copied = 0;
-        for (; equals >= 0; equals = target.indexOf('=', Math.max(copied, equals + 1))) {
-            int before = equals - 1;
-            while (before >= 0 && "?&;=".indexOf(target.charAt(before)) < 0) {
-                before--;
-            }
-            if (before >= 0 && target.charAt(before) != '=' && IS_SECRET.get(target.substring(before + 1, equals))) {
-                shown.append(target, copied, equals).append("=REDACTED");
-                int end = target.indexOf('&', equals);
-                copied = end < 0 ? target.length() : end;
+        for (int at = 0, name = -1; at < target.length(); at++) {
+            char c = target.charAt(at);
+            if (c == '?' || c == '&' || c == ';') {
+                name = at + 1;
+            } else if (c == '=') {
+                if (name > copied && IS_SECRET.get(target.substring(name, at))) {
+                    shown = shown == null ? new StringBuilder() : shown;
+                    shown.append(target, copied, at).append("=REDACTED");
+                    int end = target.indexOf('&', at);
+                    copied = end < 0 ? target.length() : end;
+                }
+                name = -1;
             }
         }
-        return copied == 0
+        return shown == null
                 ? target
                 : shown.append(target, copied, target.length()).toString();
     }

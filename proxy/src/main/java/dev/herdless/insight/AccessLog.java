@@ -1,8 +1,8 @@
 package dev.herdless.insight;
 
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonGenerator;
-import com.fasterxml.jackson.core.io.SerializedString;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import dev.herdless.cache.Listener.Outcome;
 import dev.herdless.http.Header;
 import dev.herdless.http.Reason;
@@ -10,9 +10,7 @@ import dev.herdless.http.Request;
 import dev.herdless.http.Targets;
 import dev.herdless.runtime.Clock;
 import io.netty.util.concurrent.DefaultThreadFactory;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
@@ -32,7 +30,7 @@ final class AccessLog implements AutoCloseable {
     static final int MAX_WAITING_LINES = 32_768;
     private static final int MAX_TARGET_LENGTH = 2048;
     private static final int MAX_FIELD_LENGTH = 255;
-    private static final int BATCH_BYTES = 64 * 1024;
+    private static final int BATCH_LENGTH = 64 * 1024;
     private static final long PAUSE_MILLIS = 20;
     private static final Logger LOG = LoggerFactory.getLogger(AccessLog.class);
     private static final DateTimeFormatter TIME_FORMAT =
@@ -53,25 +51,6 @@ final class AccessLog implements AutoCloseable {
             long bodyBytes,
             long elapsedNanos) {}
 
-    /** The names of a line's members, encoded once. */
-    private enum Name {
-        TIME,
-        CLIENT,
-        FORWARDED_FOR,
-        METHOD,
-        HOST,
-        TARGET,
-        ROUTE,
-        STATUS,
-        RESULT,
-        REASON,
-        BYTES,
-        MICROS;
-
-        @SuppressWarnings("ImmutableEnumChecker") // It only remembers its own encoding.
-        private final SerializedString json = new SerializedString(Shown.word(this));
-    }
-
     private final Clock clock;
     private final Inbox<Line> waiting = new Inbox<>(MAX_WAITING_LINES);
     private final LongAdder unwritten = new LongAdder();
@@ -80,20 +59,14 @@ final class AccessLog implements AutoCloseable {
     private volatile LogSink sink;
 
     // The writer's alone.
-    private final ByteArrayOutputStream batch = new ByteArrayOutputStream(2 * BATCH_BYTES);
-    private final JsonGenerator json;
+    private final StringBuilder batch = new StringBuilder();
     private long timeMillis = -1;
-    private SerializedString time = new SerializedString("");
+    private String time = "";
     private boolean failing;
 
     AccessLog(LogSink sink, Clock clock) {
         this.sink = sink;
         this.clock = clock;
-        try {
-            json = new JsonFactory().createGenerator(batch).setRootValueSeparator(null);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
         writer.scheduleWithFixedDelay(this::writeWaiting, PAUSE_MILLIS, PAUSE_MILLIS, TimeUnit.MILLISECONDS);
     }
 
@@ -139,52 +112,53 @@ final class AccessLog implements AutoCloseable {
         for (Line line = waiting.poll(); line != null; ) {
             long wallOffsetMillis = clock.wallMillis() - clock.millis();
             int lines = 0;
+            batch.setLength(0);
+            for (; line != null && batch.length() < BATCH_LENGTH; line = waiting.poll(), lines++) {
+                format(line, wallOffsetMillis + Clock.toMillis(line.endNanos));
+            }
             try {
-                for (; line != null && batch.size() < BATCH_BYTES; line = waiting.poll(), lines++) {
-                    format(line, wallOffsetMillis + Clock.toMillis(line.endNanos));
-                }
-                json.flush();
-                sink.write(batch);
+                sink.write(batch.toString().getBytes(UTF_8));
                 failing = false;
             } catch (IOException e) {
-                unwritten.add(lines);
                 if (!failing) {
                     LOG.warn("Cannot write the access log, so its lines are dropped: {}", e.getMessage());
                 }
                 failing = true;
+                unwritten.add(lines);
             }
-            batch.reset();
         }
     }
 
-    private void format(Line line, long wallMillis) throws IOException {
+    /** This runs once for every hit, so it does without a JSON generator. */
+    private void format(Line line, long wallMillis) {
         if (wallMillis != timeMillis) {
             timeMillis = wallMillis;
-            time = new SerializedString(TIME_FORMAT.format(Instant.ofEpochMilli(wallMillis)));
+            time = TIME_FORMAT.format(Instant.ofEpochMilli(wallMillis));
         }
-        json.writeStartObject();
-        member(Name.TIME).writeString(time);
-        member(Name.CLIENT).writeString(line.peer);
+        batch.append("{\"time\":\"").append(time).append("\",\"client\":\"").append(line.peer);
         if (line.forwardedFor != null) {
-            member(Name.FORWARDED_FOR).writeString(line.forwardedFor);
+            batch.append("\",\"forwarded_for\":\"").append(escaped(line.forwardedFor));
         }
-        member(Name.METHOD).writeString(line.method);
-        member(Name.HOST).writeString(line.host);
-        member(Name.TARGET).writeString(Targets.redact(line.target));
-        member(Name.ROUTE).writeString(line.route);
-        member(Name.STATUS).writeNumber(line.status);
-        member(Name.RESULT).writeString(line.result.label());
+        batch.append("\",\"method\":\"").append(escaped(line.method));
+        batch.append("\",\"host\":\"").append(escaped(line.host));
+        batch.append("\",\"target\":\"").append(escaped(Targets.redact(line.target)));
+        batch.append("\",\"route\":\"").append(escaped(line.route));
+        batch.append("\",\"status\":").append(line.status);
+        batch.append(",\"result\":\"").append(line.result.label());
         if (line.reason != null) {
-            member(Name.REASON).writeString(line.reason.token());
+            batch.append("\",\"reason\":\"").append(line.reason.token());
         }
-        member(Name.BYTES).writeNumber(line.bodyBytes);
-        member(Name.MICROS).writeNumber(line.elapsedNanos / 1000);
-        json.writeEndObject();
-        json.writeRaw('\n');
+        batch.append("\",\"bytes\":").append(line.bodyBytes);
+        batch.append(",\"micros\":").append(line.elapsedNanos / 1000).append("}\n");
     }
 
-    private JsonGenerator member(Name name) throws IOException {
-        json.writeFieldName(name.json);
-        return json;
+    private static String escaped(String text) {
+        for (int i = 0; i < text.length(); i++) {
+            char c = text.charAt(i);
+            if (c < ' ' || c == '"' || c == '\\') {
+                return new String(JsonStringEncoder.getInstance().quoteAsString(text));
+            }
+        }
+        return text;
     }
 }

@@ -1,6 +1,5 @@
 package dev.herdless.insight;
 
-import java.io.ByteArrayOutputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -9,7 +8,7 @@ import java.io.OutputStream;
 public interface LogSink {
     LogSink OFF = lines -> {};
 
-    void write(ByteArrayOutputStream lines) throws IOException;
+    void write(byte[] lines) throws IOException;
 
     /**
      * @param setting {@code off}, {@code stdout} or the path of a file
@@ -18,7 +17,7 @@ public interface LogSink {
     static LogSink named(String setting) {
         return switch (setting) {
             case "off" -> OFF;
-            case "stdout" -> lines -> lines.writeTo(System.out);
+            case "stdout" -> System.out::write;
             default -> file(setting);
         };
     }
@@ -27,11 +26,11 @@ public interface LogSink {
     private static LogSink file(String path) {
         LogSink sink = lines -> {
             try (OutputStream out = new FileOutputStream(path, true)) {
-                lines.writeTo(out);
+                out.write(lines);
             }
         };
         try {
-            sink.write(new ByteArrayOutputStream());
+            sink.write(new byte[0]);
         } catch (IOException e) {
             throw new IllegalArgumentException("access_log: cannot write to " + e.getMessage(), e);
         }

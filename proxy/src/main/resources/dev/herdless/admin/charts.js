@@ -4,7 +4,7 @@ import { brief, byId, el, fill, millis, rate } from "./format.js";
 
 export const RESULTS = ["hit", "stale", "collapsed", "miss", "bypass", "error"];
 
-const SECONDS = 120;
+const MIN_SECONDS = 20;
 const MARGIN = { left: 56, right: 2, top: 8, bottom: 20 };
 
 function svg(tag, attributes, text = "") {
@@ -14,19 +14,23 @@ function svg(tag, attributes, text = "") {
   return element;
 }
 
+/** The history from its first request on, so that a young node's charts are not mostly empty. */
+const sinceFirstRequest = (history) => history.slice(Math.max(0, history.findIndex((point) => point.p50_millis) - 1));
+
 /** Draws the axes, then the shapes that `plot` makes with a function from an index and a value to "x,y". */
 function draw(id, points, ticks, label, share, plot) {
   const chart = byId(id);
   const right = chart.clientWidth - MARGIN.right;
   const bottom = chart.clientHeight - MARGIN.bottom;
-  const x = (age) => right - (age / (SECONDS - 1)) * (right - MARGIN.left);
+  const span = Math.max(MIN_SECONDS, points.length);
+  const x = (age) => right - (age / (span - 1)) * (right - MARGIN.left);
   const y = (value) => bottom - share(value) * (bottom - MARGIN.top);
   chart.replaceChildren(
     ...ticks.flatMap((tick) => [
       svg("line", { x1: MARGIN.left, x2: right, y1: y(tick), y2: y(tick) }),
       svg("text", { x: MARGIN.left - 7, y: y(tick) + 4, "text-anchor": "end" }, label(tick)),
     ]),
-    ...[[SECONDS - 1, "start", "2 min ago"], [SECONDS / 2, "middle", "1 min ago"], [0, "end", "now"]].map(
+    ...[[span - 1, "start", `${span} s ago`], [0, "end", "now"]].map(
       ([age, anchor, text]) => svg("text", { x: x(age), y: bottom + 16, "text-anchor": anchor }, text),
     ),
     ...plot((i, value) => `${x(points.length - 1 - i).toFixed(1)},${y(value).toFixed(1)}`),
@@ -34,7 +38,7 @@ function draw(id, points, ticks, label, share, plot) {
 }
 
 export function drawResults(history) {
-  const points = history.slice(-SECONDS);
+  const points = sinceFirstRequest(history);
   const below = (point, layers) => RESULTS.slice(0, layers).reduce((sum, name) => sum + point.per_second[name], 0);
   const quarter = Math.max(4, ...points.map((point) => below(point, RESULTS.length))) / 4;
   const decade = 10 ** Math.floor(Math.log10(quarter));
@@ -50,7 +54,7 @@ export function drawResults(history) {
 
 /** On a logarithmic scale, since a hit and a fetch are thousands of times apart. */
 export function drawLatency(history) {
-  const points = history.slice(-SECONDS);
+  const points = sinceFirstRequest(history);
   const series = [["p50", "client p50"], ["p99", "client p99"], ["origin", "origin mean"]].map(([name, title]) => ({
     name,
     title,

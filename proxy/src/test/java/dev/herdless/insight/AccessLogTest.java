@@ -93,7 +93,7 @@ class AccessLogTest {
         AccessLog log = new AccessLog(
                 lines -> {
                     stuck.pass();
-                    written.addAndGet(lines.toString(UTF_8).lines().count());
+                    written.addAndGet(new String(lines, UTF_8).lines().count());
                 },
                 Clock.SYSTEM);
         log.add(HIT);
