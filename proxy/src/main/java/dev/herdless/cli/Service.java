@@ -44,6 +44,7 @@ public final class Service implements Lifecycle, AutoCloseable {
     /** @param yaml stands for the file's content */
     public static Service start(Inputs inputs, String yaml) {
         Settings settings = inputs.read(yaml);
+        Certificates.check(settings);
         Node node = startNode(settings);
         try {
             Service service = new Service(node, new Configuration(inputs, yaml, settings, node));

@@ -8,7 +8,6 @@ import dev.herdless.config.Units;
 import dev.herdless.fleet.redis.RedisSettings;
 import dev.herdless.origin.OriginSettings;
 import dev.herdless.policy.Route;
-import dev.herdless.server.ServerSettings;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -28,13 +27,13 @@ final class Summary {
 
     static void log(Settings settings, Node node, InetSocketAddress admin) {
         Logger log = LoggerFactory.getLogger(Summary.class);
-        ServerSettings.Tls tls = settings.server().tls();
+        InetSocketAddress tls = node.server().tlsAddress();
         RedisSettings redis = settings.redis();
         log.info(
                 "Herdless {} listens on http://{}{} ({})",
                 Main.version(),
                 Addresses.format(node.server().address()),
-                tls == null ? "" : " and https://" + Addresses.format(tls.listen()),
+                tls == null ? "" : " and https://" + Addresses.format(tls),
                 node.transport().name());
         log.info(
                 "It fronts {}, with {} of memory and {}",

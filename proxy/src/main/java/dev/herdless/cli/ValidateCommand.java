@@ -2,9 +2,6 @@ package dev.herdless.cli;
 
 import dev.herdless.config.Inputs;
 import dev.herdless.config.Settings;
-import dev.herdless.server.Identity;
-import dev.herdless.server.ServerSettings;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +30,7 @@ final class ValidateCommand extends Subcommand {
             throw Failure.ofUsage("Name the file to check: herdless validate FILE");
         }
         Settings settings = inputs.read();
-        checkTls(settings.server().tls());
+        Certificates.check(settings);
         if (print) {
             DumperOptions layout = new DumperOptions();
             layout.setDefaultFlowStyle(DumperOptions.FlowStyle.BLOCK);
@@ -43,16 +40,6 @@ final class ValidateCommand extends Subcommand {
             print(new Yaml(layout).dump(settings.describe()).stripTrailing());
         } else {
             print(inputs.file() + " is valid: " + Summary.ofContent(settings));
-        }
-    }
-
-    private static void checkTls(ServerSettings.@Nullable Tls tls) {
-        try {
-            if (tls != null) {
-                Identity.read(tls);
-            }
-        } catch (IOException e) {
-            throw Failure.ofUsage("tls: " + e.getMessage());
         }
     }
 }

@@ -96,6 +96,9 @@ final class Document {
         String place = value instanceof Value.Written written ? placeOf(written) : ((Value.Given) value).source();
         int line = value instanceof Value.Written written ? written.line() : 0;
         mistakes.add(new Mistake(line, (place + ": " + problem).replaceAll("\\p{Cntrl}", " ")));
+        if (mistakes.size() > MAX_MISTAKES_SHOWN) {
+            throwIfMistaken();
+        }
     }
 
     void forgetMistakes() {
@@ -119,7 +122,7 @@ final class Document {
                 .map(Mistake::text)
                 .toList());
         if (mistakes.size() > lines.size()) {
-            lines.add("and " + (mistakes.size() - lines.size()) + " more");
+            lines.add("There are more mistakes; mend these first.");
         }
         throw new SettingsException(lines);
     }

@@ -91,7 +91,9 @@ final class RouteListReader {
             return root.get("origin", origins::resolve, OriginReader.UNKNOWN);
         }
         for (Match match : matches) {
-            boolean matchesAll = match.host() == null && match.path().covers(PathPattern.ANY);
+            boolean matchesAll = match.host() == null
+                    && match.path().anyRest()
+                    && match.path().segments().isEmpty();
             if (match.wellFormed() && matchesAll && match.section().has("origin")) {
                 return match.section().get("origin", origins::resolve, OriginReader.UNKNOWN);
             }

@@ -39,6 +39,13 @@ public record OriginSettings(
 
     public record HealthCheck(String path, Duration every) {}
 
+    /** @throws IllegalArgumentException if the {@code ca} file is of no use */
+    public void check() {
+        if (ca != null) {
+            Trust.of(this);
+        }
+    }
+
     public Route.Source source() {
         String identity = servers.stream().map(Server::toString).sorted().collect(Collectors.joining(" "))
                 + (preserveHost ? " preserve_host" : "");

@@ -3,7 +3,6 @@ package dev.herdless.policy;
 import dev.herdless.http.Targets;
 import java.util.Arrays;
 import java.util.List;
-import java.util.stream.IntStream;
 
 /**
  * The paths of a route. {@code *} stands for one segment or part of one, and a final {@code **} for any rest, or none.
@@ -50,20 +49,6 @@ public record PathPattern(String text, List<String> segments, boolean anyRest) {
             at = end + 1;
         }
         return anyRest || at >= path.length();
-    }
-
-    /** Whether every path of the other is surely one of this too. */
-    public boolean covers(PathPattern other) {
-        int more = other.segments.size() - segments.size();
-        if (anyRest ? more < 0 : (more != 0 || other.anyRest)) {
-            return false;
-        }
-        return IntStream.range(0, segments.size())
-                .allMatch(i -> Globs.matches(
-                        segments.get(i),
-                        other.segments.get(i),
-                        0,
-                        other.segments.get(i).length()));
     }
 
     static int segmentEnd(String path, int start) {

@@ -6,6 +6,7 @@ import dev.herdless.config.Settings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -85,6 +86,19 @@ class UsageTest {
 
         assertThat(printed).doesNotContain("hunter2");
         assertThat(Settings.parse(printed).routes().all()).hasSize(2);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"tls: {certificate: a.pem, key: a.pem}", "origins: {b: {servers: 'https://b', ca: a.pem}}"})
+    void aCertificateThatWasCutOffIsAMistake(String line) throws IOException {
+        Files.writeString(directory.resolve("a.pem"), "-----BEGIN CERTIFICATE-----\nMIIB\n-----END PRIVATE KEY-----");
+        Path file = write("origin: http://app\n" + line);
+
+        assertThat(List.of(herdless("validate", file), herdless("run", "--config", file)))
+                .allSatisfy(outcome -> {
+                    assertThat(outcome.status()).isEqualTo(2);
+                    assertThat(outcome.err()).hasLineCount(1).contains("a.pem");
+                });
     }
 
     @Test

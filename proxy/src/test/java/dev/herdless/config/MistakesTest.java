@@ -135,6 +135,13 @@ class MistakesTest {
     }
 
     @Test
+    void readingStopsAfterAHundredMistakes() {
+        assertThat(mistakes(() -> Settings.parse(ORIGIN + "routes:\n" + "- {path: oops}\n".repeat(500))))
+                .hasSize(101)
+                .endsWith("There are more mistakes; mend these first.");
+    }
+
+    @Test
     void anEmptyFileAsksForAnOrigin() {
         assertThat(mistakes(() -> Settings.parse("# nothing yet\n")))
                 .singleElement()

@@ -193,6 +193,18 @@ class SettingsTest {
     }
 
     @Test
+    void aReloadKeepsWhatOnlyARestartCanChange() throws IOException {
+        Settings old = everything(directory);
+        String moved =
+                EVERYTHING.replace("8001", "8002").replace("9000", "9001").replace("6380", "6381");
+
+        Reload reload = Reload.of(old, new Inputs(directory.resolve("herdless.yaml"), Map.of(), Map.of()).read(moved));
+
+        assertThat(reload.needsRestart()).containsExactly("tls", "admin.listen", "redis");
+        assertThat(reload.inForce().describe()).isEqualTo(old.describe());
+    }
+
+    @Test
     void aFlagBeatsItsVariableWhichBeatsTheFile() {
         Settings settings = new Inputs(
                         null,

@@ -1,0 +1,28 @@
+package dev.herdless.cli;
+
+import dev.herdless.config.Settings;
+import dev.herdless.origin.OriginSettings;
+import dev.herdless.server.Identity;
+import dev.herdless.server.ServerSettings;
+import java.io.IOException;
+
+/**
+ * Whether the PEM files can really be used. It is no part of reading the settings, since a reload that falls between
+ * the renewal of a certificate and that of its key should still succeed.
+ */
+final class Certificates {
+    private Certificates() {}
+
+    /** @throws Failure naming the file and what is wrong with it */
+    static void check(Settings settings) {
+        ServerSettings.Tls tls = settings.server().tls();
+        try {
+            if (tls != null) {
+                Identity.read(tls);
+            }
+            settings.origins().forEach(OriginSettings::check);
+        } catch (IOException | IllegalArgumentException e) {
+            throw Failure.ofUsage(String.valueOf(e.getMessage()));
+        }
+    }
+}
