@@ -75,10 +75,18 @@ final class Dialer {
         }
     }
 
-    /** Starts off the loop, because the first connection loads classes for most of a second. */
+    /**
+     * Starts off the loop, because the first connection loads classes for most of a second. From there Lettuce may miss
+     * a handshake that fails quickly, and with it the reason, so that attempt is repeated on the loop.
+     */
     private <T> CompletableFuture<T> dial(Function<RedisClient, CompletionStage<T>> connect) {
         return CompletableFuture.supplyAsync(() -> connect.apply(client()))
                 .thenCompose(connecting -> connecting)
+                .exceptionallyComposeAsync(
+                        failure -> Trouble.isMissedHandshake(failure)
+                                ? connect.apply(client())
+                                : CompletableFuture.failedFuture(failure),
+                        loop)
                 .whenCompleteAsync((connection, failure) -> {}, loop);
     }
 

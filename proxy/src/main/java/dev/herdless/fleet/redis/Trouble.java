@@ -49,6 +49,10 @@ final class Trouble extends RuntimeException {
         return find(failure, ConnectException.class) != null;
     }
 
+    static boolean isMissedHandshake(Throwable failure) {
+        return words(root(failure)).equals("RedisHandshakeHandler not registered");
+    }
+
     /** Whether it comes from Redis or the network, and not from a fault in this program. */
     static boolean isExpected(Throwable failure) {
         return find(failure, Trouble.class) != null
@@ -68,7 +72,7 @@ final class Trouble extends RuntimeException {
             // This error repeats the command's arguments, and the password is among them.
             return "it is too old: Redis 7 or later, or Valkey, is needed";
         }
-        if (words.contains("closed prematurely") || words.contains("RedisHandshakeHandler")) {
+        if (words.contains("closed prematurely")) {
             return "it closed the connection without a word; if it expects TLS, start the URL with rediss";
         }
         return switch (code(failure)) {

@@ -17,10 +17,8 @@ import dev.herdless.store.Envelope;
 import dev.herdless.testing.RedisRelay;
 import dev.herdless.testing.RedisServer;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -112,18 +110,20 @@ class OutageTest {
 
     @Test
     void aPausedNodeDoesNotBlameRedis() {
-        nodes.timeout = Duration.ofMillis(400);
-        Node a = nodes.join("a", redis.resume().url());
-        List<CompletableFuture<Claim>> claims = new ArrayList<>();
+        nodes.timeout = Duration.ofSeconds(1);
+        RedisRelay relay = nodes.own(new RedisRelay(redis.resume()));
+        Node a = nodes.join("a", relay.url());
+        relay.delay(Duration.ofMillis(100));
+        var underWay = a.ask(KEY);
+        // An empty purge sends nothing, and completes once the question before it has been sent.
+        result(a.fleet.invalidate(Samples.urls(0)));
 
         // The member is called on the fleet's thread, so a member that stalls stands for a starved JVM.
         synchronized (a) {
-            IntStream.range(0, 10).forEach(i -> claims.add(a.ask(key("/" + i))));
-            a.fleet.invalidate(tag("stall"));
-            assertThat(claims.get(0).copy()).failsWithin(Duration.ofSeconds(1));
+            assertThat(a.ask(key("/stalls"))).failsWithin(Duration.ofMillis(1_500));
         }
 
-        claims.forEach(claim -> lease(result(claim)));
+        lease(result(underWay));
         assertThat(a.redis().failures()).isZero();
     }
 
