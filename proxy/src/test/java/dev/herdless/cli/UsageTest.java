@@ -63,6 +63,16 @@ class UsageTest {
     }
 
     @Test
+    void validateReadsTheTlsFiles() throws IOException {
+        Files.writeString(directory.resolve("all.pem"), "-----BEGIN CERTIFICATE-----\nPRIVATE KEY-----");
+
+        Outcome outcome = herdless("validate", write("origin: http://app\ntls: {certificate: all.pem, key: all.pem}"));
+
+        assertThat(outcome.status()).isEqualTo(2);
+        assertThat(outcome.err()).contains("all.pem is cut short");
+    }
+
+    @Test
     void validateListsEveryMistake() throws IOException {
         Path file = write("origin: http://app\ndefaults:\n  tll: 5s\n  beta: high\n");
 
