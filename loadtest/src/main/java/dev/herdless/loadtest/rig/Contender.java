@@ -35,8 +35,7 @@ public enum Contender {
             case HERDLESS -> rig.node(setup);
             case HERDLESS_EPOLL -> rig.node(setup.jvm("-Dherdless.transport=epoll"));
             case HERDLESS_LOG ->
-                Node.launch(
-                        rig, setup.yaml("access_log: " + rig.directory("log").resolve("access.log")));
+                rig.node(setup.yaml("access_log: " + rig.directory("log").resolve("access.log")));
             // Too little memory to hold the keys, so that hits come from Redis.
             case HERDLESS_REDIS -> rig.node(setup.redis(rig.redis()).memoryMebibytes(2));
             case NGINX -> peer(rig, setup, "nginx.conf", "nginx -e stderr -p ${directory} -c ${file}");

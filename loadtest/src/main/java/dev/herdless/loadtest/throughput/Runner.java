@@ -19,6 +19,7 @@ import java.util.stream.IntStream;
 /** Puts one kind of traffic on one server, round by round. A round that is not sound throws IOException. */
 public final class Runner {
     private static final int MAX_REFILLS = 5;
+    private static final int MAX_SILENT_SECONDS = 10;
     private static final int PROBES = 8;
 
     private final Rig rig;
@@ -49,13 +50,8 @@ public final class Runner {
     /** Fills the cache, runs until the server is steady, and checks a sample of its answers in full. Returns false if the limit came first. */
     public boolean warmUp(Duration limit) throws IOException, InterruptedException {
         configure();
-        while (traffic.fate.isHit() && sent < traffic.distinctRequests()) {
-            if (time(() -> wrk(1, Pick.IN_TURN, Math.min(traffic.connections, 64)))
-                            .counts()
-                            .answered()
-                    == 0) {
-                throw new IOException("no answers while filling the cache");
-            }
+        if (traffic.fate.isHit()) {
+            fill();
         }
         // A peer compiles nothing, so its filling was its warm-up.
         boolean steady = traffic.fate.isHit() && !(server instanceof Node);
@@ -69,6 +65,16 @@ public final class Runner {
         }
         probe();
         return steady;
+    }
+
+    private void fill() throws IOException, InterruptedException {
+        int silentSeconds = 0;
+        while (sent < traffic.distinctRequests()) {
+            if (wrk(1, Pick.IN_TURN, Math.min(traffic.connections, 64)).answered() == 0
+                    && ++silentSeconds == MAX_SILENT_SECONDS) {
+                throw new IOException("no answers while filling the cache");
+            }
+        }
     }
 
     /** A round that counts. */
