@@ -10,7 +10,7 @@ FROM eclipse-temurin:25-jre
 COPY --chmod=755 docker/herdless /usr/local/bin/herdless
 COPY --chmod=644 config/jvm.options /opt/jvm.options
 COPY --from=build /src/proxy/target/herdless.jar /opt/herdless.jar
-# Java's AOT cache holds the classes that a short run loaded, which more than halves the time to start. A cache of an
+# Java's AOT cache holds the classes that a short run loaded, so that a node starts sooner. A cache of an
 # older jar would silently run the old code, so it is made here, from this jar and by this Java.
 RUN java @/opt/jvm.options -Xmx512m -XX:+UseG1GC -Xlog:aot=error:stderr -XX:AOTCacheOutput=/opt/herdless.aot \
       -jar /opt/herdless.jar rehearse \

@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Herdless in a JVM of its own, with the launcher's options. */
+/** Herdless in a JVM of its own, with the launcher's options. As in the image, it notes its admin address. */
 final class Child implements AutoCloseable {
     private final Process process;
     private final Path log;
@@ -25,6 +25,7 @@ final class Child implements AutoCloseable {
                 "-XX:TieredStopAtLevel=1",
                 "-Xmx256m",
                 "--enable-native-access=ALL-UNNAMED",
+                "-Dherdless.adminFile=" + directory.resolve("admin"),
                 "-cp",
                 System.getProperty("java.class.path"),
                 Main.class.getName()));

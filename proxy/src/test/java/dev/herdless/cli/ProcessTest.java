@@ -85,6 +85,10 @@ class ProcessTest {
 
             assertThat(cacheStatus(node.proxyUrl() + "/a")).contains("hit");
             assertThat(node.log()).doesNotContain("\tat ");
+            assertThat(directory.resolve("admin")).hasContent(node.adminUrl());
+            try (Child healthcheck = new Child(directory, "healthcheck")) {
+                assertThat(healthcheck.exitStatus()).isZero();
+            }
         }
     }
 
