@@ -161,9 +161,10 @@ public final class Cache {
     }
 
     /** Looks without counting as a use. */
-    public Inspection inspect(Key base, Fields request) {
-        Key key =
-                parts.memory().peek(base) instanceof Variants variants ? base.varying(variants.vary(), request) : base;
+    public Inspection inspect(Key base, Fields request, String peer) {
+        Key key = parts.memory().peek(base) instanceof Variants variants
+                ? base.varying(variants.vary(), request, peer)
+                : base;
         Copy copy = parts.memory().peek(key) instanceof Copy held ? held : null;
         return new Inspection(
                 key,

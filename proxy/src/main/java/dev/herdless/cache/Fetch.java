@@ -119,7 +119,7 @@ final class Fetch implements Receiver {
         status = head.status();
         Reason refusal = judge(head, false) instanceof Unstorable unstorable ? unstorable.reason() : null;
         boolean hasGoodCopy = held != null
-                && Serving.mayServeOnError(
+                && Serving.isUsable(
                         errand.route(), held.freshness(), parts.clock().millis());
         if (refusal == null && hasGoodCopy && !Storing.replacesCopy(status)) {
             refusal = Reason.STATUS;
@@ -292,7 +292,8 @@ final class Fetch implements Receiver {
 
     private void finish(ResponseHead head, Body body, Storability verdict) {
         if (verdict instanceof Storable storable) {
-            Key key = errand.key().varying(storable.vary(), errand.fields());
+            Key key = errand.key()
+                    .varying(storable.vary(), errand.fields(), errand.request().peer());
             flight.fetched(flight.copyOf(Storing.storedHead(head), body, key, storable.freshness()));
         } else if (verdict instanceof Unstorable unstorable) {
             long now = parts.clock().millis();

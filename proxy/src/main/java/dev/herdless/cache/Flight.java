@@ -179,7 +179,8 @@ final class Flight {
                         >= held.envelope().freshness().arrivedMillis();
         if (newer && parts.memory().put(copy, watching)) {
             held = copy;
-            if ((requester == null || requester.accepts(copy)) && wouldServe(copy)) {
+            boolean frozen = requester instanceof Visit visit && visit.isFrozen();
+            if (frozen || ((requester == null || requester.accepts(copy)) && wouldServe(copy))) {
                 land(new Landing.Answered(copy, source, null));
                 return;
             }

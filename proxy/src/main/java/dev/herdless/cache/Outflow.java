@@ -79,6 +79,8 @@ final class Outflow implements Exchange.Attendant {
             if (flushWanted) {
                 flush();
             }
+        } else {
+            delivery.abandoned(how);
         }
     }
 

@@ -63,7 +63,7 @@ final class PostedAnswer {
             return new PostedAnswer(
                     parts,
                     route,
-                    asked.key().varying(storable.vary(), asked.fields()),
+                    asked.key().varying(storable.vary(), asked.fields(), post.peer()),
                     Storing.storedHead(head),
                     storable.freshness());
         }

@@ -75,6 +75,10 @@ final class Visit implements Waiter, Exchange.Attendant {
         this.flightsBeforeArrival = route.isStrict() ? parts.flights().begun() : 0;
     }
 
+    boolean isFrozen() {
+        return frozen;
+    }
+
     Delivery delivery() {
         return delivery;
     }
@@ -360,7 +364,7 @@ final class Visit implements Waiter, Exchange.Attendant {
     }
 
     private void select(Vary vary) {
-        key = key.varying(vary, fields);
+        key = key.varying(vary, fields, request().peer());
         delivery.keyed(key);
     }
 

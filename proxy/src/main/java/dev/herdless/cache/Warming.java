@@ -74,7 +74,7 @@ final class Warming implements Waiter {
             return;
         }
         if (parts.memory().peek(key) instanceof Variants variants) {
-            key = key.varying(variants.vary(), fields);
+            key = key.varying(variants.vary(), fields, request.peer());
         }
         if (parts.memory().peek(key) instanceof Copy copy
                 && accepts(copy)
@@ -106,7 +106,7 @@ final class Warming implements Waiter {
     @Override
     public void landed(Flight flight, Landing landing) {
         if (landing instanceof Landing.Varies varies) {
-            key = key.varying(varies.vary(), fields);
+            key = key.varying(varies.vary(), fields, request.peer());
             board();
         } else if (!requester || landing instanceof Landing.Outdated) {
             board();

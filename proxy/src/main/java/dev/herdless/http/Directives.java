@@ -30,13 +30,22 @@ public record Directives(Map<String, String> arguments) {
 
     public static Directives of(Fields fields) {
         String value = fields.get(Header.CACHE_CONTROL);
-        return value == null ? NONE : PARSED.get(value);
+        if (value == null) {
+            return NONE;
+        }
+        // Stray quotes in two lines must not swallow a line between them.
+        return value.indexOf('"') < 0 ? PARSED.get(value) : parseLines(fields.lines(Header.CACHE_CONTROL));
+    }
+
+    public static Directives parse(String value) {
+        return parseLines(List.of(value));
     }
 
     /** Of a directive that stands twice, the more careful reading counts. */
-    public static Directives parse(String value) {
+    private static Directives parseLines(List<String> lines) {
         Map<String, String> arguments = new HashMap<>();
-        for (String member : Syntax.split(value, ',')) {
+        for (String member :
+                lines.stream().flatMap(line -> Syntax.split(line, ',').stream()).toList()) {
             // Semicolons are a common slip, and "private; max-age=60" must not become public by it.
             for (String directive : Syntax.split(member, ';')) {
                 String name = Syntax.before(directive, '=').trim().toLowerCase(Locale.ROOT);

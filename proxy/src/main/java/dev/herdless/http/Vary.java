@@ -37,8 +37,17 @@ public record Vary(List<String> names) {
         return names.stream().anyMatch(name -> name.equals("*") || HttpHeaderValidationUtil.validateToken(name) != -1);
     }
 
-    /** The request's values for these fields, as text that is equal only for requests that select the same variant. */
-    public String select(Fields request) {
+    /** Whether one of these fields, in lower case, reaches the origin with the client's address added to it. */
+    public static boolean namesCaller(List<String> names) {
+        return names.contains("x-forwarded-for") || names.contains("forwarded");
+    }
+
+    /**
+     * The request's values for these fields, as text that is equal only for requests that select the same variant.
+     *
+     * @param peer the address that the request came from
+     */
+    public String select(Fields request, String peer) {
         StringBuilder selection = new StringBuilder();
         for (String name : names) {
             List<String> lines = request.lines(name);
@@ -49,7 +58,7 @@ public record Vary(List<String> names) {
             }
             selection.append('\n');
         }
-        return selection.toString();
+        return (namesCaller(names) ? selection.append(peer) : selection).toString();
     }
 
     /** Fields of known grammar lose their spaces and case. A custom field loses only the space after a comma. */

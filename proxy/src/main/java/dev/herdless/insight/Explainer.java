@@ -58,7 +58,7 @@ public final class Explainer {
         long now = insight.clock().millis();
         Key key = key();
         Cache.Inspection seen = key != null && admission instanceof Admission.Cacheable cacheable
-                ? cache.inspect(key, cacheable.fields())
+                ? cache.inspect(key, cacheable.fields(), request.peer())
                 : null;
         Copy copy = seen == null ? null : seen.copy();
         Refused refused = copy == null ? insight.analyst().lastRefusal(route, key) : null;

@@ -112,7 +112,7 @@ record Miss(Map<Part, Long> parts, long rest, long checksum, long atMillis, long
     private static @Nullable Key keyOf(Route route, Request request, Vary vary) {
         return Keying.admit(route, request, Targets.normalPath(request.target()))
                         instanceof Admission.Cacheable cacheable
-                ? cacheable.key().varying(vary, cacheable.fields())
+                ? cacheable.key().varying(vary, cacheable.fields(), request.peer())
                 : null;
     }
 

@@ -91,7 +91,8 @@ final class Simulation {
         long nowMillis = Clock.toMillis(endNanos);
         Storability verdict = judge(answer, admitted, new Arrival(nowMillis, wallMillis, answer.elapsedMillis()));
         Resource resource = learn(admitted.key(), verdict);
-        Key key = admitted.key().varying(resource.vary, admitted.fields());
+        Key key = admitted.key()
+                .varying(resource.vary, admitted.fields(), answer.request().peer());
         Slot slot = slots.getIfPresent(key.digest());
         slot = slot != null && slot.score == score ? slot : new Slot(score);
 

@@ -139,7 +139,9 @@ public final class GraphQl {
         if (!operation.path("query").isTextual()
                 || !operation.properties().stream().allMatch(member -> MEMBERS.contains(member.getKey()))
                 || !(name.isTextual() || isAbsent(name))
-                || !(variables.isObject() || isAbsent(variables))) {
+                || !(variables.isObject() || isAbsent(variables))
+                // Half a surrogate pair would be digested as a question mark.
+                || !UTF_8.newEncoder().canEncode(operation.toString())) {
             return null;
         }
         String text = operation.path("query").textValue();

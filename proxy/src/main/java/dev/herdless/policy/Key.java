@@ -42,10 +42,10 @@ public record Key(
     }
 
     /** The key of the variant that this request selects. */
-    public Key varying(Vary names, Fields request) {
+    public Key varying(Vary names, Fields request, String peer) {
         return names.isEmpty()
                 ? base()
-                : new Key(resource, fingerprint, secure, host, audience, scope, names, names.select(request));
+                : new Key(resource, fingerprint, secure, host, audience, scope, names, names.select(request, peer));
     }
 
     public Digest resourceDigest() {

@@ -86,6 +86,9 @@ public final class Keying {
             return new Bypass(Reason.CREDENTIALS, credential);
         }
         String scope = targetScope(route, request, path, query) + fieldScope(route, fields, audience);
+        if (Vary.namesCaller(sharing.keyHeaders())) {
+            scope += ":from " + request.peer() + "\n";
+        }
         Key key = new Key(
                 resource(route, request.target(), path),
                 route.fingerprint(),
@@ -138,7 +141,7 @@ public final class Keying {
     /** Whether this request field's value is part of the key, whatever the origin's {@code Vary} says. */
     public static boolean keepsApart(Route route, Audience audience, FieldName name) {
         Sharing sharing = route.sharing();
-        if (sharing.keyHeaders().contains(name.lowerCase())) {
+        if (isListed(name, sharing.keyHeaders())) {
             return true;
         }
         if (isCredential(sharing, name)) {
@@ -154,8 +157,14 @@ public final class Keying {
     }
 
     private static boolean isCredential(Sharing sharing, FieldName name) {
-        return name.kind() == FieldKind.CREDENTIAL
-                || sharing.credentialHeaders().contains(name.lowerCase());
+        return name.kind() == FieldKind.CREDENTIAL || isListed(name, sharing.credentialHeaders());
+    }
+
+    /** CGI-style servers read {@code X_Who} as {@code X-Who}. */
+    private static boolean isListed(FieldName name, List<String> names) {
+        return !names.isEmpty()
+                && (names.contains(name.lowerCase())
+                        || names.contains(name.lowerCase().replace('_', '-')));
     }
 
     /** A write on a strict route voids every query of its path; so does a GraphQL mutation. */

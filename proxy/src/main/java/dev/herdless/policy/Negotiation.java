@@ -77,7 +77,9 @@ public final class Negotiation {
                 .set(Header.CONTENT_LENGTH, Integer.toString(bodyBytes))
                 .remove(Header.CONTENT_ENCODING);
         if (coding != Coding.IDENTITY) {
-            fields.add(Header.CONTENT_ENCODING, coding.token());
+            // A download that is resumed would get its rest in another coding.
+            fields.removeIf(name -> name.lowerCase().equals("accept-ranges"))
+                    .add(Header.CONTENT_ENCODING, coding.token());
         }
         String etag = fields.get(Header.ETAG);
         return head.with(etag == null ? fields : fields.set(Header.ETAG, Validators.weak(etag)));

@@ -102,6 +102,10 @@ public record Route(
             return true;
         }
         String name = Url.hostName(authority);
+        if (name.endsWith(".") && !name.endsWith("..")) {
+            // The same host, written with DNS's root.
+            return servesHost(name.substring(0, name.length() - 1) + authority.substring(name.length()));
+        }
         return host.startsWith("*.") ? name.endsWith(host.substring(1)) : name.equals(host);
     }
 }

@@ -35,6 +35,11 @@ public final class Serving {
                                         route.lifetimes().staleIfError());
     }
 
+    /** Whether it is fresh or within either of its windows. */
+    public static boolean isUsable(Route route, Freshness stored, long nowMillis) {
+        return wouldServe(route, stored, nowMillis) || mayServeOnError(route, stored, nowMillis);
+    }
+
     /** The copy's times under the route's present {@code ttl}, which a reload may have lowered. */
     public static Freshness inForce(Route route, Freshness stored) {
         Duration ttl = route.lifetimes().ttl();

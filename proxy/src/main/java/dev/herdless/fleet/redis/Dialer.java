@@ -50,6 +50,7 @@ final class Dialer {
     private final RedisUrl url;
     private final EventLoop loop;
     private @Nullable RedisClient client;
+    private boolean closed;
 
     Dialer(RedisUrl url, EventLoop loop) {
         this.url = url;
@@ -70,6 +71,7 @@ final class Dialer {
 
     /** Stops Lettuce's timer. The connections end with the loop. */
     synchronized void close() {
+        closed = true;
         if (client != null) {
             client.getResources().shutdown();
         }
@@ -80,7 +82,7 @@ final class Dialer {
      * a handshake that fails quickly, and with it the reason, so that attempt is repeated on the loop.
      */
     private <T> CompletableFuture<T> dial(Function<RedisClient, CompletionStage<T>> connect) {
-        return CompletableFuture.supplyAsync(() -> connect.apply(client()))
+        return CompletableFuture.supplyAsync(() -> begin(connect))
                 .thenCompose(connecting -> connecting)
                 .exceptionallyComposeAsync(
                         failure -> Trouble.isMissedHandshake(failure)
@@ -88,6 +90,11 @@ final class Dialer {
                                 : CompletableFuture.failedFuture(failure),
                         loop)
                 .whenCompleteAsync((connection, failure) -> {}, loop);
+    }
+
+    /** Under the monitor, so that no channel is handed to a loop that has stopped. */
+    private synchronized <T> CompletionStage<T> begin(Function<RedisClient, CompletionStage<T>> connect) {
+        return closed ? new CompletableFuture<>() : connect.apply(client());
     }
 
     private synchronized RedisClient client() {

@@ -32,7 +32,7 @@ final class Samples {
     static Key inRegion(Key key, String region) {
         Fields request = new Fields();
         request.add("X-Region", region);
-        return key.varying(Vary.of(List.of("X-Region")), request);
+        return key.varying(Vary.of(List.of("X-Region")), request, "127.0.0.1");
     }
 
     static Body randomBody(int size) {
