@@ -140,6 +140,9 @@ public final class Client implements AutoCloseable {
     }
 
     private static <T> T attempt(Step<T> step) {
+        if (Thread.interrupted()) {
+            throw new AssertionError("the test ran out of time");
+        }
         try {
             return step.run();
         } catch (SocketTimeoutException e) {

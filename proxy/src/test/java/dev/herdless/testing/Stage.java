@@ -122,7 +122,7 @@ public final class Stage implements AutoCloseable {
         return origin;
     }
 
-    /** Moving it ages the envelopes in Redis too. Timeouts and leases run on real time. */
+    /** Moving it ages the envelopes in Redis too. Leases and {@code max_wait} run on real time. */
     public FakeClock clock() {
         return clock;
     }
@@ -246,7 +246,8 @@ public final class Stage implements AutoCloseable {
         }
     }
 
-    private void awaitFleet() {
+    /** Until every node shares through Redis and knows of the others, if Redis runs. */
+    public void awaitFleet() {
         if (redis != null && redis.isRunning()) {
             until(
                     "the nodes have met",

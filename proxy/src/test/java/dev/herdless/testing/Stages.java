@@ -10,21 +10,30 @@ import org.junit.jupiter.api.extension.ParameterResolver;
 import org.junit.jupiter.api.extension.TestTemplateInvocationContext;
 import org.junit.jupiter.api.extension.TestTemplateInvocationContextProvider;
 
-/** Gives a test its {@link Stage}, and closes it afterwards. A {@code @BeforeEach} method gets the same one. */
+/**
+ * Gives a test its {@link Stage}, and closes it afterwards. A {@code @BeforeEach} method gets the same one. On a class,
+ * it gives each row of a parameterized test one of a lone node.
+ */
 public final class Stages implements ParameterResolver {
     private final Supplier<Stage> maker;
+    private final boolean forEveryFleet;
 
     public Stages() {
-        this(Stage::oneNode);
+        this(Stage::oneNode, false);
     }
 
-    private Stages(Supplier<Stage> maker) {
+    private Stages(Supplier<Stage> maker, boolean forEveryFleet) {
         this.maker = maker;
+        this.forEveryFleet = forEveryFleet;
     }
 
     @Override
     public boolean supportsParameter(ParameterContext parameter, ExtensionContext context) {
-        return parameter.getParameter().getType() == Stage.class;
+        return parameter.getParameter().getType() == Stage.class
+                && forEveryFleet
+                        == context.getTestMethod()
+                                .filter(test -> test.isAnnotationPresent(OnEveryFleet.class))
+                                .isPresent();
     }
 
     @Override
@@ -53,7 +62,7 @@ public final class Stages implements ParameterResolver {
 
         @Override
         public List<Extension> getAdditionalExtensions() {
-            return List.of(new Stages(maker));
+            return List.of(new Stages(maker, true));
         }
     }
 }

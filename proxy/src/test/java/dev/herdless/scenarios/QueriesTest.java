@@ -1,0 +1,134 @@
+package dev.herdless.scenarios;
+
+import static dev.herdless.scenarios.Versions.numbered;
+import static dev.herdless.testing.Answer.ok;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.herdless.policy.Queries;
+import dev.herdless.testing.Ask;
+import dev.herdless.testing.Client;
+import dev.herdless.testing.OnEveryFleet;
+import dev.herdless.testing.OnOneNode;
+import dev.herdless.testing.Received;
+import dev.herdless.testing.Response;
+import dev.herdless.testing.Stage;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** {@code cache_post: body}, and the QUERY method. */
+class QueriesTest {
+    private static final String JSON = "Content-Type: application/json";
+
+    @OnEveryFleet
+    void equalBodiesShareAFetchAndOthersDoNot(Stage stage) {
+        stage.defaults("ttl: 1m, cache_post: body");
+        var gate = stage.origin().holding("/search", call -> ok().body(call.method() + " " + call.text()));
+        var crowd = stage.crowd(8, i -> Ask.post("/search", i < 4 ? "cats" : "dogs", JSON));
+
+        stage.openOnceWaiting(gate, 6);
+
+        assertThat(crowd.texts().subList(0, 4)).containsOnly("POST cats");
+        assertThat(crowd.texts().subList(4, 8)).containsOnly("POST dogs");
+        assertThat(stage.fill(Ask.post("/search", "cats", JSON)))
+                .allMatch(response -> response.cacheStatus().contains("hit"));
+        assertThat(stage.origin().calls()).hasSize(2);
+    }
+
+    @OnOneNode
+    void theMethodTypeAndTargetCountButTheFramingDoesNot(Stage stage) {
+        stage.defaults("ttl: 1m, cache_post: body").origin().on("/search", numbered());
+
+        assertThat(Stream.of(
+                                Ask.post("/search", "cats", JSON),
+                                Ask.post(
+                                        "/search",
+                                        "1\r\nc\r\n3\r\nats\r\n0\r\n\r\n",
+                                        JSON,
+                                        "Transfer-Encoding: chunked"),
+                                Ask.post("/search", "cats", "Content-Type: text/plain"),
+                                Ask.post("/search?page=2", "cats", JSON),
+                                Ask.of("QUERY", "/search", JSON).withBody("cats"),
+                                Ask.of("POST", "/search", JSON),
+                                Ask.get("/search"))
+                        .map(ask -> stage.send(ask).text()))
+                .containsExactly("v1", "v1", "v2", "v3", "v4", "v5", "v6");
+    }
+
+    @OnOneNode
+    void queryIsCachedWhereverGetIs(Stage stage) {
+        stage.origin().on("/search", numbered("Cache-Control: max-age=60"));
+        Ask cats = Ask.of("QUERY", "/search", JSON).withBody("cats");
+
+        stage.fill(cats);
+
+        assertThat(stage.send(cats.withBody("dogs")).text()).isEqualTo("v2");
+        assertThat(stage.send(cats).text()).isEqualTo("v1");
+    }
+
+    @OnEveryFleet
+    void aQueryIsRefreshedServedStaleAndPurgedLikeAGet(Stage stage) {
+        stage.defaults("ttl: 100s, cache_post: body").origin().on("/search", numbered("ETag: \"1\""));
+        Ask cats = Ask.post("/search", "cats", JSON);
+        stage.fill(cats);
+
+        stage.clock().advanceSeconds(99);
+        assertThat(stage.fill(cats).get(0).text()).isEqualTo("v1");
+        assertThat(stage.fill(cats)).extracting(Response::text).containsOnly("v2");
+        Received refresh = stage.origin().calls().get(1);
+        assertThat(refresh.text()).isEqualTo("cats");
+        assertThat(refresh.header("If-None-Match"))
+                .as("on a POST it would be a condition")
+                .isNull();
+
+        stage.origin().on("/search", numbered(500));
+        stage.clock().advanceSeconds(200);
+        assertThat(stage.fill(cats)).extracting(Response::text).containsOnly("v2");
+
+        stage.node(0)
+                .cache()
+                .purge(List.of("/search"), List.of(), List.of(), false, false)
+                .toCompletableFuture()
+                .join();
+        assertThat(stage.fill(cats)).extracting(Response::status).containsOnly(500);
+    }
+
+    @OnOneNode
+    void aBodyAboveTheLimitPassesThroughWhole(Stage stage) {
+        stage.defaults("ttl: 1m, cache_post: body").origin().on("/search", call -> ok().body(call.body()));
+        String largest = "x".repeat(Queries.MAX_BODY_BYTES);
+        String chunk = Integer.toHexString(largest.length()) + "\r\n" + largest + "\r\n";
+
+        assertThat(stage.send(Ask.post("/search", largest)).cacheStatus()).endsWith("stored");
+        for (Ask ask : List.of(
+                Ask.post("/search", largest + "y"),
+                Ask.post("/search", chunk + "1\r\ny\r\n0\r\n\r\n", "Transfer-Encoding: chunked"))) {
+            Response response = stage.send(ask);
+            assertThat(response.cacheStatus()).isEqualTo("herdless; fwd=bypass; detail=request-too-large");
+            assertThat(response.text()).isEqualTo(largest + "y");
+        }
+    }
+
+    @OnOneNode
+    void aQueryThatExpectsContinueIsToldToGoOnOnce(Stage stage) {
+        stage.defaults("ttl: 1m, cache_post: body").origin().on("/search", call -> ok().body(call.body()));
+
+        for (String credential : List.of("Accept: none", "X-Api-Key: k")) {
+            Client client = stage.connect()
+                    .send(Ask.of("POST", "/search", credential, "Expect: 100-continue", "Content-Length: 4"));
+            assertThat(client.read().status()).isEqualTo(100);
+            assertThat(client.write("cats").read().text()).isEqualTo("cats");
+        }
+    }
+
+    @OnOneNode
+    void aQueryThatIsCutShortNeverReachesTheOrigin(Stage stage) {
+        stage.defaults("ttl: 1m, cache_post: body");
+
+        Client client = stage.connect()
+                .send(Ask.post("/search", "ca", "Content-Length: 4"))
+                .halfClose();
+
+        assertThat(client.read().status()).isEqualTo(400);
+        assertThat(stage.origin().calls()).isEmpty();
+    }
+}

@@ -1,0 +1,135 @@
+package dev.herdless.scenarios;
+
+import static dev.herdless.scenarios.Versions.numbered;
+import static dev.herdless.testing.Given.lines;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.herdless.cache.Cache;
+import dev.herdless.testing.Ask;
+import dev.herdless.testing.Client;
+import dev.herdless.testing.OnEveryFleet;
+import dev.herdless.testing.OnOneNode;
+import dev.herdless.testing.Response;
+import dev.herdless.testing.Stage;
+import dev.herdless.testing.Stages;
+import java.util.List;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** What a write voids on eventual routes. */
+@ExtendWith(Stages.class)
+class WritesTest {
+    @OnEveryFleet
+    void aWriteVoidsItsUrlItsLocationsAndItsGroupsOnEveryNode(Stage stage) {
+        stage.defaults("ttl: 1h").origin().on("/*", numbered()).on("/list", numbered("Cache-Groups: \"orders\""));
+        List<String> voided = List.of("/orders", "/orders/7", "/status", "/list");
+        voided.forEach(stage::fill);
+        stage.fill("/other");
+        stage.origin()
+                .on(
+                        "/orders",
+                        numbered(
+                                201,
+                                "Location: /orders/7",
+                                "Content-Location: http://shop.test/status",
+                                "Cache-Group-Invalidation: \"orders\""));
+
+        stage.send(stage.node(0), Ask.post("/orders", "{}"));
+
+        for (String target : voided) {
+            assertThat(stage.get(stage.node(0), target).text()).as(target).isNotEqualTo("v1");
+            Stage.until(
+                    "the others follow",
+                    () -> stage.fill(target).stream()
+                            .noneMatch(response -> response.text().equals("v1")));
+        }
+        assertThat(stage.fill("/other")).extracting(Response::text).containsOnly("v1");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            # method | target | request header              | status | answer header                        | voids /a/1
+            PUT      | /a/1   |                             | 204    |                                      | true
+            DELETE   | /a/1   | Authorization: ann          | 200    |                                      | true
+            PATCH    | /a/1   | Host: other.test            | 303    |                                      | true
+            MKCOL    | /a/%31 |                             | 201    |                                      | true
+            GET      | /a/1   | X-HTTP-Method-Override: PUT | 200    |                                      | true
+            POST     | /a/1   |                             | 403    |                                      | false
+            POST     | /a/1   |                             | 500    |                                      | false
+            OPTIONS  | /a/1   |                             | 200    |                                      | false
+            POST     | /a/1?x |                             | 200    |                                      | false
+            POST     | /a/new |                             | 201    | Location: 1                          | true
+            POST     | /b/c   |                             | 201    | Location: ../a/1#top                 | true
+            POST     | /b     |                             | 201    | Location: https://shop.test/a/1      | true
+            POST     | /b     |                             | 201    | Location: http://elsewhere.test/a/1  | false
+            POST     | /b     |                             | 409    | Location: /a/1                       | false
+            GET      | /b     |                             | 200    | Cache-Group-Invalidation: "g"        | false
+            """)
+    void whichWritesVoid(
+            String method, String target, String asked, int status, String answered, boolean voids, Stage stage) {
+        stage.defaults("ttl: 1h").origin().on("/*", numbered("Cache-Groups: \"g\""));
+        stage.fill("/a/1");
+        stage.origin().on("/*", numbered(status, lines(answered)));
+
+        stage.send(Ask.of(method, target, lines(asked)));
+
+        assertThat(stage.get("/a/1").cacheStatus().contains("hit")).isEqualTo(!voids);
+    }
+
+    @OnOneNode
+    void aLocationMayNameTheOriginItself(Stage stage) {
+        stage.defaults("ttl: 1h")
+                .origin()
+                .on("/a", numbered())
+                .on("/new", numbered(201, "Location: " + stage.origin().url() + "/a"));
+        stage.fill("/a");
+
+        stage.send(Ask.post("/new", "{}"));
+
+        assertThat(stage.get("/a").text()).isEqualTo("v2");
+    }
+
+    @OnOneNode
+    void aWriteWhoseClientLeavesStillVoids(Stage stage) {
+        stage.defaults("ttl: 1h").origin().on("/a", numbered());
+        stage.fill("/a");
+        var gate = stage.origin().holding("/a", numbered());
+        Client writer = stage.connect().send(Ask.post("/a", "{}"));
+        gate.awaitArrivals(1);
+
+        writer.hangUp();
+        Stage.until("it has gone", () -> stage.node(0).server().openConnections() == 0);
+        gate.open();
+
+        Stage.until("the copy is void", () -> stage.total(Cache.Stats::entries) == 0);
+    }
+
+    @OnEveryFleet
+    void aReadThatBeganBeforeAWriteIsNotStoredAfterIt(Stage stage) {
+        stage.defaults("ttl: 1h");
+        var gate = stage.origin().holding("/a", numbered());
+        Client reader = stage.connect(stage.node(0)).send(Ask.get("/a"));
+        gate.awaitArrivals(1);
+        stage.origin().on("/a", numbered());
+
+        stage.send(stage.node(1), Ask.post("/a", "{}"));
+        gate.open();
+
+        assertThat(reader.read().text()).isEqualTo("v1");
+        assertThat(stage.fill("/a")).extracting(Response::text).containsOnly("v3");
+    }
+
+    @OnOneNode
+    void aPostsAnswerServesGetsOnlyIfItSaysThatItIsTheUrlsContent(Stage stage) {
+        stage.origin().on("/*", numbered("Cache-Control: max-age=60", "Content-Location: /a"));
+
+        stage.send(Ask.post("/b", "{}"));
+        stage.send(Ask.post("/a", "{}"));
+        assertThat(stage.get("/a").text()).isEqualTo("v1");
+        assertThat(stage.get("/b").text()).isEqualTo("v2");
+
+        stage.send(Ask.post("/a", "{}", "Authorization: ann"));
+        assertThat(stage.get("/a").text()).isEqualTo("v3");
+    }
+}

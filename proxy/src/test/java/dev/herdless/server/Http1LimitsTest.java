@@ -1,0 +1,217 @@
+package dev.herdless.server;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.herdless.cache.Exchange;
+import dev.herdless.cache.Reply;
+import dev.herdless.http.CacheStatus;
+import dev.herdless.http.Fields;
+import dev.herdless.http.Problem;
+import dev.herdless.http.ResponseHead;
+import dev.herdless.testing.Ask;
+import dev.herdless.testing.FakeClock;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelOutboundHandlerAdapter;
+import io.netty.channel.embedded.EmbeddedChannel;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Clients that are slow, silent or greedy, on a channel whose time the test moves. */
+class Http1LimitsTest {
+    private static final String GET = Ask.get("/a").text();
+
+    private final EmbeddedChannel channel = new EmbeddedChannel();
+    private final List<Exchange> exchanges = new ArrayList<>();
+    private final FakeClock clock = new FakeClock();
+    private Consumer<Exchange> handler = exchange -> {};
+    private Connections connections;
+    private boolean clientReads = true;
+    private boolean gone;
+
+    @BeforeEach
+    void accept() {
+        channel.freezeTime();
+        connections = new Connections(channel.eventLoop(), new AtomicInteger());
+        channel.pipeline().addLast(new ChannelOutboundHandlerAdapter() {
+            @Override
+            public void flush(ChannelHandlerContext context) {
+                if (clientReads) {
+                    context.flush();
+                }
+            }
+        });
+        RequestReader reader =
+                new RequestReader(new InetSocketAddress(InetAddress.getLoopbackAddress(), 1), false, List::of);
+        Http1Connection.serve(
+                channel,
+                reader,
+                exchange -> {
+                    exchanges.add(exchange);
+                    exchange.attend(() -> gone = true);
+                    handler.accept(exchange);
+                },
+                connections,
+                clock);
+    }
+
+    @AfterEach
+    void release() {
+        channel.finishAndReleaseAll();
+    }
+
+    @Test
+    void aSilentConnectionIsClosedWithoutAWord() {
+        assertClosesAfter(Patience.HEAD);
+
+        assertThat(output()).isEmpty();
+    }
+
+    @Test
+    void aHeadThatTricklesGets408() {
+        send("GET /a HTTP/1.1\r\n");
+
+        for (int second = 1; second < Patience.HEAD.seconds; second++) {
+            pass(1);
+            send("X-" + second + ": 1\r\n");
+        }
+        assertThat(output()).isEmpty();
+        pass(2);
+
+        assertThat(output()).startsWith("HTTP/1.1 408");
+        pass(Patience.GOODBYE.seconds + 1);
+        assertThat(channel.isOpen()).isFalse();
+    }
+
+    @Test
+    void anUploadMayBeSlowButNotStall() {
+        send(Ask.of("POST", "/a", "Content-Length: 100").text());
+
+        for (int i = 0; i < 5; i++) {
+            pass(Patience.UPLOAD.seconds - 1);
+            send("x");
+        }
+        assertThat(output()).isEmpty();
+        pass(Patience.UPLOAD.seconds + 1);
+
+        assertThat(output()).startsWith("HTTP/1.1 408");
+        assertThat(gone).isTrue();
+    }
+
+    @Test
+    void timeSpentWaitingForTheOriginIsNotHeldAgainstTheClient() {
+        handler = exchange -> exchange.setReading(false);
+        send(Ask.post("/a", "x", "Content-Length: 100").text());
+
+        pass(2 * Patience.NEXT_REQUEST.seconds);
+
+        assertThat(channel.isOpen()).isTrue();
+        assertThat(output()).isEmpty();
+    }
+
+    @Test
+    void anIdleConnectionOutlastsALoadBalancers() {
+        handler = this::answer;
+        send(GET);
+
+        assertClosesAfter(Patience.NEXT_REQUEST);
+    }
+
+    @Test
+    void aReaderThatTakesNothingIsDropped() {
+        clientReads = false;
+        send(GET);
+        exchanges.get(0).begin(new ResponseHead(200, new Fields()), CacheStatus.stored(CacheStatus.Way.URI_MISS));
+        exchanges.get(0).write(channel.alloc().buffer().writeZero(100_000));
+
+        assertThat(exchanges.get(0).isWritable()).isFalse();
+        assertClosesAfter(Patience.DOWNLOAD);
+        assertThat(gone).isTrue();
+    }
+
+    @Test
+    void pipeliningWithoutReadingStopsBeingRead() {
+        clientReads = false;
+        handler = this::answer;
+
+        send(GET.repeat(2_000));
+
+        assertThat(exchanges.size()).isLessThan(500);
+        assertThat(channel.config().isAutoRead()).isFalse();
+        clientReads = true;
+        channel.flush();
+        while (exchanges.size() < 2_000 && !output().isEmpty()) {
+            channel.runPendingTasks();
+        }
+        assertThat(exchanges).hasSize(2_000);
+    }
+
+    @Test
+    void aDrainLetsTheAnswerUnderWayEndAndThenCloses() {
+        send(GET);
+
+        connections.drain();
+        pass(100);
+        answer(exchanges.get(0));
+
+        assertThat(output()).contains("Connection: close");
+        pass(Patience.GOODBYE.seconds + 1);
+        assertThat(channel.isOpen()).isFalse();
+    }
+
+    @Test
+    void onlyAnIdleConnectionIsShedToMakeRoom() {
+        send(GET);
+        assertThat(connections.shedOne()).isFalse();
+
+        answer(exchanges.get(0));
+
+        assertThat(connections.shedOne()).isTrue();
+        assertThat(channel.isOpen()).isFalse();
+    }
+
+    private void answer(Exchange exchange) {
+        exchange.reply(Reply.of(
+                Problem.ofRequest(404, "None."),
+                CacheStatus.stored(CacheStatus.Way.URI_MISS),
+                false,
+                clock.wallMillis()));
+    }
+
+    private void assertClosesAfter(Patience patience) {
+        pass(patience.seconds - 1);
+        assertThat(channel.isOpen()).isTrue();
+        pass(2);
+        assertThat(channel.isOpen()).isFalse();
+    }
+
+    private void pass(int seconds) {
+        for (int i = 0; i < seconds; i++) {
+            channel.advanceTimeBy(1, TimeUnit.SECONDS);
+            channel.runPendingTasks();
+        }
+    }
+
+    private void send(String text) {
+        channel.writeInbound(Unpooled.copiedBuffer(text, ISO_8859_1));
+    }
+
+    private String output() {
+        StringBuilder text = new StringBuilder();
+        for (ByteBuf bytes = channel.readOutbound(); bytes != null; bytes = channel.readOutbound()) {
+            text.append(bytes.toString(ISO_8859_1));
+            bytes.release();
+        }
+        return text.toString();
+    }
+}

@@ -1,0 +1,34 @@
+package dev.herdless.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.herdless.http.Body;
+import org.junit.jupiter.api.Test;
+
+class TransitTest {
+    private final Transit transit = new Transit(1_000_000);
+
+    @Test
+    void largeBodiesShareTheRoomAndSmallOnesNeedNone() {
+        Transit.Room first = transit.newRoom();
+        assertThat(first.growTo(1_000_000)).isTrue();
+
+        assertThat(transit.newRoom().growTo(100_000)).isFalse();
+        assertThat(transit.newRoom().growTo(10_000)).isTrue();
+        first.release();
+        assertThat(transit.newRoom().growTo(1_000_000)).isTrue();
+    }
+
+    @Test
+    void aBodyCountsOnceUntilItsLastReaderIsDone() {
+        Body body = Body.of(new byte[600_000]);
+        transit.beginReading(body);
+        transit.beginReading(body);
+        assertThat(transit.newRoom().growTo(400_000)).isTrue();
+
+        transit.endReading(body);
+        assertThat(transit.newRoom().growTo(600_000)).isFalse();
+        transit.endReading(body);
+        assertThat(transit.newRoom().growTo(600_000)).isTrue();
+    }
+}
