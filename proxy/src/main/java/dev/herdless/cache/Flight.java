@@ -161,7 +161,7 @@ final class Flight {
             parts.memory().putVary(errand.key(), resource(), varies.vary());
             land(new Landing.Varies(varies.vary()));
         } else if (claim instanceof Claim.Unshareable unshareable) {
-            unshareable(unshareable.reason(), true, null);
+            unshareable(unshareable.reason(), unshareable.replacesCopy(), null);
         } else if (claim instanceof Claim.Failed failed) {
             failed(Landing.Failed.withStatus(failed.status(), failed.retryAfterSeconds()));
         }

@@ -15,8 +15,12 @@ public sealed interface Claim {
     /** The answer varies by other fields than the key does, so the caller must ask again with another key. */
     record Varies(Vary vary, boolean waited) implements Claim {}
 
-    /** The fetch that was waited for gave an answer that is for its own requester alone. */
-    record Unshareable(Reason reason) implements Claim {}
+    /**
+     * The fetch that was waited for gave an answer that is for its own requester alone.
+     *
+     * @param replacesCopy whether it makes the key's copies obsolete
+     */
+    record Unshareable(Reason reason, boolean replacesCopy) implements Claim {}
 
     /** The fetch that was waited for failed. */
     record Failed(int status, long retryAfterSeconds) implements Claim {}

@@ -46,6 +46,10 @@ public final class Conditions {
             return null;
         }
         Fields news = notModified.copy().removeAll(OF_STORED_BODY);
+        if (storedEtag != null) {
+            // Origins weaken the tag of a body that they compress, but not in a 304, which has none.
+            news.remove(Header.ETAG);
+        }
         Fields fields = stored.fields()
                 .copy()
                 .removeIf(name -> !news.lines(name.lowerCase()).isEmpty());

@@ -11,6 +11,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelOption;
 import io.netty.channel.socket.DuplexChannel;
 import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpMethod;
@@ -291,6 +292,8 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Conn
     /** From here on the client's bytes belong to the tunnel. */
     void becomeTunnel() {
         bodyOpen = true;
+        // A tunnel has no timeout, so only the kernel can notice a client that has vanished.
+        channel.config().setOption(ChannelOption.SO_KEEPALIVE, true);
         channel.pipeline().remove(decoder);
     }
 

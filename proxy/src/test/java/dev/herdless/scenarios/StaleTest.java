@@ -195,4 +195,41 @@ class StaleTest {
 
         assertThat(stage.fill("/a")).extracting(Response::status).containsOnly(500);
     }
+
+    @OnEveryFleet
+    void oneClientsRefusedRefreshCostsNoNodeItsCopy(Stage stage) {
+        stage.defaults("ttl: 1m").origin().on("/a", numbered());
+        stage.fill("/a");
+        var gate = stage.origin().holding("/a", numbered(400));
+        stage.clock().advanceSeconds(61);
+        stage.crowd(3, Ask.get("/a")).responses();
+
+        stage.openOnceWaiting(gate, stage.nodes().size() - 1);
+        stage.settle();
+
+        assertThat(stage.fill("/a")).extracting(Response::text).containsOnly("v1");
+        assertThat(stage.origin().calls()).hasSize(2);
+    }
+
+    @OnOneNode
+    void whenTheOriginHasNoRoomAClientGetsTheStaleCopyOrA503(Stage stage) {
+        stage.start("""
+                origins:
+                  small: {servers: ['${ORIGIN}'], max_concurrency: 1, timeout: 200ms}
+                origin: small
+                """);
+        var gate = stage.origin()
+                .on("/a", numbered("Cache-Control: max-age=10, stale-if-error=100"))
+                .holding("/busy", numbered());
+        stage.fill("/a");
+        stage.clock().advanceSeconds(11);
+        stage.connect().send(Ask.get("/busy"));
+        gate.awaitArrivals(1);
+
+        Response cold = stage.get("/cold");
+
+        assertThat(cold.status()).isEqualTo(503);
+        assertThat(cold.header("Retry-After")).isNotNull();
+        assertThat(stage.get("/a").cacheStatus()).isEqualTo("herdless; fwd=stale; fwd-status=503; ttl=-1");
+    }
 }

@@ -71,6 +71,19 @@ class ValidatorsTest {
     }
 
     @OnOneNode
+    void a304NeverMakesAWeakTagStrong(Stage stage) {
+        stage.origin().on("/a", numbered("Cache-Control: max-age=10", "ETag: W/\"1\""));
+        stage.fill("/a");
+        stage.origin().on("/a", numbered(304, "ETag: \"1\""));
+        stage.clock().advanceSeconds(11);
+
+        Response resumed = stage.get("/a", "Range: bytes=1-", "If-Range: \"1\"");
+
+        assertThat(resumed.text()).isEqualTo("v1");
+        assertThat(resumed.header("ETag")).isEqualTo("W/\"1\"");
+    }
+
+    @OnOneNode
     void a304ThatForbidsStoringEndsTheCopy(Stage stage) {
         stage.origin().on("/a", unchanging("Cache-Control: max-age=10"));
         stage.fill("/a");

@@ -90,7 +90,7 @@ final class Leases {
 
         @Override
         public void unshareable(Reason reason, boolean replacesCopy) {
-            self.loop().run(() -> abandon(Outcome.unshareable(reason), replacesCopy));
+            self.loop().run(() -> abandon(Outcome.unshareable(reason, replacesCopy), replacesCopy));
         }
 
         @Override

@@ -14,8 +14,8 @@ record Outcome(String text) {
     /** Redis cannot hold the answer. The waiters fetch side by side, where taking over would make them queue. */
     static final Outcome NOT_HELD = new Outcome("not-held");
 
-    static Outcome unshareable(Reason reason) {
-        return new Outcome("unshareable " + reason.name());
+    static Outcome unshareable(Reason reason, boolean replacesCopy) {
+        return new Outcome((replacesCopy ? "unshareable " : "aside ") + reason.name());
     }
 
     static Outcome failed(int status, long retryAfterSeconds) {
@@ -28,9 +28,10 @@ record Outcome(String text) {
         if (words.get(0).equals("failed")) {
             return new Claim.Failed(Integer.parseInt(words.get(1)), Long.parseLong(words.get(2)));
         }
+        boolean replacesCopy = words.get(0).equals("unshareable");
         return Arrays.stream(Reason.values())
-                .filter(reason -> equals(unshareable(reason)))
-                .<Claim>map(Claim.Unshareable::new)
+                .filter(reason -> equals(unshareable(reason, replacesCopy)))
+                .<Claim>map(reason -> new Claim.Unshareable(reason, replacesCopy))
                 .findFirst()
                 .orElseGet(() -> new Claim.Granted(new Lease.Unshared(nonce)));
     }

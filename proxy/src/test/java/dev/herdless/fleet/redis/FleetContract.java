@@ -131,7 +131,7 @@ abstract class FleetContract {
 
         lease.unshareable(Reason.PRIVATE, true);
 
-        assertThat(result(waiter)).isEqualTo(new Claim.Unshareable(Reason.PRIVATE));
+        assertThat(result(waiter)).isEqualTo(new Claim.Unshareable(Reason.PRIVATE, true));
         b.lease(KEY);
     }
 
