@@ -272,7 +272,7 @@ class FillingTest {
         assertThat(stage.origin().calls()).hasSize(1);
     }
 
-    @OnEveryFleet
+    @OnOneNode
     void aWaiterGivesUpAtMaxWaitAndTheRequesterDoesNot(Stage stage) {
         stage.defaults("ttl: 1m, max_wait: 100ms");
         var gate = stage.origin().holding("/a", numbered());

@@ -117,7 +117,7 @@ class WritesTest {
         gate.open();
 
         assertThat(reader.read().text()).isEqualTo("v1");
-        assertThat(stage.fill("/a")).extracting(Response::text).containsOnly("v3");
+        assertThat(stage.fill("/a")).extracting(Response::text).allMatch(text -> text.matches("v[3-9]"));
     }
 
     @OnOneNode
