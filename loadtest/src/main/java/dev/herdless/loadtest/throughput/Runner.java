@@ -68,11 +68,19 @@ public final class Runner {
     }
 
     private void fill() throws IOException, InterruptedException {
-        int silentSeconds = 0;
+        int seconds = 1;
         while (sent < traffic.distinctRequests()) {
-            if (wrk(1, Pick.IN_TURN, Math.min(traffic.connections, 64)).answered() == 0
-                    && ++silentSeconds == MAX_SILENT_SECONDS) {
-                throw new IOException("no answers while filling the cache");
+            long first = sent;
+            long answered = wrk(seconds, Pick.IN_TURN, Math.min(traffic.connections, 64))
+                    .answered();
+            // The requests that the round's end cut off are sent again.
+            sent = first + answered;
+            if (answered == 0) {
+                if (seconds > MAX_SILENT_SECONDS) {
+                    throw new IOException("no answers while filling the cache");
+                }
+                // A new JVM on a busy machine may need longer than a round for its first answers.
+                seconds *= 2;
             }
         }
     }
