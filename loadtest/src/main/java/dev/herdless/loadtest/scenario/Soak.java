@@ -8,6 +8,7 @@ import dev.herdless.loadtest.load.Load;
 import dev.herdless.loadtest.load.Request;
 import dev.herdless.loadtest.load.Samples;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 
 /** A small node with a Redis, under mixed load for long enough to show a leak. */
@@ -41,9 +42,10 @@ final class Soak extends Scenario {
         var resident = List.of(new Samples(), new Samples(), new Samples());
         long startNanos = System.nanoTime();
         for (int i = 0; i < READINGS; i++) {
-            var elapsed = length.multipliedBy(i + 1).dividedBy(READINGS);
-            Thread.sleep(Math.max(
-                    0, elapsed.minusNanos(System.nanoTime() - startNanos).toMillis()));
+            var due = length.multipliedBy(i + 1).dividedBy(READINGS);
+            Thread.sleep(
+                    Math.max(0, due.minusNanos(System.nanoTime() - startNanos).toMillis()));
+            var elapsed = Duration.ofNanos(System.nanoTime() - startNanos);
             double liveBytes = (double) node.liveBytes();
             double residentBytes = (double) node.program().residentBytes();
             live.get(3 * i / READINGS).add(liveBytes);
