@@ -84,8 +84,7 @@ public final class Cache {
                 new Flights(),
                 new Unshared(clock),
                 new Renditions(memory, workers),
-                // Bodies on their way share the heap with the copies.
-                new Transit(Math.min(memoryBytes, Runtime.getRuntime().maxMemory() - memoryBytes) / 2),
+                new Transit(memoryBytes, Runtime.getRuntime().maxMemory()),
                 new OffHeap(workers),
                 new Queries(),
                 forwarding,

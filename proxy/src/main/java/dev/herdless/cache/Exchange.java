@@ -61,7 +61,7 @@ public interface Exchange {
 
         default void writable() {}
 
-        /** The client has gone, or has been refused, before its answer ended. */
+        /** The client has gone, or has been refused, before its answer ended. One who attends later hears it too. */
         void gone();
     }
 }

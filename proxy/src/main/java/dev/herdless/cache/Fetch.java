@@ -205,10 +205,23 @@ final class Fetch implements Receiver {
         long timeout = errand.route().origin().timeout().toMillis();
         long limit =
                 requireNonNull(collecting).head.contentLength() < 0 ? Math.min(STREAM_AFTER_MILLIS, timeout) : timeout;
-        timer = flight.loop().schedule(() -> stopCollecting(Reason.STREAM), limit, MILLISECONDS);
+        timer = flight.loop().schedule(this::overdueBody, limit, MILLISECONDS);
         Visit client = flight.client();
         if (client != null && client.fallback() == null) {
             streamWhileCollecting();
+        }
+    }
+
+    /** Where whole answers came before, this is a stalled origin, and its clients are better off with the copy. */
+    private void overdueBody() {
+        if (held == null
+                || !Serving.isUsable(
+                        errand.route(), held.freshness(), parts.clock().millis())) {
+            stopCollecting(Reason.STREAM);
+        } else {
+            requireNonNull(call).cancel();
+            failed(new Problem(
+                    Problem.Cause.HTTP_RESPONSE_TIMEOUT, "The origin took too long over its answer's body."));
         }
     }
 
@@ -232,6 +245,7 @@ final class Fetch implements Receiver {
             outflow.pace(requireNonNull(call), this::cancel);
         } else {
             handOver(was.head, was.body == null ? Body.EMPTY : was.body.build(), reason);
+            flush();
         }
         flight.unshareable(reason, reason == Reason.TOO_LARGE, null);
     }
@@ -251,10 +265,7 @@ final class Fetch implements Receiver {
             return;
         }
         outflow.pace(requireNonNull(call), this::cancel);
-        if (soFar.size() > 0) {
-            outflow.add(soFar);
-            outflow.flush();
-        }
+        outflow.add(soFar);
     }
 
     @Override

@@ -173,6 +173,10 @@ final class Flight {
             land(new Landing.Outdated());
             return;
         }
+        if (!parts.transit().hasRoomFor(envelope.body().size())) {
+            unshareable(Reason.MEMORY, false, null);
+            return;
+        }
         Copy copy = new Copy(envelope, resource());
         boolean newer = held == null
                 || envelope.freshness().arrivedMillis()

@@ -76,9 +76,10 @@ final class PostedAnswer {
         return body.size() <= MAX_BODY_BYTES;
     }
 
-    /** @param watch begun when the POST was sent */
+    /** @param watch begun when the POST was sent, and ended here. The POST's own purge has been applied */
     void keep(Watch watch) {
         Envelope envelope = Envelope.of(route, key, head, body.build(), freshness, Envelope.NO_NONCE, watch.position());
         parts.memory().putWritten(new Copy(envelope, watch.resourceDigest()), watch);
+        parts.memory().unwatch(watch);
     }
 }

@@ -28,6 +28,7 @@ import dev.herdless.store.Purge;
 import dev.herdless.store.Watch;
 import io.netty.buffer.ByteBuf;
 import io.netty.util.concurrent.ScheduledFuture;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -48,6 +49,7 @@ final class Relay implements Receiver, Exchange.Attendant {
     private final boolean mayWrite;
     private final Outflow outflow;
     private final long startNanos;
+    private final CompletableFuture<@Nullable Void> voided = new CompletableFuture<>();
 
     private @Nullable Shadow shadow;
     private @Nullable Watch watch;
@@ -202,7 +204,10 @@ final class Relay implements Receiver, Exchange.Attendant {
                     head,
                     Clock.toMillis(parts.clock().nanos() - startNanos));
         }
-        invalidate(head, how -> outflow.begin(head, how));
+        invalidate(head, how -> {
+            voided.complete(null);
+            outflow.begin(head, how);
+        });
     }
 
     @Override
@@ -224,7 +229,10 @@ final class Relay implements Receiver, Exchange.Attendant {
     @Override
     public void end(Fields trailers) {
         if (posted != null && watch != null) {
-            posted.keep(watch);
+            PostedAnswer whole = posted;
+            Watch begun = watch;
+            watch = null;
+            voided.thenRun(() -> whole.keep(begun));
         }
         long elapsedNanos = ended(status);
         if (shadow != null) {

@@ -17,6 +17,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,8 +25,12 @@ import org.slf4j.LoggerFactory;
 final class Renditions {
     private static final Logger LOG = LoggerFactory.getLogger(Renditions.class);
 
+    /** A job keeps its body alive even if that is evicted, and every later job waits behind it. */
+    private static final long MAX_QUEUED_BYTES = 16L * 1024 * 1024;
+
     private final Memory memory;
     private final Executor workers;
+    private final AtomicLong queuedBytes = new AtomicLong();
     private final AtomicBoolean warned = new AtomicBoolean();
 
     Renditions(Memory memory, Executor workers) {
@@ -33,20 +38,26 @@ final class Renditions {
         this.workers = workers;
     }
 
-    /** Empty if the body is damaged, or expands beyond the limit. */
+    /** Empty if the body is damaged or expands beyond the limit; and, for this once, if the workers are too far behind. */
     CompletableFuture<Optional<Rendition>> of(Copy copy, Coding coding, int limitBytes) {
         CompletableFuture<Optional<Rendition>> known = copy.renditions().get(coding);
         if (known != null) {
             return known;
         }
+        if (queuedBytes.get() >= MAX_QUEUED_BYTES) {
+            return completedFuture(Optional.empty());
+        }
+        int bytes = copy.envelope().body().size();
         CompletableFuture<Optional<Rendition>> mine = new CompletableFuture<>();
         CompletableFuture<Optional<Rendition>> winner = copy.offer(coding, mine);
         if (winner == mine) {
+            queuedBytes.addAndGet(bytes);
             workers.execute(() -> {
                 try {
                     mine.complete(make(copy.envelope(), coding, limitBytes));
                     memory.reweigh(copy);
                 } finally {
+                    queuedBytes.addAndGet(-bytes);
                     mine.complete(Optional.empty());
                 }
             });

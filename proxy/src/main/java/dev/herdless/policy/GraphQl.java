@@ -37,8 +37,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads GraphQL over HTTP just far enough to know a query from all else, and an answer with errors from a good one. */
 public final class GraphQl {
-    private static final Pattern IN_TARGET =
-            Pattern.compile("[?&;](query|operationName|variables|extensions|documentId|doc_id|id|[^=&]*%[^=&]*)=");
+    private static final Pattern IN_TARGET = Pattern.compile(
+            "[?&;](query|operationName|variables|extensions|documentId|doc_id|id|[^?=&;%]*+%[^?=&;]*+)=");
     private static final Pattern JSON_TYPE =
             Pattern.compile("application/json\\s*(;\\s*charset=\"?utf-8\"?)?", Pattern.CASE_INSENSITIVE);
     private static final Set<String> MEMBERS = Set.of("query", "operationName", "variables", "extensions");

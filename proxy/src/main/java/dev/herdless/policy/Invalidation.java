@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,7 +24,7 @@ public record Invalidation(Set<String> resources, Set<String> tags) {
         boolean succeeded = answer != null && answer.status() < 400;
         Set<String> resources = new HashSet<>(4);
         if (succeeded || route.isStrict()) {
-            resources.addAll(resourcesOf(routes, write.target()));
+            resources.addAll(voidedBy(routes, write.target()));
         }
         if (answer == null) {
             return new Invalidation(resources, Set.of());
@@ -32,19 +33,28 @@ public record Invalidation(Set<String> resources, Set<String> tags) {
             for (String reference : answer.fields().lines(header)) {
                 Url url = Url.resolve(write.target(), reference);
                 if (url != null && isSameHost(url.host(), write, route)) {
-                    resources.addAll(resourcesOf(routes, url.target()));
+                    resources.addAll(voidedBy(routes, url.target()));
                 }
             }
         }
         return new Invalidation(resources, Tags.invalidatedBy(answer.fields()));
     }
 
-    /** The resources that a target stands for, on whichever host it is asked for. */
+    /** The resources that a target stands for, on whichever host. A route that passes may still have copies from before. */
     public static List<String> resourcesOf(Routes routes, String target) {
+        return resourcesOf(routes, target, route -> true);
+    }
+
+    /** Writes are too many to tell the fleet of those on routes that do not cache, unless a strict one may again. */
+    private static List<String> voidedBy(Routes routes, String target) {
+        return resourcesOf(routes, target, route -> route.mode() == Route.Mode.CACHE || route.isStrict());
+    }
+
+    private static List<String> resourcesOf(Routes routes, String target, Predicate<Route> counts) {
         String path = Targets.normalPath(target);
         List<String> resources = new ArrayList<>(1);
         for (Route route : routes.matchAnyHost(path)) {
-            if (route.mode() == Route.Mode.CACHE) {
+            if (counts.test(route)) {
                 resources.add(Keying.resource(route, target, path));
             }
         }

@@ -120,7 +120,7 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Conn
     @Override
     public void channelInactive(ChannelHandlerContext context) {
         connections.remove(this);
-        stopTaking();
+        close();
     }
 
     @Override

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 
 /** An HTTP/2 connection as a whole: its limits, its flushes and its end. {@link Http2Streams} has what goes on inside. */
 final class Http2Connection extends Http2ConnectionHandler implements Connection {
-    private static final int MAX_STREAMS = 128;
+    static final int MAX_STREAMS = 128;
 
     /** How much of one request's body, and of all of a connection's, may wait to be read. */
     private static final int STREAM_WINDOW_BYTES = 256 * 1024;
@@ -68,7 +68,7 @@ final class Http2Connection extends Http2ConnectionHandler implements Connection
     static void serve(
             Channel channel, RequestReader reader, Consumer<Exchange> handler, Connections connections, Clock clock) {
         DefaultHttp2Connection state = new DefaultHttp2Connection(true);
-        state.remote().maxActiveStreams(MAX_STREAMS);
+
         state.remote()
                 .flowController(new DefaultHttp2RemoteFlowController(state, new UniformStreamByteDistributor(state)));
         state.local().flowController(new DefaultHttp2LocalFlowController(state, WINDOW_UPDATE_RATIO, false));

@@ -72,6 +72,12 @@ final class Http2Streams extends Http2EventAdapter {
         Http2Stream stream = connection.connection().stream(id);
         Http2Exchange exchange = open.get(id);
         anyRequest = true;
+        if (exchange == null && open.size() >= Http2Connection.MAX_STREAMS) {
+            connection.resetStream(context, id, Http2Error.REFUSED_STREAM.code(), context.newPromise());
+            context.flush();
+            countReset();
+            return;
+        }
         try {
             if (exchange == null) {
                 handler.accept(begin(stream, head.toRequest(reader, last)));
@@ -106,6 +112,12 @@ final class Http2Streams extends Http2EventAdapter {
     @Override
     public void onSettingsRead(ChannelHandlerContext context, Http2Settings settings) {
         windowsGrew = true;
+    }
+
+    /** Netty has just begun to hold the limit on streams. Its refusal makes the stream's DATA an error of the whole connection. */
+    @Override
+    public void onSettingsAckRead(ChannelHandlerContext context) {
+        connection.connection().remote().maxActiveStreams(Integer.MAX_VALUE);
     }
 
     @Override

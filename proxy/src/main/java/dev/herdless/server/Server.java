@@ -10,6 +10,7 @@ import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Problem;
 import dev.herdless.http.Reason;
 import dev.herdless.runtime.Clock;
+import dev.herdless.runtime.Seldom;
 import dev.herdless.runtime.Transport;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
@@ -42,7 +43,6 @@ public final class Server implements AutoCloseable {
     private static final int HEAP_BYTES_PER_CONNECTION = 8 * 1024;
     private static final int MAX_FILES_KEPT_BACK = 4096;
     private static final long DRAIN_CHECK_MILLIS = 20;
-    private static final long WARN_EVERY_MILLIS = 60_000;
 
     private final Transport transport;
     private final EventLoopGroup loops;
@@ -52,9 +52,9 @@ public final class Server implements AutoCloseable {
     private final Map<EventExecutor, Connections> connections = new HashMap<>();
     private final List<Channel> listeners = new CopyOnWriteArrayList<>();
     private final int maxConnections = maxConnections();
+    private final Seldom limitWarning = new Seldom();
     private volatile List<ServerSettings.Subnet> trustedProxies = List.of();
     private volatile @Nullable Handshakes handshakes;
-    private volatile long quietUntilMillis = Long.MIN_VALUE;
 
     public Server(Transport transport, EventLoopGroup loops, Consumer<Exchange> handler, Clock clock) {
         this.transport = transport;
@@ -166,8 +166,7 @@ public final class Server implements AutoCloseable {
     }
 
     private void turnAway(Channel channel, boolean secure) {
-        if (clock.millis() >= quietUntilMillis) {
-            quietUntilMillis = clock.millis() + WARN_EVERY_MILLIS;
+        if (limitWarning.isDue()) {
             LOG.warn(
                     "Turning clients away: {} connections are busy. More open files (ulimit -n) or heap raise the limit.",
                     maxConnections);

@@ -5,19 +5,24 @@ import java.util.IdentityHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Counts the bytes of bodies outside the memory tier: those being collected, and those that slow clients keep alive.
+ * Counts the bytes of bodies that eviction cannot free: those being collected, and those that slow clients are reading.
  * When they reach the limit, large answers stream through unstored. Thread-safe.
  */
 public final class Transit {
     /** So little is never refused, so that large transfers cannot stop ordinary answers from being cached. */
     private static final int ALWAYS_ALLOWED_BYTES = 32 * 1024;
 
+    private static final long AMPLE_BYTES = 64L * 1024 * 1024;
+
     private final long maxBytes;
+    private final long largestBytes;
     private final AtomicLong usedBytes = new AtomicLong();
     private final IdentityHashMap<Body, Integer> readers = new IdentityHashMap<>();
 
-    public Transit(long maxBytes) {
-        this.maxBytes = maxBytes;
+    /** Bodies on their way share the heap with the memory tier. No one of them may be more than half of that. */
+    public Transit(long memoryBytes, long heapBytes) {
+        this.maxBytes = Math.min(Math.max(memoryBytes / 2, AMPLE_BYTES), (heapBytes - memoryBytes) / 2);
+        this.largestBytes = memoryBytes / 2;
     }
 
     /** Room for one body that is being collected. For one thread. */
@@ -30,7 +35,7 @@ public final class Transit {
             if (totalBytes <= ALWAYS_ALLOWED_BYTES || more <= 0) {
                 return true;
             }
-            if (usedBytes.addAndGet(more) > maxBytes) {
+            if (usedBytes.addAndGet(more) > maxBytes || totalBytes > largestBytes) {
                 usedBytes.addAndGet(-more);
                 return false;
             }
@@ -44,6 +49,14 @@ public final class Transit {
                 bytes = 0;
             }
         }
+    }
+
+    /** For a body that comes whole. */
+    public boolean hasRoomFor(int bytes) {
+        Room room = new Room();
+        boolean fits = room.growTo(bytes);
+        room.release();
+        return fits;
     }
 
     public Room newRoom() {

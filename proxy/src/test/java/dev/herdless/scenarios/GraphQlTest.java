@@ -158,4 +158,11 @@ class GraphQlTest {
     private static Ask get(String query) {
         return Ask.get("/graphql?query=" + URLEncoder.encode(query, UTF_8));
     }
+
+    @OnOneNode
+    void aQueryStringMadeToBacktrackIsReadLikeAnyOther(Stage stage) {
+        stage.origin().on("/a", ok().body("plain"));
+
+        assertThat(stage.get("/a?" + ";%".repeat(8000)).text()).isEqualTo("plain");
+    }
 }

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.herdless.cache.Cache;
+import dev.herdless.config.Settings;
 import dev.herdless.fleet.Receipt;
 import dev.herdless.testing.Ask;
 import dev.herdless.testing.Client;
@@ -287,5 +288,23 @@ class PurgeTest {
                 .join();
         assertThat(receipt)
                 .isEqualTo(new Receipt(stage.nodes().size(), stage.nodes().size(), List.of()));
+    }
+
+    @OnEveryFleet
+    void aPurgeCountsWhileItsRouteIsPassing(Stage stage) {
+        stage.defaults("ttl: 1m").origin().on("/a", numbered());
+        stage.fill("/a");
+        Settings passing = Settings.parse(stage.complete("defaults: {ttl: 1m, mode: pass}"));
+        Settings caching = Settings.parse(stage.complete("defaults: {ttl: 1m}"));
+
+        stage.nodes().forEach(node -> node.configure(passing));
+        stage.node(0)
+                .cache()
+                .purge(List.of("/a"), List.of(), List.of(), false, false)
+                .toCompletableFuture()
+                .join();
+        stage.nodes().forEach(node -> node.configure(caching));
+
+        assertThat(stage.fill("/a")).allMatch(response -> response.text().equals("v2"));
     }
 }

@@ -1,5 +1,9 @@
 package dev.herdless.scenarios;
 
+import static dev.herdless.testing.Answer.ok;
+import static dev.herdless.testing.Answer.status;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.herdless.http.Request;
 import dev.herdless.testing.Ask;
 import dev.herdless.testing.OnEveryFleet;
@@ -14,9 +18,6 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import static dev.herdless.testing.Answer.ok;
-import static dev.herdless.testing.Answer.status;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Each recipe in the manual does what its text says. */
 class RecipesTest {
@@ -30,7 +31,8 @@ class RecipesTest {
         stage.get("/catalog", "Authorization: ann");
 
         assertThat(stage.get("/me", "Authorization: bob").text()).isEqualTo("bob");
-        assertThat(stage.get("/me", "Authorization: ann", "Cookie: _ga=2").cacheStatus()).contains("hit");
+        assertThat(stage.get("/me", "Authorization: ann", "Cookie: _ga=2").cacheStatus())
+                .contains("hit");
         assertThat(stage.get("/catalog", "Authorization: bob").cacheStatus()).contains("hit");
     }
 
@@ -50,7 +52,10 @@ class RecipesTest {
     @OnOneNode
     void aFrameworkThatForbidsCaching(Stage stage) throws IOException {
         stage.start(recipe("A framework that forbids caching on everything"));
-        stage.origin().on("/products/7", ok().header("Cache-Control", "no-cache, no-store").header("Set-Cookie", "s=1"));
+        stage.origin()
+                .on(
+                        "/products/7",
+                        ok().header("Cache-Control", "no-cache, no-store").header("Set-Cookie", "s=1"));
 
         stage.get("/products/7");
         Response second = stage.get("/products/7");
@@ -69,7 +74,8 @@ class RecipesTest {
         stage.node(0).warmer().warm(page, true).toCompletableFuture().join();
         stage.clock().advance(Duration.ofMinutes(10));
 
-        assertThat(stage.fill("/launch/sneakers", "Host: shop.example.com")).allMatch(answer -> answer.cacheStatus().contains("hit"));
+        assertThat(stage.fill("/launch/sneakers", "Host: shop.example.com"))
+                .allMatch(answer -> answer.cacheStatus().contains("hit"));
     }
 
     @OnOneNode
@@ -86,7 +92,8 @@ class RecipesTest {
 
     private static String recipe(String heading) throws IOException {
         String page = Files.readString(Path.of("../docs/recipes.md"));
-        Matcher yaml = Pattern.compile("## " + heading + "\n.*?```yaml\n(.*?)```", Pattern.DOTALL).matcher(page);
+        Matcher yaml = Pattern.compile("## " + heading + "\n.*?```yaml\n(.*?)```", Pattern.DOTALL)
+                .matcher(page);
         assertThat(yaml.find()).isTrue();
         return yaml.group(1).replace("http://localhost:3000", "${ORIGIN}");
     }

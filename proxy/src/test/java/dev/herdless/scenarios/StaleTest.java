@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.testing.Ask;
 import dev.herdless.testing.Client;
+import dev.herdless.testing.Gate;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
 import dev.herdless.testing.Response;
@@ -231,5 +232,26 @@ class StaleTest {
         assertThat(cold.status()).isEqualTo(503);
         assertThat(cold.header("Retry-After")).isNotNull();
         assertThat(stage.get("/a").cacheStatus()).isEqualTo("herdless; fwd=stale; fwd-status=503; ttl=-1");
+    }
+
+    @OnEveryFleet
+    void aBodyThatStallsIsAFailureLikeAnyOther(Stage stage) {
+        var never = new Gate();
+        stage.start(
+                "origin: app\norigins: {app: {servers: ['${ORIGIN}'], timeout: 1s}}\ndefaults: {ttl: 10s, max_wait: 1m}");
+        stage.origin().raw("/a", (call, wire) -> {
+            wire.write("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n").chunk("good");
+            if (call.number() > 1) {
+                never.pass();
+            }
+            wire.chunk("");
+        });
+        stage.fill("/a");
+        stage.clock().advanceSeconds(60);
+
+        var crowd = stage.crowd(6, Ask.get("/a"));
+
+        assertThat(crowd.texts()).containsOnly("good");
+        assertThat(crowd.headers("Cache-Status")).allMatch(status -> status.contains("fwd-status=504"));
     }
 }

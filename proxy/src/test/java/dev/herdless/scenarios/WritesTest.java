@@ -120,6 +120,15 @@ class WritesTest {
         assertThat(stage.fill("/a")).extracting(Response::text).allMatch(text -> text.matches("v[3-9]"));
     }
 
+    @OnEveryFleet
+    void aNodeKeepsAPostsAnswerOnceItsOwnPurgeIsThrough(Stage stage) {
+        stage.origin().on("/a", numbered("Cache-Control: max-age=60", "Content-Location: /a"));
+
+        stage.send(stage.node(0), Ask.post("/a", "{}"));
+
+        assertThat(stage.get(stage.node(0), "/a").text()).isEqualTo("v1");
+    }
+
     @OnOneNode
     void aPostsAnswerServesGetsOnlyIfItSaysThatItIsTheUrlsContent(Stage stage) {
         stage.origin().on("/*", numbered("Cache-Control: max-age=60", "Content-Location: /a"));

@@ -255,6 +255,20 @@ class Http2LimitsTest {
     }
 
     @Test
+    void anUploadBeyondTheLimitOfStreamsIsRefusedAlone() {
+        Http2Client client = connect();
+        for (int i = 0; i < 128; i++) {
+            client.get("/a");
+        }
+
+        int surplus = client.post("/a");
+        client.data(surplus, "body", true);
+
+        assertThat(client.resetOf(surplus)).isEqualTo(Http2Error.REFUSED_STREAM);
+        assertThat(channel.isOpen()).isTrue();
+    }
+
+    @Test
     void cancellingIsFineButNotWithoutEnd() {
         Http2Client client = connect();
         for (int i = 0; i < 3000; i++) {

@@ -6,7 +6,7 @@ import dev.herdless.http.Body;
 import org.junit.jupiter.api.Test;
 
 class TransitTest {
-    private final Transit transit = new Transit(1_000_000);
+    private final Transit transit = new Transit(2_000_000, 4_000_000);
 
     @Test
     void largeBodiesShareTheRoomAndSmallOnesNeedNone() {
@@ -30,5 +30,14 @@ class TransitTest {
         assertThat(transit.newRoom().growTo(600_000)).isFalse();
         transit.endReading(body);
         assertThat(transit.newRoom().growTo(600_000)).isTrue();
+    }
+
+    @Test
+    void aRoomyHeapAllowsManyBodiesButNoneAboveHalfTheMemory() {
+        Transit roomy = new Transit(2_000_000, 1_000_000_000);
+
+        assertThat(roomy.newRoom().growTo(1_000_000)).isTrue();
+        assertThat(roomy.hasRoomFor(1_000_000)).isTrue();
+        assertThat(roomy.hasRoomFor(1_000_001)).isFalse();
     }
 }

@@ -3,6 +3,7 @@ package dev.herdless.fleet.redis;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.herdless.fleet.redis.Courier.Entry;
+import dev.herdless.runtime.Seldom;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;

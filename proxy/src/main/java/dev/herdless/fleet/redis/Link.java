@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.herdless.runtime.Seldom;
 import io.netty.channel.EventLoop;
 import java.util.HashSet;
 import java.util.List;

@@ -1,12 +1,12 @@
-package dev.herdless.fleet.redis;
+package dev.herdless.runtime;
 
 import static java.util.concurrent.TimeUnit.MINUTES;
 
 /** Lets a warning through once a minute. */
-final class Seldom {
+public final class Seldom {
     private long quietUntilNanos = System.nanoTime();
 
-    boolean isDue() {
+    public synchronized boolean isDue() {
         if (System.nanoTime() - quietUntilNanos < 0) {
             return false;
         }
