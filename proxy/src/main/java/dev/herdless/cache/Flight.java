@@ -11,6 +11,7 @@ import dev.herdless.http.Body;
 import dev.herdless.http.Digest;
 import dev.herdless.http.Reason;
 import dev.herdless.http.ResponseHead;
+import dev.herdless.http.Vary;
 import dev.herdless.policy.Freshness;
 import dev.herdless.policy.Key;
 import dev.herdless.policy.Route;
@@ -225,13 +226,17 @@ final class Flight {
             land(new Landing.Answered(copy, Source.ORIGIN, Reason.PURGED));
         } else if (Storing.reusesNothing(route) || (route.isStrict() && lease.nonce() == Envelope.NO_NONCE)) {
             lease.release();
+
             land(new Landing.Answered(
                     copy, Source.ORIGIN, Storing.reusesNothing(route) ? Reason.EXPIRED : Reason.REDIS_DOWN));
         } else if (!wouldServe(copy)) {
             // It is kept only to be revalidated, or for when the origin fails. Other nodes fetch their own.
             lease.unshareable(Reason.EXPIRED, true);
+            parts.unshared().note(copy.envelope().key(), Reason.EXPIRED);
             keep(copy, true);
         } else {
+            // Only the answer says whether the key collapses: a pause or a gap may yet make the copy useless.
+            parts.unshared().forget(errand.key());
             Parts.then(lease.store(copy.envelope()), loop, accepted -> keep(copy, accepted));
         }
     }
@@ -241,16 +246,9 @@ final class Flight {
             parts.renditions().inherit(held, copy);
         }
         boolean kept = accepted && parts.memory().put(copy, requireNonNull(watch));
-        if (kept) {
-            if (wouldServe(copy)) {
-                parts.unshared().forget(errand.key());
-            } else {
-                parts.unshared().note(copy.envelope().key(), Reason.EXPIRED);
-            }
-            if (held != null) {
-                // Its place was not taken if the answer now varies by other fields.
-                parts.memory().remove(held);
-            }
+        if (kept && held != null) {
+            // Its place was not taken if the answer now varies by other fields.
+            parts.memory().remove(held);
         }
         land(new Landing.Answered(copy, Source.ORIGIN, kept ? null : Reason.PURGED));
     }
@@ -292,6 +290,11 @@ final class Flight {
     }
 
     private void land(Landing landing) {
+        if (landing instanceof Landing.Answered answered && answered.unkept() != null) {
+            // With no copy to show it, later requests would miss the flights that these waiters regroup into.
+            Vary vary = answered.copy().envelope().key().vary();
+            parts.memory().putVary(errand.key(), resource(), vary);
+        }
         Set<Waiter> waiters;
         synchronized (this) {
             landed = true;

@@ -206,7 +206,7 @@ public final class Memory {
     }
 
     private synchronized void removeIfAlone(Entry variants) {
-        if (index.count(variants.resource) == 1) {
+        if (index.count(variants.resource) == 1 && watches.count(variants.resource) == 0) {
             remove(variants);
         }
     }
