@@ -1,0 +1,54 @@
+package dev.herdless.fleet.redis;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.herdless.http.Body;
+import dev.herdless.http.Coding;
+import dev.herdless.http.EncodedHead;
+import dev.herdless.http.Fields;
+import dev.herdless.http.ResponseHead;
+import dev.herdless.policy.Freshness;
+import java.util.List;
+
+/** A target for {@code scripts/fuzz}: what Redis holds is unreadable, or survives being written again. */
+public final class FormatFuzz {
+    private static final byte[] SOUND = new Parcel(
+                    1,
+                    2,
+                    new Freshness(-3, 0, 4, 5, 6, 7, false),
+                    Coding.IDENTITY,
+                    List.of("tag"),
+                    EncodedHead.of(new ResponseHead(200, new Fields().add("etag", "\"v1\""))),
+                    4,
+                    Body.of(new byte[4]))
+            .toBytes();
+
+    private FormatFuzz() {}
+
+    public static void fuzzerTestOneInput(byte[] data) {
+        checkParcel(data);
+        checkParcel(damaged(data));
+        Notice notice = Notice.read(data);
+        if (notice != null) {
+            assertThat(Notice.read(notice.toBytes())).isEqualTo(notice);
+        }
+    }
+
+    /** Each pair of bytes is a place in a sound parcel, and what to put there. */
+    private static byte[] damaged(byte[] edits) {
+        byte[] bytes = SOUND.clone();
+        for (int at = 0; at + 1 < edits.length; at += 2) {
+            bytes[Byte.toUnsignedInt(edits[at]) % bytes.length] = edits[at + 1];
+        }
+        return bytes;
+    }
+
+    private static void checkParcel(byte[] bytes) {
+        Parcel parcel = Parcel.read(bytes);
+        if (parcel != null) {
+            byte[] written = parcel.toBytes();
+            assertThat(Parcel.read(written).toBytes()).isEqualTo(written);
+            assertThat(parcel.head().decoded().status()).isBetween(100, 999);
+        }
+    }
+}
