@@ -6,6 +6,8 @@ import dev.herdless.loadtest.rig.Checkout;
 import dev.herdless.loadtest.rig.Rig;
 import dev.herdless.loadtest.scenario.Catalog;
 import dev.herdless.loadtest.scenario.Options;
+import dev.herdless.loadtest.simulation.MutateCommand;
+import dev.herdless.loadtest.simulation.SimulateCommand;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -25,7 +27,7 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "loadtest",
         description = "Puts Herdless and its peers under load, on loopback. See loadtest/README.md.",
-        subcommands = OriginCommand.class,
+        subcommands = {OriginCommand.class, SimulateCommand.class, MutateCommand.class},
         sortOptions = false)
 public final class Main implements Callable<Integer> {
     @Parameters(paramLabel = "SCENARIO", description = "Of ${COMPLETION-CANDIDATES}.")

@@ -95,6 +95,15 @@ public final class Rig implements AutoCloseable {
         return serve("redis", "redis.conf", List.of("redis-server"), Map.of());
     }
 
+    /** A redis-server with these arguments, after a file of these lines that it may rewrite, as a sentinel must. */
+    public Server redis(String lines, Object... arguments) throws IOException, InterruptedException {
+        int port = freePort();
+        var directory = directory("redis");
+        var text = "bind 127.0.0.1\nport %d\ndir %s\n%s\n".formatted(port, directory, lines);
+        var file = Files.writeString(directory.resolve("redis.conf"), text);
+        return serve("redis", port, List.of("redis-server", file.toString()), arguments);
+    }
+
     /** HAProxy as a load balancer that sends requests to those of the nodes that say they are ready. */
     public Server balancer(List<Node> nodes) throws IOException, InterruptedException {
         var servers = nodes.stream()

@@ -19,7 +19,8 @@ public enum Catalog {
     SHIELD(Shield::new, List.of("expiry", "dead-server")),
     ROLLOUT(Rollout::new, List.of("reloads", "restart")),
     LIMITS(Limits::new, Limits.PARTS),
-    SOAK(Soak::new, List.of());
+    SOAK(Soak::new, List.of()),
+    CHAOS(Chaos::new, List.of());
 
     @SuppressWarnings("ImmutableEnumChecker") // Constructors hold no state.
     private final Function<Scenario.Context, Scenario> constructor;

@@ -9,19 +9,19 @@ import java.util.TreeMap;
  * Translates between the numbers of the broad stream's entries, which all nodes share, and the positions at which this
  * node's member applied them. Both directions err toward the older, which at worst voids a good envelope.
  */
-final class Positions {
+public final class Positions {
     private final int capacity;
     private final NavigableMap<Long, Long> byNumber = new TreeMap<>();
     private final NavigableMap<Long, Long> byPosition = new TreeMap<>();
     private final NavigableMap<Long, Long> early = new TreeMap<>();
     private long trustedFrom = Long.MAX_VALUE;
 
-    Positions(int capacity) {
+    public Positions(int capacity) {
         this.capacity = capacity;
     }
 
     /** The entries up to this number are lost, and all that follow will be applied after this position. */
-    void restart(long number, long position) {
+    public void restart(long number, long position) {
         byNumber.clear();
         byPosition.clear();
         early.clear();
@@ -35,11 +35,11 @@ final class Positions {
     }
 
     /** Before the entries that precede it. It will be applied again in its turn. */
-    void appliedEarly(long number, long position) {
+    public void appliedEarly(long number, long position) {
         early.put(number, position);
     }
 
-    void applied(long number, long position) {
+    public void applied(long number, long position) {
         early.headMap(number, true).clear();
         byNumber.put(number, position);
         byPosition.put(position, number);
@@ -50,7 +50,7 @@ final class Positions {
     }
 
     /** The last entry applied at or before this position; empty if a gap came after it. */
-    OptionalLong toNumber(long position) {
+    public OptionalLong toNumber(long position) {
         Map.Entry<Long, Long> last = byPosition.floorEntry(position);
         return last == null || position < trustedFrom ? OptionalLong.empty() : OptionalLong.of(last.getValue());
     }
@@ -61,7 +61,7 @@ final class Positions {
      * @param askedAt the member's position when Redis was asked: a purge by URL since then may have come too late for
      *     the answer
      */
-    OptionalLong toPosition(long number, long askedAt) {
+    public OptionalLong toPosition(long number, long askedAt) {
         Map.Entry<Long, Long> next = byNumber.higherEntry(number);
         long position = next == null ? askedAt : Math.min(askedAt, next.getValue() - 1);
         for (long outOfTurn : early.tailMap(number, false).values()) {

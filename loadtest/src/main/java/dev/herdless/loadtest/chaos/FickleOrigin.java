@@ -1,0 +1,110 @@
+package dev.herdless.loadtest.chaos;
+
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+import dev.herdless.http.Fields;
+import dev.herdless.loadtest.history.Fetch;
+import dev.herdless.loadtest.history.Fetch.Conduct;
+import dev.herdless.loadtest.history.Site;
+import dev.herdless.loadtest.history.Terms;
+import dev.herdless.loadtest.rig.Rig;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** The site over HTTP, with spells in which it stalls, fails or cuts its bodies. */
+final class FickleOrigin implements AutoCloseable {
+    private final Site site;
+    private final Terms terms;
+    private final LongSupplier nanos;
+    private final ExecutorService threads = Executors.newCachedThreadPool();
+    private final HttpServer server;
+    private volatile @Nullable Conduct spell;
+
+    FickleOrigin(Site site, Terms terms, LongSupplier nanos) throws IOException {
+        this.site = site;
+        this.terms = terms;
+        this.nanos = nanos;
+        // Its default is to close idle connections beyond 200, and to leave Nagle's algorithm on.
+        System.setProperty("sun.net.httpserver.maxIdleConnections", "10000");
+        System.setProperty("sun.net.httpserver.nodelay", "true");
+        server = HttpServer.create(new InetSocketAddress(Rig.LOOPBACK, 0), 1024);
+        server.createContext("/", this::handle);
+        server.setExecutor(threads);
+        server.start();
+    }
+
+    static Fields fields(Map<String, List<String>> headers) {
+        Fields fields = new Fields();
+        headers.forEach((name, values) -> values.forEach(value -> fields.add(name, value)));
+        return fields;
+    }
+
+    String url() {
+        return Rig.url(server.getAddress().getPort());
+    }
+
+    /** Treats three in four requests so, and returns when that is over. */
+    void misbehave(Conduct conduct, Duration length) throws InterruptedException {
+        spell = conduct;
+        Thread.sleep(length.toMillis());
+        spell = null;
+    }
+
+    /** The server answers an exception by closing the connection, which is how a body is cut. */
+    private void handle(HttpExchange exchange) throws IOException {
+        var random = ThreadLocalRandom.current();
+        String path = exchange.getRequestURI().getPath();
+        Fields request = fields(exchange.getRequestHeaders());
+        Conduct trouble = spell;
+        Conduct conduct = trouble != null && random.nextInt(4) > 0 ? trouble : site.healthyConduct(path, random);
+        Site.Response response = exchange.getRequestMethod().equals("GET")
+                ? site.get(path, request, conduct, nanos.getAsLong())
+                : site.put(request, conduct);
+        Fetch fetch = response.fetch();
+        try {
+            Thread.sleep(
+                    conduct == Conduct.STALL
+                            ? terms.originTimeout().toMillis() + 200
+                            : random.nextLong(terms.promptFetch().toMillis()));
+        } catch (InterruptedException closing) {
+            Thread.currentThread().interrupt();
+        }
+        if (fetch != null) {
+            fetch.end(nanos.getAsLong());
+        }
+        send(exchange, response, conduct == Conduct.CUT, random.nextBoolean());
+    }
+
+    private static void send(HttpExchange exchange, Site.Response response, boolean cut, boolean chunked)
+            throws IOException {
+        Fields fields = response.fields();
+        for (int i = 0; i < fields.size(); i++) {
+            exchange.getResponseHeaders().add(fields.name(i).lowerCase(), fields.value(i));
+        }
+        byte[] body = response.body();
+        exchange.sendResponseHeaders(response.status(), body.length == 0 ? -1 : chunked ? 0 : body.length);
+        if (cut && body.length > 0) {
+            exchange.getResponseBody().write(body, 0, body.length / 2);
+            exchange.getResponseBody().flush();
+            throw new IOException("cut on purpose");
+        }
+        if (body.length > 0) {
+            exchange.getResponseBody().write(body);
+        }
+        exchange.close();
+    }
+
+    @Override
+    public void close() {
+        server.stop(0);
+        threads.shutdownNow();
+    }
+}

@@ -1,0 +1,64 @@
+package dev.herdless.loadtest.history;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** One resource of the {@link Site}. Those on one shelf have the same tag. */
+public record Page(Kind kind, int shelf, String path) {
+    /** Each folder is one route of {@link Terms#routes}. */
+    public enum Kind {
+        /** The same for all, and marked public. */
+        PLAIN("/open/"),
+        /** Varies by language. */
+        LOCALISED("/open/"),
+        /** Depends on the caller's credential, and does not say so. */
+        PERSONAL("/open/"),
+        /** Now and then sets a cookie, or is private. */
+        MOODY("/open/"),
+        /** Private, on a route that keeps entries per credential. */
+        ACCOUNT("/own/"),
+        STOCK("/strict/"),
+        LOCALISED_STOCK("/strict/"),
+        /** On a strict route that reuses nothing. */
+        PRICE("/live/");
+
+        private final String folder;
+
+        Kind(String folder) {
+            this.folder = folder;
+        }
+    }
+
+    public static List<Page> onShelves(int shelves) {
+        return Arrays.stream(Kind.values())
+                .flatMap(kind -> IntStream.range(0, shelves)
+                        .mapToObj(shelf -> new Page(kind, shelf, kind.folder + kind + "-" + shelf)))
+                .toList();
+    }
+
+    public String folder() {
+        return kind.folder;
+    }
+
+    public String tag() {
+        return "shelf-" + shelf;
+    }
+
+    public boolean isStrict() {
+        return kind == Kind.STOCK || kind == Kind.LOCALISED_STOCK || kind == Kind.PRICE;
+    }
+
+    boolean varies() {
+        return kind == Kind.LOCALISED || kind == Kind.LOCALISED_STOCK;
+    }
+
+    boolean isPersonal() {
+        return kind == Kind.PERSONAL || kind == Kind.ACCOUNT;
+    }
+
+    @Override
+    public String toString() {
+        return path;
+    }
+}

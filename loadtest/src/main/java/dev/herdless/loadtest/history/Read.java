@@ -1,0 +1,34 @@
+package dev.herdless.loadtest.history;
+
+import dev.herdless.http.Fields;
+import dev.herdless.http.Header;
+
+/**
+ * A client's GET.
+ *
+ * @param node numbered in the order of starting, so a node that is started again is another
+ * @param caller 0 if it has no credential
+ */
+public record Read(int id, int node, Page page, int caller, String language, long beganNanos) {
+    static final String ID_FIELD = "x-request-id";
+    static final String BEARER = "Bearer caller-";
+
+    public Fields fields() {
+        Fields fields = new Fields().add(ID_FIELD, Integer.toString(id)).add("accept-language", language);
+        return caller == 0 ? fields : fields.add(Header.AUTHORIZATION, BEARER + caller);
+    }
+
+    /** Whether the settings and the origin always let its answer be collapsed with others and kept. */
+    boolean isShareable() {
+        return page.kind() != Page.Kind.MOODY && (caller == 0 || page.kind() == Page.Kind.ACCOUNT);
+    }
+
+    boolean hasKeyOf(Read other) {
+        return caller == other.caller && (!page.varies() || language.equals(other.language));
+    }
+
+    @Override
+    public String toString() {
+        return "read " + id + " on node " + node + " of " + page + " by caller " + caller + " in " + language;
+    }
+}

@@ -1,0 +1,95 @@
+package dev.herdless.loadtest.history;
+
+import java.util.List;
+import java.util.function.Predicate;
+
+/** One page's part of a history, and what was disturbing it at any time. */
+final class Story {
+    final History history;
+    final Page page;
+
+    /** In the order that their reads began. */
+    final List<Answer> answers;
+
+    final List<Fetch> fetches;
+    final List<Change> changes;
+
+    private final long slackNanos;
+    private final long recoveryNanos;
+
+    Story(History history, Page page, Terms terms) {
+        this.history = history;
+        this.page = page;
+        this.answers = history.answers.stream()
+                .filter(answer -> answer.read().page().equals(page))
+                .toList();
+        this.fetches = history.fetches.stream()
+                .filter(fetch -> fetch.cause.page().equals(page))
+                .toList();
+        this.changes = history.changes.stream()
+                .filter(change -> change.page().equals(page))
+                .toList();
+        this.slackNanos = terms.slack().toNanos();
+        this.recoveryNanos = terms.recovery().toNanos();
+    }
+
+    Fetch fetchOf(Answer answer) {
+        return history.fetches.get(answer.fetchId());
+    }
+
+    /** Whether such a fault, or the recovery from it, lay in this time. */
+    boolean hasFault(long fromNanos, long untilNanos, Predicate<Fault> such) {
+        for (Fault fault : history.faults) {
+            if (fault.fromNanos() <= untilNanos
+                    && fault.untilNanos() + recoveryNanos >= fromNanos
+                    && such.test(fault)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** The summed lengths of such faults that touch this time. */
+    long faultNanos(long fromNanos, long untilNanos, Predicate<Fault> such) {
+        long sum = 0;
+        for (Fault fault : history.faults) {
+            if (fault.fromNanos() <= untilNanos && fault.untilNanos() >= fromNanos && such.test(fault)) {
+                sum += fault.untilNanos() - fault.fromNanos();
+            }
+        }
+        return sum;
+    }
+
+    /** Whether a purge or a write may have reached some node in this time. */
+    boolean hasChange(long fromNanos, long untilNanos) {
+        for (Change change : changes) {
+            if (change.beganNanos() <= untilNanos && heardByAll(change.endedNanos()) >= fromNanos) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Whether news of a slow or failed fetch may have reached some node in this time. */
+    boolean hasOriginTrouble(long fromNanos, long untilNanos) {
+        for (Fetch fetch : fetches) {
+            if (fetch.conduct.isTrouble()
+                    && fetch.beganNanos <= untilNanos
+                    && heardByAll(fetch.endedNanos) >= fromNanos) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** When news from this moment has reached every node, past all the faults in its way. */
+    long heardByAll(long atNanos) {
+        long heard = atNanos + slackNanos;
+        for (Fault fault : history.faults) {
+            if (fault.fromNanos() <= heard) {
+                heard = Math.max(heard, fault.untilNanos() + recoveryNanos);
+            }
+        }
+        return heard;
+    }
+}

@@ -1,0 +1,38 @@
+package dev.herdless.loadtest.history;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** What the checker found. It counts the cases too, since a promise that never applied has not been tested. */
+public final class Verdict {
+    private final long[] cases = new long[Promise.values().length];
+    private final List<Violation> violations = new ArrayList<>();
+
+    void hold(Promise promise, boolean holds, @Nullable Page page, long atNanos, Supplier<String> otherwise) {
+        cases[promise.ordinal()]++;
+        if (!holds) {
+            violations.add(new Violation(promise, otherwise.get(), page, atNanos));
+        }
+    }
+
+    void hold(Promise promise, boolean holds, Answer answer, Supplier<String> otherwise) {
+        hold(promise, holds, answer.read().page(), answer.endedNanos(), () -> answer + ", " + otherwise.get());
+    }
+
+    public void add(Verdict other) {
+        for (int i = 0; i < cases.length; i++) {
+            cases[i] += other.cases[i];
+        }
+        violations.addAll(other.violations);
+    }
+
+    public long cases(Promise promise) {
+        return cases[promise.ordinal()];
+    }
+
+    public List<Violation> violations() {
+        return violations;
+    }
+}

@@ -1,0 +1,12 @@
+package dev.herdless.loadtest.history;
+
+import org.jspecify.annotations.Nullable;
+
+/** @param page null if it concerns no one page */
+public record Violation(
+        Promise promise, String what, @Nullable Page page, long atNanos) {
+    @Override
+    public String toString() {
+        return promise.title() + ": " + what;
+    }
+}

@@ -1,0 +1,129 @@
+package dev.herdless.loadtest.simulation;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.herdless.fleet.Receipt;
+import dev.herdless.http.CacheStatus;
+import dev.herdless.http.Reason;
+import dev.herdless.http.ResponseHead;
+import dev.herdless.loadtest.history.Answer;
+import dev.herdless.loadtest.history.Answer.Served;
+import dev.herdless.loadtest.history.Change.Nodes;
+import dev.herdless.loadtest.history.History;
+import dev.herdless.loadtest.history.Order;
+import dev.herdless.loadtest.history.Page;
+import dev.herdless.loadtest.history.Read;
+import dev.herdless.loadtest.history.Site;
+import dev.herdless.loadtest.history.Write;
+import io.netty.handler.codec.http.HttpMethod;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.IntSupplier;
+
+/** The clients and the operator. They note what they see in the history. */
+final class Crowd {
+    private static final int LEAVING_ONE_IN = 16;
+
+    private final Stage stage;
+    private final World world;
+    private final History history;
+    private final Site site;
+    private final List<Page> pages;
+    private final IntSupplier nodesStarted;
+    private final List<Runnable> unconfirmed = new ArrayList<>();
+
+    Crowd(Stage stage, Site site, List<Page> pages, IntSupplier nodesStarted) {
+        this.stage = stage;
+        this.world = stage.world();
+        this.history = stage.history();
+        this.site = site;
+        this.pages = pages;
+        this.nodesStarted = nodesStarted;
+    }
+
+    void read(FakeNode node, Page page) {
+        int caller = world.oneIn(page.kind() == Page.Kind.ACCOUNT || page.kind() == Page.Kind.PERSONAL ? 2 : 10)
+                ? world.random.nextInt(1, 3)
+                : 0;
+        Read read = history.read(node.number, page, caller, world.oneIn(3) ? "ko" : "en", world.nanos());
+        node.send(HttpMethod.GET, page, read.fields(), patienceNanos(), new FakeClient.Endings() {
+            @Override
+            public void whole(ResponseHead head, CacheStatus status, byte[] body) {
+                history.add(Answer.whole(read, world.nanos(), head.status(), served(status), head.fields(), body));
+            }
+
+            @Override
+            public void none(int status) {
+                history.add(Answer.none(read, world.nanos(), status));
+            }
+        });
+    }
+
+    void write(FakeNode node, Page page) {
+        List<Page> changed = world.oneIn(3) ? Site.shelfOf(page, pages) : List.of(page);
+        Write write = history.write(node.number, page, changed, world.nanos());
+        node.send(HttpMethod.PUT, page, write.fields(), patienceNanos(), new FakeClient.Endings() {
+            @Override
+            public void whole(ResponseHead head, CacheStatus status, byte[] body) {
+                boolean confirmed = status.reason() != Reason.INVALIDATION_UNCONFIRMED;
+                history.add(write.changes(world.nanos(), head.status(), confirmed));
+            }
+
+            @Override
+            public void none(int status) {
+                // The node goes on waiting for the origin's answer, and voids the page then.
+                unconfirmed.add(() -> history.add(write.changes(world.nanos(), status, false)));
+            }
+        });
+    }
+
+    void purge(FakeNode node, Page page) {
+        Order order = Order.draw(world.random, page, pages);
+        long version = site.change(order.pages());
+        long beganNanos = world.nanos();
+        Runnable lost = () -> history.add(order.changes(version, beganNanos, world.nanos(), Nodes.NONE));
+        unconfirmed.add(lost);
+        node.onWorker(() -> {
+            Set<ModelFleet> members = stage.redis().members();
+            node.cache
+                    .purge(order.urls(), order.prefixes(), order.tags(), order.all(), order.soft())
+                    .thenAccept(receipt -> {
+                        unconfirmed.remove(lost);
+                        history.add(order.changes(version, beganNanos, world.nanos(), bound(node, members, receipt)));
+                    });
+        });
+    }
+
+    /** Notes the changes whose end nobody saw. */
+    void finish() {
+        unconfirmed.forEach(Runnable::run);
+    }
+
+    private Nodes bound(FakeNode sender, Set<ModelFleet> members, Receipt receipt) {
+        if (receipt.missing().contains("redis")) {
+            return Nodes.only(sender.number);
+        }
+        return new Nodes(
+                members.stream()
+                        .filter(member -> !receipt.missing().contains(member.name()))
+                        .map(member -> member.node)
+                        .collect(toSet()),
+                nodesStarted.getAsInt());
+    }
+
+    private long patienceNanos() {
+        return world.oneIn(LEAVING_ONE_IN) ? 1 + world.upTo(stage.terms().promptFetch()) : 0;
+    }
+
+    private static Served served(CacheStatus status) {
+        if (status.isStale()) {
+            return Served.STALE;
+        }
+        return switch (status.way()) {
+            case MEMORY -> Served.FRESH_FROM_MEMORY;
+            case REDIS -> Served.FRESH_FROM_REDIS;
+            default -> Served.FORWARDED;
+        };
+    }
+}

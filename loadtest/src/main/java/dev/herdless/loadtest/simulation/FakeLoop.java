@@ -1,0 +1,127 @@
+package dev.herdless.loadtest.simulation;
+
+import io.netty.util.concurrent.AbstractEventExecutor;
+import io.netty.util.concurrent.DefaultPromise;
+import io.netty.util.concurrent.Future;
+import io.netty.util.concurrent.ScheduledFuture;
+import io.netty.util.concurrent.Ticker;
+import java.util.concurrent.Delayed;
+import java.util.concurrent.TimeUnit;
+
+/** An event loop whose tasks are steps of the world. It ends with the world, and cannot be shut down. */
+final class FakeLoop extends AbstractEventExecutor implements Ticker {
+    private final World world;
+    private final World.Lane lane;
+
+    FakeLoop(World world, World.Lane lane) {
+        this.world = world;
+        this.lane = lane;
+    }
+
+    World.Lane lane() {
+        return lane;
+    }
+
+    /** @throws IllegalStateException if what belongs to this loop is being used from another */
+    void requireRunning() {
+        if (!lane.isRunning()) {
+            throw new IllegalStateException("used from the wrong event loop");
+        }
+    }
+
+    @Override
+    public void execute(Runnable task) {
+        lane.post(task);
+    }
+
+    @Override
+    public ScheduledFuture<?> schedule(Runnable task, long delay, TimeUnit unit) {
+        Timer timer = new Timer(world.nanos() + unit.toNanos(delay));
+        lane.after(unit.toNanos(delay), () -> {
+            if (timer.setUncancellable()) {
+                task.run();
+            }
+        });
+        return timer;
+    }
+
+    @Override
+    public boolean inEventLoop(Thread thread) {
+        return lane.isRunning();
+    }
+
+    @Override
+    public Ticker ticker() {
+        return this;
+    }
+
+    @Override
+    public long initialNanoTime() {
+        return 0;
+    }
+
+    @Override
+    public long nanoTime() {
+        return world.nanos();
+    }
+
+    @Override
+    public void sleep(long delay, TimeUnit unit) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public boolean isShuttingDown() {
+        return false;
+    }
+
+    @Override
+    public boolean isShutdown() {
+        return false;
+    }
+
+    @Override
+    public boolean isTerminated() {
+        return false;
+    }
+
+    @Override
+    public Future<?> shutdownGracefully(long quietPeriod, long timeout, TimeUnit unit) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public Future<?> terminationFuture() {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    @SuppressWarnings("deprecation")
+    public void shutdown() {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public boolean awaitTermination(long timeout, TimeUnit unit) {
+        throw new UnsupportedOperationException();
+    }
+
+    private final class Timer extends DefaultPromise<Void> implements ScheduledFuture<Void> {
+        private final long dueNanos;
+
+        Timer(long dueNanos) {
+            super(FakeLoop.this);
+            this.dueNanos = dueNanos;
+        }
+
+        @Override
+        public long getDelay(TimeUnit unit) {
+            return unit.convert(dueNanos - world.nanos(), TimeUnit.NANOSECONDS);
+        }
+
+        @Override
+        public int compareTo(Delayed other) {
+            return Long.compare(getDelay(TimeUnit.NANOSECONDS), other.getDelay(TimeUnit.NANOSECONDS));
+        }
+    }
+}

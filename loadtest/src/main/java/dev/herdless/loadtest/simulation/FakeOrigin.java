@@ -1,0 +1,167 @@
+package dev.herdless.loadtest.simulation;
+
+import dev.herdless.http.Fields;
+import dev.herdless.http.Header;
+import dev.herdless.http.Problem;
+import dev.herdless.http.ResponseHead;
+import dev.herdless.loadtest.history.Fetch;
+import dev.herdless.loadtest.history.Fetch.Conduct;
+import dev.herdless.loadtest.history.Site;
+import dev.herdless.loadtest.history.Terms;
+import dev.herdless.origin.Call;
+import dev.herdless.origin.Origin;
+import dev.herdless.origin.OriginRequest;
+import dev.herdless.origin.Receiver;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.handler.codec.http.HttpMethod;
+import io.netty.util.concurrent.EventExecutor;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The site behind the {@link Origin} interface. It sends each body in two parts. */
+final class FakeOrigin implements Origin {
+    private static final List<Conduct> TROUBLES =
+            List.of(Conduct.SLOW, Conduct.SLOW, Conduct.SLOW, Conduct.ERROR, Conduct.ERROR, Conduct.CUT, Conduct.STALL);
+    private static final String DATE = "Thu, 01 Jan 1970 00:00:00 GMT";
+
+    private final World world;
+    private final Terms terms;
+    private final Site site;
+    private final int troublePercent;
+
+    FakeOrigin(Stage stage, Site site, int troublePercent) {
+        this.world = stage.world();
+        this.terms = stage.terms();
+        this.site = site;
+        this.troublePercent = troublePercent;
+    }
+
+    @Override
+    public Call send(OriginRequest request, Priority priority, EventExecutor loop, Receiver receiver) {
+        FakeCall call = new FakeCall((FakeLoop) loop, receiver);
+        call.loop.requireRunning();
+        world.outside.post(() -> call.arrive(request));
+        return call;
+    }
+
+    private final class FakeCall implements Call {
+        private final FakeLoop loop;
+        private final Receiver receiver;
+        private @Nullable Fetch fetch;
+        private boolean over;
+
+        FakeCall(FakeLoop loop, Receiver receiver) {
+            this.loop = loop;
+            this.receiver = receiver;
+        }
+
+        void arrive(OriginRequest request) {
+            if (over) {
+                return;
+            }
+            Conduct conduct = world.random.nextInt(100) < troublePercent
+                    ? TROUBLES.get(world.random.nextInt(TROUBLES.size()))
+                    : site.healthyConduct(request.target(), world.random);
+            Site.Response response = request.method().equals(HttpMethod.GET)
+                    ? site.get(request.target(), request.fields(), conduct, world.nanos())
+                    : site.put(request.fields(), conduct);
+            fetch = response.fetch();
+            long totalNanos = switch (conduct) {
+                case STALL -> terms.originTimeout().toNanos();
+                case SLOW -> world.upTo(terms.originTimeout());
+                default -> world.upTo(terms.promptFetch());
+            };
+            if (fetch != null) {
+                // This stands if the node is killed first.
+                fetch.end(world.nanos() + totalNanos);
+            }
+            if (conduct == Conduct.STALL) {
+                after(totalNanos, () -> fail(Problem.Cause.HTTP_RESPONSE_TIMEOUT));
+            } else {
+                long headNanos = response.body().length == 0 ? totalNanos : world.random.nextLong(totalNanos + 1);
+                after(headNanos, () -> begin(response, conduct, totalNanos - headNanos));
+            }
+        }
+
+        private void begin(Site.Response response, Conduct conduct, long restNanos) {
+            byte[] body = response.body();
+            int half = body.length / 2;
+            Fields fields = response.fields().add(Header.DATE, DATE);
+            if (response.status() != 304 && world.oneIn(2)) {
+                fields.add(Header.CONTENT_LENGTH, Integer.toString(body.length));
+            }
+            receiver.head(new ResponseHead(response.status(), fields));
+            send(body, 0, half);
+            if (conduct == Conduct.CUT) {
+                after(restNanos, () -> fail(Problem.Cause.HTTP_RESPONSE_INCOMPLETE));
+            } else if (body.length == 0) {
+                conclude(body, half);
+            } else {
+                after(restNanos, () -> conclude(body, half));
+            }
+        }
+
+        private void conclude(byte[] body, int from) {
+            send(body, from, body.length);
+            if (!over) {
+                finish();
+                receiver.end(new Fields());
+            }
+        }
+
+        private void send(byte[] body, int from, int to) {
+            if (!over && from < to) {
+                receiver.part(Unpooled.wrappedBuffer(body, from, to - from));
+            }
+            if (!over) {
+                receiver.flush();
+            }
+        }
+
+        private void after(long delayNanos, Runnable action) {
+            loop.lane().after(delayNanos, () -> {
+                if (!over) {
+                    action.run();
+                }
+            });
+        }
+
+        private void fail(Problem.Cause cause) {
+            finish();
+            receiver.failed(new Problem(cause, "The origin failed."));
+        }
+
+        private void finish() {
+            if (!over && fetch != null) {
+                fetch.end(world.nanos());
+            }
+            over = true;
+        }
+
+        @Override
+        public void cancel() {
+            loop.requireRunning();
+            finish();
+        }
+
+        @Override
+        public void write(ByteBuf part) {
+            part.release();
+        }
+
+        @Override
+        public void end(Fields trailers) {}
+
+        @Override
+        public void flush() {}
+
+        @Override
+        public boolean isWritable() {
+            return true;
+        }
+
+        @Override
+        public void setReading(boolean reading) {}
+    }
+}

@@ -1,0 +1,38 @@
+package dev.herdless.loadtest.simulation;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/** A check of the real code, and the text that stands in its place in a copy of the source. */
+record Mutant(String check, String file, String original, String replacement) {
+    static final List<Mutant> ALL = List.of(
+            new Mutant("Owner: a refused envelope is not kept", "cache/Flight.java", "accepted && ", ""),
+            new Mutant(
+                    "Nonce: a strict request compares it",
+                    "store/Envelope.java",
+                    "nonce == present && present != NO_NONCE",
+                    "present != NO_NONCE"),
+            new Mutant(
+                    "Waiter: it is of the answer's variant",
+                    "cache/Visit.java",
+                    "!key.equals(copy.envelope().key())",
+                    "false"),
+            new Mutant("Waiter: it came before the purge", "cache/Visit.java", "position > landed.position()", "false"),
+            new Mutant(
+                    "Position: a copy is held against later purges",
+                    "store/PurgeLog.java",
+                    "mark.hardPosition > reviewed",
+                    "false"));
+
+    /** The whole source file, without the check. */
+    String source(Path checkout) throws IOException {
+        String text = Files.readString(
+                checkout.resolve("proxy/src/main/java/dev/herdless").resolve(file));
+        if (!text.contains(original) || text.indexOf(original) != text.lastIndexOf(original)) {
+            throw new IOException(file + " must hold \"" + original + "\" once; bring Mutant.ALL up to date");
+        }
+        return text.replace(original, replacement);
+    }
+}

@@ -1,0 +1,170 @@
+package dev.herdless.loadtest.simulation;
+
+import static java.time.Duration.ofMillis;
+
+import dev.herdless.config.Settings;
+import dev.herdless.loadtest.history.Fault;
+import dev.herdless.loadtest.history.Fault.Kind;
+import dev.herdless.loadtest.history.History;
+import dev.herdless.loadtest.history.Page;
+import dev.herdless.loadtest.history.Site;
+import dev.herdless.loadtest.history.Terms;
+import dev.herdless.policy.Routes;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * Makes one history. It keeps to a page or two, so that things collide, and draws its own share of each kind of
+ * trouble, so that some histories are calm and others are all faults.
+ */
+final class Simulation {
+    /** The lease, the wait and the timeout stand to each other as their defaults do. */
+    static final Terms TERMS = new Terms(
+            ofMillis(1000),
+            ofMillis(300),
+            ofMillis(1500),
+            ofMillis(900),
+            ofMillis(600),
+            ofMillis(400),
+            ofMillis(20),
+            ofMillis(20),
+            ofMillis(12),
+            ofMillis(420));
+
+    private static final List<Page> PAGES = Page.onShelves(2);
+    private static final Routes ROUTES =
+            Settings.parse(TERMS.routes("http://origin.test")).routes();
+    private static final int ACTS = 40;
+    private static final long LONGEST_FAULT_MILLIS = 1500;
+
+    private final World world;
+    private final History history = new History();
+    private final ModelRedis redis;
+    private final Stage stage;
+    private final List<Page> pages;
+    private final Site site;
+    private final FakeOrigin origin;
+    private final Crowd crowd;
+    private final List<FakeNode> nodes = new ArrayList<>();
+    private final int changePercent;
+    private final int faultPercent;
+    private int nodesStarted;
+
+    private Simulation(long seed, Omission omission) {
+        world = new World(seed);
+        redis = new ModelRedis(world, omission, TERMS.lease().toMillis());
+        stage = new Stage(world, history, TERMS, redis);
+        Page first = anyOf(PAGES);
+        Page second = anyOf(PAGES);
+        pages = world.oneIn(3) && !first.equals(second) ? List.of(first, second) : List.of(first);
+        site = new Site(history, pages, page -> 8);
+        origin = new FakeOrigin(stage, site, anyOf(List.of(0, 0, 15, 50)));
+        crowd = new Crowd(stage, site, pages, () -> nodesStarted);
+        changePercent = anyOf(List.of(0, 6, 12, 25));
+        faultPercent = anyOf(List.of(0, 4, 8, 16));
+    }
+
+    static History run(long seed, Omission omission) {
+        return new Simulation(seed, omission).run();
+    }
+
+    private History run() {
+        for (int left = world.random.nextInt(2, 4); left > 0; left--) {
+            nodes.add(startNode());
+        }
+        world.outside.after(TERMS.slack().toNanos(), () -> act(ACTS));
+        try {
+            if (!world.run()) {
+                history.disorder("it never came to rest");
+            }
+        } catch (RuntimeException thrown) {
+            history.disorder(thrown + " at "
+                    + Arrays.stream(thrown.getStackTrace()).limit(6).toList());
+        }
+        crowd.finish();
+        nodes.forEach(node -> node.leftovers().forEach(history::disorder));
+        return history;
+    }
+
+    private FakeNode startNode() {
+        return new FakeNode(stage, nodesStarted++, ROUTES, origin);
+    }
+
+    private void act(int left) {
+        FakeNode node = anyOf(nodes);
+        Page page = anyOf(pages);
+        int draw = world.random.nextInt(100);
+        if (draw < faultPercent) {
+            strike(node);
+        } else if (draw >= faultPercent + changePercent) {
+            crowd.read(node, page);
+        } else if (world.oneIn(page.isStrict() ? 3 : 4) == page.isStrict()) {
+            crowd.purge(node, page);
+        } else {
+            crowd.write(node, page);
+        }
+        if (world.oneIn(12)) {
+            site.change(List.of(page));
+            redis.replicate();
+            node.onWorker(node.cache::sweep);
+        }
+        if (left > 1) {
+            world.outside.after(gapNanos(), () -> act(left - 1));
+        }
+    }
+
+    /** On the scales of a hop, a fetch, the last call of a lifetime, and a lifetime. */
+    private long gapNanos() {
+        int draw = world.random.nextInt(100);
+        return world.upToMillis(draw < 30 ? 3 : draw < 65 ? 20 : draw < 92 ? 90 : 1200);
+    }
+
+    private void strike(FakeNode node) {
+        long nanos = world.upToMillis(world.oneIn(2) ? 60 : LONGEST_FAULT_MILLIS);
+        ModelLink link = node.fleet.link;
+        switch (world.random.nextInt(12)) {
+            case 0, 1, 2 -> note(Kind.NODE_PAUSED, node.number, nanos, () -> node.pause(nanos));
+            case 3 ->
+                note(Kind.NODE_KILLED, node.number, 0, () -> {
+                    node.kill();
+                    nodes.set(nodes.indexOf(node), startNode());
+                });
+            case 4, 5 ->
+                note(
+                        Kind.REDIS_SILENT,
+                        node.number,
+                        nanos,
+                        () -> anyOf(List.of(link.commands, link.replies, link.messages))
+                                .stall(nanos));
+            case 6 -> note(Kind.REDIS_SILENT, node.number, nanos, () -> link.loseMessages(nanos));
+            case 7 -> note(Kind.REDIS_SILENT, node.number, nanos, () -> node.fleet.disconnect(nanos));
+            case 8 ->
+                note(
+                        Kind.REDIS_SILENT,
+                        Fault.ALL_NODES,
+                        nanos,
+                        () -> nodes.forEach(each -> each.fleet.link.commands.stall(nanos)));
+            case 9 -> note(Kind.REDIS_FULL, Fault.ALL_NODES, nanos, () -> redis.fill(nanos));
+            case 10 ->
+                note(Kind.REDIS_FLUSHED, Fault.ALL_NODES, 0, () -> {
+                    redis.flush();
+                    nodes.forEach(each -> each.fleet.readAtNextHeartbeat());
+                });
+            default ->
+                note(Kind.REDIS_FAILED_OVER, Fault.ALL_NODES, nanos, () -> {
+                    redis.failOver();
+                    nodes.forEach(each -> each.fleet.disconnect(world.random.nextLong(nanos + 1)));
+                });
+        }
+    }
+
+    private void note(Kind kind, int node, long nanos, Runnable fault) {
+        history.add(new Fault(kind, node, world.nanos(), world.nanos() + nanos));
+        fault.run();
+    }
+
+    private <T> T anyOf(List<T> choices) {
+        return choices.get(world.random.nextInt(choices.size()));
+    }
+}
