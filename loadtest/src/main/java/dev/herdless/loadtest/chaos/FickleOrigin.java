@@ -21,6 +21,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The site over HTTP, with spells in which it stalls, fails or cuts its bodies. */
 final class FickleOrigin implements AutoCloseable {
+    private static final long PAST_TIMEOUT_MILLIS = 200;
+
     private final Site site;
     private final Terms terms;
     private final LongSupplier nanos;
@@ -69,18 +71,24 @@ final class FickleOrigin implements AutoCloseable {
                 ? site.get(path, request, conduct, nanos.getAsLong())
                 : site.put(request, conduct);
         Fetch fetch = response.fetch();
+        long promptMillis = terms.promptFetch().toMillis();
+        boolean stalls = conduct == Conduct.STALL;
+        long giveUpNanos = nanos.getAsLong() + terms.originTimeout().toNanos();
+        pause(stalls ? terms.originTimeout().toMillis() : random.nextLong(promptMillis));
+        if (fetch != null) {
+            // A stalled fetch ends when its node gives up, which the server does not tell.
+            fetch.end(stalls ? giveUpNanos : nanos.getAsLong());
+        }
+        pause(stalls ? PAST_TIMEOUT_MILLIS : 0);
+        send(exchange, response, conduct == Conduct.CUT, random.nextBoolean());
+    }
+
+    private static void pause(long millis) {
         try {
-            Thread.sleep(
-                    conduct == Conduct.STALL
-                            ? terms.originTimeout().toMillis() + 200
-                            : random.nextLong(terms.promptFetch().toMillis()));
+            Thread.sleep(millis);
         } catch (InterruptedException closing) {
             Thread.currentThread().interrupt();
         }
-        if (fetch != null) {
-            fetch.end(nanos.getAsLong());
-        }
-        send(exchange, response, conduct == Conduct.CUT, random.nextBoolean());
     }
 
     private static void send(HttpExchange exchange, Site.Response response, boolean cut, boolean chunked)
