@@ -17,13 +17,19 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Body {
     public static final int SEGMENT_BYTES = 256 * 1024;
-    public static final Body EMPTY = new Body(new ByteBuffer[0], 0);
+    public static final Body EMPTY = new Body(new byte[0][], 0);
+
+    private static final ByteBuffer[] NOT_MOVED = {};
 
     private final int size;
-    private volatile ByteBuffer[] segments;
 
-    private Body(ByteBuffer[] segments, int size) {
-        this.segments = segments;
+    /** Null once the bytes have moved to {@link #offHeap}, which is set first. */
+    private volatile byte @Nullable [][] onHeap;
+
+    private volatile ByteBuffer[] offHeap = NOT_MOVED;
+
+    private Body(byte[][] segments, int size) {
+        this.onHeap = segments;
         this.size = size;
     }
 
@@ -44,14 +50,11 @@ public final class Body {
 
     /** Appends the bytes from {@code from} up to {@code to}. */
     public void copyTo(ByteBuf out, int from, int to) {
-        for (int at = from; at < to; ) {
-            ByteBuffer segment = segments[at / SEGMENT_BYTES];
+        byte[][] arrays = onHeap;
+for (int at = from; at < to; ) {
             int start = at % SEGMENT_BYTES;
             int length = Math.min(to - at, SEGMENT_BYTES - start);
-            if (segment.hasArray()) {
-                out.writeBytes(segment.array(), segment.arrayOffset() + start, length);
-            } else {
-                out.writeBytes(segment.slice(start, length));
+            if (arrays != null) { out.writeBytes(arrays[at / SEGMENT_BYTES], start, length); } else { out.writeBytes(offHeap[at / SEGMENT_BYTES].slice(start, length));
             }
             at += length;
         }
@@ -61,13 +64,13 @@ public final class Body {
     public ByteBuf piece(int from, int to) {
         int start = from % SEGMENT_BYTES;
         return Unpooled.wrappedBuffer(
-                segments[from / SEGMENT_BYTES].slice(start, Math.min(to - from, SEGMENT_BYTES - start)));
+                segment(from / SEGMENT_BYTES).slice(start, Math.min(to - from, SEGMENT_BYTES - start)));
     }
 
     /** A view of it all. */
     public ByteBuf whole() {
         return Unpooled.wrappedBuffer(
-                Arrays.stream(segments).map(ByteBuffer::duplicate).toArray(ByteBuffer[]::new));
+                segments());
     }
 
     public InputStream stream() {
@@ -81,31 +84,41 @@ public final class Body {
     }
 
     public boolean isOffHeap() {
-        return size > 0 && segments[0].isDirect();
+        return onHeap == null;
     }
 
     /** Moves the bytes to direct memory, which the kernel can send from with no copy in between. */
     public void moveOffHeap() {
-        segments = Arrays.stream(segments)
+        offHeap = Arrays.stream(segments())
                 .map(segment -> ByteBuffer.allocateDirect(segment.capacity())
-                        .put(segment.duplicate())
-                        .flip())
-                .toArray(ByteBuffer[]::new);
+                        .put(segment).flip()).toArray(ByteBuffer[]::new);
+onHeap = null;
     }
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Body body && size == body.size && Arrays.equals(segments, body.segments);
+        return other instanceof Body body && size == body.size && (this == body || Arrays.equals(segments(), body.segments()));
     }
 
     @Override
     public int hashCode() {
-        return Arrays.hashCode(segments);
+        return size;
     }
 
-    /** Collects a body part by part. As an output stream, it is what an encoder writes to. */
+    private ByteBuffer[] segments() {
+ByteBuffer[] views = new ByteBuffer[(size + SEGMENT_BYTES - 1) / SEGMENT_BYTES];
+Arrays.setAll(views, this::segment);
+return views;
+}
+
+private ByteBuffer segment(int index) {
+byte[][] arrays = onHeap;
+return arrays != null ? ByteBuffer.wrap(arrays[index]) : offHeap[index].duplicate();
+}
+
+/** Collects a body part by part. As an output stream, it is what an encoder writes to. */
     public static final class Builder extends OutputStream {
-        private final List<ByteBuffer> full = new ArrayList<>(1);
+        private final List<byte[]> full = new ArrayList<>(1);
         private byte[] open;
         private int openLength;
         private int size;
@@ -142,17 +155,17 @@ public final class Body {
 
         /** The bytes so far. More may be added afterwards. */
         public Body build() {
-            ByteBuffer[] segments = full.toArray(new ByteBuffer[full.size() + (openLength > 0 ? 1 : 0)]);
+            byte[][] segments = full.toArray(new byte[full.size() + (openLength > 0 ? 1 : 0)][]);
             if (openLength > 0) {
                 segments[full.size()] =
-                        ByteBuffer.wrap(openLength == open.length ? open : Arrays.copyOf(open, openLength));
+                        openLength == open.length ? open : Arrays.copyOf(open, openLength);
             }
             return new Body(segments, size);
         }
 
         private int makeRoom(int wanted) {
             if (openLength == SEGMENT_BYTES) {
-                full.add(ByteBuffer.wrap(open));
+                full.add(open);
                 open = new byte[SEGMENT_BYTES];
                 openLength = 0;
             }

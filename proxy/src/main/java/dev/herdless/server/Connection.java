@@ -10,7 +10,7 @@ interface Connection {
     /** Called once a second, so that no request needs a timer of its own. */
     void tick();
 
-    /** Whether closing it would break off no answer. */
+    /** Whether it has made no request for a second or more, and closing it would break off no answer. */
     boolean isIdle();
 
     /** Finish what is under way, take no more, and close. */

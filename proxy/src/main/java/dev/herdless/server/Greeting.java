@@ -84,8 +84,7 @@ final class Greeting extends ByteToMessageDecoder implements Connection {
     }
 
     @Override
-    public boolean isIdle() {
-        return true;
+    public boolean isIdle() { return wait.isStalled();
     }
 
     @Override

@@ -1,4 +1,6 @@
 package dev.herdless.server;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
@@ -147,7 +149,14 @@ public final class Server implements AutoCloseable {
             throw new IOException(
                     "cannot listen on " + NetUtil.toSocketAddressString(address) + ": " + cause, bound.cause());
         }
-        listeners.add(bound.channel());
+        bound.channel().pipeline().addLast(new ChannelInboundHandlerAdapter() {
+/** Netty stops accepting for a second, and then tries again. */
+@Override
+public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+if (limitWarning.isDue()) { LOG.warn("Cannot accept a client: {}", cause.getMessage()); }
+}
+});
+listeners.add(bound.channel());
     }
 
     private void accept(Channel channel, @Nullable Handshakes tls) {

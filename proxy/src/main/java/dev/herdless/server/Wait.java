@@ -20,4 +20,7 @@ final class Wait {
         progressed = false;
         return waitedSeconds >= now.seconds;
     }
+
+/** Whether a whole second has passed with no progress. */
+boolean isStalled() { return waitedSeconds > 0 && !progressed; }
 }
