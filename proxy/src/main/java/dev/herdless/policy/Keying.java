@@ -85,7 +85,8 @@ public final class Keying {
         } else if (credential != null) {
             return new Bypass(Reason.CREDENTIALS, credential);
         }
-        String scope = targetScope(route, request, path, query) + fieldScope(route, fields, audience);
+        // Unlike +, concat makes no new string of two empty ones.
+String scope = targetScope(route, request, path, query).concat(fieldScope(route, fields, audience));
         if (Vary.namesCaller(sharing.keyHeaders())) {
             scope += ":from " + request.peer() + "\n";
         }
