@@ -20,6 +20,7 @@ import dev.herdless.origin.Origin;
 import dev.herdless.origin.Origins;
 import dev.herdless.runtime.Chance;
 import dev.herdless.runtime.Clock;
+import dev.herdless.runtime.HeapTrimmer;
 import dev.herdless.runtime.Transport;
 import dev.herdless.server.Server;
 import io.netty.channel.EventLoopGroup;
@@ -36,6 +37,7 @@ import java.util.concurrent.ScheduledExecutorService;
 /** One running proxy: the only place where the parts are wired together. */
 public final class Node implements AutoCloseable {
     private static final long SWEEP_EVERY_SECONDS = 30;
+    private static final long TRIM_EVERY_MILLIS = 100;
     private static final long JOIN_PATIENCE_SECONDS = 3;
 
     private final Transport transport = Transport.best();
@@ -75,6 +77,9 @@ public final class Node implements AutoCloseable {
             node.server.start(settings.server());
             node.workers.scheduleWithFixedDelay(node.cache::sweep, SWEEP_EVERY_SECONDS, SWEEP_EVERY_SECONDS, SECONDS);
             node.workers.scheduleWithFixedDelay(node.server::renewCertificate, 1, 1, SECONDS);
+            node.workers.execute(() -> HeapTrimmer.ifAllowed(settings.memoryBytes())
+                    .ifPresent(trimmer ->
+                            node.workers.scheduleWithFixedDelay(trimmer::check, 0, TRIM_EVERY_MILLIS, MILLISECONDS)));
             node.startWarming();
             return node;
         } catch (IOException | RuntimeException failure) {

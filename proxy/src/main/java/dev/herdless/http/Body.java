@@ -51,10 +51,13 @@ public final class Body {
     /** Appends the bytes from {@code from} up to {@code to}. */
     public void copyTo(ByteBuf out, int from, int to) {
         byte[][] arrays = onHeap;
-for (int at = from; at < to; ) {
+        for (int at = from; at < to; ) {
             int start = at % SEGMENT_BYTES;
             int length = Math.min(to - at, SEGMENT_BYTES - start);
-            if (arrays != null) { out.writeBytes(arrays[at / SEGMENT_BYTES], start, length); } else { out.writeBytes(offHeap[at / SEGMENT_BYTES].slice(start, length));
+            if (arrays != null) {
+                out.writeBytes(arrays[at / SEGMENT_BYTES], start, length);
+            } else {
+                out.writeBytes(offHeap[at / SEGMENT_BYTES].slice(start, length));
             }
             at += length;
         }
@@ -69,8 +72,7 @@ for (int at = from; at < to; ) {
 
     /** A view of it all. */
     public ByteBuf whole() {
-        return Unpooled.wrappedBuffer(
-                segments());
+        return Unpooled.wrappedBuffer(segments());
     }
 
     public InputStream stream() {
@@ -91,13 +93,17 @@ for (int at = from; at < to; ) {
     public void moveOffHeap() {
         offHeap = Arrays.stream(segments())
                 .map(segment -> ByteBuffer.allocateDirect(segment.capacity())
-                        .put(segment).flip()).toArray(ByteBuffer[]::new);
-onHeap = null;
+                        .put(segment)
+                        .flip())
+                .toArray(ByteBuffer[]::new);
+        onHeap = null;
     }
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Body body && size == body.size && (this == body || Arrays.equals(segments(), body.segments()));
+        return other instanceof Body body
+                && size == body.size
+                && (this == body || Arrays.equals(segments(), body.segments()));
     }
 
     @Override
@@ -106,17 +112,17 @@ onHeap = null;
     }
 
     private ByteBuffer[] segments() {
-ByteBuffer[] views = new ByteBuffer[(size + SEGMENT_BYTES - 1) / SEGMENT_BYTES];
-Arrays.setAll(views, this::segment);
-return views;
-}
+        ByteBuffer[] views = new ByteBuffer[(size + SEGMENT_BYTES - 1) / SEGMENT_BYTES];
+        Arrays.setAll(views, this::segment);
+        return views;
+    }
 
-private ByteBuffer segment(int index) {
-byte[][] arrays = onHeap;
-return arrays != null ? ByteBuffer.wrap(arrays[index]) : offHeap[index].duplicate();
-}
+    private ByteBuffer segment(int index) {
+        byte[][] arrays = onHeap;
+        return arrays != null ? ByteBuffer.wrap(arrays[index]) : offHeap[index].duplicate();
+    }
 
-/** Collects a body part by part. As an output stream, it is what an encoder writes to. */
+    /** Collects a body part by part. As an output stream, it is what an encoder writes to. */
     public static final class Builder extends OutputStream {
         private final List<byte[]> full = new ArrayList<>(1);
         private byte[] open;
@@ -157,8 +163,7 @@ return arrays != null ? ByteBuffer.wrap(arrays[index]) : offHeap[index].duplicat
         public Body build() {
             byte[][] segments = full.toArray(new byte[full.size() + (openLength > 0 ? 1 : 0)][]);
             if (openLength > 0) {
-                segments[full.size()] =
-                        openLength == open.length ? open : Arrays.copyOf(open, openLength);
+                segments[full.size()] = openLength == open.length ? open : Arrays.copyOf(open, openLength);
             }
             return new Body(segments, size);
         }

@@ -18,11 +18,11 @@ public final class FieldName {
     private static final int WAYS = 4;
     private static final int LONGEST_KEPT = 128;
     private static final @Nullable FieldName[] RECENT = new FieldName[4096];
-    
-/** Netty's decoder hands back the very spelling that it was given, which has its hash at hand. */
-private static final @Nullable FieldName[] BY_SPELLING = new FieldName[1024];
 
-private static final List<FieldName> OF_HEADER =
+    /** Netty's decoder hands back the very spelling that it was given, which has its hash at hand. */
+    private static final @Nullable FieldName[] BY_SPELLING = new FieldName[1024];
+
+    private static final List<FieldName> OF_HEADER =
             Arrays.stream(Header.values()).map(header -> of(header.spelling())).toList();
 
     private final byte[] bytes;
@@ -49,10 +49,12 @@ private static final List<FieldName> OF_HEADER =
 
     /** @throws IllegalArgumentException if it is not a token */
     @SuppressWarnings("ReferenceEquality")
-public static FieldName of(CharSequence name) {
+    public static FieldName of(CharSequence name) {
         AsciiString ascii = AsciiString.of(name);
-FieldName known = BY_SPELLING[ascii.hashCode() & (BY_SPELLING.length - 1)];
-if (known != null && known.spelling == ascii) { return known; }
+        FieldName known = BY_SPELLING[ascii.hashCode() & (BY_SPELLING.length - 1)];
+        if (known != null && known.spelling == ascii) {
+            return known;
+        }
         return of(ascii.array(), ascii.arrayOffset(), ascii.length());
     }
 
@@ -76,7 +78,7 @@ if (known != null && known.spelling == ascii) { return known; }
         }
         FieldName name = new FieldName(Arrays.copyOfRange(line, start, end));
         RECENT[slot < first + WAYS ? slot : first + ThreadLocalRandom.current().nextInt(WAYS)] = name;
-BY_SPELLING[name.spelling.hashCode() & (BY_SPELLING.length - 1)] = name;
+        BY_SPELLING[name.spelling.hashCode() & (BY_SPELLING.length - 1)] = name;
         return name;
     }
 

@@ -110,7 +110,7 @@ final class Dialer {
                 .handler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel channel) {
-                        Transport.tune(channel);
+                        Transport.tune(channel, Transport.Peer.ORIGIN);
                         if (server.secure()) {
                             SslHandler tls = trust.newHandler(channel.alloc(), server);
                             tls.setHandshakeTimeoutMillis(timeoutMillis);

@@ -86,7 +86,7 @@ public final class Keying {
             return new Bypass(Reason.CREDENTIALS, credential);
         }
         // Unlike +, concat makes no new string of two empty ones.
-String scope = targetScope(route, request, path, query).concat(fieldScope(route, fields, audience));
+        String scope = targetScope(route, request, path, query).concat(fieldScope(route, fields, audience));
         if (Vary.namesCaller(sharing.keyHeaders())) {
             scope += ":from " + request.peer() + "\n";
         }

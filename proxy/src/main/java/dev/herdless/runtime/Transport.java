@@ -42,11 +42,31 @@ public record Transport(
         ChannelFactory<SocketChannel> sockets,
         ChannelFactory<DatagramChannel> datagrams) {
 
-    private static final short READ_BUFFERS = 0;
-    private static final short READ_BUFFER_COUNT = 512;
+    /** Who is at the other end of a connection, which decides how large the buffers are that it is read into. */
+    public enum Peer {
+        /** Small, since one that sends half a request keeps its buffer for as long as it is waited for. */
+        CLIENT(512, 4 * 1024),
+        ORIGIN(128, 16 * 1024);
 
-    /** Small, since a client that sends half a request keeps one for as long as it is waited for. */
-    private static final int READ_BUFFER_BYTES = 4096;
+        private final short buffers;
+        private final int bufferBytes;
+
+        Peer(int buffers, int bufferBytes) {
+            this.buffers = (short) buffers;
+            this.bufferBytes = bufferBytes;
+        }
+
+        private IoUringBufferRingConfig ring() {
+            return IoUringBufferRingConfig.builder()
+                    .bufferGroupId((short) ordinal())
+                    .bufferRingSize(buffers)
+                    .batchSize(buffers / 4)
+                    .incremental(false)
+                    .batchAllocation(false)
+                    .allocator(new IoUringFixedBufferRingAllocator(bufferBytes))
+                    .build();
+        }
+    }
 
     private static final int RING_ENTRIES = 1024;
 
@@ -87,9 +107,9 @@ public record Transport(
     }
 
     /** Sets up a new connection, before it is first read. */
-    public static void tune(Channel connection) {
+    public static void tune(Channel connection, Peer peer) {
         if (connection instanceof IoUringSocketChannel && IoUring.isRegisterBufferRingSupported()) {
-            connection.config().setOption(IoUringChannelOption.IO_URING_BUFFER_GROUP_ID, READ_BUFFERS);
+            connection.config().setOption(IoUringChannelOption.IO_URING_BUFFER_GROUP_ID, (short) peer.ordinal());
         }
     }
 
@@ -98,14 +118,7 @@ public record Transport(
         IoUringIoHandlerConfig config =
                 new IoUringIoHandlerConfig().setRingSize(RING_ENTRIES).setCqSize(8 * RING_ENTRIES);
         if (IoUring.isRegisterBufferRingSupported()) {
-            config.setBufferRingConfig(IoUringBufferRingConfig.builder()
-                    .bufferGroupId(READ_BUFFERS)
-                    .bufferRingSize(READ_BUFFER_COUNT)
-                    .batchSize(READ_BUFFER_COUNT / 4)
-                    .incremental(false)
-                    .batchAllocation(false)
-                    .allocator(new IoUringFixedBufferRingAllocator(READ_BUFFER_BYTES))
-                    .build());
+            config.setBufferRingConfig(Peer.CLIENT.ring(), Peer.ORIGIN.ring());
         }
         return config;
     }

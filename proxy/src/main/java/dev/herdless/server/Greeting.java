@@ -84,7 +84,8 @@ final class Greeting extends ByteToMessageDecoder implements Connection {
     }
 
     @Override
-    public boolean isIdle() { return wait.isStalled();
+    public boolean isIdle() {
+        return wait.isStalled();
     }
 
     @Override

@@ -378,7 +378,8 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Conn
     }
 
     @Override
-    public boolean isIdle() { return wait.isStalled() && current == null && Connection.unsentBytes(channel) == 0;
+    public boolean isIdle() {
+        return wait.isStalled() && current == null && Connection.unsentBytes(channel) == 0;
     }
 
     @Override

@@ -110,9 +110,18 @@ final class Http1Writer {
         HeadBuffer size = HeadBuffer.take()
                 .text(Integer.toHexString(part.readableBytes()))
                 .endLine();
-        send(size.toByteBuf(channel.alloc(), 0));
-        send(part);
-        send(HeadBuffer.take().endLine().toByteBuf(channel.alloc(), 0));
+        if (part.readableBytes() > LARGEST_JOINED_BYTES) {
+            send(size.toByteBuf(channel.alloc(), 0));
+            send(part);
+            send(HeadBuffer.take().endLine().toByteBuf(channel.alloc(), 0));
+            return;
+        }
+        // A copy also lets go of the far larger buffer that it was read into.
+        send(size.toByteBuf(channel.alloc(), part.readableBytes() + 2)
+                .writeBytes(part)
+                .writeByte('\r')
+                .writeByte('\n'));
+        part.release();
     }
 
     void lastChunk(Fields trailers) {

@@ -201,7 +201,8 @@ final class Http2Connection extends Http2ConnectionHandler implements Connection
     }
 
     @Override
-    public boolean isIdle() { return wait.isStalled() && connection().numActiveStreams() == 0 && Connection.unsentBytes(channel) == 0;
+    public boolean isIdle() {
+        return wait.isStalled() && connection().numActiveStreams() == 0 && Connection.unsentBytes(channel) == 0;
     }
 
     /** RFC 9113 §6.8: the first GOAWAY only warns, so that requests on their way are still served. */

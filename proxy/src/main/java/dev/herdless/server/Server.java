@@ -1,6 +1,4 @@
 package dev.herdless.server;
-import io.netty.channel.ChannelHandlerContext;
-import io.netty.channel.ChannelInboundHandlerAdapter;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
@@ -17,6 +15,8 @@ import dev.herdless.runtime.Transport;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
@@ -138,7 +138,7 @@ public final class Server implements AutoCloseable {
                 .childHandler(new ChannelInitializer<Channel>() {
                     @Override
                     protected void initChannel(Channel channel) {
-                        Transport.tune(channel);
+                        Transport.tune(channel, Transport.Peer.CLIENT);
                         accept(channel, tls);
                     }
                 })
@@ -150,13 +150,15 @@ public final class Server implements AutoCloseable {
                     "cannot listen on " + NetUtil.toSocketAddressString(address) + ": " + cause, bound.cause());
         }
         bound.channel().pipeline().addLast(new ChannelInboundHandlerAdapter() {
-/** Netty stops accepting for a second, and then tries again. */
-@Override
-public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-if (limitWarning.isDue()) { LOG.warn("Cannot accept a client: {}", cause.getMessage()); }
-}
-});
-listeners.add(bound.channel());
+            /** Netty stops accepting for a second, and then tries again. */
+            @Override
+            public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+                if (limitWarning.isDue()) {
+                    LOG.warn("Cannot accept a client: {}", cause.getMessage());
+                }
+            }
+        });
+        listeners.add(bound.channel());
     }
 
     private void accept(Channel channel, @Nullable Handshakes tls) {

@@ -21,6 +21,8 @@ final class Wait {
         return waitedSeconds >= now.seconds;
     }
 
-/** Whether a whole second has passed with no progress. */
-boolean isStalled() { return waitedSeconds > 0 && !progressed; }
+    /** Whether a whole second has passed with no progress. */
+    boolean isStalled() {
+        return waitedSeconds > 0 && !progressed;
+    }
 }

@@ -185,8 +185,8 @@ public final class Memory {
                 if (dead) {
                     remove(copy);
                 }
-            } else {
-                removeIfAlone(entry);
+            } else if (entry instanceof Variants variants) {
+                removeIfAlone(variants);
             }
         }
     }
@@ -205,10 +205,13 @@ public final class Memory {
         return entry;
     }
 
-    private synchronized void removeIfAlone(Entry variants) {
-        if (index.count(variants.resource) == 1 && watches.count(variants.resource) == 0) {
+    /** Not at first sight, nor under a flight: its first copy may be on its way. */
+    private synchronized void removeIfAlone(Variants variants) {
+        boolean alone = index.count(variants.resource) == 1 && watches.count(variants.resource) == 0;
+        if (alone && variants.foundAlone) {
             remove(variants);
         }
+        variants.foundAlone = alone;
     }
 
     private void putVary(Key key, Digest resource, Vary vary, boolean pin) {

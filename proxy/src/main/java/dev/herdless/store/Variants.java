@@ -21,6 +21,9 @@ public final class Variants extends Entry {
 
     record Fulfilment(Key key, long envelopeId) {}
 
+    /** Whether the last sweep found no copy beside it. Guarded by the memory tier's lock. */
+    boolean foundAlone;
+
     Variants(Key base, Digest resource, Vary vary) {
         super(resource);
         this.base = base;

@@ -273,8 +273,9 @@ class PurgeTest {
         stage.fill("/shop/7");
 
         By.TAG.purge(stage, false);
-        stage.node(0).cache().sweep();
-        stage.node(0).cache().sweep();
+        for (int sweeps = 0; sweeps < 3; sweeps++) {
+            stage.node(0).cache().sweep();
+        }
 
         assertThat(stage.total(Cache.Stats::bytes)).isZero();
     }

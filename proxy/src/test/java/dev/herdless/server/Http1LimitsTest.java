@@ -175,10 +175,10 @@ class Http1LimitsTest {
         assertThat(connections.shedOne()).isFalse();
 
         answer(exchanges.get(0));
-assertThat(connections.shedOne()).as("still in use").isFalse();
-pass(2);
+        assertThat(connections.shedOne()).as("still in use").isFalse();
+        pass(2);
 
-assertThat(connections.shedOne()).isTrue();
+        assertThat(connections.shedOne()).isTrue();
         assertThat(channel.isOpen()).isFalse();
     }
 

@@ -121,7 +121,7 @@ final class Service {
 
     /**
      * With a healthy origin and healthy nodes, a read succeeds. Redis may cost it some timeouts, and the lease of a
-     * holder that has been cut off.
+     * holder that has been cut off. A read that has to regroup or start anew may meet that twice.
      */
     private void checkOutage(Answer answer) {
         long from = answer.read().beganNanos();
@@ -130,12 +130,14 @@ final class Service {
                 || story.hasFault(from, until, fault -> !fault.kind().isOfRedis())) {
             return;
         }
-        long allowedNanos = REDIS_CALLS * (terms.redisTimeout().toNanos() + fetchNanos)
-                + (story.hasFault(from, until, any -> true) ? terms.lease().toNanos() : 0)
-                + slackNanos;
+        boolean twice = (page.varies() || story.hasChange(from, until))
+                && story.hasFault(from, until, fault -> fault.kind() == Fault.Kind.REDIS_SILENT);
+        long leasesNanos = terms.lease().toNanos() * (twice ? 2 : story.hasFault(from, until, any -> true) ? 1 : 0);
+        long allowedNanos = REDIS_CALLS * (terms.redisTimeout().toNanos() + fetchNanos) + leasesNanos + slackNanos;
+        boolean mayTimeOut = page.isStrict() && leasesNanos >= terms.maxWait().toNanos() && answer.status() == 503;
         verdict.hold(
                 Promise.NO_OUTAGE,
-                !answer.isFailure() && answer.tookNanos() <= allowedNanos,
+                (mayTimeOut || !answer.isFailure()) && answer.tookNanos() <= allowedNanos,
                 answer,
                 () -> "after " + answer.tookNanos() / 1_000_000 + " ms, with the origin and all nodes well");
     }
