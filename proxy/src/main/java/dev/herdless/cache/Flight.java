@@ -65,7 +65,7 @@ final class Flight {
         this.overdueNanos = loop.ticker().nanoTime() + MILLISECONDS.toNanos(2 * errand.fillMillis());
         this.requester = requester;
         this.held = errand.held();
-        this.lease = new Lease.Unshared(errand.nonce());
+        this.lease = new Lease.Local(errand.nonce());
     }
 
     Errand errand() {

@@ -29,7 +29,7 @@ public interface Lease {
     void release();
 
     /** For a fetch that no other node knows of. */
-    record Unshared(long nonce) implements Lease {
+    record Local(long nonce) implements Lease {
         @Override
         public CompletionStage<Boolean> store(Envelope envelope) {
             return completedFuture(true);

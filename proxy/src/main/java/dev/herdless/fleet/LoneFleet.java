@@ -18,7 +18,7 @@ public final class LoneFleet implements Fleet {
     private static final long NONCE = 1;
 
     private static final Receipt APPLIED = new Receipt(1, 1, List.of());
-    private static final Claim GRANTED = new Claim.Granted(new Lease.Unshared(NONCE));
+    private static final Claim GRANTED = new Claim.Granted(new Lease.Local(NONCE));
 
     private final String name;
     private volatile @Nullable Member member;

@@ -69,7 +69,7 @@ final class Analyst implements AutoCloseable {
     }
 
     /** What was learnt of a route holds until its settings change. */
-    synchronized void configure(Routes routes, Map<String, Watch> watches) {
+    synchronized void configure(Routes routes, Map<String, RouteWatch> watches) {
         Map<String, Study> next = new LinkedHashMap<>();
         for (Route route : routes.all()) {
             Study kept = studyOf(route);

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 public final class Insight implements Listener, AutoCloseable {
     /** Never changed once published. A request that began before a reload still has its old route. */
     @SuppressWarnings("IdentityHashMapUsage")
-    private record Watches(IdentityHashMap<Route, Watch> byRoute, Map<String, Watch> byName) {}
+    private record Watches(IdentityHashMap<Route, RouteWatch> byRoute, Map<String, RouteWatch> byName) {}
 
     private final Clock clock;
     private final Analyst analyst;
@@ -35,9 +35,9 @@ public final class Insight implements Listener, AutoCloseable {
     public synchronized void configure(Routes routes, LogSink sink) {
         Watches next = new Watches(new IdentityHashMap<>(), new HashMap<>());
         for (Route route : routes.all()) {
-            Watch kept = watches.byName.get(route.name());
+            RouteWatch kept = watches.byName.get(route.name());
             next.byRoute.put(
-                    route, next.byName.computeIfAbsent(route.name(), name -> kept == null ? new Watch() : kept));
+                    route, next.byName.computeIfAbsent(route.name(), name -> kept == null ? new RouteWatch() : kept));
         }
         analyst.configure(routes, next.byName);
         watches = next;
@@ -53,7 +53,7 @@ public final class Insight implements Listener, AutoCloseable {
 
     @Override
     public void answered(Outcome outcome) {
-        Watch watch = watch(outcome.route());
+        RouteWatch watch = watch(outcome.route());
         if (watch != null) {
             watch.counters().count(outcome);
             int weight = watch.drawWeight();
@@ -69,7 +69,7 @@ public final class Insight implements Listener, AutoCloseable {
 
     @Override
     public void fetched(Fetched fetched) {
-        Watch watch = watch(fetched.route());
+        RouteWatch watch = watch(fetched.route());
         if (watch != null) {
             watch.counters().count(fetched);
         }
@@ -125,9 +125,9 @@ public final class Insight implements Listener, AutoCloseable {
     }
 
     /** Null once a reload has removed the route. */
-    private @Nullable Watch watch(Route route) {
+    private @Nullable RouteWatch watch(Route route) {
         Watches now = watches;
-        Watch watch = now.byRoute.get(route);
+        RouteWatch watch = now.byRoute.get(route);
         return watch != null ? watch : now.byName.get(route.name());
     }
 }

@@ -30,7 +30,7 @@ final class Study {
     private static final int MAX_LOGGED = 16;
 
     private final Route route;
-    private final Watch watch;
+    private final RouteWatch watch;
     private final KeyNotes notes;
     private final Tally atStart;
     private final Refusals refusals;
@@ -42,7 +42,7 @@ final class Study {
     private List<Advice> advice = List.of();
     private boolean hasNews;
 
-    Study(Route route, Watch watch, KeyNotes notes) {
+    Study(Route route, RouteWatch watch, KeyNotes notes) {
         this.route = route;
         this.watch = watch;
         this.notes = notes;
@@ -57,7 +57,7 @@ final class Study {
         return route;
     }
 
-    Watch watch() {
+    RouteWatch watch() {
         return watch;
     }
 

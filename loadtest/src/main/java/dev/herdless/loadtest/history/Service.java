@@ -155,7 +155,12 @@ final class Service {
             if (isMemoryHitFor(read, before) && before.endedNanos() < read.beganNanos()) {
                 long from = story.fetchOf(before).cause.beganNanos();
                 boolean reset =
-                        story.hasFault(from, until, fault -> fault.kind().isReset());
+                        story.hasFault(from, until, fault -> fault.kind().isReset())
+                                // A new node doubts what it fetched before it had joined.
+                                || story.hasFault(
+                                        from,
+                                        from,
+                                        fault -> fault.kind() == Fault.Kind.NODE_KILLED && read.node() > fault.node());
                 long skewNanos = slackNanos + story.faultNanos(from, before.endedNanos(), any -> true);
                 if (until + skewNanos < from + (reset ? ttlNanos : longestNanos) && !story.hasChange(from, until)) {
                     verdict.hold(Promise.USABLE_COPY, !answer.isFailure(), answer, () -> "though " + before);

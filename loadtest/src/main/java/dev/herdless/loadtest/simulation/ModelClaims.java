@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Asks for keys and holds leases, as {@code fleet.redis.Claims} and {@code Leases} do. */
 final class ModelClaims {
-    static final Claim ALONE = new Claim.Granted(new Lease.Unshared(Envelope.NO_NONCE));
+    static final Claim ALONE = new Claim.Granted(new Lease.Local(Envelope.NO_NONCE));
 
     private static final int MAX_REJECTIONS = 3;
     private static final int RENEWALS_PER_LEASE = 4;
@@ -74,7 +74,7 @@ final class ModelClaims {
 
     /** Redis could not hold the answer, so each waiter fetches its own. */
     private static Claim notHeld(long nonce) {
-        return new Claim.Granted(new Lease.Unshared(nonce));
+        return new Claim.Granted(new Lease.Local(nonce));
     }
 
     private static Envelope restamped(Envelope was, long shiftMillis, long nonce, long position) {

@@ -1,8 +1,11 @@
 package dev.herdless.fleet.redis;
 
+import dev.herdless.runtime.Seldom;
 import java.time.Duration;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Keeps requests away from a Redis that answers late. It opens when any command is overdue and closes when a probe is
@@ -10,10 +13,12 @@ import java.util.function.Supplier;
  * doubles the pause before the probe.
  */
 final class Breaker {
+    private static final Logger LOG = LoggerFactory.getLogger(Breaker.class);
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(2);
     private static final Duration CALM = Duration.ofSeconds(5);
 
-    private final Patience patience;
+    private final Seldom warning = new Seldom();
+    private final Deadlines deadlines;
     private final Supplier<CompletionStage<?>> probe;
 
     private volatile boolean open;
@@ -22,8 +27,8 @@ final class Breaker {
     private long lastOverdueTick;
     private long pauseTicks;
 
-    Breaker(Patience patience, Supplier<CompletionStage<?>> probe) {
-        this.patience = patience;
+    Breaker(Deadlines deadlines, Supplier<CompletionStage<?>> probe) {
+        this.deadlines = deadlines;
         this.probe = probe;
     }
 
@@ -35,9 +40,12 @@ final class Breaker {
         tick++;
         if (overdue) {
             if (!open) {
-                boolean calm = tick - lastOverdueTick > patience.ticks(CALM);
-                pauseTicks = calm ? 0 : Math.min(2 * pauseTicks + 1, patience.ticks(LONGEST_PAUSE));
+                boolean calm = tick - lastOverdueTick > deadlines.ticks(CALM);
+                pauseTicks = calm ? 0 : Math.min(2 * pauseTicks + 1, deadlines.ticks(LONGEST_PAUSE));
                 open = true;
+                if (warning.isDue()) {
+                    LOG.warn("Redis is answering later than its timeout, so this node serves alone until it keeps up");
+                }
             }
             lastOverdueTick = tick;
         } else if (open && !probing && tick > lastOverdueTick + pauseTicks) {

@@ -60,7 +60,7 @@ final class Checks {
                 .whenComplete((nonce, failure) -> answer(callers, failure == null ? nonce : Envelope.NO_NONCE)));
     }
 
-    private CompletableFuture<Reply> recordNonce(String resource) {
+    private CompletableFuture<ScriptResult> recordNonce(String resource) {
         String record = self.keys().resource(Digest.of(resource)).record();
         return link.send(Query.script(Script.NONCE, List.of(record)).with(Keys.newToken()));
     }

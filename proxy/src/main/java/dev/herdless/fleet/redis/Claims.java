@@ -21,7 +21,7 @@ import java.util.function.BooleanSupplier;
 
 /** Asks Redis for keys, and waits while another node holds the lease. */
 final class Claims {
-    static final Claim ALONE = new Claim.Granted(new Lease.Unshared(Envelope.NO_NONCE));
+    static final Claim ALONE = new Claim.Granted(new Lease.Local(Envelope.NO_NONCE));
 
     private static final int MAX_KEYS = 65_536;
 
@@ -133,7 +133,7 @@ final class Claims {
                     .with(wakeUps);
         }
 
-        private void read(Ticket ticket, Reply reply) {
+        private void read(Ticket ticket, ScriptResult reply) {
             switch (reply.text()) {
                 case "found" -> open(reply);
                 case "granted" -> end(new Claim.Granted(leases.granted(ticket, reply.number(), fillMillis)));
@@ -160,7 +160,7 @@ final class Claims {
             });
         }
 
-        private void open(Reply reply) {
+        private void open(ScriptResult reply) {
             long nonce = follower.nonce(reply.number());
             long id = reply.number();
             long storedMillis = askedAtMillis - reply.number();

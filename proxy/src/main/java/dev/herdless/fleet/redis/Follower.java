@@ -180,7 +180,7 @@ final class Follower {
         });
     }
 
-    private void place(Reply reply) {
+    private void place(ScriptResult reply) {
         long presentEpoch = reply.number();
         long broadStart = reply.number();
         long broadHead = reply.number();
@@ -236,7 +236,7 @@ final class Follower {
     }
 
     /** False if entries are missing. */
-    private boolean applyPage(Cursor cursor, long from, Reply reply) {
+    private boolean applyPage(Cursor cursor, long from, ScriptResult reply) {
         cursor.head = reply.number();
         long count = reply.number();
         for (long expected = from + 1; expected <= from + count; expected++) {

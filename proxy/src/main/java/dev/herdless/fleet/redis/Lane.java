@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 final class Lane {
     private static final int MAX_PENDING = 32_768;
 
-    private record Pending(CompletableFuture<Reply> result, boolean patient, long sentTick, long sentNanos) {}
+    private record Pending(CompletableFuture<ScriptResult> result, boolean patient, long sentTick, long sentNanos) {}
 
     private final StatefulRedisConnection<byte[], byte[]> connection;
     private final int timeoutTicks;
@@ -38,7 +38,7 @@ final class Lane {
         this.onError = onError;
     }
 
-    CompletableFuture<Reply> send(Query query) {
+    CompletableFuture<ScriptResult> send(Query query) {
         if (closed || pending.size() >= MAX_PENDING) {
             return CompletableFuture.failedFuture(
                     closed ? new Trouble("the connection was closed") : new Trouble("too many commands are waiting"));
@@ -81,7 +81,7 @@ final class Lane {
         connection.closeAsync();
     }
 
-    private void answered(Pending command, Reply reply, @Nullable Throwable failure) {
+    private void answered(Pending command, ScriptResult reply, @Nullable Throwable failure) {
         if (closed) {
             return;
         }

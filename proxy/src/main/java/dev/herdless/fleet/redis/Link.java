@@ -28,7 +28,7 @@ final class Link {
 
     private final RedisUrl url;
     private final Keys keys;
-    private final Patience patience;
+    private final Deadlines deadlines;
     private final EventLoop loop;
     private final Dialer dialer;
     private final Locator locator;
@@ -48,10 +48,10 @@ final class Link {
     private long retryMillis = FIRST_RETRY_MILLIS;
     private boolean closed;
 
-    Link(RedisUrl url, Keys keys, Patience patience, EventLoop loop) {
+    Link(RedisUrl url, Keys keys, Deadlines deadlines, EventLoop loop) {
         this.url = url;
         this.keys = keys;
-        this.patience = patience;
+        this.deadlines = deadlines;
         this.loop = loop;
         this.dialer = new Dialer(url, loop);
         this.locator = new Locator(url, dialer, loop);
@@ -65,7 +65,7 @@ final class Link {
         this.listeners = listeners;
         this.onConnected = onConnected;
         this.onTrouble = onTrouble;
-        loop.scheduleWithFixedDelay(this::tick, patience.tickNanos(), patience.tickNanos(), NANOSECONDS);
+        loop.scheduleWithFixedDelay(this::tick, deadlines.tickNanos(), deadlines.tickNanos(), NANOSECONDS);
         connect();
     }
 
@@ -82,11 +82,11 @@ final class Link {
         return meter;
     }
 
-    CompletableFuture<Reply> send(Query query) {
+    CompletableFuture<ScriptResult> send(Query query) {
         return session == null ? failedFuture(absent()) : session.send(query);
     }
 
-    CompletableFuture<Reply> sendBulk(Query query) {
+    CompletableFuture<ScriptResult> sendBulk(Query query) {
         return session == null ? failedFuture(absent()) : session.sendBulk(query);
     }
 
@@ -106,7 +106,7 @@ final class Link {
     }
 
     /** Asks each master. */
-    List<CompletableFuture<Reply>> askAll(Supplier<Query> query) {
+    List<CompletableFuture<ScriptResult>> askAll(Supplier<Query> query) {
         return session == null ? List.of() : session.askAll(query);
     }
 
@@ -161,7 +161,7 @@ final class Link {
     }
 
     private void open(List<Shard> shards) {
-        Session opening = new Session(shards, patience, meter, this::refused);
+        Session opening = new Session(shards, deadlines, meter, this::refused);
         latest = opening;
         opening.ended().thenAccept(this::retry);
         opening.open(dialer, url.topology(), keys, listeners).whenComplete((opened, failure) -> {

@@ -33,6 +33,6 @@ record Outcome(String text) {
                 .filter(reason -> equals(unshareable(reason, replacesCopy)))
                 .<Claim>map(reason -> new Claim.Unshareable(reason, replacesCopy))
                 .findFirst()
-                .orElseGet(() -> new Claim.Granted(new Lease.Unshared(nonce)));
+                .orElseGet(() -> new Claim.Granted(new Lease.Local(nonce)));
     }
 }

@@ -75,7 +75,7 @@ final class Query {
         return key;
     }
 
-    AsyncCommand<byte[], byte[], Reply> toCommand() {
-        return new AsyncCommand<>(new Command<>(type, new Reply.Output(), arguments));
+    AsyncCommand<byte[], byte[], ScriptResult> toCommand() {
+        return new AsyncCommand<>(new Command<>(type, new ScriptResult.Output(), arguments));
     }
 }

@@ -60,7 +60,7 @@ final class Receipts {
         }
 
         /** A node that joins after the first entry is not asked: it trusts nothing from before it joined. */
-        void appended(Reply members) {
+        void appended(ScriptResult members) {
             entries++;
             deadline.cancel(false);
             deadline = loop.after(WAIT_MILLIS, this::expire);

@@ -46,7 +46,7 @@ public final class RedisFleet implements Fleet {
         this.nodeName = nodeName;
         this.clock = clock;
         this.keys = new Keys(settings.prefix());
-        this.link = new Link(RedisUrl.parse(settings.url()), keys, Patience.of(settings.timeout()), loop.events());
+        this.link = new Link(RedisUrl.parse(settings.url()), keys, Deadlines.of(settings.timeout()), loop.events());
         this.roster = new Roster(id, nodeName);
     }
 

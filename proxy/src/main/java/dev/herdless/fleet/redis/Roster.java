@@ -43,7 +43,7 @@ final class Roster {
     }
 
     /** Takes in the members as Redis lists them. */
-    void update(Reply members) {
+    void update(ScriptResult members) {
         while (members.hasMore()) {
             long id = members.number();
             Peer listed = new Peer(members.text(), nowMillis() - members.number());

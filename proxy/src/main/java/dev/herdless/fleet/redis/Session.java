@@ -34,7 +34,7 @@ final class Session {
     /** Large bodies have a connection of their own, so that short commands never queue behind them. */
     private record Master(Lane commands, Lane bulk, String replicationId) {}
 
-    private final Patience patience;
+    private final Deadlines deadlines;
     private final Meter meter;
     private final Consumer<Throwable> onRefusal;
     private final Breaker breaker;
@@ -47,12 +47,12 @@ final class Session {
     private String fingerprint = "";
 
     /** @param onRefusal hears of the errors that fail one command and leave the session standing */
-    Session(List<Shard> shards, Patience patience, Meter meter, Consumer<Throwable> onRefusal) {
+    Session(List<Shard> shards, Deadlines deadlines, Meter meter, Consumer<Throwable> onRefusal) {
         this.shards = shards;
-        this.patience = patience;
+        this.deadlines = deadlines;
         this.meter = meter;
         this.onRefusal = onRefusal;
-        this.breaker = new Breaker(patience, () -> allOf(askAll(Session::ping).stream()));
+        this.breaker = new Breaker(deadlines, () -> allOf(askAll(Session::ping).stream()));
     }
 
     static CompletableFuture<Void> allOf(Stream<? extends CompletableFuture<?>> stages) {
@@ -92,15 +92,15 @@ final class Session {
         return breaker.isOpen();
     }
 
-    CompletableFuture<Reply> send(Query query) {
+    CompletableFuture<ScriptResult> send(Query query) {
         return send(master(query.key()).commands(), query);
     }
 
-    CompletableFuture<Reply> sendBulk(Query query) {
+    CompletableFuture<ScriptResult> sendBulk(Query query) {
         return send(master(query.key()).bulk(), query);
     }
 
-    List<CompletableFuture<Reply>> askAll(Supplier<Query> query) {
+    List<CompletableFuture<ScriptResult>> askAll(Supplier<Query> query) {
         return masters.values().stream()
                 .map(master -> send(master.commands(), query.get()))
                 .toList();
@@ -112,12 +112,12 @@ final class Session {
     }
 
     void tick() {
-        if (lanes.stream().anyMatch(lane -> lane.waitedTicks() > patience.silenceTicks())) {
+        if (lanes.stream().anyMatch(lane -> lane.waitedTicks() > deadlines.silenceTicks())) {
             end(new Trouble("it does not answer"));
             return;
         }
-        breaker.tick(
-                masters.values().stream().anyMatch(master -> master.commands().waitedTicks() > Patience.TIMEOUT_TICKS));
+        breaker.tick(masters.values().stream()
+                .anyMatch(master -> master.commands().waitedTicks() > Deadlines.TIMEOUT_TICKS));
         List.copyOf(lanes).forEach(Lane::tick);
     }
 
@@ -132,7 +132,7 @@ final class Session {
         }
     }
 
-    private CompletableFuture<Reply> send(Lane lane, Query query) {
+    private CompletableFuture<ScriptResult> send(Lane lane, Query query) {
         return breaker.isOpen() && !query.isPatient()
                 ? failedFuture(new Trouble("the breaker is open"))
                 : lane.send(query);
@@ -140,10 +140,11 @@ final class Session {
 
     private CompletableFuture<Void> connect(Dialer dialer, Address address, Topology topology) {
         return dialer.server(address)
-                .thenApply(connection -> adopt(connection, Patience.TIMEOUT_TICKS))
+                .thenApply(connection -> adopt(connection, Deadlines.TIMEOUT_TICKS))
                 .thenCompose(commands -> Vetting.prepare(commands, topology)
                         .thenCompose(replicationId -> dialer.server(address).thenAccept(bulk -> {
-                            masters.put(address, new Master(commands, adopt(bulk, Patience.BULK_TICKS), replicationId));
+                            masters.put(
+                                    address, new Master(commands, adopt(bulk, Deadlines.BULK_TICKS), replicationId));
                         })));
     }
 
@@ -159,7 +160,7 @@ final class Session {
     /** A cluster passes each message on to all its nodes, so one subscription hears every shard. */
     private CompletableFuture<Void> subscribe(Dialer dialer, Address address, Map<String, Consumer<String>> listeners) {
         return dialer.subscriber(address).thenCompose(connection -> {
-            Lane lane = adopt(connection, Patience.TIMEOUT_TICKS);
+            Lane lane = adopt(connection, Deadlines.TIMEOUT_TICKS);
             connection.addListener(new RedisPubSubAdapter<>() {
                 @Override
                 public void message(byte[] channel, byte[] message) {

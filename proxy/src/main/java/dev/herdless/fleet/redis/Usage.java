@@ -11,7 +11,7 @@ record Usage(long usedBytes, long residentBytes, long evictedKeys, long slowLogL
 
     static CompletableFuture<Usage> survey(Link link) {
         CompletableFuture<Usage> sum = completedFuture(UNKNOWN);
-        for (CompletableFuture<Reply> master :
+        for (CompletableFuture<ScriptResult> master :
                 link.askAll(() -> Query.script(Script.USAGE, List.of()).patient())) {
             sum = sum.thenCombine(master, Usage::plus);
         }
@@ -22,7 +22,7 @@ record Usage(long usedBytes, long residentBytes, long evictedKeys, long slowLogL
         return usedBytes == 0 ? 0 : (double) residentBytes / (double) usedBytes;
     }
 
-    private Usage plus(Reply master) {
+    private Usage plus(ScriptResult master) {
         Info info = new Info(master.text());
         return new Usage(
                 usedBytes + info.number("used_memory"),

@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 
 class BreakerTest {
     private final List<CompletableFuture<Void>> probes = new ArrayList<>();
-    private final Breaker breaker = new Breaker(Patience.of(Duration.ofMillis(100)), () -> {
+    private final Breaker breaker = new Breaker(Deadlines.of(Duration.ofMillis(100)), () -> {
         probes.add(new CompletableFuture<>());
         return probes.get(probes.size() - 1);
     });

@@ -123,6 +123,6 @@ class LeaseTest {
 
         lease.store(Samples.envelope(KEY, Samples.BODY, spent, lease.nonce(), a.position()));
 
-        assertThat(waiters).map(Node::result).containsOnly(new Claim.Granted(new Lease.Unshared(lease.nonce())));
+        assertThat(waiters).map(Node::result).containsOnly(new Claim.Granted(new Lease.Local(lease.nonce())));
     }
 }

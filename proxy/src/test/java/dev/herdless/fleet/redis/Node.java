@@ -85,7 +85,7 @@ final class Node implements Member, Clock {
     static Lease lease(Claim claim) {
         assertThat(claim).isInstanceOf(Claim.Granted.class);
         Lease lease = ((Claim.Granted) claim).lease();
-        assertThat(lease).isNotInstanceOf(Lease.Unshared.class);
+        assertThat(lease).isNotInstanceOf(Lease.Local.class);
         return lease;
     }
 

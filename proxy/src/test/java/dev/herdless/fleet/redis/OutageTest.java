@@ -137,7 +137,7 @@ class OutageTest {
 
         assertThat(result(lease.store(a.answer(KEY, lease)))).isTrue();
 
-        assertThat(result(waiter)).isEqualTo(new Claim.Granted(new Lease.Unshared(lease.nonce())));
+        assertThat(result(waiter)).isEqualTo(new Claim.Granted(new Lease.Local(lease.nonce())));
         a.fill(key("/large"), Samples.randomBody(100_000), a.freshness());
         assertThat(redis.keys("*:entry:*")).isEmpty();
         assertThat(result(a.fleet.purge(tag("shop")))).isEqualTo(new Receipt(2, 2, List.of()));

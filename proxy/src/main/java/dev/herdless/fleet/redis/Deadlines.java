@@ -6,7 +6,7 @@ import java.time.Duration;
  * Deadlines, counted in ticks of the loop that also reads the replies. A starved or paused JVM misses ticks, so only
  * the time in which a reply could have been read is held against Redis.
  */
-record Patience(long tickNanos) {
+record Deadlines(long tickNanos) {
     static final int TIMEOUT_TICKS = 5;
 
     /** For a segment of a large body, which may queue behind others. */
@@ -14,8 +14,8 @@ record Patience(long tickNanos) {
 
     private static final Duration SILENCE = Duration.ofSeconds(2);
 
-    static Patience of(Duration timeout) {
-        return new Patience(Math.max(1_000_000, timeout.toNanos() / TIMEOUT_TICKS));
+    static Deadlines of(Duration timeout) {
+        return new Deadlines(Math.max(1_000_000, timeout.toNanos() / TIMEOUT_TICKS));
     }
 
     long ticks(Duration duration) {

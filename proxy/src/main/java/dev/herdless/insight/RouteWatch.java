@@ -3,7 +3,7 @@ package dev.herdless.insight;
 import java.util.concurrent.ThreadLocalRandom;
 
 /** What the event loops touch of one route: its counters, and how many of its requests to pass on for study. */
-final class Watch {
+final class RouteWatch {
     private final Tally.Counters counters = new Tally.Counters();
 
     /** One less than a power of two. */
