@@ -23,7 +23,7 @@ import picocli.CommandLine.Option;
 /** The training run for the image's AOT cache, which records the classes that it loads and how their code behaves. */
 @Command(hidden = true, description = "Serves some requests to itself on loopback, and exits.")
 final class RehearseCommand extends Subcommand {
-    private static final int KEYS = 500;
+    private static final int KEYS = 50;
 
     /** The sample origin stands in for a Redis that cannot be used, which is enough to load the client. */
     private static final String SETTINGS = """
@@ -66,7 +66,7 @@ final class RehearseCommand extends Subcommand {
         String proxy = "http://" + Addresses.format(service.node().server().address());
         int hits = 0;
         for (int i = 0; i < requests; i++) {
-            String path = (i % 200 == 0 ? "/pass/" : "/items/") + i % KEYS;
+            String path = (i % 200 == 0 ? "/pass/" : "/items/") + (i % 10 == 0 ? i : i % KEYS);
             hits += cacheStatus(proxy + path, i % 3 == 0 ? "gzip" : "identity").contains("hit") ? 1 : 0;
         }
         if (hits == 0) {
