@@ -15,6 +15,9 @@ final class Refresh implements Waiter {
         Flight flight = parts.flights().board(parts, errand, refresh);
         if (flight.isRequester(refresh)) {
             flight.start();
+        } else {
+            // Another loop began the same refresh a moment ago.
+            flight.leave(refresh);
         }
     }
 

@@ -121,7 +121,7 @@ final class Service {
 
     /**
      * With a healthy origin and healthy nodes, a read succeeds. Redis may cost it some timeouts, and the lease of a
-     * holder that has been cut off. A read that has to regroup or start anew may meet that twice.
+     * holder that has been cut off. A read may meet that twice: in a second fault, or if it has to regroup or start anew.
      */
     private void checkOutage(Answer answer) {
         long from = answer.read().beganNanos();
@@ -130,9 +130,9 @@ final class Service {
                 || story.hasFault(from, until, fault -> !fault.kind().isOfRedis())) {
             return;
         }
-        boolean twice = (page.varies() || story.hasChange(from, until))
-                && story.hasFault(from, until, fault -> fault.kind() == Fault.Kind.REDIS_SILENT);
-        long leasesNanos = terms.lease().toNanos() * (twice ? 2 : story.hasFault(from, until, any -> true) ? 1 : 0);
+        long faults = story.countFaults(from, until, any -> true);
+        boolean twice = faults > 1 || (faults == 1 && (page.varies() || story.hasChange(from, until)));
+        long leasesNanos = terms.lease().toNanos() * (twice ? 2 : faults);
         long allowedNanos = REDIS_CALLS * (terms.redisTimeout().toNanos() + fetchNanos) + leasesNanos + slackNanos;
         boolean mayTimeOut = page.isStrict() && leasesNanos >= terms.maxWait().toNanos() && answer.status() == 503;
         verdict.hold(

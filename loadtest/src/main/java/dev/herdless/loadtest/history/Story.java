@@ -39,14 +39,19 @@ final class Story {
 
     /** Whether such a fault, or the recovery from it, lay in this time. */
     boolean hasFault(long fromNanos, long untilNanos, Predicate<Fault> such) {
+        return countFaults(fromNanos, untilNanos, such) > 0;
+    }
+
+    int countFaults(long fromNanos, long untilNanos, Predicate<Fault> such) {
+        int count = 0;
         for (Fault fault : history.faults) {
             if (fault.fromNanos() <= untilNanos
                     && fault.untilNanos() + recoveryNanos >= fromNanos
                     && such.test(fault)) {
-                return true;
+                count++;
             }
         }
-        return false;
+        return count;
     }
 
     /** The summed lengths of such faults that touch this time. */
