@@ -39,9 +39,9 @@ class MetricsTest {
         stage.origin().on("/broken", status(502)).on("/write", ok());
         stage.start("defaults: {ttl: 1m}");
 
-        var first = CompletableFuture.runAsync(() -> stage.get("/slow"));
+        var first = CompletableFuture.runAsync(() -> stage.get("/slow"), task -> new Thread(task).start());
         gate.awaitArrivals(1);
-        var second = CompletableFuture.runAsync(() -> stage.get("/slow"));
+        var second = CompletableFuture.runAsync(() -> stage.get("/slow"), task -> new Thread(task).start());
         await().until(() -> stage.stats().at("/cache/waiters").asInt() == 1);
         assertThat(metrics()).contains("herdless_flights 1.0", "herdless_waiters 1.0");
         stage.advance(Duration.ofSeconds(2));

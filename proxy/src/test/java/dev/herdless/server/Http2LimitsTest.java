@@ -315,15 +315,20 @@ class Http2LimitsTest {
         return new InputStream() {
             @Override
             public int read() {
+                takeSent();
+                return unread.isReadable() ? unread.readUnsignedByte() : -1;
+            }
+
+            private void takeSent() {
                 for (ByteBuf sent = channel.readOutbound(); sent != null; sent = channel.readOutbound()) {
                     unread.writeBytes(sent);
                     sent.release();
                 }
-                return unread.isReadable() ? unread.readUnsignedByte() : -1;
             }
 
             @Override
             public int read(byte[] bytes, int offset, int length) {
+                takeSent();
                 int count = Math.min(length, unread.readableBytes());
                 unread.readBytes(bytes, offset, count);
                 return count == 0 && length > 0 ? -1 : count;

@@ -45,7 +45,7 @@ final class Service {
     }
 
     /**
-     * A purge or a write may start a second fetch. So may a fault, but only on another node; and so may a node that
+     * A purge or a write may start a second fetch. So may a fault, but only on another node or for a page that varies; and so may a node that
      * has yet to learn what a page varies by. A route that reuses nothing takes no lease.
      */
     private void checkOneFetch() {
@@ -80,7 +80,7 @@ final class Service {
                 || story.hasChange(from, second.beganNanos)
                 || (page.varies() && learntVaryMeanwhile(first.cause.node(), from, second.beganNanos))
                 || (apart && (page.varies() || page.kind() == Page.Kind.PRICE))
-                || (apart && story.hasFault(from, second.beganNanos, any -> true));
+                || ((apart || page.varies()) && story.hasFault(from, second.beganNanos, any -> true));
     }
 
     /** From an older fetch that a purge had overtaken, so that the flight after it had set out without knowing. */
