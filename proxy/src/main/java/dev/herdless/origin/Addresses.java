@@ -7,12 +7,13 @@ import java.net.InetAddress;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Where one server's name leads. While it is in use it is looked up again in the background, whatever its TTL says,
- * and the last answer serves while name servers fail. All loops share it.
+ * and the last addresses serve while name servers fail (see {@link Resolution}). All loops share it.
  */
 final class Addresses {
     static final long REFRESH_MILLIS = 5_000;
@@ -25,7 +26,7 @@ final class Addresses {
     private final Duration queryTimeout;
     private final Network network;
     private final boolean fixed;
-    private volatile List<InetAddress> known;
+    private volatile Resolution known;
     private volatile @Nullable InetAddress lastReached;
     private volatile long lookedUpMillis;
     private volatile CompletableFuture<List<InetAddress>> lookup;
@@ -34,19 +35,22 @@ final class Addresses {
         this.host = host;
         this.queryTimeout = queryTimeout;
         this.network = network;
-        this.known = withoutLookup(host);
-        this.fixed = !known.isEmpty();
-        this.lookup = CompletableFuture.completedFuture(known);
+        this.known = new Resolution(withoutLookup(host), Set.of());
+        this.fixed = !known.addresses().isEmpty();
+        this.lookup = CompletableFuture.completedFuture(known.addresses());
         this.lookedUpMillis = network.clock().millis() - TRUSTED_MILLIS;
     }
 
     /** All of them, beginning with the one that worked last. It may complete on another loop. */
     CompletableFuture<List<InetAddress>> toTry(EventLoop loop) {
         long nowMillis = network.clock().millis();
-        boolean trusted = fixed || (!known.isEmpty() && nowMillis - lookedUpMillis < TRUSTED_MILLIS);
-        refreshIfOlder(known.isEmpty() ? 0 : REFRESH_MILLIS, nowMillis, loop);
+        // Read before the addresses, which a lookup writes first, so that old ones are never taken for recent.
+        boolean recent = nowMillis - lookedUpMillis < TRUSTED_MILLIS;
+        List<InetAddress> last = known.addresses();
+        boolean trusted = fixed || (recent && !last.isEmpty());
+        refreshIfOlder(last.isEmpty() ? 0 : REFRESH_MILLIS, nowMillis, loop);
         InetAddress first = lastReached;
-        return (trusted ? CompletableFuture.completedFuture(known) : lookup)
+        return (trusted ? CompletableFuture.completedFuture(last) : lookup)
                 .thenApply(all -> all.stream()
                         .sorted(Comparator.comparing(address -> !address.equals(first)))
                         .toList());
@@ -55,7 +59,7 @@ final class Addresses {
     /** Whether a connection to this address still leads to the server. */
     boolean stillInclude(InetAddress address, long nowMillis, EventLoop loop) {
         refreshIfOlder(REFRESH_MILLIS, nowMillis, loop);
-        return fixed || known.contains(address);
+        return fixed || known.addresses().contains(address);
     }
 
     void reached(InetAddress address) {
@@ -79,19 +83,16 @@ final class Addresses {
         }
         CompletableFuture<List<InetAddress>> result = new CompletableFuture<>();
         lookup = result;
-        Future<List<InetAddress>> answer = network.names().lookUp(host, queryTimeout, loop);
+        DnsQueries queries = new DnsQueries();
+        Future<List<InetAddress>> answer = network.names().lookUp(host, queryTimeout, queries, loop);
         answer.addListener(done -> {
-            if (answer.isSuccess()) {
-                known = List.copyOf(answer.getNow());
-            } else if (Failures.isUnknownName(answer.cause())) {
-                // A stopped container's address soon goes to another.
-                known = List.of();
-            }
+            Resolution updated = known.updatedBy(answer.isSuccess() ? answer.getNow() : List.of(), queries);
+            known = updated;
             lookedUpMillis = network.clock().millis();
-            if (known.isEmpty()) {
+            if (updated.addresses().isEmpty()) {
                 result.completeExceptionally(answer.cause());
             } else {
-                result.complete(known);
+                result.complete(updated.addresses());
             }
         });
     }

@@ -18,12 +18,13 @@ import java.util.function.Consumer;
  */
 record Names(Transport transport, Consumer<DnsNameResolverBuilder> adjustment) {
     /** Each lookup has a resolver of its own, so it meets no cache, reads the hosts file anew and has a new port. */
-    Future<List<InetAddress>> lookUp(String host, Duration queryTimeout, EventLoop loop) {
+    Future<List<InetAddress>> lookUp(String host, Duration queryTimeout, DnsQueries queries, EventLoop loop) {
         try {
             DnsNameResolverBuilder builder = new DnsNameResolverBuilder(loop)
                     .datagramChannelFactory(transport.datagrams())
                     .socketChannelFactory(transport.sockets())
                     .hostsFileEntriesResolver(new DefaultHostsFileEntriesResolver())
+                    .dnsQueryLifecycleObserverFactory(queries)
                     .completeOncePreferredResolved(false)
                     .queryTimeoutMillis(queryTimeout.toMillis());
             adjustment.accept(builder);

@@ -46,7 +46,9 @@ class AddressesTest extends OriginRig {
     void theHostsFileComesBeforeTheNameServer() {
         names.mood = Mood.SILENT;
 
-        var found = network.names().lookUp("localhost", TIMEOUT, loop).syncUninterruptibly();
+        var found = network.names()
+                .lookUp("localhost", TIMEOUT, new DnsQueries(), loop)
+                .syncUninterruptibly();
 
         assertThat(found.getNow()).contains(InetAddress.getLoopbackAddress());
     }
