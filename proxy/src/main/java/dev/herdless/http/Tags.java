@@ -2,49 +2,107 @@ package dev.herdless.http;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
-/** The names by which answers are purged together. */
+/**
+ * The names by which responses are purged together.
+ *
+ * <p>Each field has a syntax of its own, but origins mix up commas, spaces and quotes. A tag that is missed leaves stale
+ * content behind a confirmed purge, while a tag too many costs at most a fetch. So every reading is taken:
+ * {@code red shoes, sale} has the tags {@code red shoes}, {@code red}, {@code shoes} and {@code sale}.
+ */
 public final class Tags {
-    private static final long SOURCES = Header.mask(Header.CACHE_GROUPS, Header.CACHE_TAG, Header.SURROGATE_KEY);
+    /** The longest tag that an operator can purge. */
+    public static final int MAX_LENGTH = 1024;
+
+    private enum Format {
+        /** Quoted strings with parameters, between commas (RFC 9875 §2). */
+        GROUPS,
+        COMMAS,
+        SPACES
+    }
+
+    private static final Map<String, Format> FIELDS = Map.of(
+            "cache-groups", Format.GROUPS,
+            "cache-tag", Format.COMMAS,
+            "x-magento-tags", Format.COMMAS,
+            "surrogate-key", Format.SPACES,
+            "xkey", Format.SPACES,
+            "cache-tags", Format.SPACES,
+            "x-cache-tags", Format.SPACES);
+
     private static final Pattern SPACES = Pattern.compile("[ \t]+");
+    private static final Pattern SPACES_AND_COMMAS = Pattern.compile("[ \t,]+");
 
     private Tags() {}
 
-    /** From {@code Cache-Groups} (RFC 9875), {@code Cache-Tag} and {@code Surrogate-Key}. */
-    public static List<String> of(Fields answer) {
-        if (!answer.hasAny(SOURCES)) {
+    /** The tags of a response, from all fields that carry them. */
+    public static List<String> of(Fields response) {
+        Map<String, List<String>> linesByName = null;
+        for (int i = 0; i < response.size(); i++) {
+            String name = response.name(i).lowerCase();
+            if (FIELDS.containsKey(name)) {
+                linesByName = linesByName == null ? new LinkedHashMap<>() : linesByName;
+                linesByName.computeIfAbsent(name, first -> new ArrayList<>()).add(response.value(i));
+            }
+        }
+        if (linesByName == null) {
             return List.of();
         }
-        return Stream.of(
-                        groups(answer, Header.CACHE_GROUPS),
-                        answer.members(Header.CACHE_TAG).stream(),
-                        answer.lines(Header.SURROGATE_KEY).stream().flatMap(SPACES::splitAsStream))
-                .flatMap(tags -> tags)
-                .filter(tag -> !tag.isEmpty())
-                .map(Tags::asText)
-                .distinct()
-                .toList();
+        Set<String> tags = new LinkedHashSet<>();
+        linesByName.forEach((name, lines) -> read(lines, requireNonNull(FIELDS.get(name)), tags));
+        return List.copyOf(tags);
     }
 
     /** From {@code Cache-Group-Invalidation} (RFC 9875 §3). */
-    public static Set<String> invalidatedBy(Fields answer) {
-        return answer.has(Header.CACHE_GROUP_INVALIDATION)
-                ? groups(answer, Header.CACHE_GROUP_INVALIDATION)
-                        .map(Tags::asText)
-                        .collect(Collectors.toSet())
-                : Set.of();
+    public static Set<String> invalidatedBy(Fields response) {
+        if (!response.has(Header.CACHE_GROUP_INVALIDATION)) {
+            return Set.of();
+        }
+        Set<String> tags = new LinkedHashSet<>();
+        read(response.lines(Header.CACHE_GROUP_INVALIDATION), Format.GROUPS, tags);
+        return tags;
     }
 
-    private static Stream<String> groups(Fields answer, Header header) {
-        return answer.members(header).stream()
-                .flatMap(member -> Syntax.split(member, ';').stream().limit(1))
-                .map(Syntax::unquote);
+    private static void read(List<String> lines, Format format, Set<String> tags) {
+        if (format == Format.SPACES) {
+            lines.forEach(line -> SPACES.splitAsStream(asText(line)).forEach(tags::add));
+        }
+        for (String member : Syntax.split(asText(String.join(", ", lines)), ',')) {
+            String item = format == Format.GROUPS ? withoutParameters(member) : member;
+            String unquoted = Syntax.unquote(item);
+            if (format == Format.COMMAS) {
+                tags.add(item);
+            }
+            // A long list with spaces is one member here, and would take memory as a tag that no purge can name.
+            if (format == Format.GROUPS || unquoted.length() <= MAX_LENGTH) {
+                tags.add(unquoted);
+            }
+            if (item.indexOf('"') >= 0) {
+                Syntax.split(item, ' ').forEach(word -> tags.add(Syntax.unquote(word)));
+            }
+            SPACES_AND_COMMAS.splitAsStream(unquoted).forEach(word -> tags.add(withoutOuterQuotes(word)));
+        }
+        tags.remove("");
+    }
+
+    private static String withoutParameters(String member) {
+        List<String> pieces = Syntax.split(member, ';');
+        return pieces.isEmpty() ? "" : pieces.get(0);
+    }
+
+    /** The other quote of the pair may be in another word, or missing. */
+    private static String withoutOuterQuotes(String word) {
+        String rest = word.startsWith("\"") ? word.substring(1) : word;
+        return rest.endsWith("\"") ? rest.substring(0, rest.length() - 1) : rest;
     }
 
     /** A purge names a tag in JSON, so the field's bytes are read as UTF-8. */

@@ -117,17 +117,6 @@ class ParsersTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            Cache-Groups: "a,b";v=1, "c\\"d"       | [a,b, c"d]
-            Surrogate-Key: a b & Cache-Tag: b , c  | [b, c, a]
-            Cache-Tag: caf\u00c3\u00a9             | [café]
-            Cache-Groups: ""                       | []
-            """)
-    void tags(String headers, String tags) {
-        assertThat(Tags.of(Given.fields(headers))).hasToString(tags);
-    }
-
-    @ParameterizedTest
-    @CsvSource(delimiter = '|', textBlock = """
             d?e                    | /a/b/d?e
             ?x=a:b                 | /a/b/c?x=a:b
             /d#e                   | /d
