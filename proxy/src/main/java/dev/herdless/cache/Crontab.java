@@ -1,32 +1,54 @@
 package dev.herdless.cache;
 
-import com.cronutils.model.CronType;
-import com.cronutils.model.definition.CronDefinitionBuilder;
-import com.cronutils.model.time.ExecutionTime;
-import com.cronutils.parser.CronParser;
 import java.time.Instant;
+import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
-import java.time.ZoneOffset;
-import java.time.ZonedDateTime;
+import java.time.temporal.ChronoUnit;
 import java.time.zone.ZoneOffsetTransition;
+import java.util.BitSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 
 /**
- * The moments that a line of a crontab names. The library is asked about local times only, and what a change of the
- * clocks means is decided here: a time that is skipped runs as the clocks jump, and one that comes twice runs once. A
- * line for every hour is a rhythm and not a time of day, so it goes on through the repeated hour.
+ * The moments that a line of a crontab names, read as Vixie cron reads it.
+ *
+ * <p>When the clocks change, a time that is skipped runs as they jump, and one that comes twice runs once. A line for
+ * every hour is a rhythm and not a time of day, so it goes on through the repeated hour.
  */
 public final class Crontab {
-    private final ExecutionTime times;
-    private final boolean everyHour;
+    private static final String NOT_FIVE_FIELDS =
+            "is not five fields (minute, hour, day, month, weekday) such as \"50 23 * * *\"";
 
-    /** @throws IllegalArgumentException if it is not five fields as in a crontab */
+    /** The rarest day is 29 February on a given weekday, which comes at least this often. */
+    private static final int LONGEST_WAIT_YEARS = 40;
+
+    private final BitSet minutes;
+    private final BitSet hours;
+    private final BitSet days;
+    private final BitSet months;
+    private final BitSet weekdays;
+
+    /** As in Vixie cron, it is enough for the day or the weekday to match unless one of them starts with a star. */
+    private final boolean eitherDay;
+
+    /** @throws IllegalArgumentException with a message that continues a sentence whose subject is the line */
     public Crontab(String line) {
-        times = ExecutionTime.forCron(
-                new CronParser(CronDefinitionBuilder.instanceDefinitionFor(CronType.UNIX)).parse(line));
-        everyHour = line.strip().matches("\\S+\\s+(\\*|\\*/1|0-23)\\s.*");
+        String[] fields = expandNickname(line.strip()).split("\\s+", -1);
+        if (fields.length != CronField.values().length) {
+            throw new IllegalArgumentException(NOT_FIVE_FIELDS);
+        }
+        try {
+            minutes = CronField.MINUTE.parse(fields[0]);
+            hours = CronField.HOUR.parse(fields[1]);
+            days = CronField.DAY.parse(fields[2]);
+            months = CronField.MONTH.parse(fields[3]);
+            weekdays = CronField.WEEKDAY.parse(fields[4]);
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(NOT_FIVE_FIELDS + ": " + e.getMessage(), e);
+        }
+        eitherDay = !fields[2].startsWith("*") && !fields[4].startsWith("*");
     }
 
     /** The first that is later than {@code after}. Empty if the line names a day that never comes. */
@@ -51,8 +73,44 @@ public final class Crontab {
         return Optional.empty();
     }
 
+    private static String expandNickname(String line) {
+        if (!line.startsWith("@")) {
+            return line;
+        }
+        return switch (line.toLowerCase(Locale.ROOT)) {
+            case "@hourly" -> "0 * * * *";
+            case "@daily", "@midnight" -> "0 0 * * *";
+            case "@weekly" -> "0 0 * * 0";
+            case "@monthly" -> "0 0 1 * *";
+            case "@yearly", "@annually" -> "0 0 1 1 *";
+            case "@reboot" ->
+                throw new IllegalArgumentException("names no time; remove cron, and the URL is fetched once at start");
+            default ->
+                throw new IllegalArgumentException(
+                        NOT_FIVE_FIELDS + ", nor @hourly, @daily, @midnight, @weekly, @monthly, @yearly or @annually");
+        };
+    }
+
     private Optional<LocalDateTime> nextTime(LocalDateTime after) {
-        return times.nextExecution(after.atZone(ZoneOffset.UTC)).map(ZonedDateTime::toLocalDateTime);
+        LocalDateTime time = after.truncatedTo(ChronoUnit.MINUTES).plusMinutes(1);
+        while (time.getYear() <= after.getYear() + LONGEST_WAIT_YEARS) {
+            if (!runsOn(time.toLocalDate())) {
+                time = time.truncatedTo(ChronoUnit.DAYS).plusDays(1);
+            } else if (!hours.get(time.getHour())) {
+                time = time.truncatedTo(ChronoUnit.HOURS).plusHours(1);
+            } else if (!minutes.get(time.getMinute())) {
+                time = time.plusMinutes(1);
+            } else {
+                return Optional.of(time);
+            }
+        }
+        return Optional.empty();
+    }
+
+    private boolean runsOn(LocalDate date) {
+        boolean day = days.get(date.getDayOfMonth());
+        boolean weekday = weekdays.get(date.getDayOfWeek().getValue() % 7);
+        return months.get(date.getMonthValue()) && (eitherDay ? day || weekday : day && weekday);
     }
 
     private List<Instant> momentsOf(LocalDateTime time, ZoneId zone) {
@@ -61,6 +119,7 @@ public final class Crontab {
             return List.of(change.getInstant());
         }
         Instant first = time.atZone(zone).toInstant();
+        boolean everyHour = hours.cardinality() == 24;
         return change != null && everyHour ? List.of(first, time.toInstant(change.getOffsetAfter())) : List.of(first);
     }
 }

@@ -90,8 +90,7 @@ final class WarmReader {
         try {
             crontab = new Crontab(text);
         } catch (IllegalArgumentException e) {
-            throw Scalars.refusal(
-                    text, "is not five fields (minute, hour, day, month, weekday) such as \"50 23 * * *\"");
+            throw Scalars.refusal(text, String.valueOf(e.getMessage()));
         }
         if (crontab.next(Instant.now(), ZoneOffset.UTC).isEmpty()) {
             throw Scalars.refusal(text, "names a day that never comes");
