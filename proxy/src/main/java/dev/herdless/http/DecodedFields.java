@@ -18,35 +18,45 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DecodedFields extends HttpHeaders {
     public static final int MAX_LINE_BYTES = 16 * 1024;
+
+    /** This and {@link #MAX_FIELDS} are the limits of a request. A response's are its decoder's. */
     public static final int MAX_HEADER_BYTES = 64 * 1024;
+
     public static final int MAX_FIELDS = 1000;
 
     private static final int MAX_PART_BYTES = 64 * 1024;
-    private static final HttpHeadersFactory FACTORY = new HttpHeadersFactory() {
+
+    private record Factory(int maxFields) implements HttpHeadersFactory {
         @Override
         public HttpHeaders newHeaders() {
-            return new DecodedFields();
+            return new DecodedFields(maxFields);
         }
 
         @Override
         public HttpHeaders newEmptyHeaders() {
             return newHeaders();
         }
-    };
+    }
 
     private final Fields fields = new Fields();
+    private final int maxFields;
     private @Nullable Fields following;
     private int followingFrom;
     private int followingTo;
 
+    DecodedFields(int maxFields) {
+        this.maxFields = maxFields;
+    }
+
     /** For the decoders of both sides. */
-    public static HttpDecoderConfig decoderConfig() {
+    public static HttpDecoderConfig decoderConfig(int maxHeaderBytes, int maxFields) {
+        Factory factory = new Factory(maxFields);
         return new HttpDecoderConfig()
                 .setMaxInitialLineLength(MAX_LINE_BYTES)
-                .setMaxHeaderSize(MAX_HEADER_BYTES)
+                .setMaxHeaderSize(maxHeaderBytes)
                 .setMaxChunkSize(MAX_PART_BYTES)
-                .setHeadersFactory(FACTORY)
-                .setTrailersFactory(FACTORY);
+                .setHeadersFactory(factory)
+                .setTrailersFactory(factory);
     }
 
     /** The headers or trailers of a message from a decoder with {@link #decoderConfig}. */
@@ -63,8 +73,8 @@ public final class DecodedFields extends HttpHeaders {
 
     @Override
     public HttpHeaders add(CharSequence name, Object value) {
-        if (fields.size() + followingTo - followingFrom >= MAX_FIELDS) {
-            throw new TooLongHttpHeaderException("more than " + MAX_FIELDS + " header lines");
+        if (fields.size() + followingTo - followingFrom >= maxFields) {
+            throw new TooLongHttpHeaderException("more than " + maxFields + " header lines");
         }
         fields.add(FieldName.of(name), value.toString());
         if (following != null) {

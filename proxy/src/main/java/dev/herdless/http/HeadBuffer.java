@@ -9,6 +9,9 @@ import java.util.Arrays;
 
 /** Where HTTP/1.1 heads are put together, one byte per character, before they are copied out in one piece. */
 public final class HeadBuffer {
+    /** A buffer that grows past this serves its present use only, and its thread then starts a new one. */
+    public static final int LARGEST_KEPT_BYTES = 256 * 1024;
+
     private static final FastThreadLocal<HeadBuffer> OF_THREAD = new FastThreadLocal<>() {
         @Override
         protected HeadBuffer initialValue() {
@@ -125,6 +128,9 @@ public final class HeadBuffer {
         length += more;
         if (length > bytes.length) {
             bytes = Arrays.copyOf(bytes, length * 2);
+            if (bytes.length > LARGEST_KEPT_BYTES) {
+                OF_THREAD.remove();
+            }
         }
         return at;
     }

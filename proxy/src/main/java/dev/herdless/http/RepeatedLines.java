@@ -28,15 +28,21 @@ public final class RepeatedLines {
     @SuppressWarnings("ArrayRecordComponent") // Never compared, and never changed.
     private record Lesson(Fields fields, ByteBuffer bytes, int[] starts) {}
 
+    private final int maxFields;
     private @Nullable Lesson lesson;
     private int headsUntilLesson = FIRST_LESSON;
     private @Nullable DecodedFields head;
     private int expectedLine;
     private int skippedLines;
 
+    /** @param maxFields that a head may have */
+    public RepeatedLines(int maxFields) {
+        this.maxFields = maxFields;
+    }
+
     /** The decoder has read a start line. Returns what it is to add the fields to. */
     public DecodedFields beginHead(ByteBuf in) {
-        DecodedFields begun = new DecodedFields();
+        DecodedFields begun = new DecodedFields(maxFields);
         head = begun;
         expectedLine = 0;
         skippedLines = 0;

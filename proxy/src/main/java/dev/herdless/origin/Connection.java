@@ -34,7 +34,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
     private final Channel channel;
     private final InetAddress address;
     private final Pool pool;
-    private final ResponseDecoder decoder = new ResponseDecoder();
+    private ResponseDecoder decoder = new ResponseDecoder();
     private State state = State.IDLE;
     private @Nullable OriginCall call;
     private boolean keepAlive;
@@ -118,6 +118,11 @@ final class Connection extends ChannelInboundHandlerAdapter {
         if (call != null) {
             call.readAllForNow();
         } else if (state == State.ANSWERED && isOpen()) {
+            if (decoder.holdsLargeBuffer()) {
+                ResponseDecoder used = decoder;
+                decoder = new ResponseDecoder();
+                channel.pipeline().replace(used, null, decoder);
+            }
             pool.put(this);
         }
     }

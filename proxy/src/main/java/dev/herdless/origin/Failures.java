@@ -5,10 +5,9 @@ import dev.herdless.http.Problem.Cause;
 import io.netty.channel.ConnectTimeoutException;
 import io.netty.handler.codec.PrematureChannelClosureException;
 import io.netty.handler.codec.TooLongFrameException;
-import io.netty.handler.codec.dns.DnsResponseCode;
+import io.netty.handler.codec.http.TooLongHttpHeaderException;
 import io.netty.handler.ssl.NotSslRecordException;
 import io.netty.handler.ssl.SslHandshakeTimeoutException;
-import io.netty.resolver.dns.DnsErrorCauseException;
 import io.netty.resolver.dns.DnsNameResolverTimeoutException;
 import java.io.IOException;
 import java.net.UnknownHostException;
@@ -33,6 +32,10 @@ final class Failures {
     static final Problem WRONG_LENGTH = Problem.ofRequest(400, "The body does not have the length that was declared.");
 
     private static final Problem TLS_FAILED = new Problem(Cause.TLS_PROTOCOL_ERROR, "TLS with the origin failed.");
+    private static final Problem HEADERS_TOO_LARGE = new Problem(
+            Cause.HTTP_RESPONSE_HEADER_SECTION_SIZE,
+            "The origin's headers take more than " + ResponseDecoder.MAX_HEADER_BYTES / 1024 + " KiB, "
+                    + ResponseDecoder.MAX_FIELDS + " lines or " + ResponseDecoder.MAX_FOLDS + " folded lines.");
 
     private Failures() {}
 
@@ -51,21 +54,17 @@ final class Failures {
         return involves(failure, SSLException.class) ? TLS_FAILED : REFUSED;
     }
 
-    /** Whether a name server said that there is no such name, as opposed to not saying anything useful. */
-    static boolean isUnknownName(Throwable failure) {
-        return causes(failure)
-                .anyMatch(cause -> cause instanceof DnsErrorCauseException error
-                        && error.getCode().equals(DnsResponseCode.NXDOMAIN));
-    }
-
     static Problem ofDecoding(Throwable failure) {
         if (failure instanceof TooLongFrameException) {
-            return new Problem(Cause.HTTP_RESPONSE_HEADER_SECTION_SIZE, "The origin's headers are too large.");
+            return HEADERS_TOO_LARGE;
         }
         return failure instanceof PrematureChannelClosureException ? TERMINATED : MALFORMED;
     }
 
     static Problem ofOpenConnection(Throwable failure) {
+        if (failure instanceof TooLongHttpHeaderException) {
+            return HEADERS_TOO_LARGE;
+        }
         if (involves(failure, IOException.class)) {
             return involves(failure, SSLException.class) ? TLS_FAILED : TERMINATED;
         }

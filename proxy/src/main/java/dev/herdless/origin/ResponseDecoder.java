@@ -14,12 +14,24 @@ import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpResponseDecoder;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpVersion;
+import io.netty.handler.codec.http.TooLongHttpHeaderException;
 import io.netty.util.AsciiString;
 import java.util.List;
 import java.util.regex.Pattern;
 
 /** Netty's decoder, told which answer to expect, and stricter where a message could be read in two ways. */
 final class ResponseDecoder extends HttpResponseDecoder {
+    /** Far more than a request may have, because shops list every product of a page as a tag. */
+    static final int MAX_HEADER_BYTES = 512 * 1024;
+
+    static final int MAX_FIELDS = 20_000;
+
+    /** Netty copies the whole value for each line that continues it (RFC 9112 §5.2). */
+    static final int MAX_FOLDS = 1000;
+
+    /** More than Netty reads of a body in one step, so only long header lines reach it. */
+    private static final int LARGE_STEP_BYTES = 128 * 1024;
+
     private static final Pattern COMPRESSION = Pattern.compile("gzip|deflate|compress", Pattern.CASE_INSENSITIVE);
 
     enum Expected {
@@ -29,28 +41,57 @@ final class ResponseDecoder extends HttpResponseDecoder {
         WHOLE_ANSWER
     }
 
-    private final RepeatedLines repeated = new RepeatedLines();
+    private final RepeatedLines repeated = new RepeatedLines(MAX_FIELDS);
     private Expected expected = Expected.NOTHING;
     private int lengthLines;
 
+    /** From the first field of a head or of trailers until their end. */
+    private boolean withinFields;
+
+    private int folds;
+
+    /** How much of an unfinished line is known to hold no line end; 0 unless it is too long for any but a field. */
+    private int searchedBytes;
+
+    private boolean holdsLargeBuffer;
+
     ResponseDecoder() {
-        super(DecodedFields.decoderConfig().setStrictLineParsing(false).setAllowDuplicateContentLengths(true));
+        super(DecodedFields.decoderConfig(MAX_HEADER_BYTES, MAX_FIELDS)
+                .setStrictLineParsing(false)
+                .setAllowDuplicateContentLengths(true));
     }
 
     void expect(Expected next) {
         expected = next;
     }
 
+    /** Netty's line buffer grows to the longest line that it has read, and is freed only with the decoder. */
+    boolean holdsLargeBuffer() {
+        return holdsLargeBuffer;
+    }
+
     @Override
     protected void decode(ChannelHandlerContext context, ByteBuf in, List<Object> out) throws Exception {
         if (expected == Expected.NOTHING) {
             out.add(in.readRetainedSlice(in.readableBytes()));
-        } else {
-            super.decode(context, in, out);
-            if (!out.isEmpty()) {
-                repeated.endHead();
-            }
+            return;
         }
+        if (isLineUnfinished(in)) {
+            searchedBytes = in.readableBytes();
+            return;
+        }
+        if (withinFields) {
+            countFolds(in);
+        }
+        int start = in.readerIndex();
+        super.decode(context, in, out);
+        holdsLargeBuffer |= in.readerIndex() - start > LARGE_STEP_BYTES;
+        if (!out.isEmpty()) {
+            repeated.endHead();
+            withinFields = false;
+            folds = 0;
+        }
+        searchedBytes = out.isEmpty() && in.readableBytes() > DecodedFields.MAX_LINE_BYTES ? in.readableBytes() : 0;
     }
 
     @Override
@@ -73,6 +114,8 @@ final class ResponseDecoder extends HttpResponseDecoder {
         if (name.is(Header.CONTENT_LENGTH)) {
             lengthLines++;
         }
+        withinFields = true;
+        countFolds(internalBuffer());
         repeated.afterLine(name, internalBuffer());
         return name.spelling();
     }
@@ -92,6 +135,28 @@ final class ResponseDecoder extends HttpResponseDecoder {
         }
         checkFraming(message.protocolVersion(), DecodedFields.of(message.headers()));
         return false;
+    }
+
+    /** Netty would search a long line from its start after every read. It is left to refuse one past the limit. */
+    private boolean isLineUnfinished(ByteBuf in) {
+        return searchedBytes > 0
+                && in.readableBytes() <= MAX_HEADER_BYTES
+                && in.indexOf(in.readerIndex() + searchedBytes, in.writerIndex(), (byte) '\n') < 0;
+    }
+
+    /** Counts the whole continuation lines that Netty is about to read, since it has no hook for them. */
+    private void countFolds(ByteBuf in) {
+        int at = in.readerIndex();
+        while (at < in.writerIndex() && (in.getByte(at) == ' ' || in.getByte(at) == '\t')) {
+            int end = in.indexOf(at, in.writerIndex(), (byte) '\n');
+            if (end < 0) {
+                return;
+            }
+            if (++folds > MAX_FOLDS) {
+                throw new TooLongHttpHeaderException("more than " + MAX_FOLDS + " folded lines");
+            }
+            at = end + 1;
+        }
     }
 
     /** RFC 9112 §6.3. A body whose last coding is not chunked ends with the connection. */

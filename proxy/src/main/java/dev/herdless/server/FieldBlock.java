@@ -1,5 +1,6 @@
 package dev.herdless.server;
 
+import dev.herdless.http.HeadBuffer;
 import io.netty.buffer.ByteBuf;
 import io.netty.util.AsciiString;
 import io.netty.util.concurrent.FastThreadLocal;
@@ -66,6 +67,9 @@ final class FieldBlock {
         int most = length + 2 * (end - start);
         if (most > bytes.length) {
             bytes = Arrays.copyOf(bytes, most);
+            if (most > HeadBuffer.LARGEST_KEPT_BYTES) {
+                OF_THREAD.remove();
+            }
         }
         for (int at = start; at < end; ) {
             int colon = find(text, at, ':');

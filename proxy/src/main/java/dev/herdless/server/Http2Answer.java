@@ -17,11 +17,17 @@ import org.jspecify.annotations.Nullable;
  * bounds what it can have queued.
  */
 final class Http2Answer {
+    /** Flow control does not cover heads, so a client could otherwise have a large one copied for each of its streams. */
+    private static final int LARGEST_QUEUED_HEAD_BYTES = 16 * 1024;
+
     private final Http2Writer writer;
     private final Http2Stream stream;
     private final Queue<ByteBuf> unsent = new ArrayDeque<>(0);
     private boolean begun;
     private long sentBytes;
+
+    /** A reply whose head waits for the socket. */
+    private @Nullable Reply unsentHead;
 
     /** Not null from the answer's end until that has been sent. */
     private @Nullable Fields trailers;
@@ -51,7 +57,11 @@ final class Http2Answer {
             writer.ended(stream);
             return;
         }
-        writer.begin(stream, reply);
+        if (reply.head().bytes().length > LARGEST_QUEUED_HEAD_BYTES) {
+            unsentHead = reply;
+        } else {
+            writer.begin(stream, reply);
+        }
         for (int at = reply.from(); at < reply.to(); ) {
             ByteBuf piece = reply.body().piece(at, reply.to());
             at += piece.readableBytes();
@@ -77,6 +87,14 @@ final class Http2Answer {
 
     /** As much as there is room for. */
     void send() {
+        if (unsentHead != null) {
+            if (!writer.isWritable()) {
+                return;
+            }
+            Reply reply = unsentHead;
+            unsentHead = null;
+            writer.begin(stream, reply);
+        }
         while (writer.isWritable() && !unsent.isEmpty() && writer.roomBytes(stream) > 0) {
             ByteBuf part = unsent.element();
             int length = Math.min(part.readableBytes(), writer.roomBytes(stream));
@@ -95,6 +113,7 @@ final class Http2Answer {
     }
 
     void discard() {
+        unsentHead = null;
         trailers = null;
         while (!unsent.isEmpty()) {
             unsent.remove().release();

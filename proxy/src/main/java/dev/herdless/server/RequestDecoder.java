@@ -32,7 +32,7 @@ final class RequestDecoder extends HttpRequestDecoder {
     /** Bytes, and perhaps the event that ends them. */
     private final ArrayDeque<Object> held = new ArrayDeque<>(0);
 
-    private final RepeatedLines repeated = new RepeatedLines();
+    private final RepeatedLines repeated = new RepeatedLines(DecodedFields.MAX_FIELDS);
 
     private @Nullable ChannelHandlerContext context;
     private boolean paused;
@@ -40,7 +40,7 @@ final class RequestDecoder extends HttpRequestDecoder {
     private boolean sawLength;
 
     RequestDecoder() {
-        super(DecodedFields.decoderConfig());
+        super(DecodedFields.decoderConfig(DecodedFields.MAX_HEADER_BYTES, DecodedFields.MAX_FIELDS));
     }
 
     /** Whether some of a request's head has come, but not all. */

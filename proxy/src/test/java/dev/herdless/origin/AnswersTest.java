@@ -113,7 +113,7 @@ class AnswersTest extends OriginRig {
 
     @Test
     void headersPastTheLimitAreNamedAsTheCause() {
-        server.on("/large", ok().header("A", "x".repeat(60_000))).on("/huge", ok().header("A", "x".repeat(70_000)));
+        server.on("/large", ok().header("A", "x".repeat(500_000))).on("/huge", ok().header("A", "x".repeat(530_000)));
 
         assertThat(get("/large").status()).isEqualTo(200);
         assertThat(get("/huge").problem().cause()).isEqualTo(Cause.HTTP_RESPONSE_HEADER_SECTION_SIZE);

@@ -12,6 +12,8 @@ import io.netty.handler.codec.http.HttpResponse;
 import io.netty.util.ReferenceCountUtil;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -36,6 +38,31 @@ class ResponseDecoderTest {
         for (int cut = 0; cut < lines.length(); cut++) {
             assertThat(readAfter(3, lines, cut)).as("cut at %d", cut).isEqualTo(readAfter(0, lines, cut));
         }
+    }
+
+    /** Searching the whole line for its end after each byte would take about a minute. */
+    @Test
+    @Timeout(30)
+    void aLongLineThatArrivesByteByByteIsSearchedOnce() throws InterruptedException {
+        ResponseDecoder decoder = new ResponseDecoder();
+        decoder.expect(Expected.WHOLE_ANSWER);
+        EmbeddedChannel channel = new EmbeddedChannel(decoder);
+
+        for (int responses = 0; responses < 4; responses++) {
+            write(channel, "HTTP/1.1 204 No Content|Cache-Tag: ");
+            for (int i = 0; i < 500_000; i++) {
+                write(channel, "a");
+                if (Thread.interrupted()) {
+                    throw new InterruptedException();
+                }
+            }
+            write(channel, "||");
+
+            assertThat(channel.<HttpResponse>readInbound().headers().get("Cache-Tag"))
+                    .hasSize(500_000);
+            channel.releaseInbound();
+        }
+        channel.finishAndReleaseAll();
     }
 
     private static List<String> readAfter(int usualAnswers, String lines, int cut) {

@@ -2,6 +2,7 @@ package dev.herdless.server;
 
 import static dev.herdless.server.Http2Client.FRAME_BYTES;
 import static io.netty.handler.codec.http2.Http2FrameTypes.GO_AWAY;
+import static io.netty.handler.codec.http2.Http2FrameTypes.HEADERS;
 import static io.netty.handler.codec.http2.Http2FrameTypes.RST_STREAM;
 import static io.netty.handler.codec.http2.Http2FrameTypes.WINDOW_UPDATE;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
@@ -9,7 +10,10 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.cache.Exchange;
+import dev.herdless.cache.Reply;
+import dev.herdless.http.Body;
 import dev.herdless.http.CacheStatus;
+import dev.herdless.http.EncodedHead;
 import dev.herdless.http.Fields;
 import dev.herdless.http.ResponseHead;
 import dev.herdless.testing.FakeClock;
@@ -252,6 +256,24 @@ class Http2LimitsTest {
         channel.runPendingTasks();
         client.get("/a");
         assertThat(exchanges).hasSize(129);
+    }
+
+    @Test
+    void aLargeStoredHeadIsNotCopiedForAClientThatReadsNothing() {
+        Http2Client client = connect();
+        String tags = "a".repeat(400_000);
+        EncodedHead head = EncodedHead.of(new ResponseHead(200, new Fields().add("xkey", tags)));
+        channel.unsafe().outboundBuffer().setUserDefinedWritability(1, false);
+        int stream = client.get("/a");
+        last().reply(new Reply(head, Body.of(new byte[] {'x'}), 0, 1, 0, CacheStatus.stored(CacheStatus.Way.URI_MISS)));
+        client.ping();
+        assertThat(client.seen(HEADERS, stream)).isEmpty();
+
+        channel.unsafe().outboundBuffer().setUserDefinedWritability(1, true);
+        channel.runPendingTasks();
+
+        assertThat(client.headOf(stream).get("xkey")).hasToString(tags);
+        assertThat(client.bodyOf(stream)).isEqualTo("x");
     }
 
     @Test

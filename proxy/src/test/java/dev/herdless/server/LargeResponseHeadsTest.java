@@ -1,0 +1,147 @@
+package dev.herdless.server;
+
+import static dev.herdless.testing.Answer.ok;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.herdless.http.HeadBuffer;
+import dev.herdless.testing.Answer;
+import dev.herdless.testing.Ask;
+import dev.herdless.testing.OnEveryFleet;
+import dev.herdless.testing.OnOneNode;
+import dev.herdless.testing.Response;
+import dev.herdless.testing.Stage;
+import dev.herdless.testing.Stages;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+/** Shops name every product of a page in its headers. */
+@ExtendWith(Stages.class)
+class LargeResponseHeadsTest {
+    private static final String OPENING = "HTTP/1.1 200 OK\r\n";
+
+    @OnEveryFleet
+    void oneLongLineOfTagsIsServedAndPurged(Stage stage) {
+        servesAndPurges(stage, List.of(String.join(" ", tags(5_200))));
+    }
+
+    @OnEveryFleet
+    void aLineNearTheLimitIsServedAndPurged(Stage stage) {
+        servesAndPurges(stage, List.of(String.join(",", tags(37_000))));
+    }
+
+    @OnEveryFleet
+    void aLineForEachTagIsServedAndPurged(Stage stage) {
+        servesAndPurges(stage, tags(15_000));
+    }
+
+    @OnOneNode
+    void aHeadPastALimitIsRefusedWithoutWaitingForItsEnd(Stage stage) {
+        List<String> heads = List.of(
+                "Cache-Tag: " + "a".repeat(530_000),
+                ("Cache-Tag: " + "a".repeat(1000) + "\r\n").repeat(530),
+                "xkey: a\r\n".repeat(20_002),
+                "Cache-Tag: a\r\n" + " a\r\n".repeat(1001),
+                "Cache-Tag: a\r\n" + (" " + "a".repeat(400) + "\r\n").repeat(1001));
+        for (int i = 0; i < heads.size(); i++) {
+            String head = heads.get(i);
+            stage.origin()
+                    .raw(
+                            "/" + i,
+                            (request, wire) -> wire.write(OPENING + head).in().read());
+            stage.origin().on("/well", ok());
+
+            Response response = stage.get("/" + i);
+
+            assertThat(response.status()).isEqualTo(502);
+            assertThat(response.header("Proxy-Status")).contains("http_response_header_section_size");
+            assertThat(response.text()).contains("512 KiB");
+            assertThat(stage.get("/well").status()).isEqualTo(200);
+        }
+    }
+
+    @OnOneNode
+    void foldedLinesUpToTheirLimitAreJoinedInEveryResponse(Stage stage) {
+        String word = " " + "a".repeat(80);
+        String head = OPENING + "Content-Length: 0\r\nxkey: a\r\n" + (word + "\r\n").repeat(1000) + "\r\n";
+        stage.defaults("mode: pass").origin().raw("/a", (request, wire) -> wire.write(head));
+        var client = stage.connect();
+
+        for (int i = 0; i < 3; i++) {
+            assertThat(client.exchange(Ask.get("/a")).header("xkey")).isEqualTo("a" + word.repeat(1000));
+        }
+    }
+
+    @OnOneNode
+    void theOriginConnectionIsReusedAfterALargeHead(Stage stage) {
+        stage.defaults("mode: pass")
+                .origin()
+                .on("/a", ok().header("xkey", "a".repeat(400_000)).body("page"));
+        var client = stage.connect();
+
+        for (int i = 0; i < 3; i++) {
+            assertThat(client.exchange(Ask.get("/a")).text()).isEqualTo("page");
+        }
+        assertThat(stage.origin().connections()).isEqualTo(1);
+    }
+
+    @Test
+    void aThreadKeepsItsBuffersUnlessTheyGrowLarge() {
+        HeadBuffer usual = HeadBuffer.take().text("a: " + "b".repeat(72_000)).endLine();
+        FieldBlock usualBlock = FieldBlock.take(false).fields(usual.array(), 0, usual.length());
+        assertThat(HeadBuffer.take()).isSameAs(usual);
+        assertThat(FieldBlock.take(false)).isSameAs(usualBlock);
+
+        HeadBuffer large = HeadBuffer.take().text("a: " + "b".repeat(500_000)).endLine();
+        FieldBlock largeBlock = FieldBlock.take(false).fields(large.array(), 0, large.length());
+        assertThat(HeadBuffer.take()).isNotSameAs(large);
+        assertThat(FieldBlock.take(false)).isNotSameAs(largeBlock);
+    }
+
+    private static void servesAndPurges(Stage stage, List<String> lines) {
+        stage.defaults("ttl: 1m")
+                .origin()
+                .on("/hit", call -> tagged(lines).body("v" + call.number()))
+                .on("/pass", tagged(lines).header("Cache-Control", "private").body("own"));
+
+        assertServed(stage, "/pass", lines, "own");
+        assertServed(stage, "/hit", lines, "v1");
+        assertServed(stage, "/hit", lines, "v1");
+
+        String last = lines.get(lines.size() - 1);
+        stage.node(2)
+                .cache()
+                .purge(List.of(), List.of(), List.of(last.substring(last.lastIndexOf("product"))), false, false)
+                .toCompletableFuture()
+                .join();
+
+        assertServed(stage, "/hit", lines, "v2");
+    }
+
+    private static void assertServed(Stage stage, String path, List<String> lines, String body) {
+        for (Response response : stage.fill(path)) {
+            assertThat(response.text()).isEqualTo(body);
+            assertThat(response.headers("Surrogate-Key")).isEqualTo(lines);
+        }
+        Http2Client client = new Http2Client(stage.connect());
+        int stream = client.get(path);
+        assertThat(client.bodyOf(stream)).isEqualTo(body);
+        assertThat(client.headOf(stream).getAll("surrogate-key").stream()
+                        .map(String::valueOf)
+                        .toList())
+                .isEqualTo(lines);
+    }
+
+    private static Answer tagged(List<String> lines) {
+        Answer answer = ok();
+        lines.forEach(line -> answer.header("Surrogate-Key", line));
+        return answer;
+    }
+
+    private static List<String> tags(int count) {
+        return IntStream.range(0, count)
+                .mapToObj(i -> "product-" + (10_000 + i))
+                .toList();
+    }
+}
