@@ -11,20 +11,47 @@ need_build_tools() {
 
 # need_programs PROGRAM:DEBIAN_PACKAGE...
 need_programs() {
-  local pair programs=() packages=() sudo=()
+  local pair programs=() packages=()
   PATH=$PATH:/usr/sbin
   for pair; do
     command -v "${pair%:*}" >/dev/null || { programs+=("${pair%:*}") && packages+=("${pair#*:}"); }
   done
-  ((${#packages[@]})) || return 0
+  ((${#packages[@]} == 0)) || install_packages "${programs[*]}" "${packages[@]}"
+}
+
+# need_python_modules MODULE:DEBIAN_PACKAGE...: for /usr/bin/python3, which is the one that sees Debian's packages.
+need_python_modules() {
+  local pair modules=() packages=()
+  for pair; do
+    /usr/bin/python3 -c "import ${pair%:*}" 2>/dev/null || { modules+=("${pair%:*}") && packages+=("${pair#*:}"); }
+  done
+  ((${#packages[@]} == 0)) || install_packages "${modules[*]} (for /usr/bin/python3)" "${packages[@]}"
+}
+
+# install_packages WHAT_IS_MISSING DEBIAN_PACKAGE...
+install_packages() {
+  local missing=$1 sudo=()
+  shift
   if ! command -v apt-get >/dev/null; then
-    echo "Install these with your system's package manager, then run this again: ${programs[*]}" >&2
+    echo "Install these with your system's package manager, then run this again: $missing" >&2
     exit 1
   fi
   ((EUID == 0)) || sudo=(sudo)
-  echo "Installing ${packages[*]}" >&2
+  echo "Installing $*" >&2
   "${sudo[@]}" apt-get update -qq >&2
-  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${packages[@]}" >&2
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >&2
+}
+
+# need_npm_packages FOLDER: installs what FOLDER's lock file lists into target/FOLDER/node_modules.
+need_npm_packages() {
+  local into=target/$1
+  cmp -s "$1/package-lock.json" "$into/installed.json" && return
+  echo "Installing the npm packages of $1/ into $into" >&2
+  mkdir -p "$into"
+  rm -f "$into/installed.json"
+  cp "$1"/package{,-lock}.json "$into"
+  (cd "$into" && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >&2)
+  cp "$1/package-lock.json" "$into/installed.json"
 }
 
 # need_jar ROOT JAR: builds the module of a jar, given from ROOT, if the jar is missing or older than a source.
