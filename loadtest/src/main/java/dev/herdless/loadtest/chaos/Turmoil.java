@@ -35,6 +35,7 @@ public final class Turmoil {
             ofSeconds(3),
             ofSeconds(2),
             ofMillis(100),
+            ofMillis(10),
             ofMillis(100),
             ofSeconds(2),
             ofSeconds(3));

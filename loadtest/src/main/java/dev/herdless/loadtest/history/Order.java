@@ -23,9 +23,17 @@ public record Order(
                         site.stream()
                                 .filter(other -> other.folder().equals(page.folder()))
                                 .toList());
-            case 2, 3, 4 -> new Order(none, none, List.of(page.tag()), false, soft, Site.shelfOf(page, site));
-            default -> new Order(List.of(page.path()), none, none, false, soft, List.of(page));
+            case 2, 3, 4 -> byTag(page, site, soft);
+            default -> byUrl(page, soft);
         };
+    }
+
+    public static Order byUrl(Page page, boolean soft) {
+        return new Order(List.of(page.path()), List.of(), List.of(), false, soft, List.of(page));
+    }
+
+    public static Order byTag(Page page, List<Page> site, boolean soft) {
+        return new Order(List.of(), List.of(), List.of(page.tag()), false, soft, Site.shelfOf(page, site));
     }
 
     public List<Change> changes(long version, long beganNanos, long endedNanos, Change.Nodes bound) {

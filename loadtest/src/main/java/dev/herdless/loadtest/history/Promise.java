@@ -10,7 +10,8 @@ public enum Promise {
     BOUNDED("6. Everything is bounded"),
     STRICT("A strict route never goes back behind a write"),
     LIFETIME("No copy is served past its windows"),
-    USABLE_COPY("No request fails while there is a usable copy");
+    USABLE_COPY("No request fails while there is a usable copy"),
+    SHORT_WAIT("No read waits for more than a few fetches");
 
     private final String title;
 

@@ -10,6 +10,15 @@ final class Service {
     /** A strict check, an acquire and a store, for each of the two flights that a new variant takes. */
     private static final int REDIS_CALLS = 6;
 
+    /** The rest of a fetch that the read joined, one wait for another node's lease, and one fetch of its own. */
+    private static final int FETCHES_PER_READ = 3;
+
+    /** A read that learns the page's {@code Vary} starts again under its variant's key: a lease, and a fetch. */
+    private static final int FETCHES_FOR_VARY = 2;
+
+    /** One to acquire the lease, and one to store the response. */
+    private static final int REDIS_TRIPS_PER_FETCH = 2;
+
     private final Story story;
     private final Page page;
     private final Terms terms;
@@ -36,6 +45,7 @@ final class Service {
                 continue;
             }
             checkWait(answer);
+            checkShortWait(answer);
             checkOutage(answer);
             if (answer.read().isShareable() && !page.isStrict()) {
                 checkHotKey(answer, story.answers.subList(0, index));
@@ -117,6 +127,31 @@ final class Service {
             verdict.hold(
                     Promise.HOT_KEY, answer.served() == Served.FRESH_FROM_MEMORY, answer, () -> "though it was hot");
         }
+    }
+
+    /**
+     * While the origin, the nodes and Redis are all healthy, a read succeeds within a few fetch times. Writes and
+     * purges are no excuse, however many there are: a read that started over for each of them might never end.
+     */
+    private void checkShortWait(Answer answer) {
+        long from = answer.read().beganNanos();
+        long until = answer.endedNanos();
+        if (story.hasOriginTrouble(from, until) || story.hasFault(from, until, any -> true)) {
+            return;
+        }
+        int fetches = FETCHES_PER_READ
+                + (page.varies() ? FETCHES_FOR_VARY : 0)
+                + (story.hasUnshareableResponse(from, until) ? 1 : 0);
+        long allowedNanos = fetches
+                        * (fetchNanos
+                                + REDIS_TRIPS_PER_FETCH * terms.redisTrip().toNanos())
+                + slackNanos;
+        verdict.hold(
+                Promise.SHORT_WAIT,
+                !answer.isFailure() && answer.tookNanos() <= allowedNanos,
+                answer,
+                () -> "after %d ms, where %d fetches allow %d ms"
+                        .formatted(answer.tookNanos() / 1_000_000, fetches, allowedNanos / 1_000_000));
     }
 
     /**

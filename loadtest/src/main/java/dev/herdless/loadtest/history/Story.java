@@ -77,8 +77,17 @@ final class Story {
 
     /** Whether news of a slow or failed fetch may have reached some node in this time. */
     boolean hasOriginTrouble(long fromNanos, long untilNanos) {
+        return hasFetch(fromNanos, untilNanos, Fetch.Conduct::isTrouble);
+    }
+
+    /** Whether news of a response that was private or set a cookie may have reached some node in this time. */
+    boolean hasUnshareableResponse(long fromNanos, long untilNanos) {
+        return hasFetch(fromNanos, untilNanos, Fetch.Conduct::isForRequesterAlone);
+    }
+
+    private boolean hasFetch(long fromNanos, long untilNanos, Predicate<Fetch.Conduct> such) {
         for (Fetch fetch : fetches) {
-            if (fetch.conduct.isTrouble()
+            if (such.test(fetch.conduct)
                     && fetch.beganNanos <= untilNanos
                     && heardByAll(fetch.endedNanos) >= fromNanos) {
                 return true;

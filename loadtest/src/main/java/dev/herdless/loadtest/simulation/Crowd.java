@@ -61,7 +61,11 @@ final class Crowd {
     }
 
     void write(FakeNode node, Page page) {
-        List<Page> changed = world.oneIn(3) ? Site.shelfOf(page, pages) : List.of(page);
+        write(node, page, world.oneIn(3) ? Site.shelfOf(page, pages) : List.of(page));
+    }
+
+    /** @param changed if it has more than the page, the response names their tag in {@code Cache-Group-Invalidation} */
+    void write(FakeNode node, Page page, List<Page> changed) {
         Write write = history.write(node.number, page, changed, world.nanos());
         node.send(HttpMethod.PUT, page, write.fields(), patienceNanos(), new FakeClient.Endings() {
             @Override
@@ -79,7 +83,10 @@ final class Crowd {
     }
 
     void purge(FakeNode node, Page page) {
-        Order order = Order.draw(world.random, page, pages);
+        purge(node, Order.draw(world.random, page, pages));
+    }
+
+    void purge(FakeNode node, Order order) {
         long version = site.change(order.pages());
         long beganNanos = world.nanos();
         Runnable lost = () -> history.add(order.changes(version, beganNanos, world.nanos(), Nodes.NONE));

@@ -29,12 +29,15 @@ final class FakeOrigin implements Origin {
     private final Terms terms;
     private final Site site;
     private final int troublePercent;
+    private final long shortestPromptNanos;
 
-    FakeOrigin(Stage stage, Site site, int troublePercent) {
+    /** @param nearLongest whether every healthy response takes at least nine tenths of the longest time allowed */
+    FakeOrigin(Stage stage, Site site, int troublePercent, boolean nearLongest) {
         this.world = stage.world();
         this.terms = stage.terms();
         this.site = site;
         this.troublePercent = troublePercent;
+        this.shortestPromptNanos = nearLongest ? terms.promptFetch().toNanos() * 9 / 10 : 0;
     }
 
     @Override
@@ -70,7 +73,9 @@ final class FakeOrigin implements Origin {
             long totalNanos = switch (conduct) {
                 case STALL -> terms.originTimeout().toNanos();
                 case SLOW -> world.upTo(terms.originTimeout());
-                default -> world.upTo(terms.promptFetch());
+                default ->
+                    world.random.nextLong(
+                            shortestPromptNanos, terms.promptFetch().toNanos());
             };
             if (fetch != null) {
                 // This stands if the node is killed first.

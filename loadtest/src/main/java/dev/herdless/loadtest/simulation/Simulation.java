@@ -1,6 +1,7 @@
 package dev.herdless.loadtest.simulation;
 
 import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofNanos;
 
 import dev.herdless.config.Settings;
 import dev.herdless.loadtest.history.Fault;
@@ -13,10 +14,11 @@ import dev.herdless.policy.Routes;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes one history. It keeps to a page or two, so that things collide, and draws its own share of each kind of
- * trouble, so that some histories are calm and others are all faults.
+ * trouble, so that some histories are calm and others are all faults. Some also have a {@link Burst}.
  */
 final class Simulation {
     /** The lease, the wait and the timeout stand to each other as their defaults do. */
@@ -28,6 +30,8 @@ final class Simulation {
             ofMillis(600),
             ofMillis(400),
             ofMillis(20),
+            // From an event loop to the fleet's thread, to Redis, and back the same way.
+            ofNanos(4 * World.LONGEST_HOP_NANOS),
             ofMillis(20),
             ofMillis(12),
             ofMillis(420));
@@ -36,6 +40,7 @@ final class Simulation {
     private static final Routes ROUTES =
             Settings.parse(TERMS.routes("http://origin.test")).routes();
     private static final int ACTS = 40;
+    private static final int BURST_ONE_IN = 8;
     private static final long LONGEST_FAULT_MILLIS = 1500;
 
     private final World world;
@@ -47,6 +52,8 @@ final class Simulation {
     private final FakeOrigin origin;
     private final Crowd crowd;
     private final List<FakeNode> nodes = new ArrayList<>();
+    private final @Nullable Burst burst;
+    private final int actsLeftAtBurst;
     private final int changePercent;
     private final int faultPercent;
     private int nodesStarted;
@@ -55,12 +62,13 @@ final class Simulation {
         world = new World(seed);
         redis = new ModelRedis(world, omission, TERMS.lease().toMillis());
         stage = new Stage(world, history, TERMS, redis);
-        Page first = anyOf(PAGES);
-        Page second = anyOf(PAGES);
-        pages = world.oneIn(3) && !first.equals(second) ? List.of(first, second) : List.of(first);
+        Burst.Kind burstKind = world.oneIn(BURST_ONE_IN) ? anyOf(List.of(Burst.Kind.values())) : null;
+        pages = burstKind == Burst.Kind.GROUP_WRITES ? twoPagesWithOneTag() : onePageOrTwo();
         site = new Site(history, pages, page -> 8);
-        origin = new FakeOrigin(stage, site, anyOf(List.of(0, 0, 15, 50)));
+        origin = new FakeOrigin(stage, site, anyOf(List.of(0, 0, 15, 50)), burstKind != null);
         crowd = new Crowd(stage, site, pages, () -> nodesStarted);
+        burst = burstKind == null ? null : new Burst(stage, burstKind, crowd, pages, nodes);
+        actsLeftAtBurst = 1 + world.random.nextInt(ACTS);
         changePercent = anyOf(List.of(0, 6, 12, 25));
         faultPercent = anyOf(List.of(0, 4, 8, 16));
     }
@@ -87,11 +95,27 @@ final class Simulation {
         return history;
     }
 
+    private List<Page> onePageOrTwo() {
+        Page first = anyOf(PAGES);
+        Page second = anyOf(PAGES);
+        return world.oneIn(3) && !first.equals(second) ? List.of(first, second) : List.of(first);
+    }
+
+    private List<Page> twoPagesWithOneTag() {
+        Page first = anyOf(PAGES);
+        List<Page> others = new ArrayList<>(Site.shelfOf(first, PAGES));
+        others.remove(first);
+        return List.of(first, anyOf(others));
+    }
+
     private FakeNode startNode() {
         return new FakeNode(stage, nodesStarted++, ROUTES, origin);
     }
 
     private void act(int left) {
+        if (burst != null && left == actsLeftAtBurst) {
+            burst.start();
+        }
         FakeNode node = anyOf(nodes);
         Page page = anyOf(pages);
         int draw = world.random.nextInt(100);

@@ -7,8 +7,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The one clock, the one source of chance, and everything that is yet to happen. */
 final class World {
+    static final long LONGEST_HOP_NANOS = 600_000;
+
     private static final int MAX_STEPS = 200_000;
-    private static final long LONGEST_HOP_NANOS = 600_000;
 
     private record Step(long atNanos, long serial, Lane lane, Runnable action) implements Comparable<Step> {
         @Override
