@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * What a URL's query asks of the sample origin, as in {@code /a?delay=320&size=1024&cache=max-age=10}.
  *
  * @param delayMillis {@code delay}: how long the answer takes
+ * @param status {@code status}: an error status to send instead of 200
  * @param sizeBytes {@code size}: the document's length
  * @param repeat {@code repeat}: how many times the document is sent, for very long bodies
  * @param cacheControl {@code cache}: the answer's Cache-Control
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 public record Order(
         String target,
         long delayMillis,
+        int status,
         int sizeBytes,
         int repeat,
         @Nullable String cacheControl,
@@ -32,6 +34,7 @@ public record Order(
         return new Order(
                 target,
                 number(query, "delay", defaultDelayMillis, 0, Integer.MAX_VALUE),
+                status(query),
                 (int) number(query, "size", 1024, Document.MIN_BYTES, Document.MAX_BYTES),
                 (int) number(query, "repeat", 1, 1, MAX_REPEAT),
                 text(query, "cache"),
@@ -43,6 +46,10 @@ public record Order(
     public Document document(Function<String, @Nullable String> header, String requestBody) {
         var variant = vary == null ? null : header.apply(vary);
         return new Document(target + ' ' + variant + ' ' + header.apply("Authorization") + requestBody, sizeBytes);
+    }
+
+    private static int status(Map<String, List<String>> query) {
+        return query.containsKey("status") ? (int) number(query, "status", 0, 400, 599) : 200;
     }
 
     private static @Nullable String text(Map<String, List<String>> query, String name) {

@@ -118,7 +118,7 @@ public final class SampleOrigin implements AutoCloseable {
     }
 
     private static void send(ChannelHandlerContext context, Order order, Document document) {
-        var head = new DefaultHttpResponse(HTTP_1_1, HttpResponseStatus.OK);
+        var head = new DefaultHttpResponse(HTTP_1_1, HttpResponseStatus.valueOf(order.status()));
         // Not last: HAProxy 2.6 reads past the end of max-age, and takes any digits that it finds there for more
         // seconds.
         setIfOrdered(head, CACHE_CONTROL, order.cacheControl());

@@ -10,6 +10,10 @@ public final class Figures {
         return format("%,.0f", value);
     }
 
+    public static String tenths(double value) {
+        return format("%,.1f", value);
+    }
+
     public static String millis(double nanos) {
         return format(nanos < 1e7 ? "%.2f ms" : "%,.0f ms", nanos / 1e6);
     }

@@ -16,6 +16,8 @@ public enum Catalog {
     MILLION(Million::new, List.of()),
     STARTUP(Startup::new, List.of()),
     FLEET(Fleet::new, List.of("purge", "writes", "silent-redis")),
+    WRITES(Writes::new, List.of("eventual", "strict")),
+    ERRORS(Errors::new, List.of()),
     SHIELD(Shield::new, List.of("expiry", "dead-server")),
     ROLLOUT(Rollout::new, List.of("reloads", "restart")),
     LIMITS(Limits::new, Limits.PARTS),
