@@ -53,6 +53,7 @@ record Heat(String name, String title, List<Entrant> entrants) {
             againstPlainHit("graphql", "Cached GraphQL POST", graphQl()),
             againstPlainHit("routes", "Hits spread over 500 routes", manyRoutes()),
             of("hit-100b", "100 B hit", PRODUCTS, hits("tiny", 100)),
+            of("browser", "1 KiB hit with the headers of a browser's page load", PRODUCTS, pageLoad()),
             of("headers", "Hit with 40 request headers", PRODUCTS, manyHeaders()),
             of("mixed-clients", "Hit whose headers differ from the last on its connection", PRODUCTS, mixedClients()),
             of("vary", "Hit with Vary, 4 variants", FULL_CACHES, vary()),
@@ -122,6 +123,23 @@ record Heat(String name, String title, List<Entrant> entrants) {
         return new Traffic(Request.get("/api/v2/" + KEY + "/item?" + LASTING))
                 .keys(500)
                 .settings(Stream.concat(Stream.of("routes:\n"), routes).collect(joining()));
+    }
+
+    /** What Chrome sends when it follows a link. The other paths have the shorter headers of a script's request. */
+    private static Traffic pageLoad() {
+        return hits("browser", KIB)
+                .header(
+                        "Accept",
+                        "text/html,application/xhtml+xml,application/xml;q=0.9,image/avif,image/webp,image/apng,"
+                                + "*/*;q=0.8,application/signed-exchange;v=b3;q=0.7")
+                .header("Accept-Language", "en-GB,en-US;q=0.9,en;q=0.8,de;q=0.7")
+                .header("Sec-CH-UA", "\"Chromium\";v=\"140\", \"Not=A?Brand\";v=\"24\", \"Google Chrome\";v=\"140\"")
+                .header("Sec-CH-UA-Mobile", "?0")
+                .header("Sec-CH-UA-Platform", "\"Linux\"")
+                .header("Sec-Fetch-Dest", "document")
+                .header("Sec-Fetch-Mode", "navigate")
+                .header("Sec-Fetch-User", "?1")
+                .header("Upgrade-Insecure-Requests", "1");
     }
 
     private static Traffic manyHeaders() {
