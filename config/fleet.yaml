@@ -25,8 +25,6 @@ origins:
     health_check: {path: /health, every: 5s}
   website:
     servers: [http://localhost:3000]
-    # This one builds links from the Host that the client sent.
-    preserve_host: true
 
 origin: website
 

@@ -91,11 +91,6 @@
       <artifactId>graphql-java</artifactId>
       <version>26.2</version>
     </dependency>
-    <dependency>
-      <groupId>com.cronutils</groupId>
-      <artifactId>cron-utils</artifactId>
-      <version>9.2.1</version>
-    </dependency>
 
     <dependency>
       <groupId>org.wiremock</groupId>

@@ -60,7 +60,7 @@ public final class AdminApi {
             int status,
             @Nullable String reason) {}
 
-    private record Reloaded(boolean reloaded, List<String> needsRestart) {}
+    private record ReloadResult(boolean reloaded, List<String> needsRestart, List<String> coldRoutes) {}
 
     private final Lifecycle node;
     private final Cache cache;
@@ -186,7 +186,8 @@ public final class AdminApi {
 
     private Answer reload() {
         try {
-            return Answer.json(200, new Reloaded(true, node.reload()));
+            Lifecycle.Reloaded reloaded = node.reload();
+            return Answer.json(200, new ReloadResult(true, reloaded.needsRestart(), reloaded.coldRoutes()));
         } catch (SettingsException | IllegalArgumentException refused) {
             throw new Refusal(422, "The old settings stay.\n" + refused.getMessage());
         }

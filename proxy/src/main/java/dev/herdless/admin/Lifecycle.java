@@ -6,6 +6,12 @@ import java.util.List;
 
 /** The running node, as far as the admin API has to know it. Any thread may call it. */
 public interface Lifecycle {
+    /**
+     * @param needsRestart the settings that have changed but need a restart
+     * @param coldRoutes the names of the routes that lose their entries, or some of them
+     */
+    record Reloaded(List<String> needsRestart, List<String> coldRoutes) {}
+
     /** Those in force. */
     Settings settings();
 
@@ -15,8 +21,7 @@ public interface Lifecycle {
     /**
      * Reads the configuration again and applies it.
      *
-     * @return the settings that have changed but need a restart
      * @throws SettingsException or IllegalArgumentException if it is refused; the old settings stay then
      */
-    List<String> reload();
+    Reloaded reload();
 }

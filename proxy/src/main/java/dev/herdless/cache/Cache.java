@@ -5,12 +5,10 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.herdless.fleet.Fleet;
 import dev.herdless.fleet.Member;
 import dev.herdless.fleet.Receipt;
-import dev.herdless.http.Body;
 import dev.herdless.http.Digest;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Reason;
 import dev.herdless.http.Request;
-import dev.herdless.http.Targets;
 import dev.herdless.origin.Origin;
 import dev.herdless.policy.Admission;
 import dev.herdless.policy.Forwarding;
@@ -20,6 +18,7 @@ import dev.herdless.policy.Queries;
 import dev.herdless.policy.Route;
 import dev.herdless.policy.RouteOverride;
 import dev.herdless.policy.Routes;
+import dev.herdless.policy.Serving;
 import dev.herdless.runtime.Chance;
 import dev.herdless.runtime.Clock;
 import dev.herdless.store.Copy;
@@ -46,10 +45,11 @@ public final class Cache {
      * What this node knows of a key.
      *
      * @param key the variant that the request selects
-     * @param unshared why its last answer was not shared, if that was a moment ago
+     * @param unshared why its last answer was not shared, if that was not long ago
+     * @param failing whether its fetches are paused, since the last few have failed
      */
     public record Inspection(
-            Key key, @Nullable Copy copy, @Nullable Reason unshared) {}
+            Key key, @Nullable Copy copy, @Nullable Reason unshared, boolean failing) {}
 
     private final Parts parts;
     private final EventExecutorGroup loops;
@@ -80,6 +80,7 @@ public final class Cache {
                 fleet,
                 new Flights(),
                 new Unshared(clock),
+                new FailingKeys(),
                 new Renditions(memory, workers),
                 new Transit(memoryBytes, Runtime.getRuntime().maxMemory()),
                 new OffHeap(memoryBytes, workers),
@@ -106,11 +107,9 @@ public final class Cache {
     public void handle(Exchange exchange) {
         long startNanos = parts.clock().nanos();
         Routing now = routing;
-        Request request = exchange.request();
-        String path = Targets.normalPath(request.target());
-        Route route = now.routes().match(request.host(), path);
+        Route route = now.routes().match(exchange.request());
         Delivery delivery = new Delivery(parts, exchange, route, startNanos);
-        new Reception(parts, now, delivery, path, overrides.of(route, Clock.toMillis(startNanos))).start();
+        new Reception(parts, now, delivery, overrides.of(route, Clock.toMillis(startNanos))).start();
     }
 
     /** @throws IllegalArgumentException naming what is wrong with the order */
@@ -145,11 +144,10 @@ public final class Cache {
     /** @param reuse whether a copy that the fleet has will do */
     CompletionStage<Warmed> warm(Request request, boolean pin, boolean reuse) {
         Routing now = routing;
-        String path = Targets.normalPath(request.target());
-        Route route = now.routes().match(request.host(), path);
+        Route route = now.routes().match(request);
         Admission admission = route.mode() == Route.Mode.SHADOW
                 ? new Admission.Bypass(Reason.SHADOW)
-                : Keying.admit(route, request, path, parts.queries(), Body.EMPTY);
+                : Keying.admit(now.routes(), route, request, parts.queries());
         if (admission instanceof Admission.Cacheable cacheable) {
             return new Warming(parts, now.originOf(route), route, request, cacheable, pin, reuse, loops.next()).start();
         }
@@ -157,13 +155,18 @@ public final class Cache {
     }
 
     /** Looks without counting as a use. */
-    public Inspection inspect(Key base, Fields request, String peer) {
-        Key key = parts.memory().peek(base) instanceof Variants variants
-                ? base.varying(variants.vary(), request, peer)
-                : base;
-        Copy copy = parts.memory().peek(key) instanceof Copy held ? held : null;
+    public Inspection inspect(Route route, Key base, Fields request, String peer) {
+        Memory memory = parts.memory();
+        long now = parts.clock().millis();
+        Key key = memory.peek(base) instanceof Variants variants ? base.varying(variants.vary(), request, peer) : base;
+        Copy copy = memory.ifRightFor(route, memory.peek(key)) instanceof Copy own ? own : null;
+        if (copy == null || !Serving.wouldServe(route, copy.freshness(), now)) {
+            Copy general = GeneralEntries.inMemory(
+                    memory, route, key, request, peer, other -> Serving.wouldServe(route, other.freshness(), now));
+            copy = general != null ? general : copy;
+        }
         return new Inspection(
-                key, copy, parts.unshared().reason(key, parts.clock().millis()));
+                key, copy, parts.unshared().reason(key, now), parts.failing().refusal(key, now) != null);
     }
 
     public Stats stats() {

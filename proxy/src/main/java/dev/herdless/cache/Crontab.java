@@ -12,7 +12,7 @@ import java.util.Locale;
 import java.util.Optional;
 
 /**
- * The moments that a line of a crontab names, read as Vixie cron reads it.
+ * The moments that a line of a crontab names.
  *
  * <p>When the clocks change, a time that is skipped runs as they jump, and one that comes twice runs once. A line for
  * every hour is a rhythm and not a time of day, so it goes on through the repeated hour.
@@ -21,8 +21,8 @@ public final class Crontab {
     private static final String NOT_FIVE_FIELDS =
             "is not five fields (minute, hour, day, month, weekday) such as \"50 23 * * *\"";
 
-    /** The rarest day is 29 February on a given weekday, which comes at least this often. */
-    private static final int LONGEST_WAIT_YEARS = 40;
+    /** The rarest day is 29 February, which comes at least this often. */
+    private static final int LONGEST_WAIT_YEARS = 8;
 
     private final BitSet minutes;
     private final BitSet hours;
@@ -30,7 +30,7 @@ public final class Crontab {
     private final BitSet months;
     private final BitSet weekdays;
 
-    /** As in Vixie cron, it is enough for the day or the weekday to match unless one of them starts with a star. */
+    /** Where neither the day nor the weekday is a star, it is enough for one of them to match (POSIX). */
     private final boolean eitherDay;
 
     /** @throws IllegalArgumentException with a message that continues a sentence whose subject is the line */
@@ -48,7 +48,7 @@ public final class Crontab {
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException(NOT_FIVE_FIELDS + ": " + e.getMessage(), e);
         }
-        eitherDay = !fields[2].startsWith("*") && !fields[4].startsWith("*");
+        eitherDay = !fields[2].equals("*") && !fields[4].equals("*");
     }
 
     /** The first that is later than {@code after}. Empty if the line names a day that never comes. */

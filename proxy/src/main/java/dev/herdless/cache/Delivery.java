@@ -35,6 +35,7 @@ final class Delivery {
     private final long startNanos;
     private @Nullable Key key;
     private @Nullable Envelope envelope;
+    private @Nullable ResponseHead ownHead;
     private boolean reported;
 
     Delivery(Parts parts, Exchange exchange, Route route, long startNanos) {
@@ -60,6 +61,11 @@ final class Delivery {
         key = by;
     }
 
+    /** The head that the origin sent for this very request, if its copy leaves out some of it. */
+    void useOwnHead(@Nullable ResponseHead head) {
+        ownHead = head;
+    }
+
     void inform(ResponseHead interim) {
         exchange.inform(interim);
     }
@@ -75,7 +81,7 @@ final class Delivery {
         Coding source = stored.coding();
         Coding wanted = source == null ? null : Negotiation.choose(source, request);
         if (wanted == null || wanted == source) {
-            reply(copy, stored.head(), stored.body(), status, nowMillis);
+            replyAsStored(copy, status, nowMillis);
             return;
         }
         CompletableFuture<Optional<Rendition>> rendition = parts.renditions().of(copy, wanted, route.maxBodyBytes());
@@ -84,9 +90,10 @@ final class Delivery {
                 && AcceptEncoding.of(request).acceptable().contains(source);
         Parts.then(needless ? completedFuture(Optional.<Rendition>empty()) : rendition, exchange.loop(), made -> {
             if (made.isPresent()) {
-                reply(copy, made.get().head(), made.get().body(), status, nowMillis);
+                Body body = made.get().body();
+                reply(copy, headFor(stored, made.get().head(), wanted, body.size()), body, status, nowMillis);
             } else if (source == Coding.IDENTITY) {
-                reply(copy, stored.head(), stored.body(), status, nowMillis);
+                replyAsStored(copy, status, nowMillis);
             } else {
                 unreadable.run();
             }
@@ -126,6 +133,20 @@ final class Delivery {
                             startNanos,
                             parts.clock().nanos()));
         }
+    }
+
+    /** @param recoded the coding of the body, if Herdless made that */
+    private EncodedHead headFor(Envelope stored, EncodedHead shared, @Nullable Coding recoded, int bodyBytes) {
+        if (ownHead == null) {
+            return shared;
+        }
+        ResponseHead head = Negotiation.completed(ownHead, bodyBytes, stored.coding() != null);
+        return EncodedHead.of(recoded == null ? head : Negotiation.recoded(head, recoded, bodyBytes));
+    }
+
+    private void replyAsStored(Copy copy, CacheStatus status, long nowMillis) {
+        Envelope stored = copy.envelope();
+        reply(copy, headFor(stored, stored.head(), null, stored.body().size()), stored.body(), status, nowMillis);
     }
 
     private void reply(Copy copy, EncodedHead head, Body body, CacheStatus status, long nowMillis) {

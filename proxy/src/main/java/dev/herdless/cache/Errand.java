@@ -2,7 +2,6 @@ package dev.herdless.cache;
 
 import dev.herdless.cache.Listener.Trigger;
 import dev.herdless.http.Body;
-import dev.herdless.http.Fields;
 import dev.herdless.http.Request;
 import dev.herdless.origin.Origin;
 import dev.herdless.policy.Key;
@@ -14,23 +13,26 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a flight is sent to fetch.
  *
- * @param fields the ones to send
+ * @param request with the target and the fields to send
  * @param body of a query
  * @param seen what the memory tier held under the key when the flight was called for
  * @param nonce on a strict route, the one that the requester checked
+ * @param notBeforeMillis an envelope that arrived earlier is out of date
  */
 record Errand(
         Route route,
         Origin origin,
         Request request,
-        Fields fields,
         Body body,
         Key key,
         @Nullable Entry seen,
         long nonce,
+        long notBeforeMillis,
         Trigger trigger,
         Reach reach,
         boolean pin) {
+
+    static final long ANY_TIME = Long.MIN_VALUE;
 
     /** Who may wait for the flight. */
     enum Reach {

@@ -16,10 +16,13 @@ import dev.herdless.origin.OriginRequest;
 import dev.herdless.origin.Receiver;
 import dev.herdless.policy.Arrival;
 import dev.herdless.policy.Conditions;
+import dev.herdless.policy.Forwarding;
 import dev.herdless.policy.Freshness;
 import dev.herdless.policy.GraphQl;
 import dev.herdless.policy.Key;
 import dev.herdless.policy.Keying;
+import dev.herdless.policy.Provenance;
+import dev.herdless.policy.RequesterFields;
 import dev.herdless.policy.Serving;
 import dev.herdless.policy.Storability;
 import dev.herdless.policy.Storability.Storable;
@@ -58,7 +61,6 @@ final class Fetch implements Receiver {
     private @Nullable Outflow outflow;
     private @Nullable ScheduledFuture<?> timer;
     private boolean awaitingHead = true;
-    private Trigger trigger;
     private int status;
 
     /** @param body null if a 304 has made the held copy's body the answer's */
@@ -71,10 +73,9 @@ final class Fetch implements Receiver {
         this.held = held;
         this.pin = pin;
         this.startNanos = parts.clock().nanos();
-        this.trigger = errand.trigger();
         // On a POST, validators would be conditions for a write.
         this.revalidating = held != null
-                && held.envelope().head().status() == 200
+                && Conditions.canRevalidate(held.envelope().head().decoded())
                 && !errand.request().method().equals(HttpMethod.POST);
     }
 
@@ -82,7 +83,7 @@ final class Fetch implements Receiver {
         Request request = errand.request();
         Fields stored =
                 revalidating && held != null ? held.envelope().head().decoded().fields() : null;
-        Fields fields = Conditions.forFill(parts.forwarding().toOrigin(request, errand.fields()), stored);
+        Fields fields = Conditions.forFill(parts.forwarding().toOrigin(request), stored);
         HttpMethod method = request.isHead() ? HttpMethod.GET : request.method();
         call = errand.origin()
                 .send(
@@ -110,7 +111,8 @@ final class Fetch implements Receiver {
 
     @Override
     public void head(ResponseHead head) {
-        Relay.date(head, parts.clock());
+        Forwarding.toClient(
+                errand.route(), errand.request(), head, parts.clock().wallMillis());
         if (head.status() == 304 && revalidating && held != null) {
             notModified(Conditions.freshened(held.envelope().head().decoded(), head.fields()));
             return;
@@ -127,10 +129,12 @@ final class Fetch implements Receiver {
         if (refusal == null) {
             collect(head);
         } else if (head.isOriginError()) {
-            originError(head, refusal == Reason.CREDENTIALS ? refusal : Reason.ORIGIN_ERROR);
+            originError(head);
         } else {
             handOver(head, Body.EMPTY, refusal);
-            flight.unshareable(refusal, Storing.replacesCopy(status), null);
+            boolean forOtherTarget =
+                    refusal == Reason.REDIRECT && !Keying.keepsTarget(errand.route(), errand.request());
+            flight.unshareable(refusal, Storing.replacesCopy(status) && !forOtherTarget, null);
         }
     }
 
@@ -154,19 +158,16 @@ final class Fetch implements Receiver {
             return;
         }
         collecting = new Collecting(head, new Body.Builder(head.contentLength()), room);
-        if (!Storing.requestersOwnFields(head).isEmpty()) {
-            streamWhileCollecting();
-        }
     }
 
     /** The requester gets the origin's own error, unless it has a stale copy to fall back on. */
-    private void originError(ResponseHead head, Reason reason) {
+    private void originError(ResponseHead head) {
         long retryAfterSeconds = head.retryAfterSeconds(parts.clock().wallMillis());
         Visit client = flight.client();
         if (client != null && client.fallback() != null) {
             cancel();
         } else {
-            handOver(head, Body.EMPTY, reason);
+            handOver(head, Body.EMPTY, Reason.ORIGIN_ERROR);
         }
         flight.failed(Landing.Failed.withStatus(head.status(), retryAfterSeconds));
     }
@@ -205,11 +206,16 @@ final class Fetch implements Receiver {
         long timeout = errand.route().origin().timeout().toMillis();
         long limit =
                 requireNonNull(collecting).head.contentLength() < 0 ? Math.min(STREAM_AFTER_MILLIS, timeout) : timeout;
-        timer = flight.loop().schedule(this::overdueBody, limit, MILLISECONDS);
+        timer = flight.loop().schedule(this::timeIsUp, limit, MILLISECONDS);
         Visit client = flight.client();
         if (client != null && client.fallback() == null) {
             streamWhileCollecting();
         }
+    }
+
+    /** If this node was paused, the rest of the body may be waiting to be read. So the loop gets a turn first. */
+    private void timeIsUp() {
+        timer = flight.loop().schedule(this::overdueBody, 1, MILLISECONDS);
     }
 
     /** Where whole answers came before, this is a stalled origin, and its clients are better off with the copy. */
@@ -252,9 +258,6 @@ final class Fetch implements Receiver {
 
     /** Lets the rest of the answer stream to the requester, or drops it if there is none to take it. */
     private void handOver(ResponseHead head, Body soFar, Reason reason) {
-        if (reason == Reason.CREDENTIALS && trigger == Trigger.MISS) {
-            trigger = Trigger.BYPASS;
-        }
         Visit client = flight.client();
         if (client != null) {
             flight.dropRequester();
@@ -303,12 +306,21 @@ final class Fetch implements Receiver {
 
     private void finish(ResponseHead head, Body body, Storability verdict) {
         if (verdict instanceof Storable storable) {
-            Key key = errand.key()
-                    .varying(storable.vary(), errand.fields(), errand.request().peer());
-            flight.fetched(flight.copyOf(Storing.storedHead(head), body, key, storable.freshness()));
+            Request request = errand.request();
+            Key key = errand.key().varying(storable.vary(), request.fields(), request.peer());
+            RequesterFields.Split split = RequesterFields.split(errand.route(), key, request.fields(), head);
+            Provenance provenance = pin || errand.trigger() == Trigger.WARM
+                    ? storable.provenance().asWarmed()
+                    : storable.provenance();
+            flight.fetched(flight.copyOf(split.stored(), body, key, storable.freshness(), provenance), split.own());
         } else if (verdict instanceof Unstorable unstorable) {
             long now = parts.clock().millis();
-            Copy own = flight.copyOf(head, body, errand.key(), new Freshness(now, now, now, 0, 0, 0, false));
+            Copy own = flight.copyOf(
+                    head,
+                    body,
+                    errand.key(),
+                    new Freshness(now, now, now, 0, 0, 0, false),
+                    errand.route().provenance());
             flight.unshareable(unstorable.reason(), unstorable.reason() != Reason.GRAPHQL_ERRORS, own);
         }
     }
@@ -338,7 +350,7 @@ final class Fetch implements Receiver {
         return Storing.judge(
                 errand.route(),
                 errand.key(),
-                errand.fields(),
+                errand.request(),
                 head,
                 new Arrival(now, parts.clock().wallMillis(), delta),
                 pin);
@@ -371,6 +383,11 @@ final class Fetch implements Receiver {
                 : held.envelope().freshness().lifetimeMillis();
         parts.listener()
                 .fetched(new Listener.Fetched(
-                        errand.route(), trigger, status, parts.clock().nanos() - startNanos, change, lifetimeMillis));
+                        errand.route(),
+                        errand.trigger(),
+                        status,
+                        parts.clock().nanos() - startNanos,
+                        change,
+                        lifetimeMillis));
     }
 }

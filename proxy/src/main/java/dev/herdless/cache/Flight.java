@@ -14,6 +14,7 @@ import dev.herdless.http.ResponseHead;
 import dev.herdless.http.Vary;
 import dev.herdless.policy.Freshness;
 import dev.herdless.policy.Key;
+import dev.herdless.policy.Provenance;
 import dev.herdless.policy.Route;
 import dev.herdless.policy.Serving;
 import dev.herdless.policy.Storing;
@@ -45,7 +46,6 @@ final class Flight {
     private final Parts parts;
     private final Errand errand;
     private final EventExecutor loop;
-    private final long serial;
     private final long overdueNanos;
     private volatile @Nullable Watch watch;
     private @Nullable Waiter requester;
@@ -53,19 +53,20 @@ final class Flight {
     private Lease lease;
     private @Nullable Fetch fetch;
     private int claims;
+    private long serial;
 
     private @Nullable Set<Waiter> joined;
     private boolean landed;
 
-    Flight(Parts parts, Errand errand, Waiter requester, long serial) {
+    Flight(Parts parts, Errand errand, Waiter requester) {
         this.parts = parts;
         this.errand = errand;
         this.loop = requester.loop();
-        this.serial = serial;
         this.overdueNanos = loop.ticker().nanoTime() + MILLISECONDS.toNanos(2 * errand.fillMillis());
         this.requester = requester;
         this.held = errand.held();
         this.lease = new Lease.Local(errand.nonce());
+        drawSerial();
     }
 
     Errand errand() {
@@ -76,11 +77,12 @@ final class Flight {
         return loop;
     }
 
+    /** On a strict route: drawn before the flight first asked the fleet, or if it fetched, before it did that. */
     long serial() {
         return serial;
     }
 
-    /** Of the purge log, when the flight began. */
+    /** Of the purge log, when the flight began or, if it fetched, when it did that. */
     long position() {
         return requireNonNull(watch).position();
     }
@@ -139,9 +141,31 @@ final class Flight {
         if (parts.memory().peek(errand.key()) != errand.seen()) {
             // Another flight landed between the requester's look and this one's start.
             land(new Landing.Outdated());
+        } else if (errand.reach() == Errand.Reach.FLEET && Format1Pins.mayApply(parts, errand)) {
+            Parts.then(Format1Pins.migrate(parts, errand), loop, migrated -> findGeneral());
         } else {
-            claim(held == null ? Envelope.NO_ID : held.envelope().id());
+            findGeneral();
         }
+    }
+
+    /** Before the key's own envelope, which may be older than a warming that has replaced it. */
+    private void findGeneral() {
+        if (errand.reach() != Errand.Reach.FLEET
+                || errand.trigger() != Trigger.MISS
+                || errand.key().preferences().isEmpty()) {
+            claim(heldId());
+            return;
+        }
+        Parts.then(GeneralEntries.inFleet(parts.fleet(), resource(), errand), loop, envelopes -> {
+            for (Envelope envelope : envelopes) {
+                Copy copy = new Copy(envelope, resource());
+                if (hasRoomFor(copy) && parts.memory().put(copy, requireNonNull(watch)) && isFitToServe(copy)) {
+                    land(new Landing.FoundGeneral());
+                    return;
+                }
+            }
+            claim(heldId());
+        });
     }
 
     private void claim(long knownId) {
@@ -163,45 +187,62 @@ final class Flight {
             land(new Landing.Varies(varies.vary()));
         } else if (claim instanceof Claim.Unshareable unshareable) {
             unshareable(unshareable.reason(), unshareable.replacesCopy(), null);
+        } else if (claim instanceof Claim.RecentlyUnshareable recent) {
+            recentlyUnshareable(recent.reason());
         } else if (claim instanceof Claim.Failed failed) {
             failed(Landing.Failed.withStatus(failed.status(), failed.retryAfterSeconds()));
+        }
+    }
+
+    /** A refresh or a warming has a reason of its own to think that the key can be stored. */
+    private void recentlyUnshareable(Reason reason) {
+        if (errand.trigger() == Trigger.MISS) {
+            parts.unshared().note(errand.key(), reason, true);
+            land(new Landing.Unshareable(reason, null));
+        } else {
+            parts.fleet().collapseAgain(errand.key());
+            claim(heldId());
         }
     }
 
     private void found(Envelope envelope, Source source) {
         Watch watching = requireNonNull(watch);
         if (parts.memory().isPurged(watching, envelope.tags())) {
-            land(new Landing.Outdated());
-            return;
-        }
-        if (!parts.transit().hasRoomFor(envelope.body().size())) {
-            unshareable(Reason.MEMORY, false, null);
+            watchAnew();
+            if (source == Source.OTHER_NODE) {
+                // It has waited once in vain, and the next purge could overtake the next fetch too.
+                fetch();
+            } else {
+                claim(heldId());
+            }
             return;
         }
         Copy copy = new Copy(envelope, resource());
-        boolean newer = held == null
-                || envelope.freshness().arrivedMillis()
-                        >= held.envelope().freshness().arrivedMillis();
-        if (newer && parts.memory().put(copy, watching)) {
+        if (!hasRoomFor(copy)) {
+            unshareable(Reason.MEMORY, false, null);
+            return;
+        }
+        long notBeforeMillis = held == null
+                ? errand.notBeforeMillis()
+                : held.envelope().freshness().arrivedMillis();
+        if (envelope.freshness().arrivedMillis() >= notBeforeMillis
+                && envelope.provenance().holdsFor(errand.route())
+                && parts.memory().put(copy, watching)) {
             held = copy;
-            boolean frozen = requester instanceof Visit visit && visit.isFrozen();
-            if (frozen || ((requester == null || requester.accepts(copy)) && wouldServe(copy))) {
-                land(new Landing.Answered(copy, source, null));
+            if (isFitToServe(copy)) {
+                land(new Landing.Answered(copy, source, null, null));
                 return;
             }
         }
         claim(envelope.id());
     }
 
+    /** A purge that came while the flight was claiming does not send it back: its fetch begins after that purge. */
     private void fetch() {
-        if (parts.memory()
-                .isPurged(
-                        requireNonNull(watch),
-                        held == null ? List.of() : held.envelope().tags())) {
-            lease.release();
-            land(new Landing.Outdated());
-            return;
+        if (parts.memory().position() != position()) {
+            watchAnew();
         }
+        drawSerial();
         boolean stillValid =
                 held != null && (!errand.route().isStrict() || held.envelope().hasNonce(lease.nonce()));
         // A pinned copy that is in doubt is fetched again, and its successor is pinned in turn.
@@ -213,35 +254,58 @@ final class Flight {
         fetch.send();
     }
 
-    /** Wraps what the fetch got, as this flight's. */
-    Copy copyOf(ResponseHead head, Body body, Key key, Freshness freshness) {
-        return new Copy(Envelope.of(errand.route(), key, head, body, freshness, lease.nonce(), position()), resource());
+    /** Leaves the purges so far behind, and with them the held copy if they match it. */
+    private void watchAnew() {
+        Watch old = requireNonNull(watch);
+        watch = parts.memory().watch(errand.key().resource());
+        if (held != null && parts.memory().isPurged(old, held.envelope().tags())) {
+            held = null;
+        }
+        parts.memory().unwatch(old);
     }
 
-    /** The fetch got a whole answer that may be stored. */
-    void fetched(Copy copy) {
+    private void drawSerial() {
+        serial = errand.route().isStrict() ? parts.flights().nextSerial() : 0;
+    }
+
+    /** Wraps what the fetch got, as this flight's. */
+    Copy copyOf(ResponseHead head, Body body, Key key, Freshness freshness, Provenance provenance) {
+        return new Copy(
+                Envelope.of(errand.route(), key, head, body, freshness, provenance, lease.nonce(), position()),
+                resource());
+    }
+
+    /**
+     * The fetch got a whole answer that may be stored.
+     *
+     * @param ownHead for the requester, if the copy leaves out some of its fields
+     */
+    void fetched(Copy copy, @Nullable ResponseHead ownHead) {
         Route route = errand.route();
+        parts.failing().forget(errand.key());
         if (isPurged(copy)) {
-            lease.release();
-            land(new Landing.Answered(copy, Source.ORIGIN, Reason.PURGED));
+            lease.overtaken(parts.memory()
+                    .latestPurge(requireNonNull(watch), copy.envelope().tags()));
+            land(new Landing.Answered(copy, Source.ORIGIN, Reason.PURGED, ownHead));
         } else if (Storing.reusesNothing(route) || (route.isStrict() && lease.nonce() == Envelope.NO_NONCE)) {
             lease.release();
-
             land(new Landing.Answered(
-                    copy, Source.ORIGIN, Storing.reusesNothing(route) ? Reason.EXPIRED : Reason.REDIS_DOWN));
+                    copy, Source.ORIGIN, Storing.reusesNothing(route) ? Reason.EXPIRED : Reason.REDIS_DOWN, ownHead));
         } else if (!wouldServe(copy)) {
             // It is kept only to be revalidated, or for when the origin fails. Other nodes fetch their own.
             lease.unshareable(Reason.EXPIRED, true);
-            parts.unshared().note(copy.envelope().key(), Reason.EXPIRED);
-            keep(copy, true);
+            parts.unshared().note(copy.envelope().key(), Reason.EXPIRED, true);
+            keep(copy, true, ownHead);
         } else {
             // Only the answer says whether the key collapses: a pause or a gap may yet make the copy useless.
-            parts.unshared().forget(errand.key());
-            Parts.then(lease.store(copy.envelope()), loop, accepted -> keep(copy, accepted));
+            if (parts.unshared().forget(errand.key())) {
+                parts.fleet().collapseAgain(errand.key());
+            }
+            Parts.then(lease.store(copy.envelope()), loop, accepted -> keep(copy, accepted, ownHead));
         }
     }
 
-    private void keep(Copy copy, boolean accepted) {
+    private void keep(Copy copy, boolean accepted, @Nullable ResponseHead ownHead) {
         if (held != null) {
             parts.renditions().inherit(held, copy);
         }
@@ -250,7 +314,7 @@ final class Flight {
             // Its place was not taken if the answer now varies by other fields.
             parts.memory().remove(held);
         }
-        land(new Landing.Answered(copy, Source.ORIGIN, kept ? null : Reason.PURGED));
+        land(new Landing.Answered(copy, Source.ORIGIN, kept ? null : Reason.PURGED, ownHead));
     }
 
     /**
@@ -260,14 +324,16 @@ final class Flight {
      */
     void unshareable(Reason reason, boolean replacesCopy, @Nullable Copy own) {
         lease.unshareable(reason, replacesCopy);
+        parts.failing().forget(errand.key());
         if (held != null && !replacesCopy) {
             backOff(held, 0);
         } else {
             if (held != null) {
                 parts.memory().remove(held);
             }
-            if (reason != Reason.MEMORY && reason != Reason.CREDENTIALS) {
-                parts.unshared().note(errand.key(), reason);
+            // These two say nothing of the next request with this key.
+            if (reason != Reason.MEMORY && (reason != Reason.REDIRECT || replacesCopy)) {
+                parts.unshared().note(errand.key(), reason, replacesCopy);
             }
         }
         land(new Landing.Unshareable(reason, own));
@@ -277,6 +343,9 @@ final class Flight {
         lease.failed(failure.problem().status(), failure.problem().retryAfterSeconds());
         if (held != null) {
             backOff(held, failure.problem().status());
+        }
+        if (fetch != null && errand.reach() != Errand.Reach.REQUESTER && failure.isOfOrigin()) {
+            parts.failing().note(errand.key(), failure.problem(), parts.clock().millis());
         }
         land(failure);
     }
@@ -304,7 +373,7 @@ final class Flight {
         parts.flights().waitersLeft(waiters.size());
         // Only now can nobody else join, so only now does this cover every purge that came before a waiter.
         Landing told = landing instanceof Landing.Answered answered && isPurged(answered.copy())
-                ? new Landing.Answered(answered.copy(), answered.source(), Reason.PURGED)
+                ? new Landing.Answered(answered.copy(), answered.source(), Reason.PURGED, answered.ownHead())
                 : landing;
         parts.memory().unwatch(requireNonNull(watch));
         if (requester != null) {
@@ -321,6 +390,19 @@ final class Flight {
         return parts.memory().isPurged(watching, copy.envelope().tags())
                 || (held != null
                         && parts.memory().isPurged(watching, held.envelope().tags()));
+    }
+
+    private boolean isFitToServe(Copy copy) {
+        return (requester instanceof Visit visit && visit.isFrozen())
+                || ((requester == null || requester.accepts(copy)) && wouldServe(copy));
+    }
+
+    private boolean hasRoomFor(Copy copy) {
+        return parts.transit().hasRoomFor(copy.envelope().body().size());
+    }
+
+    private long heldId() {
+        return held == null ? Envelope.NO_ID : held.envelope().id();
     }
 
     private boolean wouldServe(Copy copy) {

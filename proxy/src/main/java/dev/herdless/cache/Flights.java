@@ -12,18 +12,23 @@ final class Flights {
     static final int MAX_WAITERS = 100_000;
 
     private final Map<Key, Flight> joinable = new ConcurrentHashMap<>();
-    private final AtomicLong begun = new AtomicLong();
+    private final AtomicLong serials = new AtomicLong();
+    private final LongAdder begun = new LongAdder();
     private final LongAdder ended = new LongAdder();
     private final AtomicInteger waiters = new AtomicInteger();
 
-    /** How many flights have begun. One with a higher serial number begins after this call. */
-    long begun() {
-        return begun.get();
+    /** A flight that draws a higher serial number does so after this call. */
+    long lastSerial() {
+        return serials.get();
+    }
+
+    long nextSerial() {
+        return serials.incrementAndGet();
     }
 
     long underWay() {
         long done = ended.sum();
-        return begun.get() - done;
+        return begun.sum() - done;
     }
 
     int waiters() {
@@ -42,14 +47,14 @@ final class Flights {
      */
     Flight board(Parts parts, Errand errand, Waiter waiter) {
         if (errand.reach() == Errand.Reach.REQUESTER) {
-            return new Flight(parts, errand, waiter, begun.incrementAndGet());
+            return begin(parts, errand, waiter);
         }
         return joinable.compute(errand.key(), (key, flight) -> {
             if (flight != null && flight.isJoinable() && flight.join(waiter)) {
                 waiters.incrementAndGet();
                 return flight;
             }
-            return new Flight(parts, errand, waiter, begun.incrementAndGet());
+            return begin(parts, errand, waiter);
         });
     }
 
@@ -64,5 +69,10 @@ final class Flights {
             joinable.remove(flight.errand().key(), flight);
         }
         ended.increment();
+    }
+
+    private Flight begin(Parts parts, Errand errand, Waiter requester) {
+        begun.increment();
+        return new Flight(parts, errand, requester);
     }
 }

@@ -2,6 +2,7 @@ package dev.herdless.cache;
 
 import dev.herdless.http.Problem;
 import dev.herdless.http.Reason;
+import dev.herdless.http.ResponseHead;
 import dev.herdless.http.Vary;
 import dev.herdless.store.Copy;
 import org.jspecify.annotations.Nullable;
@@ -22,8 +23,16 @@ sealed interface Landing {
      * Waiters may have it, if it passes their own checks.
      *
      * @param unkept why it was not stored; null if it was. {@code PURGED} keeps it from those who came after the purge
+     * @param ownHead for the flight's requester, if the copy leaves out some of its fields
      */
-    record Answered(Copy copy, Source source, @Nullable Reason unkept) implements Landing {}
+    record Answered(
+            Copy copy,
+            Source source,
+            @Nullable Reason unkept,
+            @Nullable ResponseHead ownHead) implements Landing {}
+
+    /** The fleet had a general entry that serves the requester. It is in memory now, where waiters look again. */
+    record FoundGeneral() implements Landing {}
 
     /** The key was wrong: waiters regroup by these fields. */
     record Varies(Vary vary) implements Landing {}
@@ -37,6 +46,11 @@ sealed interface Landing {
 
     /** Waiters get a stale copy, or an error of the same status. They never fan out. */
     record Failed(Problem problem) implements Landing {
+        /** False if the request never reached it. That is not the key's fault, and has a back-off of its own. */
+        boolean isOfOrigin() {
+            return problem.mayHaveReachedOrigin() || problem.cause() == Problem.Cause.PROXY_INTERNAL_RESPONSE;
+        }
+
         /** For an origin's own error answer, which may be meant for its requester alone. */
         static Failed withStatus(int status, long retryAfterSeconds) {
             return new Failed(new Problem(

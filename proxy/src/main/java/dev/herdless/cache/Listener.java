@@ -24,6 +24,9 @@ public interface Listener {
     /** Once for each whole answer on a shadow route, besides {@link #answered}. */
     void shadowed(Shadowed shadowed);
 
+    /** Once for each warming that has stored a response, or has found one in the fleet. */
+    void warmed(Route route, Request request, Key key);
+
     /** Once for each purge that this node applies, those by writes too. */
     void purged(Purge purge);
 

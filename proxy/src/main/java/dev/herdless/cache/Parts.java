@@ -17,7 +17,6 @@ import java.util.function.Consumer;
 /**
  * What every request in a node works with.
  *
- *
  * @param workers for what takes too long for an event loop
  */
 record Parts(
@@ -25,6 +24,7 @@ record Parts(
         Fleet fleet,
         Flights flights,
         Unshared unshared,
+        FailingKeys failing,
         Renditions renditions,
         Transit transit,
         OffHeap offHeap,

@@ -3,13 +3,13 @@ package dev.herdless.cache;
 import dev.herdless.http.Body;
 import dev.herdless.http.Request;
 import dev.herdless.http.ResponseHead;
-import dev.herdless.http.Targets;
 import dev.herdless.policy.Admission;
 import dev.herdless.policy.Arrival;
-import dev.herdless.policy.Freshness;
 import dev.herdless.policy.Key;
 import dev.herdless.policy.Keying;
+import dev.herdless.policy.RequesterFields;
 import dev.herdless.policy.Route;
+import dev.herdless.policy.Routes;
 import dev.herdless.policy.Storability;
 import dev.herdless.policy.Storing;
 import dev.herdless.runtime.Clock;
@@ -31,20 +31,21 @@ final class PostedAnswer {
     private final Route route;
     private final Key key;
     private final ResponseHead head;
-    private final Freshness freshness;
+    private final Storability.Storable storable;
     private final Body.Builder body;
 
-    private PostedAnswer(Parts parts, Route route, Key key, ResponseHead head, Freshness freshness) {
+    private PostedAnswer(Parts parts, Route route, Key key, ResponseHead head, Storability.Storable storable) {
         this.parts = parts;
         this.route = route;
         this.key = key;
         this.head = head;
-        this.freshness = freshness;
+        this.storable = storable;
         this.body = new Body.Builder(head.contentLength());
     }
 
     /** Null unless this answer is one to keep. */
-    static @Nullable PostedAnswer of(Parts parts, Route route, Request post, ResponseHead head, long sentNanos) {
+    static @Nullable PostedAnswer of(
+            Parts parts, Routes routes, Route route, Request post, ResponseHead head, long sentNanos) {
         if (!Storing.standsForGet(route, post, head) || head.contentLength() > MAX_BODY_BYTES) {
             return null;
         }
@@ -59,15 +60,16 @@ final class PostedAnswer {
                 0);
         long elapsedMillis = Clock.toMillis(parts.clock().nanos() - sentNanos);
         Arrival arrival = new Arrival(parts.clock().millis(), parts.clock().wallMillis(), elapsedMillis);
-        if (Keying.admit(route, get, Targets.normalPath(get.target())) instanceof Admission.Cacheable asked
-                && Storing.judge(route, asked.key(), asked.fields(), head, arrival, false)
+        if (Keying.admit(routes, route, get) instanceof Admission.Cacheable asked
+                && Storing.judge(route, asked.key(), get.with(get.target(), asked.fields()), head, arrival, false)
                         instanceof Storability.Storable storable) {
+            Key key = asked.key().varying(storable.vary(), asked.fields(), post.peer());
             return new PostedAnswer(
                     parts,
                     route,
-                    asked.key().varying(storable.vary(), asked.fields(), post.peer()),
-                    Storing.storedHead(head),
-                    storable.freshness());
+                    key,
+                    RequesterFields.split(route, key, asked.fields(), head).stored(),
+                    storable);
         }
         return null;
     }
@@ -80,7 +82,15 @@ final class PostedAnswer {
 
     /** @param position of the purge log when the POST was sent. Its own purge has been applied since */
     void keep(long position) {
-        Envelope envelope = Envelope.of(route, key, head, body.build(), freshness, Envelope.NO_NONCE, position);
+        Envelope envelope = Envelope.of(
+                route,
+                key,
+                head,
+                body.build(),
+                storable.freshness(),
+                storable.provenance(),
+                Envelope.NO_NONCE,
+                position);
         parts.memory().putWritten(new Copy(envelope, key.resourceDigest()));
     }
 }

@@ -1,28 +1,33 @@
 package dev.herdless.cache;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.herdless.http.Digest;
 import dev.herdless.http.Syntax;
+import dev.herdless.http.Tags;
 import dev.herdless.http.Targets;
 import dev.herdless.http.Url;
 import dev.herdless.policy.Invalidation;
+import dev.herdless.policy.Resources;
+import dev.herdless.policy.Route;
 import dev.herdless.policy.Routes;
 import dev.herdless.store.Purge;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Turns what an operator or a write names into a {@link Purge}. */
 final class Purges {
     static final int MAX_NAMES = 10_000;
-    static final int MAX_TAG_LENGTH = 1024;
+
+    private static final Pattern PART_OF_ESCAPE = Pattern.compile("%\\p{XDigit}?$");
 
     private Purges() {}
 
     static Purge of(Invalidation invalidation) {
-        Set<Digest> resources = new HashSet<>(4);
-        invalidation.resources().forEach(resource -> resources.add(Digest.of(resource)));
-        return new Purge(resources, Set.of(), invalidation.tags(), false, false);
+        return new Purge(digests(invalidation.resources()), Set.of(), invalidation.tags(), false, false);
     }
 
     /** @throws IllegalArgumentException naming what is wrong */
@@ -32,7 +37,7 @@ final class Purges {
         for (String list : tagLists) {
             tags.addAll(Syntax.split(list, ','));
             // Cache-Groups allows a comma within one tag.
-            if (list.length() <= MAX_TAG_LENGTH) {
+            if (list.length() <= Tags.MAX_LENGTH) {
                 tags.add(list);
             }
         }
@@ -43,33 +48,44 @@ final class Purges {
         if (names > MAX_NAMES) {
             throw new IllegalArgumentException("one purge takes at most " + MAX_NAMES + " URLs, prefixes and tags");
         }
-        if (tags.stream().anyMatch(tag -> tag.isEmpty() || tag.length() > MAX_TAG_LENGTH)) {
-            throw new IllegalArgumentException("a tag has 1 to " + MAX_TAG_LENGTH + " characters");
+        if (tags.stream().anyMatch(tag -> tag.isEmpty() || tag.length() > Tags.MAX_LENGTH)) {
+            throw new IllegalArgumentException("a tag has 1 to " + Tags.MAX_LENGTH + " characters");
         }
-        Set<Digest> resources = new HashSet<>();
-        Set<Purge.Prefix> starts = new HashSet<>();
+        Set<String> resources = new HashSet<>();
+        Set<String> starts = new HashSet<>();
         for (String url : urls) {
-            Invalidation.resourcesOf(routes, target(url)).forEach(resource -> resources.add(Digest.of(resource)));
+            String target = target(url);
+            resources.addAll(Invalidation.resourcesOf(routes, target));
+            if (!Resources.canListShorter(target)
+                    || routes.matchAnyHost(Targets.normalPath(target)).stream().anyMatch(Route::purgesWholePath)) {
+                starts.addAll(spellingsOfPath(target, "?"));
+            }
         }
         // Other caches want a star at the end, so people type one.
         Stream<String> starred = urls.stream().filter(url -> url.endsWith("*"));
         for (String prefix : Stream.concat(prefixes.stream(), starred).toList()) {
             String target = target(withoutFinalStars(prefix));
-            String path = Targets.normalPath(target);
-            boolean intoQuery = target.contains("?");
-            starts.add(Purge.Prefix.of(intoQuery ? path + "?" + Syntax.after(target, '?') : path));
-            if (intoQuery) {
-                // A route that drops or sorts parameters files the same target under another resource.
-                for (String resource : Invalidation.resourcesOf(routes, target)) {
-                    if (resource.contains("?")) {
-                        starts.add(Purge.Prefix.of(resource));
-                    } else {
-                        resources.add(Digest.of(resource));
-                    }
-                }
+            if (target.contains("?")) {
+                // A route may drop or sort parameters, so any entry of the path may serve a URL that starts like this.
+                resources.addAll(spellingsOfPath(target, ""));
+                starts.addAll(spellingsOfPath(target, "?"));
+            } else {
+                starts.addAll(spellingsOfPath(PART_OF_ESCAPE.matcher(target).replaceFirst(""), ""));
             }
         }
-        return new Purge(resources, starts, tags, all, soft);
+        return new Purge(
+                digests(resources), starts.stream().map(Purge.Prefix::of).collect(toSet()), tags, all, soft);
+    }
+
+    /** As a resource has it, and as format 1 had it. */
+    private static List<String> spellingsOfPath(String target, String ending) {
+        return List.of(Resources.path(target) + ending, Targets.normalPath(target) + ending);
+    }
+
+    private static Set<Digest> digests(Set<String> resources) {
+        Set<Digest> digests = new HashSet<>(4);
+        resources.forEach(resource -> digests.add(Digest.of(resource)));
+        return digests;
     }
 
     private static String withoutFinalStars(String text) {

@@ -32,19 +32,17 @@ final class Reception implements Exchange.Attendant {
     private final Routing routing;
     private final Delivery delivery;
     private final Request request;
-    private final String path;
     private final RouteOverride.Mode override;
 
     private Body.@Nullable Builder reading;
     private Transit.@Nullable Room room;
     private boolean gone;
 
-    Reception(Parts parts, Routing routing, Delivery delivery, String path, RouteOverride.Mode override) {
+    Reception(Parts parts, Routing routing, Delivery delivery, RouteOverride.Mode override) {
         this.parts = parts;
         this.routing = routing;
         this.delivery = delivery;
         this.request = delivery.exchange().request();
-        this.path = path;
         this.override = override;
     }
 
@@ -54,7 +52,7 @@ final class Reception implements Exchange.Attendant {
             delivery.problem(refusal, CacheStatus.notCached(Way.BYPASS, Reason.REFUSED));
             return;
         }
-        Admission admission = Keying.admit(delivery.route(), request, path);
+        Admission admission = Keying.admit(routing.routes(), delivery.route(), request);
         if (!(admission instanceof Admission.NeedsBody)) {
             dispatch(admission, Body.EMPTY, !request.hasBody(), false);
         } else if (request.hasBody()) {
@@ -109,8 +107,7 @@ final class Reception implements Exchange.Attendant {
         Parts.then(
                 identity,
                 delivery.exchange().loop(),
-                found -> dispatch(
-                        Keying.admit(route, request, path, found), body, true, found instanceof Identity.Query));
+                found -> dispatch(Keying.admit(route, request, found), body, true, found instanceof Identity.Query));
     }
 
     private void dispatch(Admission admission, Body read, boolean whole, boolean isQuery) {

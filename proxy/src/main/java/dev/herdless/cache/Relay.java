@@ -5,10 +5,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import dev.herdless.http.Body;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.CacheStatus.Way;
-import dev.herdless.http.FieldKind;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
-import dev.herdless.http.HttpDate;
 import dev.herdless.http.Problem;
 import dev.herdless.http.Reason;
 import dev.herdless.http.Request;
@@ -18,6 +16,7 @@ import dev.herdless.origin.Origin;
 import dev.herdless.origin.OriginRequest;
 import dev.herdless.origin.Receiver;
 import dev.herdless.policy.Admission;
+import dev.herdless.policy.Forwarding;
 import dev.herdless.policy.Invalidation;
 import dev.herdless.runtime.Clock;
 import dev.herdless.store.Purge;
@@ -64,17 +63,10 @@ final class Relay implements Receiver, Exchange.Attendant {
         this.exchange = delivery.exchange();
         this.request = exchange.request();
         this.cacheStatus = cacheStatus;
-        this.mayWrite = !isQuery && (!request.isSafe() || request.fields().has(FieldKind.METHOD_OVERRIDE));
+        this.mayWrite = Invalidation.isWrite(delivery.route(), request, isQuery);
         this.outflow = delivery.outflow();
         this.startNanos = parts.clock().nanos();
         this.positionAtStart = parts.memory().position();
-    }
-
-    /** RFC 9110 §6.6.1: whoever forwards an answer without a date gives it one. */
-    static void date(ResponseHead head, Clock clock) {
-        if (!head.fields().has(Header.DATE)) {
-            head.fields().add(Header.DATE, HttpDate.format(clock.wallMillis()));
-        }
     }
 
     Relay shadowing(Admission admission) {
@@ -87,7 +79,7 @@ final class Relay implements Receiver, Exchange.Attendant {
      * @param whole whether that is all of it
      */
     void send(Body read, boolean whole) {
-        Fields fields = parts.forwarding().toOrigin(request, request.fields());
+        Fields fields = parts.forwarding().toOrigin(request);
         boolean begun = whole || read.size() > 0;
         if (request.hasBody() && begun) {
             fields.remove(Header.EXPECT);
@@ -164,7 +156,7 @@ final class Relay implements Receiver, Exchange.Attendant {
         // A write that was sent whole may still happen, so its answer is awaited for what it voids.
         if (!mayWrite || uploading) {
             cancel();
-            invalidate(null, unused -> {});
+            invalidate(unanswered(false), unused -> {});
         }
     }
 
@@ -180,7 +172,7 @@ final class Relay implements Receiver, Exchange.Attendant {
     public void head(ResponseHead head) {
         stopContinueTimer();
         status = head.status();
-        date(head, parts.clock());
+        Forwarding.toClient(delivery.route(), request, head, parts.clock().wallMillis());
         if (shadow != null) {
             shadow.head(head);
         }
@@ -188,9 +180,9 @@ final class Relay implements Receiver, Exchange.Attendant {
             outflow.gone();
         }
         if (mayWrite) {
-            posted = PostedAnswer.of(parts, delivery.route(), request, head, startNanos);
+            posted = PostedAnswer.of(parts, routing.routes(), delivery.route(), request, head, startNanos);
         }
-        invalidate(head, how -> {
+        invalidate(mayWrite ? Invalidation.of(routing.routes(), delivery.route(), request, head) : null, how -> {
             voided.complete(null);
             outflow.begin(head, how);
         });
@@ -232,13 +224,13 @@ final class Relay implements Receiver, Exchange.Attendant {
         if (status != 0) {
             outflow.abort();
         } else {
-            invalidate(null, how -> delivery.problem(problem, how));
+            invalidate(unanswered(!uploading && problem.mayHaveReachedOrigin()), how -> delivery.problem(problem, how));
         }
     }
 
     /** Voids what the request has changed, if anything, then goes on with the status that tells how that went. */
-    private void invalidate(@Nullable ResponseHead answer, Consumer<CacheStatus> next) {
-        Purge purge = mayWrite ? Purges.of(Invalidation.of(routing.routes(), delivery.route(), request, answer)) : null;
+    private void invalidate(@Nullable Invalidation invalidation, Consumer<CacheStatus> next) {
+        Purge purge = invalidation == null ? null : Purges.of(invalidation);
         if (purge == null || purge.isEmpty()) {
             next.accept(cacheStatus);
             return;
@@ -250,6 +242,10 @@ final class Relay implements Receiver, Exchange.Attendant {
                         confirmed || !delivery.route().isStrict()
                                 ? cacheStatus
                                 : CacheStatus.notCached(Way.BYPASS, Reason.INVALIDATION_UNCONFIRMED)));
+    }
+
+    private @Nullable Invalidation unanswered(boolean mayHaveHappened) {
+        return mayWrite ? Invalidation.unanswered(routing.routes(), delivery.route(), request, mayHaveHappened) : null;
     }
 
     private void cancel() {

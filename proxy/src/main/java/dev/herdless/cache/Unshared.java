@@ -1,10 +1,10 @@
 package dev.herdless.cache;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.herdless.http.Reason;
 import dev.herdless.policy.Key;
+import dev.herdless.policy.Storing;
 import dev.herdless.runtime.Clock;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,40 +12,36 @@ import org.jspecify.annotations.Nullable;
  * another's fetch would only double their time. Thread-safe.
  */
 final class Unshared {
-    private static final long REMEMBERED_MILLIS = 10_000;
-    private static final long MAX_BYTES = 4L * 1024 * 1024;
-    private static final int OVERHEAD_BYTES = 300;
+    /** For a reason that may well be gone with the next response. */
+    private static final long BRIEF_MILLIS = 10_000;
 
     private record Note(Reason reason, long untilMillis) {}
 
-    private final Cache<Key, Note> notes = Caffeine.newBuilder()
-            .executor(Runnable::run)
-            .maximumWeight(MAX_BYTES)
-            .<Key, Note>weigher((key, note) -> OVERHEAD_BYTES + key.weight())
-            .build();
+    private final Map<Key, Note> notes = KeyTable.bounded();
     private final Clock clock;
 
     Unshared(Clock clock) {
         this.clock = clock;
     }
 
-    /** Why the key's last answer was not shared, if that was a moment ago. */
+    /** Why the key's last answer was not shared, if that was not long ago. */
     @Nullable
     Reason reason(Key key, long nowMillis) {
-        Note note = notes.getIfPresent(key);
+        Note note = notes.get(key);
         return note != null && nowMillis < note.untilMillis ? note.reason : null;
     }
 
-    void note(Key key, Reason reason) {
+    /** @param replacesCopy whether the response was news about the URL, and not a mishap such as a slow body */
+    void note(Key key, Reason reason, boolean replacesCopy) {
         long now = clock.millis();
-        if (reason(key, now + REMEMBERED_MILLIS / 2) != reason) {
-            notes.put(key, new Note(reason, now + REMEMBERED_MILLIS));
+        long millis = replacesCopy && Storing.isLasting(reason) ? Storing.LASTING_MILLIS : BRIEF_MILLIS;
+        if (reason(key, now + millis - BRIEF_MILLIS / 2) != reason) {
+            notes.put(key, new Note(reason, now + millis));
         }
     }
 
-    void forget(Key key) {
-        if (notes.getIfPresent(key) != null) {
-            notes.invalidate(key);
-        }
+    /** Whether there was a note. */
+    boolean forget(Key key) {
+        return notes.containsKey(key) && notes.remove(key) != null;
     }
 }

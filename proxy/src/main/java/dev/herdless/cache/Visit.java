@@ -14,8 +14,10 @@ import dev.herdless.http.Request;
 import dev.herdless.http.ResponseHead;
 import dev.herdless.http.Vary;
 import dev.herdless.policy.Admission;
+import dev.herdless.policy.CallerCredentials;
 import dev.herdless.policy.Conditions;
 import dev.herdless.policy.Key;
+import dev.herdless.policy.Keying;
 import dev.herdless.policy.Route;
 import dev.herdless.policy.Serving;
 import dev.herdless.policy.Storing;
@@ -23,11 +25,13 @@ import dev.herdless.policy.Verdict;
 import dev.herdless.store.Copy;
 import dev.herdless.store.Entry;
 import dev.herdless.store.Envelope;
+import dev.herdless.store.Memory;
 import dev.herdless.store.Variants;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.util.concurrent.EventExecutor;
 import io.netty.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,12 +54,19 @@ final class Visit implements Waiter, Exchange.Attendant {
     private final Fields fields;
     private final Body body;
     private final boolean frozen;
-    private final long flightsBeforeArrival;
+    private final long serialAtArrival;
 
     private Key key;
+
+    /** Of the log of purges, when the request arrived. A later purge need not hold for it, so it never starts over for one. */
     private long position;
+
     private long nonce = Envelope.NO_NONCE;
     private Way way = Way.URI_MISS;
+
+    /** Where a copy that is found in memory now has come from; null if the request has waited for a fetch. */
+    private @Nullable Way tier = Way.MEMORY;
+
     private @Nullable Reason unshareable;
     private @Nullable Flight flight;
     private boolean requester;
@@ -70,9 +81,12 @@ final class Visit implements Waiter, Exchange.Attendant {
         this.route = delivery.route();
         this.fields = admission.fields();
         this.body = body;
-        this.frozen = frozen && !route.isStrict();
         this.key = admission.key();
-        this.flightsBeforeArrival = route.isStrict() ? parts.flights().begun() : 0;
+        this.frozen = frozen
+                && !route.isStrict()
+                && CallerCredentials.expiryMillis(route, key, request().target(), fields)
+                        > parts.clock().wallMillis();
+        this.serialAtArrival = route.isStrict() ? parts.flights().lastSerial() : 0;
     }
 
     boolean isFrozen() {
@@ -104,28 +118,58 @@ final class Visit implements Waiter, Exchange.Attendant {
     }
 
     private void look() {
-        position = parts.memory().position();
+        if (flights == 0) {
+            position = parts.memory().position();
+        }
         Entry entry = parts.memory().get(key);
         if (entry instanceof Variants variants) {
             select(variants.vary());
             entry = parts.memory().get(key);
         }
+        entry = parts.memory().ifRightFor(route, entry);
         long now = parts.clock().millis();
         Verdict verdict = entry instanceof Copy copy ? judge(copy, isCurrent(copy), now) : Verdict.FETCH;
         if (entry instanceof Copy copy && verdict.serves()) {
-            serve(copy, verdict, flights == 0 ? hit(Way.MEMORY, copy, now) : CacheStatus.collapsed(way), now);
+            serve(copy, verdict, foundInMemory(copy, now), now);
         } else if (entry instanceof Copy copy
                 && verdict == Verdict.FETCH
                 && lastFailure(copy, now) != 0
                 && fallback() == copy) {
             serveOnError(copy, lastFailure(copy, now));
-        } else if (entry == null
-                && parts.memory().inWantedLanguage(key) instanceof Copy other
-                && judge(other, isCurrent(other), now) == Verdict.SERVE) {
-            answer(other, hit(Way.MEMORY, other, now), now);
-        } else {
+        } else if (!serveGeneral(now) && (entry != null || !serveInWantedLanguage(now))) {
             miss(entry, verdict, now);
         }
+    }
+
+    private boolean serveGeneral(long nowMillis) {
+        Copy copy = general(other -> judge(other, isCurrent(other), nowMillis).serves());
+        if (copy != null) {
+            parts.memory().use(copy.envelope().key());
+            serve(copy, judge(copy, true, nowMillis), foundInMemory(copy, nowMillis), nowMillis);
+        }
+        return copy != null;
+    }
+
+    private boolean serveInWantedLanguage(long nowMillis) {
+        Memory memory = parts.memory();
+        if (memory.ifRightFor(
+                                route,
+                                memory.inWantedLanguage(key, fields, request().peer()))
+                        instanceof Copy other
+                && judge(other, isCurrent(other), nowMillis) == Verdict.SERVE) {
+            answer(other, hit(Way.MEMORY, other, nowMillis), nowMillis);
+            return true;
+        }
+        return false;
+    }
+
+    private @Nullable Copy general(Predicate<Copy> isUsable) {
+        return GeneralEntries.inMemory(
+                parts.memory(), route, key, fields, request().peer(), isUsable);
+    }
+
+    private CacheStatus foundInMemory(Copy copy, long nowMillis) {
+        return tier != null ? hit(tier, copy, nowMillis) : CacheStatus.collapsed(way);
     }
 
     /** The one test of whether a copy may answer this request: from memory, from the fleet or from a flight. */
@@ -150,35 +194,75 @@ final class Visit implements Waiter, Exchange.Attendant {
 
     private void serve(Copy copy, Verdict verdict, CacheStatus status, long nowMillis) {
         answer(copy, status, nowMillis);
-        if (verdict == Verdict.SERVE_AND_REFRESH
-                && !copy.isBackingOff(nowMillis)
-                && !parts.flights().isFetching(key)) {
-            Trigger trigger = nowMillis < copy.freshness().freshUntilMillis() ? Trigger.EARLY : Trigger.STALE;
-            Refresh.start(parts, errand(copy, trigger, Reach.FLEET), loop());
+        if (verdict == Verdict.SERVE_AND_REFRESH && !copy.isBackingOff(nowMillis)) {
+            refresh(copy, nowMillis);
         }
+    }
+
+    /**
+     * A general entry is refreshed as it was fetched, with no preference. But a warmed one serves all preferences only
+     * for its own lifetime, so in its place this request's own entry is fetched, unless it is pinned.
+     */
+    private void refresh(Copy copy, long nowMillis) {
+        Envelope served = copy.envelope();
+        boolean general = !served.key().preferences().equals(key.preferences());
+        boolean outgrown =
+                general && served.provenance().warmed() && !served.freshness().isPinned();
+        Key refreshed = outgrown ? key : served.key();
+        if (parts.flights().isFetching(refreshed)
+                || (outgrown
+                        && (parts.unshared().reason(key, nowMillis) != null
+                                || parts.failing().refusal(key, nowMillis) != null))) {
+            return;
+        }
+        // Nobody waits for it, so it asks for the key's own URL and can store a redirect too.
+        Request sent = request()
+                .with(
+                        Keying.keyedTarget(route.sharing(), request().target()),
+                        general && !outgrown ? refreshed.preferences().appliedTo(fields) : fields);
+        Errand errand = new Errand(
+                route,
+                routing.originOf(route),
+                sent,
+                body,
+                refreshed,
+                outgrown ? parts.memory().peek(key) : copy,
+                nonce,
+                served.freshness().arrivedMillis(),
+                nowMillis < copy.freshness().freshUntilMillis() ? Trigger.EARLY : Trigger.STALE,
+                Reach.FLEET,
+                false);
+        Refresh.start(parts, errand, loop());
     }
 
     private void miss(@Nullable Entry entry, Verdict verdict, long nowMillis) {
         way = verdict == Verdict.FETCH_FOR_CLIENT
                 ? Way.REQUEST
-                : entry != null ? Way.STALE : key.vary().isEmpty() ? Way.URI_MISS : Way.VARY_MISS;
-        Reason alone = key.audience() == Key.Audience.SIGNED_IN
-                ? Reason.CREDENTIALS
-                : unshareable != null ? unshareable : parts.unshared().reason(key, nowMillis);
+                : entry != null ? Way.STALE : holdsOtherVariants() ? Way.VARY_MISS : Way.URI_MISS;
+        Reason alone = unshareable != null ? unshareable : parts.unshared().reason(key, nowMillis);
+        Problem backingOff = alone == null ? parts.failing().refusal(key, nowMillis) : null;
         if (Serving.onlyIfCached(route, fields)) {
             refuse(new Problem(
                     Problem.Cause.PROXY_INTERNAL_RESPONSE, 504, "The request says only-if-cached, and nothing is.", 0));
+        } else if (backingOff != null) {
+            fail(backingOff);
         } else if (alone != null && entry == null && !Conditions.isPlain(request())) {
             relay(alone);
         } else if (alone != null || verdict == Verdict.FETCH_FOR_CLIENT || flights >= MAX_FLIGHTS) {
-            board(errand(entry, Trigger.MISS, Reach.REQUESTER));
+            board(errand(entry, Reach.REQUESTER));
         } else if (parts.flights().waiters() >= Flights.MAX_WAITERS
                 && parts.flights().isFetching(key)) {
             fail(new Problem(Problem.Cause.PROXY_INTERNAL_RESPONSE, "Too many requests are waiting.").retryAfter(1));
         } else {
-            board(errand(
-                    entry, Trigger.MISS, route.isStrict() && nonce == Envelope.NO_NONCE ? Reach.NODE : Reach.FLEET));
+            board(errand(entry, route.isStrict() && nonce == Envelope.NO_NONCE ? Reach.NODE : Reach.FLEET));
         }
+    }
+
+    private boolean holdsOtherVariants() {
+        return !key.vary().isEmpty()
+                || (!key.preferences().isEmpty()
+                        && !route.purgesWholePath()
+                        && parts.memory().holdsAny(key.resourceDigest()));
     }
 
     private void board(Errand errand) {
@@ -206,6 +290,7 @@ final class Visit implements Waiter, Exchange.Attendant {
             return;
         }
         stopWaiting();
+        tier = landing instanceof Landing.FoundGeneral ? Way.REDIS : null;
         if (landing instanceof Landing.Answered answered) {
             answered(landed, answered);
         } else if (landing instanceof Landing.Varies varies) {
@@ -231,16 +316,19 @@ final class Visit implements Waiter, Exchange.Attendant {
         boolean fetched = answered.source() == Source.ORIGIN;
         select(copy.envelope().key().vary());
         if (requester && fetched) {
+            delivery.useOwnHead(answered.ownHead());
             answer(copy, answered.unkept() == null ? CacheStatus.stored(way) : notCached(answered.unkept()), now);
             return;
         }
         boolean cameAfterPurge = answered.unkept() == Reason.PURGED && position > landed.position();
-        if (cameAfterPurge || !key.equals(copy.envelope().key())) {
+        if (cameAfterPurge
+                || !key.equals(copy.envelope().key())
+                || !copy.envelope().provenance().holdsFor(route)) {
             start();
             return;
         }
         // A fetch that began after a strict request arrived is as new as one of its own would be.
-        boolean beganAfterArrival = route.isStrict() && landed.serial() > flightsBeforeArrival;
+        boolean beganAfterArrival = route.isStrict() && landed.serial() > serialAtArrival;
         boolean ownInEffect = beganAfterArrival && fetched && (nonce == Envelope.NO_NONCE || answered.unkept() != null);
         Verdict verdict = ownInEffect
                 ? Verdict.SERVE
@@ -290,11 +378,11 @@ final class Visit implements Waiter, Exchange.Attendant {
     /** The stale copy that this request gets if the origin fails. */
     @Nullable
     Copy fallback() {
-        return parts.memory().peek(key) instanceof Copy copy
-                        && Serving.mayServeOnError(
-                                route, copy.freshness(), parts.clock().millis())
+        Predicate<Copy> isUsable = copy ->
+                Serving.mayServeOnError(route, copy.freshness(), parts.clock().millis());
+        return parts.memory().ifRightFor(route, parts.memory().peek(key)) instanceof Copy copy && isUsable.test(copy)
                 ? copy
-                : null;
+                : general(isUsable);
     }
 
     private void waitedTooLong() {
@@ -338,7 +426,8 @@ final class Visit implements Waiter, Exchange.Attendant {
             serveOnError(stale, problem.status());
         } else {
             delivery.problem(
-                    problem, new CacheStatus(way, 0, CacheStatus.NO_TTL, false, !requester, Reason.ORIGIN_ERROR));
+                    problem,
+                    new CacheStatus(way, 0, CacheStatus.NO_TTL, false, flights > 0 && !requester, Reason.ORIGIN_ERROR));
         }
     }
 
@@ -356,7 +445,11 @@ final class Visit implements Waiter, Exchange.Attendant {
     }
 
     private void answer(Copy copy, CacheStatus status, long nowMillis) {
-        delivery.copy(copy, status, nowMillis, () -> relay(Reason.ENCODING));
+        if (ResponseHead.isRedirect(copy.envelope().head().status()) && !Keying.keepsTarget(route, request())) {
+            relay(Reason.REDIRECT);
+        } else {
+            delivery.copy(copy, status, nowMillis, () -> relay(Reason.ENCODING));
+        }
     }
 
     private void relay(Reason reason) {
@@ -374,9 +467,20 @@ final class Visit implements Waiter, Exchange.Attendant {
         return backoff != null && copy.isBackingOff(nowMillis) ? backoff.status() : 0;
     }
 
-    private Errand errand(@Nullable Entry seen, Trigger trigger, Reach reach) {
+    private Errand errand(@Nullable Entry seen, Reach reach) {
+        Request sent = request().with(request().target(), fields);
         return new Errand(
-                route, routing.originOf(route), request(), fields, body, key, seen, nonce, trigger, reach, false);
+                route,
+                routing.originOf(route),
+                sent,
+                body,
+                key,
+                seen,
+                nonce,
+                Errand.ANY_TIME,
+                Trigger.MISS,
+                reach,
+                false);
     }
 
     private CacheStatus hit(Way tier, Copy copy, long nowMillis) {
@@ -384,7 +488,7 @@ final class Visit implements Waiter, Exchange.Attendant {
     }
 
     private CacheStatus notCached(Reason reason) {
-        return CacheStatus.notCached(reason == Reason.CREDENTIALS ? Way.BYPASS : way, reason);
+        return CacheStatus.notCached(way, reason);
     }
 
     private Request request() {

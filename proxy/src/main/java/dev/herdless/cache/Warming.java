@@ -1,15 +1,16 @@
 package dev.herdless.cache;
 
 import dev.herdless.http.Body;
-import dev.herdless.http.Fields;
 import dev.herdless.http.Reason;
 import dev.herdless.http.Request;
 import dev.herdless.origin.Origin;
 import dev.herdless.policy.Admission;
 import dev.herdless.policy.Key;
+import dev.herdless.policy.Keying;
 import dev.herdless.policy.Route;
 import dev.herdless.policy.Serving;
 import dev.herdless.store.Copy;
+import dev.herdless.store.Entry;
 import dev.herdless.store.Envelope;
 import dev.herdless.store.Variants;
 import io.netty.util.concurrent.EventExecutor;
@@ -24,7 +25,6 @@ final class Warming implements Waiter {
     private final Origin origin;
     private final Route route;
     private final Request request;
-    private final Fields fields;
     private final boolean pin;
     private final boolean reuse;
     private final EventExecutor loop;
@@ -45,8 +45,7 @@ final class Warming implements Waiter {
         this.parts = parts;
         this.origin = origin;
         this.route = route;
-        this.request = request;
-        this.fields = admission.fields();
+        this.request = request.with(Keying.keyedTarget(route.sharing(), request.target()), admission.fields());
         this.key = admission.key();
         this.pin = pin;
         this.reuse = reuse;
@@ -65,7 +64,9 @@ final class Warming implements Waiter {
 
     @Override
     public boolean accepts(Copy copy) {
-        return reuse && (!pin || copy.freshness().isPinned());
+        return reuse
+                && copy.envelope().provenance().warmed()
+                && (!pin || copy.freshness().isPinned());
     }
 
     private void board() {
@@ -74,9 +75,10 @@ final class Warming implements Waiter {
             return;
         }
         if (parts.memory().peek(key) instanceof Variants variants) {
-            key = key.varying(variants.vary(), fields, request.peer());
+            key = key.varying(variants.vary(), request.fields(), request.peer());
         }
-        if (parts.memory().peek(key) instanceof Copy copy
+        Entry seen = parts.memory().ifRightFor(route, parts.memory().peek(key));
+        if (seen instanceof Copy copy
                 && accepts(copy)
                 && !route.isStrict()
                 && Serving.wouldServe(route, copy.freshness(), parts.clock().millis())) {
@@ -87,11 +89,11 @@ final class Warming implements Waiter {
                 route,
                 origin,
                 request,
-                fields,
                 Body.EMPTY,
                 key,
-                parts.memory().peek(key),
+                seen,
                 Envelope.NO_NONCE,
+                Errand.ANY_TIME,
                 Listener.Trigger.WARM,
                 Errand.Reach.FLEET,
                 pin);
@@ -106,16 +108,22 @@ final class Warming implements Waiter {
     @Override
     public void landed(Flight flight, Landing landing) {
         if (landing instanceof Landing.Varies varies) {
-            key = key.varying(varies.vary(), fields, request.peer());
+            key = key.varying(varies.vary(), request.fields(), request.peer());
             board();
         } else if (!requester || landing instanceof Landing.Outdated) {
             board();
         } else if (landing instanceof Landing.Answered answered) {
-            parts.memory().use(answered.copy().envelope().key());
+            Envelope warmed = answered.copy().envelope();
+            parts.memory().use(warmed.key());
             if (answered.unkept() == null && answered.source() == Landing.Source.ORIGIN) {
-                parts.fleet().supersede(answered.copy().envelope());
+                parts.memory()
+                        .supersede(warmed.key().resourceDigest(), warmed.key().digest(), warmed.id());
+                parts.fleet().supersede(warmed);
             }
-            result.complete(new Warmed(answered.copy().envelope().head().status(), answered.unkept()));
+            if (answered.unkept() == null) {
+                parts.listener().warmed(route, request, warmed.key());
+            }
+            result.complete(new Warmed(warmed.head().status(), answered.unkept()));
         } else if (landing instanceof Landing.Unshareable refused) {
             result.complete(new Warmed(0, refused.reason()));
         } else if (landing instanceof Landing.Failed failed) {

@@ -1,9 +1,11 @@
 package dev.herdless.cli;
 
+import dev.herdless.admin.Lifecycle;
 import dev.herdless.config.Inputs;
 import dev.herdless.config.Reload;
 import dev.herdless.config.Settings;
 import dev.herdless.config.SettingsException;
+import dev.herdless.policy.Route;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -37,14 +39,14 @@ final class Configuration {
         return settings;
     }
 
-    /**
-     * @return the changed settings that need a restart
-     * @throws SettingsException or IllegalArgumentException if the old settings stay
-     */
-    synchronized List<String> reload() {
+    /** @throws SettingsException or IllegalArgumentException if the old settings stay */
+    synchronized Lifecycle.Reloaded reload() {
         try {
             lastText = watch == null ? lastText : inputs.text();
             Reload reload = Reload.of(settings, inputs.read(lastText));
+            List<String> cold = reload.inForce().routes().startingCold(settings.routes()).stream()
+                    .map(Route::name)
+                    .toList();
             node.configure(reload.inForce());
             settings = reload.inForce();
             node.insight().events().reloaded(true);
@@ -52,7 +54,12 @@ final class Configuration {
             if (!reload.needsRestart().isEmpty()) {
                 LOG.warn("Changed, but in force only after a restart: {}", String.join(", ", reload.needsRestart()));
             }
-            return reload.needsRestart();
+            if (!cold.isEmpty()) {
+                LOG.warn(
+                        "These routes start cold, since the change makes some or all of their entries wrong: {}",
+                        String.join(", ", cold));
+            }
+            return new Lifecycle.Reloaded(reload.needsRestart(), cold);
         } catch (SettingsException | IllegalArgumentException refused) {
             node.insight().events().reloaded(false);
             String.valueOf(refused.getMessage()).lines().forEach(why -> LOG.error("The old settings stay. {}", why));

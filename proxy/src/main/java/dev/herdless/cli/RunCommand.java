@@ -45,6 +45,17 @@ final class RunCommand extends Subcommand {
     }
 
     @Option(
+            names = "--preserve-host",
+            arity = "0..1",
+            fallbackValue = "true",
+            paramLabel = "BOOL",
+            order = 10,
+            description = "Sends the origin the client's Host. Default: true for http://, false for https://.")
+    void preserveHost(String on) {
+        flags.put(Flag.PRESERVE_HOST, on);
+    }
+
+    @Option(
             names = "--ttl",
             paramLabel = "TIME",
             order = 2,

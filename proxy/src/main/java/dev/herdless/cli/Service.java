@@ -68,7 +68,7 @@ public final class Service implements Lifecycle, AutoCloseable {
     }
 
     @Override
-    public List<String> reload() {
+    public Reloaded reload() {
         return configuration.reload();
     }
 

@@ -31,9 +31,14 @@ final class Description {
         List<Route> routes = settings.routes().all();
         Route fallback = routes.get(routes.size() - 1);
         Description origins = new Description();
-        settings.origins().stream()
-                .filter(origin -> !origin.name().contains("://"))
-                .forEach(origin -> origins.with(origin.name(), origin(origin)));
+        Boolean preserveHost = null;
+        for (OriginSettings origin : settings.origins()) {
+            if (origin.name().contains("://")) {
+                preserveHost = origin.preserveHost();
+            } else {
+                origins.with(origin.name(), origin(origin));
+            }
+        }
         return new Description()
                 .with("listen", Addresses.format(server.listen()))
                 .with("memory", Units.formatSize(settings.memoryBytes()))
@@ -47,6 +52,7 @@ final class Description {
                 .with("tls", tls(server.tls()))
                 .with("admin", admin(settings.admin()))
                 .with("redis", redis(settings.redis()))
+                .with("preserve_host", preserveHost)
                 .with("origins", origins)
                 .with("defaults", route(new Description(), fallback))
                 .with(

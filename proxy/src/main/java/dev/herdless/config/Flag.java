@@ -3,11 +3,12 @@ package dev.herdless.config;
 import java.util.Locale;
 
 /**
- * A setting that has a flag and a variable too. No variable ends in {@code _PORT} or {@code _HOST}, since Kubernetes
- * sets those for any Service whose name starts with {@code herdless}.
+ * A setting that has a flag and a variable too. No variable ends in {@code _PORT} or {@code _SERVICE_HOST}, since
+ * Kubernetes sets those for any Service whose name starts with {@code herdless}.
  */
 public enum Flag {
     ORIGIN("defaults.origin"),
+    PRESERVE_HOST("preserve_host"),
     TTL("defaults.ttl"),
     BETA("defaults.beta"),
     LISTEN("listen"),

@@ -18,13 +18,16 @@ final class OriginReader {
     private static final Duration TIMEOUT = Duration.ofSeconds(60);
 
     /** Stands in where a mistake has been reported. */
-    static final OriginSettings UNKNOWN = plain("", List.of());
+    static final OriginSettings UNKNOWN = plain("", List.of(), null);
 
     private final InetSocketAddress proxy;
+    private final @Nullable Boolean preserveHost;
     private final Set<String> names;
     private final Map<String, OriginSettings> byName = new LinkedHashMap<>();
 
-    OriginReader(Section origins, InetSocketAddress proxy) {
+    /** @param preserveHost for the origins that do not say; null if nothing does */
+    OriginReader(Section origins, InetSocketAddress proxy, @Nullable Boolean preserveHost) {
+        this.preserveHost = preserveHost;
         this.proxy = proxy;
         this.names = origins.names();
         for (String name : names) {
@@ -56,11 +59,11 @@ final class OriginReader {
                     nameOrUrl, "is neither a URL nor a name under origins; " + Suggestions.forWord(nameOrUrl, names));
         }
         Server server = server(nameOrUrl);
-        return byName.computeIfAbsent(server.toString(), name -> plain(name, List.of(server)));
+        return byName.computeIfAbsent(server.toString(), name -> plain(name, List.of(server), preserveHost));
     }
 
-    private static OriginSettings plain(String name, List<Server> servers) {
-        return new OriginSettings(name, servers, CONNECT_TIMEOUT, TIMEOUT, null, false, null, null);
+    private static OriginSettings plain(String name, List<Server> servers, @Nullable Boolean preserveHost) {
+        return new OriginSettings(name, servers, CONNECT_TIMEOUT, TIMEOUT, null, preserveHost, null, null);
     }
 
     private OriginSettings named(String name, Section origin) {
@@ -73,13 +76,14 @@ final class OriginReader {
         if (ca != null && !servers.isEmpty() && servers.stream().noneMatch(Server::secure)) {
             origin.reject("ca", "has no use, since no server is https://; change their URLs, or remove it");
         }
+        Boolean ownPreserveHost = origin.optional("preserve_host", Scalars::bool);
         return new OriginSettings(
                 name,
                 servers,
                 origin.get("connect_timeout", Units::positiveDuration, CONNECT_TIMEOUT),
                 origin.get("timeout", Units::positiveDuration, TIMEOUT),
                 origin.optional("max_concurrency", Scalars::count),
-                origin.get("preserve_host", Scalars::bool, false),
+                ownPreserveHost != null ? ownPreserveHost : preserveHost,
                 healthCheck(origin.switchable("health_check")),
                 ca);
     }

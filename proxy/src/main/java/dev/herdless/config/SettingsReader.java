@@ -34,7 +34,8 @@ final class SettingsReader {
         String accessLog = accessLog(root);
         Section defaults = root.section("defaults");
         RedisSettings redis = redis(root.switchable("redis"));
-        OriginReader origins = new OriginReader(root.section("origins"), server.listen());
+        OriginReader origins = new OriginReader(
+                root.section("origins"), server.listen(), root.optional("preserve_host", Scalars::bool));
         Routes routes = new RouteListReader(root, defaults, origins).read();
         List<WarmJob> warm = WarmReader.read(root.sections("warm", null), routes);
 

@@ -84,6 +84,9 @@ final class YamlSyntax {
         if (BARE_STAR.matcher(line).find() || problem.contains("undefined alias")) {
             return "* refers to an &anchor above, and there is no such anchor; put a value that starts with * in quotes";
         }
+        if (line.matches(".*:\\s+@.*")) {
+            return "put a value that starts with @ in quotes, as in \"@daily\"";
+        }
         if (line.contains("]:")) {
             return "put an IPv6 address in quotes, as in \"[::]:8080\"";
         }

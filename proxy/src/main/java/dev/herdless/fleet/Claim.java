@@ -22,6 +22,9 @@ public sealed interface Claim {
      */
     record Unshareable(Reason reason, boolean replacesCopy) implements Claim {}
 
+    /** Some node's last fetch of the key could not be shared, so nobody should wait for the next. */
+    record RecentlyUnshareable(Reason reason) implements Claim {}
+
     /** The fetch that was waited for failed. */
     record Failed(int status, long retryAfterSeconds) implements Claim {}
 }

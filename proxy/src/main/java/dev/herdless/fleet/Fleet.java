@@ -1,10 +1,12 @@
 package dev.herdless.fleet;
 
+import dev.herdless.http.Digest;
 import dev.herdless.policy.Key;
 import dev.herdless.policy.RouteOverride;
 import dev.herdless.store.Envelope;
 import dev.herdless.store.Purge;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CompletionStage;
 
 /**
@@ -19,12 +21,30 @@ public interface Fleet extends AutoCloseable {
 
     /**
      * Finds an envelope for the key, or wins the right to fetch it. While another node holds the lease, this waits for
-     * that fetch to end or its lease to lapse.
+     * that fetch to end or its lease to lapse. Once a purge has come meanwhile and overtaken that fetch, it waits for no
+     * other, or a key that is often written would keep it waiting for good.
      *
      * @param knownId of the envelope that the caller holds or has rejected, which is never the result
      * @param fillMillis the longest that a granted lease is renewed for
      */
     CompletionStage<Claim> acquire(Key key, long knownId, long fillMillis);
+
+    /**
+     * Only looks: it takes no lease and waits for none.
+     *
+     * @param resource what the key is filed under
+     * @return {@link Claim.Found} or {@link Claim.Varies}; empty if the fleet has nothing
+     */
+    CompletionStage<Optional<Claim>> find(Digest resource, Key key);
+
+    /** Ends {@link Claim.RecentlyUnshareable} for the key. */
+    void collapseAgain(Key key);
+
+    /** Whether a node that writes format 1 may have left a pin. As cheap as reading a field. */
+    boolean mayHoldFormat1();
+
+    /** Deletes the key's envelope from what the nodes share, and tells nobody. False if the fleet did not confirm it. */
+    CompletionStage<Boolean> drop(Digest resource, Key key);
 
     /**
      * For strict routes: the present nonce of the key's resource, asked for after this call began, or

@@ -25,6 +25,14 @@ public interface Lease {
 
     void failed(int status, long retryAfterSeconds);
 
+    /**
+     * A purge has made the response useless. One waiting node takes over, and those that were already waiting when the
+     * purge came fetch beside it.
+     *
+     * @param position of the latest such purge
+     */
+    void overtaken(long position);
+
     /** Ends it with no outcome, so that a waiting node takes over. */
     void release();
 
@@ -40,6 +48,9 @@ public interface Lease {
 
         @Override
         public void failed(int status, long retryAfterSeconds) {}
+
+        @Override
+        public void overtaken(long position) {}
 
         @Override
         public void release() {}

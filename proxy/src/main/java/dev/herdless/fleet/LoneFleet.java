@@ -3,12 +3,14 @@ package dev.herdless.fleet;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.herdless.http.Digest;
 import dev.herdless.policy.Key;
 import dev.herdless.policy.RouteOverride;
 import dev.herdless.store.Envelope;
 import dev.herdless.store.Purge;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +37,24 @@ public final class LoneFleet implements Fleet {
     @Override
     public CompletionStage<Claim> acquire(Key key, long knownId, long fillMillis) {
         return completedFuture(GRANTED);
+    }
+
+    @Override
+    public CompletionStage<Optional<Claim>> find(Digest resource, Key key) {
+        return completedFuture(Optional.empty());
+    }
+
+    @Override
+    public void collapseAgain(Key key) {}
+
+    @Override
+    public boolean mayHoldFormat1() {
+        return false;
+    }
+
+    @Override
+    public CompletionStage<Boolean> drop(Digest resource, Key key) {
+        return completedFuture(true);
     }
 
     @Override

@@ -12,12 +12,13 @@ public sealed interface ByteRange {
     /** The field is malformed, has another unit or asks for several parts, so the whole body is the answer. */
     record Whole() implements ByteRange {}
 
+    static boolean isInBytes(String range) {
+        return Syntax.before(range, '=').equalsIgnoreCase("bytes");
+    }
+
     static ByteRange select(String range, int size) {
         List<String> parts = Syntax.split(Syntax.after(range, '='), ',');
-        if (!Syntax.before(range, '=').equalsIgnoreCase("bytes")
-                || parts.size() != 1
-                || !parts.get(0).contains("-")
-                || size == 0) {
+        if (!isInBytes(range) || parts.size() != 1 || !parts.get(0).contains("-") || size == 0) {
             return new Whole();
         }
         String start = Syntax.before(parts.get(0), '-');

@@ -1,11 +1,10 @@
 package dev.herdless.http;
 
-import java.util.Locale;
 import java.util.regex.Pattern;
 
-/** What a field's name says about a request: whether the field can make the answer differ, and for whom. */
+/** What a field's name says about a request: whether the field can make the response differ, and for whom. */
 public enum FieldKind {
-    /** Defined by HTTP or by browsers. An origin that reads it is expected to say so in {@code Vary}. */
+    /** Defined by HTTP or by browsers, and known here by its exact name. Each has a rule of its own, or is a hint. */
     STANDARD,
     /** About one connection, and never forwarded (RFC 9110 §7.6.1). */
     HOP_BY_HOP,
@@ -15,46 +14,62 @@ public enum FieldKind {
     REWRITING,
     METHOD_OVERRIDE,
     CREDENTIAL,
-    /** Added on the way by tracing, load balancers and CDNs. It differs per request and changes no answer. */
-    INCIDENTAL,
+    /** A client certificate that a proxy has checked. A service mesh adds one to every request. */
+    CERTIFICATE,
+    /** An id, a time or an address that tracing, load balancers and CDNs make anew for each request. */
+    PER_REQUEST,
     CUSTOM;
 
     private static final Pattern HOP_BY_HOP_NAMES =
             Pattern.compile("connection|keep-alive|te|transfer-encoding|upgrade|http2-settings"
                     + "|proxy-(connection|authorization|authenticate|authentication-info)");
+
     private static final Pattern STANDARD_NAMES = Pattern.compile(
-            "accept(-(charset|encoding|language|datetime))?|access-control-request-.*|alt-used|cache-control"
-                    + "|content-(digest|encoding|language|length|location|md5|range|type)|date|device-memory|dnt"
-                    + "|downlink|dpr|early-data|ect|expect|from|host|idempotency-key|last-event-id|max-forwards"
-                    + "|if-(match|none-match|modified-since|unmodified-since|range)|origin|pragma|priority|purpose"
-                    + "|range|referer|rtt|save-data|sec-.*|trailer|upgrade-insecure-requests|user-agent|via"
-                    + "|viewport-width|width");
+            "accept(-encoding|-language)?|alt-used|cache-control|cdn-loop|date|early-data|expect|host|idempotency-key"
+                    + "|content-(digest|encoding|language|length|location|md5|range|type)|max-forwards|origin|pragma"
+                    + "|if-(match|none-match|modified-since|unmodified-since|range)|range|referer|trailer|user-agent|via"
+                    + "|sec-websocket-(extensions|key|protocol|version)");
+
+    private static final Pattern BROWSER_HINTS = Pattern.compile(
+            "dnt|downlink|ect|priority|rtt|save-data|upgrade-insecure-requests|(sec-)?purpose"
+                    + "|(sec-ch-)?(device-memory|dpr|viewport-width|width)"
+                    + "|sec-(browsing-topics|gpc|speculation-tags|fetch-(dest|mode|site|storage-access|user))"
+                    + "|sec-ch-(viewport-height|prefers-(color-scheme|reduced-motion|reduced-transparency))"
+                    + "|sec-ch-ua(-(arch|bitness|form-factors|full-version(-list)?|mobile|model|platform(-version)?|wow64))?");
+
     private static final Pattern FORWARDING_NAMES =
             Pattern.compile("forwarded|x-forwarded-(for|host|port|prefix|proto|protocol|scheme|server|ssl)");
+
     private static final Pattern REWRITING_NAMES = Pattern.compile(
             "x-(host|http-host-override|original-host|original-url|original-uri|rewrite-url|script-name|url-scheme)"
                     + "|x-forwarded-(uri|path)");
+
     private static final Pattern METHOD_OVERRIDE_NAMES = Pattern.compile("x-(http-method(-override)?|method-override)");
-    private static final Pattern INCIDENTAL_NAMES = Pattern.compile(
-            "traceparent|tracestate|traceresponse|baggage|b3|uber-trace-id|sentry-trace|newrelic|grpc-trace-bin|sw8"
-                    + "|elastic-apm-traceparent|request-context|postman-token|cdn-loop|true-client-ip"
-                    + "|(x-)?(request|correlation|trace|span)-?id|(x-b3|x-datadog|x-newrelic|x-instana|ot-tracer)-.*"
-                    + "|x-(amzn-trace-id|amz-cf-id|cloud-trace-context|ot-span-context|dynatrace|client-trace-id)"
-                    + "|x-(real-ip|client-ip|cluster-client-ip|original-forwarded-for|request-start|queue-start)"
-                    + "|x-(varnish|timer|azure-(ref|clientip|socketip|fdid|requestchain)|ms-(client-)?request-id)"
-                    + "|x-envoy-(attempt-count|expected-rq-timeout-ms|external-address|internal|decorator-operation)"
-                    + "|x-envoy-peer-metadata(-id)?|x-amzn-tls-(version|cipher-suite)|akamai-origin-hop"
-                    + "|cf-(ray|connecting-ip|connecting-ipv6|visitor|request-id|ew-via)|fastly-(client-ip|ff|ssl)"
-                    + "|fly-(request-id|client-ip)|cloudfront-viewer-address");
-    private static final Pattern CREDENTIAL_WORDS = Pattern.compile(
-            "auth|token|secret|session|signature|jwt|tenant|account|passw|credential|cookie|bearer|oidc|principal"
-                    + "|user(?!-?agent)|(keys?|cert|sig|hmac)(?![a-z])|(?<![a-z])(sid|otp|uid|pwd)(?![a-z])");
+
+    private static final Pattern CERTIFICATE_NAMES = Pattern.compile(
+            ".*(client|ssl|tls)-?cert(ificate)?(-.*)?|(.*-)?(ssl|tls)-client-(s-dn|i-dn|dn|cn|(subject|issuer)(-dn)?"
+                    + "|serial|fingerprint|sha1|verify)");
+
+    /** Those that {@link #PER_REQUEST_ENDINGS} cannot tell by their last words. */
+    private static final Pattern PER_REQUEST_NAMES = Pattern.compile(
+            "traceparent|tracestate|traceresponse|baggage|b3|sentry-trace|newrelic|grpc-trace-bin|sw8|postman-token"
+                    + "|x-b3-(parentspanid|sampled|flags)|x-datadog-(parent-id|sampling-priority|origin|tags)"
+                    + "|x-newrelic-transaction|x-instana-[tsl]|ot-tracer-sampled|x-ot-span-context|x-dynatrace"
+                    + "|x-(amz-cf-id|amz-id-2|cloud-trace-context|arr-log-id|varnish|timer|vercel-id|edgeconnect-id)"
+                    + "|x-azure-(ref|socketip|requestchain)|x-envoy-(external-address|expected-rq-timeout-ms)"
+                    + "|cf-ray|fastly-ff|cloudfront-viewer-address");
+
+    private static final Pattern PER_REQUEST_ENDINGS = Pattern.compile(
+            "(.*-)?((?<!(pull|merge|change|payment)-)(request|req|correlation|trace|span)-?(id|uuid)|traceparent"
+                    + "|(request|queue)-(start|received)(-time)?|forwarded-for"
+                    + "|(client|real|connecting|remote|source)-?(ip(v[46])?|addr(ess)?|port))");
 
     static FieldKind of(String lowerCaseName) {
         if (HOP_BY_HOP_NAMES.matcher(lowerCaseName).matches()) {
             return HOP_BY_HOP;
         }
-        if (STANDARD_NAMES.matcher(lowerCaseName).matches()) {
+        if (STANDARD_NAMES.matcher(lowerCaseName).matches()
+                || BROWSER_HINTS.matcher(lowerCaseName).matches()) {
             return STANDARD;
         }
         // CGI-style servers read X_Forwarded_Host as X-Forwarded-Host.
@@ -68,15 +83,16 @@ public enum FieldKind {
         if (METHOD_OVERRIDE_NAMES.matcher(name).matches()) {
             return METHOD_OVERRIDE;
         }
-        if (INCIDENTAL_NAMES.matcher(name).matches()) {
-            return INCIDENTAL;
+        if (PER_REQUEST_NAMES.matcher(name).matches()) {
+            return PER_REQUEST;
         }
-        return soundsLikeCredential(name) ? CREDENTIAL : CUSTOM;
-    }
-
-    /** Whether a header or query parameter of this name probably says who the caller is. */
-    public static boolean soundsLikeCredential(String name) {
-        return CREDENTIAL_WORDS.matcher(name.toLowerCase(Locale.ROOT)).find();
+        if (CERTIFICATE_NAMES.matcher(name).matches()) {
+            return CERTIFICATE;
+        }
+        if (CallerNames.mayIdentifyCaller(name)) {
+            return CREDENTIAL;
+        }
+        return PER_REQUEST_ENDINGS.matcher(name).matches() && !CallerNames.isTenant(name) ? PER_REQUEST : CUSTOM;
     }
 
     /** Counted from the top, since {@link Header} counts from the bottom. */

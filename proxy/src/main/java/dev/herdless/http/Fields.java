@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,6 +48,10 @@ public final class Fields {
         return names[index];
     }
 
+    public Stream<FieldName> names() {
+        return Arrays.stream(names, 0, size);
+    }
+
     public String value(int index) {
         return values[index];
     }
@@ -79,13 +84,16 @@ public final class Fields {
         if (!has(header)) {
             return null;
         }
-        String joined = null;
+        String only = null;
         for (int i = 0; i < size; i++) {
             if (names[i].is(header)) {
-                joined = joined == null ? values[i] : joined + (header == Header.COOKIE ? "; " : ", ") + values[i];
+                if (only != null) {
+                    return String.join(header == Header.COOKIE ? "; " : ", ", lines(header));
+                }
+                only = values[i];
             }
         }
-        return joined;
+        return only;
     }
 
     public List<String> lines(Header header) {
@@ -172,6 +180,16 @@ public final class Fields {
     /** @param mask of {@link Header#mask} and {@link FieldKind#bit} */
     public Fields removeAll(long mask) {
         return hasAny(mask) ? removeIf(name -> name.isAny(mask)) : this;
+    }
+
+    /** The lines whose names pass the test, in a new instance. */
+    public Fields only(Predicate<FieldName> wanted) {
+        return copy().removeIf(wanted.negate());
+    }
+
+    public Fields addAll(Fields other) {
+        addAll(other, 0, other.size);
+        return this;
     }
 
     public Fields removeIf(Predicate<FieldName> unwanted) {

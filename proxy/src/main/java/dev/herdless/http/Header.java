@@ -8,7 +8,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The fields that Herdless reads or writes itself. Each has a bit, so asking whether one is present is one test. */
 public enum Header {
+    ACCEPT("Accept"),
     ACCEPT_ENCODING("Accept-Encoding"),
+    ACCEPT_LANGUAGE("Accept-Language"),
     ACCESS_CONTROL_ALLOW_ORIGIN("Access-Control-Allow-Origin"),
     AGE("Age"),
     AUTHORIZATION("Authorization"),
@@ -46,6 +48,7 @@ public enum Header {
     RANGE("Range"),
     RETRY_AFTER("Retry-After"),
     SET_COOKIE("Set-Cookie"),
+    SURROGATE_CONTROL("Surrogate-Control"),
     SURROGATE_KEY("Surrogate-Key"),
     TE("TE"),
     TRAILER("Trailer"),
@@ -53,6 +56,7 @@ public enum Header {
     UPGRADE("Upgrade"),
     VARY("Vary"),
     VIA("Via"),
+    X_ACCEL_EXPIRES("X-Accel-Expires"),
     X_FORWARDED_FOR("X-Forwarded-For"),
     X_FORWARDED_HOST("X-Forwarded-Host"),
     X_FORWARDED_PROTO("X-Forwarded-Proto");

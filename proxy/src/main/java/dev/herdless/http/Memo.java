@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * Remembers what a pure parser made of recent texts, for fields that have few values in practice. Threads share it
  * without locks: its entries are immutable, so a race costs no more than parsing again.
  */
-final class Memo<T> {
+public final class Memo<T> {
     private static final int SLOTS = 256;
     private static final int LONGEST_KEPT = 256;
 
@@ -17,11 +17,11 @@ final class Memo<T> {
     private final AtomicReferenceArray<@Nullable Entry<T>> entries = new AtomicReferenceArray<>(SLOTS);
     private final Function<String, T> parser;
 
-    Memo(Function<String, T> parser) {
+    public Memo(Function<String, T> parser) {
         this.parser = parser;
     }
 
-    T get(String text) {
+    public T get(String text) {
         int slot = text.hashCode() & (SLOTS - 1);
         Entry<T> entry = entries.get(slot);
         if (entry == null || !entry.text.equals(text)) {

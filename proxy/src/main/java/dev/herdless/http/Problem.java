@@ -49,6 +49,18 @@ public record Problem(Cause cause, int status, String detail, long retryAfterSec
         return new Problem(Cause.HTTP_REQUEST_ERROR, status, detail, 0);
     }
 
+    /** Whether the request may have reached the origin, although no response came. */
+    public boolean mayHaveReachedOrigin() {
+        return switch (cause) {
+            case CONNECTION_TERMINATED,
+                    HTTP_RESPONSE_INCOMPLETE,
+                    HTTP_RESPONSE_HEADER_SECTION_SIZE,
+                    HTTP_RESPONSE_TIMEOUT,
+                    HTTP_PROTOCOL_ERROR -> true;
+            default -> false;
+        };
+    }
+
     public Problem retryAfter(long seconds) {
         return new Problem(cause, status, detail, seconds);
     }

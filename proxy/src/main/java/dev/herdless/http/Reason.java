@@ -20,7 +20,13 @@ public enum Reason {
     UPGRADE,
     /** {@code If-Match} and {@code If-Unmodified-Since} are for the origin to judge. */
     PRECONDITION,
+    /** {@code Range} has another unit than bytes, which only the origin can apply. */
+    RANGE,
+    /** Origins differ in how they read the path, and the readings belong to different routes. */
+    AMBIGUOUS_PATH,
     CREDENTIALS,
+    /** The request's token or signed URL says that its time is over. */
+    CREDENTIAL_EXPIRED,
     CLIENT_NO_STORE,
     SET_COOKIE,
     PRIVATE,
@@ -31,6 +37,10 @@ public enum Reason {
     /** Its lifetime was zero, or over when it came. */
     EXPIRED,
     STATUS,
+    /** A redirect that may depend on what the key leaves out of the query, or that points at its own URL. */
+    REDIRECT,
+    /** The response tells a web server in front to send a file, as with {@code X-Accel-Redirect}. */
+    INTERNAL_REDIRECT,
     VARY_STAR,
     TOO_LARGE,
     /** The body does not end, or has trailers. */

@@ -49,6 +49,10 @@ public record Request(
                 method, parsed.target(), fields.removeHopByHop(), host, parsed.secure(), "1.1", "127.0.0.1", 0);
     }
 
+    public Request with(String otherTarget, Fields otherFields) {
+        return new Request(method, otherTarget, otherFields, host, secure, version, peer, bodyLength);
+    }
+
     public boolean hasBody() {
         return bodyLength != 0;
     }

@@ -26,6 +26,10 @@ public record ResponseHead(int status, String reason, Fields fields) {
         return status >= 200 && status != 204 && status != 304;
     }
 
+    public static boolean isRedirect(int status) {
+        return status / 100 == 3 && status != 304;
+    }
+
     /** Whether the status says that the origin is in trouble, so that an older copy is the better answer. */
     public boolean isOriginError() {
         return status == 500 || status == 502 || status == 503 || status == 504 || status == 429;
@@ -36,6 +40,14 @@ public record ResponseHead(int status, String reason, Fields fields) {
         return Syntax.before(Objects.toString(fields.get(Header.CONTENT_TYPE), ""), ';')
                 .trim()
                 .toLowerCase(Locale.ROOT);
+    }
+
+    /** As a comparison with {@link #mediaType}, but it makes no string. */
+    public boolean hasMediaType(String type) {
+        String own = fields.get(Header.CONTENT_TYPE);
+        return own != null
+                && own.regionMatches(true, 0, type, 0, type.length())
+                && (own.length() == type.length() || "; ".indexOf(own.charAt(type.length())) >= 0);
     }
 
     /** What {@code Retry-After} asks for, in either of its forms; 0 if nothing. */

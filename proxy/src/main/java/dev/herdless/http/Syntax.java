@@ -21,6 +21,7 @@ public final class Syntax {
         List<String> pieces = new ArrayList<>(4);
         boolean quoted = false;
         int start = 0;
+        int lastQuote = text.lastIndexOf('"');
         for (int i = 0; i <= text.length(); i++) {
             if (i == text.length() || (text.charAt(i) == separator && !quoted)) {
                 String piece = text.substring(start, i).trim();
@@ -30,8 +31,8 @@ public final class Syntax {
                 start = i + 1;
             } else if (text.charAt(i) == '"') {
                 // A quote that never closes must not hide what follows it, which may be "private".
-                quoted = !quoted && text.indexOf('"', i + 1) > 0;
-            } else if (text.charAt(i) == '\\' && quoted && text.indexOf('"', i + 2) > 0) {
+                quoted = !quoted && lastQuote > i;
+            } else if (text.charAt(i) == '\\' && quoted && lastQuote > i + 1) {
                 i++;
             }
         }

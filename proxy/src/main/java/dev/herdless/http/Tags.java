@@ -42,6 +42,8 @@ public final class Tags {
     private static final Pattern SPACES = Pattern.compile("[ \t]+");
     private static final Pattern SPACES_AND_COMMAS = Pattern.compile("[ \t,]+");
 
+    private static final Pattern ONE_STRING = Pattern.compile("\"[^\",]+\"");
+
     private Tags() {}
 
     /** The tags of a response, from all fields that carry them. */
@@ -62,13 +64,23 @@ public final class Tags {
         return List.copyOf(tags);
     }
 
-    /** From {@code Cache-Group-Invalidation} (RFC 9875 §3). */
+    /**
+     * From {@code Cache-Group-Invalidation} (RFC 9875 §3). A well-formed string is not split at its spaces, or each write
+     * to {@code "product 1"} would invalidate every product.
+     */
     public static Set<String> invalidatedBy(Fields response) {
         if (!response.has(Header.CACHE_GROUP_INVALIDATION)) {
             return Set.of();
         }
         Set<String> tags = new LinkedHashSet<>();
-        read(response.lines(Header.CACHE_GROUP_INVALIDATION), Format.GROUPS, tags);
+        for (String member : response.members(Header.CACHE_GROUP_INVALIDATION)) {
+            String item = withoutParameters(member);
+            if (ONE_STRING.matcher(item).matches()) {
+                tags.add(Syntax.unquote(asText(item)));
+            } else {
+                read(List.of(member), Format.GROUPS, tags);
+            }
+        }
         return tags;
     }
 

@@ -68,11 +68,32 @@ public final class Targets {
     }
 
     private static boolean isSecret(String parameter) {
-        String name = withNormalEscapes(parameter);
-        return FieldKind.soundsLikeCredential(name) || name.equalsIgnoreCase("code");
+        String name = decode(parameter);
+        return CallerNames.mayIdentifyCaller(name) || CallerNames.isSecret(name) || name.equalsIgnoreCase("code");
     }
 
-    private static String withNormalEscapes(String text) {
+    /** With every escape replaced by its byte, one character per byte. A stray {@code %} stays. */
+    public static String decode(String text) {
+        return text.indexOf('%') < 0 ? text : respell(text, (c, wasEscaped) -> false);
+    }
+
+    /** In one spelling, however it was escaped: only {@code reserved} and what is not visible ASCII stay so. */
+    public static String withFewestEscapes(String text, String reserved) {
+        return respell(text, (c, wasEscaped) -> c <= ' ' || c >= 0x7f || reserved.indexOf(c) >= 0);
+    }
+
+    /** Unreserved characters are decoded, and all other escapes are in upper case (RFC 3986 §6.2.2). */
+    public static String withNormalEscapes(String text) {
+        return respell(
+                text,
+                (c, wasEscaped) -> c >= 0x7f || (wasEscaped && !Character.isLetterOrDigit(c) && "-._~".indexOf(c) < 0));
+    }
+
+    private interface Escaping {
+        boolean escapes(int c, boolean wasEscaped);
+    }
+
+    private static String respell(String text, Escaping escaping) {
         StringBuilder normal = new StringBuilder(text.length());
         for (int i = 0; i < text.length(); i++) {
             int c = text.charAt(i);
@@ -84,7 +105,7 @@ public final class Targets {
                 c = HexFormat.fromHexDigits(text, i + 1, i + 3);
                 i += 2;
             }
-            if (c >= 0x7f || (escaped && !Character.isLetterOrDigit(c) && "-._~".indexOf(c) < 0)) {
+            if (escaping.escapes(c, escaped)) {
                 HEX.toHexDigits(normal.append('%'), (byte) c);
             } else {
                 normal.append((char) c);
@@ -93,7 +114,8 @@ public final class Targets {
         return normal.toString();
     }
 
-    private static String withoutDotSegments(String path) {
+    /** Doubled slashes are merged too. */
+    public static String withoutDotSegments(String path) {
         ArrayDeque<String> kept = new ArrayDeque<>();
         boolean endsInSlash = false;
         for (String segment : path.split("/", -1)) {

@@ -46,10 +46,12 @@ public record Url(boolean secure, String host, String target) {
         boolean secure = "https".equalsIgnoreCase(parts.group(1));
         String host = Objects.toString(parts.group(2), "").toLowerCase(Locale.ROOT);
         String target = Objects.toString(parts.group(3), "");
-        return new Url(
-                secure,
-                host.replaceFirst(secure ? ":443$" : ":80$", ""),
-                target.startsWith("/") ? target : "/" + target);
+        return new Url(secure, withoutDefaultPort(host, secure), target.startsWith("/") ? target : "/" + target);
+    }
+
+    public static String withoutDefaultPort(String authority, boolean secure) {
+        String port = secure ? ":443" : ":80";
+        return authority.endsWith(port) ? authority.substring(0, authority.length() - port.length()) : authority;
     }
 
     /** A {@code Location} or the like, as seen from the request for {@code baseTarget} (RFC 3986 §5.2). */

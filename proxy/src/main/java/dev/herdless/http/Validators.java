@@ -1,10 +1,14 @@
 package dev.herdless.http;
 
 import java.util.OptionalLong;
+import java.util.regex.Pattern;
 
 /** A client's conditions, held against a stored answer's validators (RFC 9110 §13, RFC 9111 §4.3.2). */
 public final class Validators {
     private static final long STRONG_DATE_MARGIN_MILLIS = 1000;
+
+    private static final String RECODED_MARK = "~herdless";
+    private static final Pattern RECODED_TAG = Pattern.compile("W/(\"?[^\"\\s]*?)" + RECODED_MARK + "(?=\"|,|$)");
 
     private Validators() {}
 
@@ -47,10 +51,27 @@ public final class Validators {
     }
 
     public static boolean matchWeakly(String etag, String other) {
-        return weak(etag).equals(weak(other));
+        return weak(asOfOrigin(etag)).equals(weak(asOfOrigin(other)));
     }
 
-    public static String weak(String etag) {
+    /**
+     * The entity tag for a body that Herdless has put into another coding. The bytes are not the origin's, so it is
+     * weak (RFC 9110 §8.8.1). A tag that was strong gets a mark, by which any node can give the origin its own tag back.
+     */
+    public static String recoded(String etag) {
+        if (etag.startsWith("W/")) {
+            return etag;
+        }
+        int end = etag.length() - (etag.length() > 1 && etag.endsWith("\"") ? 1 : 0);
+        return "W/" + etag.substring(0, end) + RECODED_MARK + etag.substring(end);
+    }
+
+    /** The reverse of {@link #recoded}, for a list of entity tags. */
+    public static String asOfOrigin(String etags) {
+        return etags.contains(RECODED_MARK) ? RECODED_TAG.matcher(etags).replaceAll("$1") : etags;
+    }
+
+    private static String weak(String etag) {
         return etag.startsWith("W/") ? etag : "W/" + etag;
     }
 }

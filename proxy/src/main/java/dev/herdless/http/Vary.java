@@ -6,6 +6,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.stream.IntStream;
 
 /**
  * The request fields that select among an answer's variants (RFC 9111 §4.1).
@@ -61,8 +62,18 @@ public record Vary(List<String> names) {
         return (namesCaller(names) ? selection.append(peer) : selection).toString();
     }
 
+    /** The names for which the request has other values than this result of {@link #select}. */
+    public List<String> namesThatDiffer(String selection, Fields request, String peer) {
+        String[] selected = selection.split("\n", -1);
+        String[] asked = select(request, peer).split("\n", -1);
+        return IntStream.range(0, names.size())
+                .filter(i -> !selected[i].equals(asked[i]))
+                .mapToObj(names::get)
+                .toList();
+    }
+
     /** Fields of known grammar lose their spaces and case. A custom field loses only the space after a comma. */
-    private static String normalise(String name, String value) {
+    public static String normalise(String name, String value) {
         if (!UNORDERED.contains(name) && !name.equals("accept-language")) {
             boolean list = value.contains(", ")
                     && !value.contains("\"")

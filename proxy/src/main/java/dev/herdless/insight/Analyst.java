@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.herdless.cache.Listener.Outcome;
 import dev.herdless.cache.Listener.Shadowed;
+import dev.herdless.http.Request;
 import dev.herdless.policy.Key;
 import dev.herdless.policy.Route;
 import dev.herdless.policy.Routes;
@@ -36,15 +37,19 @@ final class Analyst implements AutoCloseable {
 
     private record Passed(Shadowed shadowed, long endNanos, long wallMillis) {}
 
+    private record Warming(Route route, Request request, Key key) {}
+
     private final Clock clock;
     private final long startMillis;
     private final Inbox<Sample> samples = new Inbox<>(MAX_WAITING, sample -> 1);
     private final Inbox<Passed> passed = new Inbox<>(MAX_WAITING, answer -> 1);
+    private final Inbox<Warming> warmings = new Inbox<>(MAX_WAITING, warming -> 1);
     private final ScheduledExecutorService thread =
             Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("herdless-insight", true));
 
     private final Window<Report.Point> history = new Window<>(HISTORY_POINTS);
     private final KeyNotes notes = new KeyNotes();
+    private final WarmMisses warmMisses = new WarmMisses();
     private Map<String, Study> studies = Map.of();
     private Tally ofRemovedRoutes = Tally.ZERO;
     private Tally atLastPoint = Tally.ZERO;
@@ -67,6 +72,10 @@ final class Analyst implements AutoCloseable {
 
     void offer(Shadowed shadowed) {
         passed.offer(new Passed(shadowed, clock.nanos(), clock.wallMillis()));
+    }
+
+    void offerWarmed(Route route, Request request, Key key) {
+        warmings.offer(new Warming(route, request, key));
     }
 
     /** What was learnt of a route holds until its settings change. */
@@ -149,7 +158,9 @@ final class Analyst implements AutoCloseable {
     }
 
     private void catchUp() {
+        warmings.drain(warming -> warmMisses.warmed(warming.route, warming.request, warming.key));
         samples.drain(sample -> {
+            warmMisses.add(sample.outcome);
             Key key = sample.outcome.key();
             latestKey = key == null ? latestKey : key;
             Study study = studyOf(sample.outcome.route());

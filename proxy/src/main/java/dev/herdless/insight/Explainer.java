@@ -1,26 +1,27 @@
 package dev.herdless.insight;
 
 import dev.herdless.cache.Cache;
-import dev.herdless.http.Body;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Reason;
 import dev.herdless.http.Request;
-import dev.herdless.http.Targets;
+import dev.herdless.http.ResponseHead;
 import dev.herdless.policy.Admission;
+import dev.herdless.policy.CallerCredentials;
 import dev.herdless.policy.Freshness;
 import dev.herdless.policy.Key;
+import dev.herdless.policy.KeyedFields;
 import dev.herdless.policy.Keying;
 import dev.herdless.policy.Queries;
 import dev.herdless.policy.Route;
 import dev.herdless.policy.RouteOverride;
 import dev.herdless.policy.Routes;
 import dev.herdless.policy.Serving;
+import dev.herdless.runtime.Clock;
 import dev.herdless.store.Copy;
 import dev.herdless.store.Envelope;
 import io.netty.handler.codec.http.HttpMethod;
 import java.time.Duration;
 import java.util.List;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -35,20 +36,19 @@ public final class Explainer {
     private final boolean keyedByBody;
 
     private Explainer(Routes routes, Request request) {
-        String path = Targets.normalPath(request.target());
         this.request = request;
         routeCount = routes.all().size();
-        route = routes.match(request.host(), path);
-        keyedByBody = Keying.admit(route, request, path) instanceof Admission.NeedsBody && !isPlainRead(request);
+        route = routes.match(request);
+        keyedByBody = Keying.admit(routes, route, request) instanceof Admission.NeedsBody && !isPlainRead(request);
         admission = keyedByBody
-                ? Keying.admit(route, request, path, new Queries.Identity.Query("body"))
-                : Keying.admit(route, request, path, new Queries(), Body.EMPTY);
+                ? Keying.admit(route, request, new Queries.Identity.Query("body"))
+                : Keying.admit(routes, route, request, new Queries());
     }
 
     /** From the settings alone. */
     public static Explanation explain(Routes routes, Request request) {
         Explainer explainer = new Explainer(routes, request);
-        return explainer.describe(explainer.refusal(false), explainer.key(), null, null);
+        return explainer.describe(explainer.refusal(Clock.SYSTEM.wallMillis()), explainer.key(), null, null);
     }
 
     /** Also from what this node holds and has seen. */
@@ -60,16 +60,16 @@ public final class Explainer {
         long now = insight.clock().millis();
         Key key = key();
         Cache.Inspection seen = key != null && admission instanceof Admission.Cacheable cacheable
-                ? cache.inspect(key, cacheable.fields(), request.peer())
+                ? cache.inspect(route, key, cacheable.fields(), request.peer())
                 : null;
         Copy copy = seen == null ? null : seen.copy();
         Refused refused = copy == null ? insight.analyst().lastRefusal(route, key) : null;
 
-        Reason reason = isPassedByOverride(cache) ? Reason.OVERRIDE : refusal(copy != null);
-        if (reason == null && copy == null && seen != null) {
-            reason = refused != null && refused.sameKey() && !refused.remedy().isPassing()
-                    ? refused.remedy().reason()
-                    : seen.unshared();
+        Reason reason = isPassedByOverride(cache)
+                ? Reason.OVERRIDE
+                : refusal(insight.clock().wallMillis());
+        if (reason == null && seen != null) {
+            reason = copy == null ? lately(seen, refused) : ofHeld(copy);
         }
         return describe(
                 reason,
@@ -78,13 +78,33 @@ public final class Explainer {
                 refused == null ? null : refused.shown(now));
     }
 
-    /** @param held whether the origin has already given an answer under this key that could be stored */
-    private @Nullable Reason refusal(boolean held) {
+    /** Why the key has no entry, if what this node has seen tells. */
+    private @Nullable Reason lately(Cache.Inspection seen, @Nullable Refused refused) {
+        if (seen.failing()) {
+            return Reason.ORIGIN_ERROR;
+        }
+        Reason reason =
+                refused != null && refused.sameKey() && !refused.remedy().isPassing()
+                        ? refused.remedy().reason()
+                        : null;
+        // A redirect may have been refused for another spelling of the query than this one.
+        return reason == null || (reason == Reason.REDIRECT && Keying.keepsTarget(route, request))
+                ? seen.unshared()
+                : reason;
+    }
+
+    private @Nullable Reason ofHeld(Copy copy) {
+        boolean redirect = ResponseHead.isRedirect(copy.envelope().head().status());
+        return redirect && !Keying.keepsTarget(route, request) ? Reason.REDIRECT : null;
+    }
+
+    private @Nullable Reason refusal(long wallMillis) {
         if (route.mode() == Route.Mode.SHADOW) {
             return Reason.SHADOW;
         }
         if (admission instanceof Admission.Cacheable cacheable) {
-            return cacheable.key().audience() == Key.Audience.SIGNED_IN && !held ? Reason.CREDENTIALS : null;
+            long expiry = CallerCredentials.expiryMillis(route, cacheable.key(), request.target(), cacheable.fields());
+            return expiry <= wallMillis ? Reason.CREDENTIAL_EXPIRED : null;
         }
         return ((Admission.Bypass) admission).reason();
     }
@@ -135,12 +155,11 @@ public final class Explainer {
     }
 
     private Explanation.KeyParts parts(Key key) {
-        Stream<String> keyed = IntStream.range(0, request.fields().size())
-                .mapToObj(request.fields()::name)
-                .filter(name -> Keying.keepsApart(route, key.audience(), name))
-                .map(name -> name.lowerCase());
-        List<String> headers = Stream.of(keyed, route.sharing().keyHeaders().stream(), key.vary().names().stream())
-                .flatMap(names -> names)
+        List<String> headers = Stream.of(
+                        KeyedFields.in(key),
+                        route.sharing().keyHeaders(),
+                        key.vary().names())
+                .flatMap(List::stream)
                 .distinct()
                 .sorted()
                 .toList();

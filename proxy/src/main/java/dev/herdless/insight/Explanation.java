@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * What Herdless makes of a request, and why. It holds no credential. Text that does not apply is empty.
  *
  * @param reason as in {@code Cache-Status}
- * @param header the one that is the cause
+ * @param header the header or query parameter that is the cause
  * @param fix the YAML, for the route, that changes the outcome
  * @param key null if the request has none, or its body is part of it
  * @param entry null unless a running cache was asked and the request has a key
@@ -27,7 +27,7 @@ public record Explanation(
         @Nullable Refusal lastRefusal) {
 
     /**
-     * @param sharedBy everyone, signed_in or one_caller
+     * @param sharedBy everyone or one_caller
      * @param headers the request's that keep its entry apart from others
      */
     public record KeyParts(String url, String sharedBy, List<String> headers) {}

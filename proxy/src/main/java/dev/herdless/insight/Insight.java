@@ -1,6 +1,11 @@
 package dev.herdless.insight;
 
 import dev.herdless.cache.Listener;
+import dev.herdless.cache.Listener.Fetched;
+import dev.herdless.cache.Listener.Outcome;
+import dev.herdless.cache.Listener.Shadowed;
+import dev.herdless.http.Request;
+import dev.herdless.policy.Key;
 import dev.herdless.policy.Route;
 import dev.herdless.policy.Routes;
 import dev.herdless.runtime.Clock;
@@ -82,6 +87,11 @@ public final class Insight implements Listener, AutoCloseable {
     @Override
     public void shadowed(Shadowed shadowed) {
         analyst.offer(shadowed);
+    }
+
+    @Override
+    public void warmed(Route route, Request request, Key key) {
+        analyst.offerWarmed(route, request, key);
     }
 
     @Override

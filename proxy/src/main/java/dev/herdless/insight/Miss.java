@@ -1,5 +1,6 @@
 package dev.herdless.insight;
 
+import dev.herdless.http.CallerNames;
 import dev.herdless.http.Digest;
 import dev.herdless.http.FieldKind;
 import dev.herdless.http.FieldName;
@@ -38,8 +39,7 @@ record Miss(Map<Part, Long> parts, long rest, Answer answer) {
     private static final Pattern NAME_AND_VALUE = Pattern.compile("[!-~&&[^=]]+=[^=;][^;]*");
     private static final Pattern MEANS_MORE_IN_SETTINGS = Pattern.compile("[*,$]");
 
-    /** Request headers that change an answer's head, so equal bodies say nothing of them. */
-    private static final Set<String> SHAPE_HEADS = Set.of("origin", "accept-language");
+    static final Set<Part> PREFERENCES = Set.of(new Part(true, "accept"), new Part(true, "accept-language"));
 
     /**
      * @param status {@link #STORED_200}, or that of an answer of another kind
@@ -68,15 +68,7 @@ record Miss(Map<Part, Long> parts, long rest, Answer answer) {
                 String query = parameters(request).filter(p -> !isNameOf(p)).collect(Collectors.joining("&"));
                 target = Syntax.before(target, '?') + (query.isEmpty() ? "" : "?" + query);
             }
-            return new Request(
-                    request.method(),
-                    target,
-                    fields,
-                    request.host(),
-                    request.secure(),
-                    request.version(),
-                    request.peer(),
-                    request.bodyLength());
+            return request.with(target, fields);
         }
 
         private boolean isNameOf(String parameter) {
@@ -116,8 +108,7 @@ record Miss(Map<Part, Long> parts, long rest, Answer answer) {
     }
 
     private static @Nullable Key keyOf(Route route, Request request, Vary vary) {
-        return Keying.admit(route, request, Targets.normalPath(request.target()))
-                        instanceof Admission.Cacheable cacheable
+        return Keying.admit(route, request) instanceof Admission.Cacheable cacheable
                 ? cacheable.key().varying(vary, cacheable.fields(), request.peer())
                 : null;
     }
@@ -131,11 +122,12 @@ record Miss(Map<Part, Long> parts, long rest, Answer answer) {
         Stream<Part> headers = IntStream.range(0, request.fields().size())
                 .mapToObj(request.fields()::name)
                 .filter(name -> name.kind() == FieldKind.CUSTOM
+                        || PREFERENCES.contains(new Part(true, name.lowerCase()))
                         || vary.names().contains(name.lowerCase())
                         || route.sharing().keyHeaders().contains(name.lowerCase()))
-                .filter(name -> name.kind() != FieldKind.CREDENTIAL)
+                .filter(name -> name.kind() != FieldKind.CREDENTIAL && !CallerNames.isTenant(name.lowerCase()))
                 .map(FieldName::lowerCase)
-                .filter(name -> !route.sharing().credentialHeaders().contains(name) && !SHAPE_HEADS.contains(name))
+                .filter(name -> !route.sharing().credentialHeaders().contains(name) && !shapesHead(name, vary))
                 .map(name -> new Part(true, name));
         return Stream.concat(query, headers)
                 .filter(part -> part.name.length() <= MAX_NAME_LENGTH
@@ -143,6 +135,12 @@ record Miss(Map<Part, Long> parts, long rest, Answer answer) {
                 .distinct()
                 .limit(MAX_PARTS)
                 .toList();
+    }
+
+    /** Such a request header changes a response's head, so equal bodies say nothing of it. */
+    private static boolean shapesHead(String name, Vary vary) {
+        return name.equals("origin")
+                || (name.equals("accept-language") && vary.names().contains(name));
     }
 
     private static Stream<String> parameters(Request request) {

@@ -1,21 +1,18 @@
 package dev.herdless.insight;
 
-import dev.herdless.http.FieldName;
 import dev.herdless.http.Header;
 import dev.herdless.http.Reason;
 import dev.herdless.http.Request;
 import dev.herdless.http.Syntax;
-import dev.herdless.http.Targets;
 import dev.herdless.policy.Admission;
 import dev.herdless.policy.Keying;
 import dev.herdless.policy.Route;
 import io.netty.handler.codec.http.HttpMethod;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
+import java.util.Locale;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A {@link Reason} in words. It quotes no header's value.
@@ -33,7 +30,7 @@ record Remedy(Reason reason, String header, String why, String fix) {
     private static final long MIB = 1 << 20;
 
     static Remedy of(Reason reason, Route route, Request request) {
-        String named = Shown.cut(Objects.toString(cause(reason, route, request), ""), 64);
+        String named = Shown.cut(cause(route, request), 64);
         Words words = (header, why, fix) -> new Remedy(reason, header, why, fix);
         return switch (reason) {
             case PASS -> words.say("", "The route passes everything to the origin.", "mode: cache");
@@ -57,7 +54,24 @@ record Remedy(Reason reason, String header, String why, String fix) {
                         "");
             case UPGRADE -> words.say("Upgrade", "The request asks for a tunnel, such as a WebSocket.", "");
             case PRECONDITION -> words.say(named, "Only the origin can judge If-Match and If-Unmodified-Since.", "");
+            case RANGE -> words.say("Range", "The range is not in bytes, so only the origin can apply it.", "");
+            case AMBIGUOUS_PATH ->
+                words.say(
+                        "",
+                        "Some origins ignore letter case, ;parameters or a suffix such as .json, or decode %2F. Read"
+                                + " that way, this path belongs to another route. Ask for it as the route spells it.",
+                        "");
             case CREDENTIALS -> credentials(route, request, named);
+            case CREDENTIAL_EXPIRED ->
+                words.say("", "The request's token or signed URL has expired, so only the origin may judge it.", "");
+            case REDIRECT ->
+                words.say(
+                        "Location",
+                        "The response is a redirect that may depend on ignored or sorted parameters, or that points"
+                                + " at its own URL. Each client gets its own.",
+                        "");
+            case INTERNAL_REDIRECT ->
+                words.say("", "The response has X-Accel-Redirect or X-Sendfile: it lets one caller have a file.", "");
             case CLIENT_NO_STORE ->
                 words.say(
                         "Cache-Control",
@@ -125,14 +139,8 @@ record Remedy(Reason reason, String header, String why, String fix) {
         Remedy say(String header, String why, String fix);
     }
 
-    private static @Nullable FieldName cause(Reason reason, Route route, Request request) {
-        Admission admission = Keying.admit(route, request, Targets.normalPath(request.target()));
-        if (reason == Reason.CREDENTIALS) {
-            return Keying.strongestCredential(
-                    route.sharing(),
-                    admission instanceof Admission.Cacheable cacheable ? cacheable.fields() : request.fields());
-        }
-        return admission instanceof Admission.Bypass bypass ? bypass.field() : null;
+    private static String cause(Route route, Request request) {
+        return Keying.admit(route, request) instanceof Admission.Bypass bypass ? bypass.cause() : "";
     }
 
     private static String largerBody(Route route) {
@@ -166,13 +174,14 @@ record Remedy(Reason reason, String header, String why, String fix) {
                     "A cookie counts as a credential, but these look like those of analytics scripts.",
                     "ignore_cookies: " + Shown.yamlList(ignored));
         }
-        boolean mayBePublic = header.equalsIgnoreCase("Cookie") || header.equalsIgnoreCase("Authorization");
+        boolean isHeader =
+                !request.fields().lines(header.toLowerCase(Locale.ROOT)).isEmpty();
         return new Remedy(
                 Reason.CREDENTIALS,
                 header,
-                "The " + header + " header is a credential, so the answer is not shared"
-                        + (mayBePublic ? " unless the origin marks it public or s-maxage" : "")
-                        + ". Give each caller entries of its own, or use credentials: shared if anyone may see it.",
+                "The " + header + (isHeader ? " header" : " parameter")
+                        + " is a credential, so the answer is not shared."
+                        + " Give each caller entries of its own, or use credentials: shared if anyone may see it.",
                 "credentials: per_credential");
     }
 }

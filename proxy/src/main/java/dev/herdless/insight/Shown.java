@@ -19,9 +19,11 @@ final class Shown {
 
     /** The path and query of a request's key: with no credential and no control character, and of bounded length. */
     static String url(Route route, Key key, Request request) {
-        // Where a purge takes the whole path, the query is in the key but not in its resource.
-        boolean wholePath = route.isStrict() || route.cachePost() == Route.CachePost.GRAPHQL;
-        String target = wholePath ? request.target() : key.resource();
+        // Where a purge takes the whole path, the query is in the key but not in its target.
+        return url(route.purgesWholePath() ? request.target() : key.target());
+    }
+
+    static String url(String target) {
         String text = Targets.escape(Targets.redact(cut(target, MAX_URL_LENGTH)));
         return target.length() > MAX_URL_LENGTH ? text + "..." : text;
     }

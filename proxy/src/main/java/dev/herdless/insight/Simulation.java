@@ -7,13 +7,13 @@ import dev.herdless.http.Header;
 import dev.herdless.http.Reason;
 import dev.herdless.http.Request;
 import dev.herdless.http.ResponseHead;
-import dev.herdless.http.Targets;
 import dev.herdless.http.Vary;
 import dev.herdless.policy.Admission;
 import dev.herdless.policy.Arrival;
 import dev.herdless.policy.Freshness;
+import dev.herdless.policy.Invalidation;
 import dev.herdless.policy.Key;
-import dev.herdless.policy.Keying;
+import dev.herdless.policy.Resources;
 import dev.herdless.policy.Route;
 import dev.herdless.policy.Storability;
 import dev.herdless.policy.Storing;
@@ -125,7 +125,8 @@ final class Simulation {
     private static Storability judge(Shadowed answer, Admission.Cacheable admitted, Arrival arrival) {
         ResponseHead head =
                 isPartial(answer.head()) ? new ResponseHead(200, answer.head().fields()) : answer.head();
-        Storability verdict = Storing.judge(answer.route(), admitted.key(), admitted.fields(), head, arrival, false);
+        Request sent = answer.request().with(answer.request().target(), admitted.fields());
+        Storability verdict = Storing.judge(answer.route(), admitted.key(), sent, head, arrival, false);
         if (verdict instanceof Storability.Storable) {
             return answer.bodyBytes() > answer.route().maxBodyBytes()
                     ? new Storability.Unstorable(Reason.TOO_LARGE)
@@ -151,10 +152,13 @@ final class Simulation {
     private void noteIfWrite(Shadowed answer) {
         Request request = answer.request();
         Route route = answer.route();
-        if (!request.isSafe() && (route.isStrict() || answer.head().status() < 400)) {
-            Digest digest = Digest.of(Keying.resource(route, request.target(), Targets.normalPath(request.target())));
-            Resource known = Objects.requireNonNullElse(resources.getIfPresent(digest), Resource.NEW);
-            resources.put(digest, new Resource(known.vary, known.writes + 1));
+        if (Invalidation.isWrite(route, request, false)
+                && (route.isStrict() || answer.head().status() < 400)) {
+            for (String resource : Resources.withShorter(request.target())) {
+                Digest digest = Digest.of(resource);
+                Resource known = Objects.requireNonNullElse(resources.getIfPresent(digest), Resource.NEW);
+                resources.put(digest, new Resource(known.vary, known.writes + 1));
+            }
         }
     }
 

@@ -81,7 +81,10 @@ final class Splits {
                 .toList();
         // Two parts that are new on every request hide each other: ignoring either alone joins no keys.
         List<Part> everNew = common.stream().filter(this::isEverNew).toList();
-        return Stream.concat(common.stream().map(List::of), Stream.of(everNew))
+        // So do the types and the languages that different kinds of client ask for.
+        List<Part> preferences =
+                common.stream().filter(Miss.PREFERENCES::contains).toList();
+        return Stream.concat(common.stream().map(List::of), Stream.of(everNew, preferences))
                 .map(this::ignoring)
                 .filter(split -> split.avoidable >= MIN_AVOIDABLE)
                 .filter(split -> split.sameBodies

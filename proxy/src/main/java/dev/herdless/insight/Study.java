@@ -159,8 +159,7 @@ final class Study {
             }
             Refused refused = new Refused(route, remedy, status, atMillis, true);
             notes.refusals().put(key.base().digest(), refused);
-            // That some callers have credentials says nothing of the route's answers.
-            lastRefused = reason == Reason.CREDENTIALS ? lastRefused : refused;
+            lastRefused = refused;
         }
     }
 

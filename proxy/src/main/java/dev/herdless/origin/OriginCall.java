@@ -262,7 +262,7 @@ final class OriginCall implements Call {
         quietSinceMillis = nowMillis;
         on.begin(this, request.method().equals(HttpMethod.HEAD));
         on.setReading(reading);
-        writer.start(on.channel(), to.authority(), shield.settings().preserveHost());
+        writer.start(on.channel(), to.authority(), shield.settings().preservesHostFor(to.server()));
         if (writer.awaitsMore()) {
             // The body has most likely arrived with the head, and can then leave in the same write.
             loop.execute(this::flush);

@@ -4,12 +4,12 @@ import dev.herdless.policy.Route;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
  * @param timeout to the response's head, and between parts of its body
  * @param maxConcurrency for the whole fleet; null for {@link #DEFAULT_CONCURRENCY_PER_NODE}
+ * @param preserveHost null for the default of each server's scheme
  * @param ca PEM certificates to trust; null for the JVM's trust store
  */
 public record OriginSettings(
@@ -18,7 +18,7 @@ public record OriginSettings(
         Duration connectTimeout,
         Duration timeout,
         @Nullable Integer maxConcurrency,
-        boolean preserveHost,
+        @Nullable Boolean preserveHost,
         @Nullable HealthCheck healthCheck,
         @Nullable Path ca) {
     public static final int DEFAULT_CONCURRENCY_PER_NODE = 1024;
@@ -46,9 +46,20 @@ public record OriginSettings(
         }
     }
 
+    /**
+     * Whether the server is sent the client's {@code Host}. One on plain HTTP is most likely one's own application, which
+     * builds links and checks logins by it. One on HTTPS is most likely a hosted service, which is found by its own name.
+     */
+    public boolean preservesHostFor(Server server) {
+        return preserveHost != null ? preserveHost : !server.secure();
+    }
+
     public Route.Source source() {
-        String identity = servers.stream().map(Server::toString).sorted().collect(Collectors.joining(" "))
-                + (preserveHost ? " preserve_host" : "");
-        return new Route.Source(name, identity, timeout);
+        return new Route.Source(
+                name,
+                servers.stream()
+                        .map(server -> new Route.Server(server.secure(), server.authority(), preservesHostFor(server)))
+                        .toList(),
+                timeout);
     }
 }

@@ -1,27 +1,25 @@
 package dev.herdless.policy;
 
-import dev.herdless.http.FieldName;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Reason;
-import org.jspecify.annotations.Nullable;
 
 /** What a route makes of a request, before any answer is known. */
 public sealed interface Admission {
     /**
      * It may be answered from the cache, under this key or a variant of it.
      *
-     * @param fields the request's, less its ignored cookies: they select the variant, and a fill sends them
+     * @param fields the request's, less those that a fill leaves out. They select the variant
      */
     record Cacheable(Key key, Fields fields) implements Admission {}
 
     /**
      * It goes to the origin by itself.
      *
-     * @param field the one that is the cause, if there is one
+     * @param cause the name of the header or parameter that is the cause; else empty
      */
-    record Bypass(Reason reason, @Nullable FieldName field) implements Admission {
+    record Bypass(Reason reason, String cause) implements Admission {
         public Bypass(Reason reason) {
-            this(reason, null);
+            this(reason, "");
         }
     }
 

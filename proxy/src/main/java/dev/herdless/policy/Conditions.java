@@ -1,12 +1,17 @@
 package dev.herdless.policy;
 
 import dev.herdless.http.ByteRange;
+import dev.herdless.http.FieldName;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
 import dev.herdless.http.Request;
 import dev.herdless.http.ResponseHead;
 import dev.herdless.http.Validators;
 import io.netty.handler.codec.http.HttpMethod;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Conditional and partial requests: what a fill asks in their place, and what each client then gets. */
@@ -20,7 +25,15 @@ public final class Conditions {
 
     private static final long OF_CONTENT = OF_STORED_BODY | Header.mask(Header.CONTENT_TYPE, Header.CONTENT_LANGUAGE);
 
+    private static final List<String> SECURITY_POLICIES =
+            List.of("content-security-policy", "content-security-policy-report-only");
+
     private Conditions() {}
+
+    /** Whether a 304 could renew this stored response. */
+    public static boolean canRevalidate(ResponseHead stored) {
+        return stored.status() == 200 && !hasNonce(stored.fields());
+    }
 
     /** Whether the client asks for the whole answer, as a fill does. */
     public static boolean isPlain(Request request) {
@@ -42,7 +55,8 @@ public final class Conditions {
     public static @Nullable ResponseHead freshened(ResponseHead stored, Fields notModified) {
         String etag = notModified.get(Header.ETAG);
         String storedEtag = stored.fields().get(Header.ETAG);
-        if (etag != null && storedEtag != null && !Validators.matchWeakly(etag, storedEtag)) {
+        if ((etag != null && storedEtag != null && !Validators.matchWeakly(etag, storedEtag))
+                || hasNonce(notModified)) {
             return null;
         }
         Fields news = notModified.copy().removeAll(OF_STORED_BODY);
@@ -50,21 +64,21 @@ public final class Conditions {
             // Origins weaken the tag of a body that they compress, but not in a 304, which has none.
             news.remove(Header.ETAG);
         }
-        Fields fields = stored.fields()
-                .copy()
-                .removeIf(name -> !news.lines(name.lowerCase()).isEmpty());
-        for (int i = 0; i < news.size(); i++) {
-            fields.add(news.name(i), news.value(i));
-        }
-        return stored.with(fields);
+        Set<String> renewed = news.names().map(FieldName::lowerCase).collect(Collectors.toSet());
+        Fields fields = stored.fields().only(name -> !renewed.contains(name.lowerCase()));
+        return stored.with(fields.addAll(news));
     }
 
     /** The 304 that stands for this answer, if the client already has it (RFC 9110 §15.4.5). */
     public static @Nullable ResponseHead notModified(Request request, ResponseHead head) {
         boolean applies = head.status() / 100 == 2 && !request.method().equals(HttpMethod.POST);
-        return applies && Validators.notModified(request.fields(), head.fields())
-                ? new ResponseHead(304, head.fields().copy().removeAll(OF_CONTENT))
-                : null;
+        if (!applies || !Validators.notModified(request.fields(), head.fields())) {
+            return null;
+        }
+        Fields fields = head.fields().copy().removeAll(OF_CONTENT);
+        // The client's body may be from another fetch with the same entity tag, and so have another nonce.
+        return new ResponseHead(
+                304, hasNonce(fields) ? fields.removeIf(name -> SECURITY_POLICIES.contains(name.lowerCase())) : fields);
     }
 
     public static ByteRange range(Request request, ResponseHead head, int bodyBytes) {
@@ -85,10 +99,19 @@ public final class Conditions {
 
     /** Without the answer's lifetime, which a cache further on must not give to this error. */
     public static ResponseHead unsatisfiable(ResponseHead head, int bodyBytes) {
-        Fields fields = head.fields()
-                .copy()
-                .removeAll(OF_CONTENT | Header.mask(Header.CACHE_CONTROL, Header.CDN_CACHE_CONTROL, Header.EXPIRES));
+        Fields fields = head.fields().copy().removeAll(OF_CONTENT | Expiry.FIELDS);
         return new ResponseHead(
                 416, fields.add(Header.CONTENT_LENGTH, "0").add(Header.CONTENT_RANGE, "bytes */" + bodyBytes));
+    }
+
+    /** A nonce in a security policy is also in the body's scripts, so the two must come from one response. */
+    private static boolean hasNonce(Fields fields) {
+        for (int i = 0; i < fields.size(); i++) {
+            if (SECURITY_POLICIES.contains(fields.name(i).lowerCase())
+                    && fields.value(i).toLowerCase(Locale.ROOT).contains("'nonce-")) {
+                return true;
+            }
+        }
+        return false;
     }
 }

@@ -19,18 +19,21 @@ import org.jspecify.annotations.Nullable;
  * @param fields the answer's, or none if the route ignores what they say of caching
  */
 record Expiry(Route route, int status, Directives directives, Fields fields, Arrival arrival) {
+    /** Those that can give a lifetime. */
+    static final long FIELDS = Header.mask(
+            Header.CACHE_CONTROL,
+            Header.CDN_CACHE_CONTROL,
+            Header.SURROGATE_CONTROL,
+            Header.X_ACCEL_EXPIRES,
+            Header.EXPIRES);
+
     private static final long UNSAID = -1;
     private static final Duration ENDLESS = Duration.ofMillis(Long.MAX_VALUE);
     private static final Fields IGNORED = new Fields();
 
     static Expiry of(Route route, ResponseHead head, Arrival arrival) {
         Fields fields = route.lifetimes().ignoreOriginCacheControl() ? IGNORED : head.fields();
-        return new Expiry(route, head.status(), directivesOf(fields), fields, arrival);
-    }
-
-    static Directives directivesOf(Fields fields) {
-        Directives targeted = Directives.targeted(fields);
-        return targeted != null ? targeted : Directives.of(fields);
+        return new Expiry(route, head.status(), OriginDirectives.of(fields, arrival.wallMillis()), fields, arrival);
     }
 
     static boolean takesTtl(int status) {

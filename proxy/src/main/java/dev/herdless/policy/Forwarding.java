@@ -2,16 +2,24 @@ package dev.herdless.policy;
 
 import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
+import dev.herdless.http.HttpDate;
 import dev.herdless.http.Problem;
 import dev.herdless.http.Request;
+import dev.herdless.http.ResponseHead;
 import dev.herdless.http.Syntax;
+import dev.herdless.http.Url;
+import dev.herdless.http.Validators;
 import io.netty.handler.codec.http.HttpMethod;
-import java.util.List;
-import java.util.stream.Collectors;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** What the origin is told of the way that a request came (RFC 9110 §7.6, RFC 7239). */
+/** What changes in a request on its way to the origin, and in a response on its way back (RFC 9110 §7.6, RFC 7239). */
 public final class Forwarding {
+    private static final long REFERENCES = Header.mask(Header.LOCATION, Header.CONTENT_LOCATION);
+    private static final Pattern ABSOLUTE = Pattern.compile("^(?:(https?):)?//([^/?#]+)", Pattern.CASE_INSENSITIVE);
+
     private final String pseudonym;
     private final String viaHttp11;
 
@@ -35,14 +43,23 @@ public final class Forwarding {
     }
 
     /**
-     * A copy of the fields with this hop added. Any forwarding fields among them are from a trusted proxy. If that
-     * proxy writes only {@code Forwarded} or only {@code X-Forwarded-*}, so does this one: starting the other kind
-     * here would tell the origin a second, wrong story.
+     * A copy of the request's fields with this hop added, and with the {@code Host} and the entity tags that the origin knows.
+     * Any forwarding fields among them are from a trusted proxy. If that proxy writes only {@code Forwarded} or only
+     * {@code X-Forwarded-*}, so does this one: starting the other kind here would give the origin two accounts.
      */
-    public Fields toOrigin(Request request, Fields fields) {
+    public Fields toOrigin(Request request) {
+        Fields fields = request.fields();
         Fields sent = fields.copy()
                 .append(Header.VIA, request.version().equals("1.1") ? viaHttp11 : request.version() + " " + pseudonym);
-        String scheme = request.secure() ? "https" : "http";
+        // The key has the client's address, so a name that a proxy put in its place must not reach the origin.
+        PublicAddress client = PublicAddress.of(request);
+        String host = client.hostHeader();
+        String scheme = client.scheme();
+        if (!host.equals(request.host())) {
+            sent.set(Header.HOST, host);
+        }
+        restoreEntityTags(sent, Header.IF_MATCH);
+        restoreEntityTags(sent, Header.IF_NONE_MATCH);
         boolean standard = fields.has(Header.FORWARDED);
         boolean customary = fields.has(Header.X_FORWARDED_FOR)
                 || fields.has(Header.X_FORWARDED_HOST)
@@ -50,7 +67,7 @@ public final class Forwarding {
         if (customary || !standard) {
             sent.append(Header.X_FORWARDED_FOR, request.peer());
             if (!fields.has(Header.X_FORWARDED_HOST)) {
-                sent.add(Header.X_FORWARDED_HOST, request.host());
+                sent.add(Header.X_FORWARDED_HOST, host);
             }
             if (!fields.has(Header.X_FORWARDED_PROTO)) {
                 sent.add(Header.X_FORWARDED_PROTO, scheme);
@@ -58,21 +75,51 @@ public final class Forwarding {
         }
         if (standard || !customary) {
             String caller = request.peer().indexOf(':') < 0 ? request.peer() : "\"[" + request.peer() + "]\"";
-            sent.append(Header.FORWARDED, "for=" + caller + ";host=\"" + request.host() + "\";proto=" + scheme);
+            sent.append(Header.FORWARDED, "for=" + caller + ";host=\"" + host + "\";proto=" + scheme);
         }
         long forwardsLeft = forwardsLeft(request);
         return forwardsLeft > 0 ? sent.set(Header.MAX_FORWARDS, Long.toString(forwardsLeft - 1)) : sent;
     }
 
-    /** What a {@code Forwarded} line says of the address that was asked for, apart from who asked. */
-    static String withoutCallers(String forwarded) {
-        List<String> hops = Syntax.split(forwarded, ',').stream()
-                .map(hop -> Syntax.split(hop, ';').stream()
-                        .filter(pair ->
-                                !pair.regionMatches(true, 0, "for=", 0, 4) && !pair.regionMatches(true, 0, "by=", 0, 3))
-                        .collect(Collectors.joining(";")))
-                .toList();
-        return hops.stream().allMatch(String::isEmpty) ? "" : String.join(",", hops);
+    /**
+     * Makes a response's head fit to pass on, in place. It gets a date if it has none (RFC 9110 §6.6.1), and where a
+     * server that was called by its own name points at itself, it points at the client's address instead.
+     */
+    public static void toClient(Route route, Request request, ResponseHead head, long wallMillis) {
+        Fields fields = head.fields();
+        if (!fields.has(Header.DATE)) {
+            fields.add(Header.DATE, HttpDate.format(wallMillis));
+        }
+        if (fields.hasAny(REFERENCES)) {
+            mapBack(route, request, fields, Header.LOCATION);
+            mapBack(route, request, fields, Header.CONTENT_LOCATION);
+        }
+    }
+
+    private static void mapBack(Route route, Request request, Fields fields, Header header) {
+        Matcher url = ABSOLUTE.matcher(Objects.toString(fields.get(header), ""));
+        if (!url.lookingAt()) {
+            return;
+        }
+        PublicAddress client = PublicAddress.of(request);
+        for (Route.Server server : route.origin().servers()) {
+            boolean secure =
+                    url.group(1) == null ? server.secure() : url.group(1).equalsIgnoreCase("https");
+            // A redirect from http to https would lead back to itself if it were given the client's scheme.
+            boolean namesServer = (secure == server.secure() || secure == client.secure())
+                    && Url.withoutDefaultPort(url.group(2), secure).equalsIgnoreCase(server.authority());
+            if (namesServer && !server.preserveHost()) {
+                fields.set(header, url.replaceFirst(client.scheme() + "://" + client.authority()));
+                return;
+            }
+        }
+    }
+
+    private static void restoreEntityTags(Fields sent, Header condition) {
+        String etags = sent.get(condition);
+        if (etags != null) {
+            sent.set(condition, Validators.asOfOrigin(etags));
+        }
     }
 
     private static long forwardsLeft(Request request) {

@@ -54,6 +54,19 @@ public record Freshness(
         return atMillis < freshUntilMillis ? freshUntil(atMillis) : this;
     }
 
+    /** Of no use after this moment, not even within its stale windows. */
+    public Freshness endingBy(long endMillis) {
+        long freshUntil = Math.min(freshUntilMillis, endMillis);
+        return new Freshness(
+                bornMillis,
+                arrivedMillis,
+                freshUntil,
+                Math.min(staleWhileRevalidateMillis, endMillis - freshUntil),
+                Math.min(staleIfErrorMillis, endMillis - freshUntil),
+                deltaMillis,
+                doubted);
+    }
+
     /** To be refreshed on its next hit, and never served stale. */
     public Freshness inDoubt() {
         return new Freshness(bornMillis, arrivedMillis, freshUntilMillis, 0, 0, deltaMillis, true);

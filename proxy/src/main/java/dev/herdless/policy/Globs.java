@@ -12,11 +12,15 @@ public record Globs(List<String> patterns) {
 
     public boolean matches(String name) {
         for (String pattern : patterns) {
-            if (matches(pattern, name, 0, name.length())) {
+            if (matches(pattern, name)) {
                 return true;
             }
         }
         return false;
+    }
+
+    static boolean matches(String pattern, String name) {
+        return matches(pattern, name, 0, name.length());
     }
 
     /** Only the latest star is ever retried, so the time is at worst the product of the two lengths. */

@@ -1,62 +1,73 @@
 package dev.herdless.policy;
 
+import dev.herdless.http.FieldKind;
 import dev.herdless.http.Header;
 import dev.herdless.http.Request;
 import dev.herdless.http.ResponseHead;
 import dev.herdless.http.Tags;
 import dev.herdless.http.Targets;
 import dev.herdless.http.Url;
-import java.util.ArrayList;
+import io.netty.handler.codec.http.HttpMethod;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
-import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
 
 /**
- * What a write makes void (RFC 9111 §4.4, RFC 9875 §3).
+ * What a write invalidates (RFC 9111 §4.4, RFC 9875 §3). That is so on a route that caches nothing, too: another node
+ * may have other settings, and this one may go back to earlier ones.
  *
- * @param resources as {@link Keying#resource} names them
+ * @param resources as {@link Resources} names them
  */
 public record Invalidation(Set<String> resources, Set<String> tags) {
-    /** @param answer null if none came. A strict route must then assume that the write happened */
-    public static Invalidation of(Routes routes, Route route, Request write, @Nullable ResponseHead answer) {
-        boolean succeeded = answer != null && answer.status() < 400;
-        Set<String> resources = new HashSet<>(4);
-        if (succeeded || route.isStrict()) {
-            resources.addAll(voidedBy(routes, write.target()));
+    /** @param isQuery whether its body has shown that it only reads */
+    public static boolean isWrite(Route route, Request request, boolean isQuery) {
+        if (request.fields().has(FieldKind.METHOD_OVERRIDE)) {
+            return true;
         }
-        if (answer == null) {
-            return new Invalidation(resources, Set.of());
-        }
+        boolean postedRead =
+                route.cachePost() == Route.CachePost.BODY && request.method().equals(HttpMethod.POST);
+        return !request.isSafe() && !isQuery && !postedRead;
+    }
+
+    /** A 502 or 504 comes from a gateway, which does not know either whether the write happened. */
+    public static Invalidation of(Routes routes, Route route, Request write, ResponseHead response) {
+        boolean succeeded = response.status() < 400;
+        boolean mayHaveHappened = succeeded || response.status() == 502 || response.status() == 504;
+        Set<String> resources = unanswered(routes, route, write, mayHaveHappened).resources;
         for (Header header : succeeded ? List.of(Header.LOCATION, Header.CONTENT_LOCATION) : List.<Header>of()) {
-            for (String reference : answer.fields().lines(header)) {
+            for (String reference : response.fields().lines(header)) {
                 Url url = Url.resolve(write.target(), reference);
                 if (url != null && isSameHost(url.host(), write, route)) {
-                    resources.addAll(voidedBy(routes, url.target()));
+                    resources.addAll(resourcesOf(routes, url.target()));
                 }
             }
         }
-        return new Invalidation(resources, Tags.invalidatedBy(answer.fields()));
+        return new Invalidation(resources, Tags.invalidatedBy(response.fields()));
     }
 
-    /** The resources that a target stands for, on whichever host. A route that passes may still have copies from before. */
-    public static List<String> resourcesOf(Routes routes, String target) {
-        return resourcesOf(routes, target, route -> true);
-    }
-
-    /** Writes are too many to tell the fleet of those on routes that do not cache, unless a strict one may again. */
-    private static List<String> voidedBy(Routes routes, String target) {
-        return resourcesOf(routes, target, route -> route.mode() == Route.Mode.CACHE || route.isStrict());
-    }
-
-    private static List<String> resourcesOf(Routes routes, String target, Predicate<Route> counts) {
-        String path = Targets.normalPath(target);
-        List<String> resources = new ArrayList<>(1);
-        for (Route route : routes.matchAnyHost(path)) {
-            if (counts.test(route)) {
-                resources.add(Keying.resource(route, target, path));
+    /** A strict route assumes that the write happened, whatever is known. */
+    public static Invalidation unanswered(Routes routes, Route route, Request write, boolean mayHaveHappened) {
+        Set<String> resources = new HashSet<>(4);
+        if (mayHaveHappened || route.isStrict()) {
+            resources.addAll(resourcesOf(routes, write.target()));
+            if (routes.isAmbiguous(route, write)) {
+                // The origin may have taken it for the path of the other route.
+                for (String path : PathReadings.of(write.target())) {
+                    resources.add(Resources.path(path));
+                    resources.add(Resources.path(path.toLowerCase(Locale.ROOT)));
+                }
             }
+        }
+        return new Invalidation(resources, Set.of());
+    }
+
+    /** The resources under which any node may hold entries for a target, on whichever host. */
+    public static Set<String> resourcesOf(Routes routes, String target) {
+        Set<String> resources = new HashSet<>(Resources.withShorter(target));
+        for (Route route : routes.matchAnyHost(Targets.normalPath(target))) {
+            resources.add(Resources.of(Keying.keyedTarget(route.sharing(), target)));
+            resources.add(Format1Keys.resource(route, target));
         }
         return resources;
     }
@@ -65,7 +76,10 @@ public record Invalidation(Set<String> resources, Set<String> tags) {
     static boolean isSameHost(String host, Request write, Route route) {
         return host.isEmpty()
                 || Url.hostName(host).equals(Url.hostName(write.host()))
+                || Url.hostName(host)
+                        .equals(Url.hostName(PublicAddress.of(write).authority()))
                 || host.equalsIgnoreCase(write.fields().get(Header.X_FORWARDED_HOST))
-                || (route.origin().identity() + " ").contains("://" + host + " ");
+                || route.origin().servers().stream()
+                        .anyMatch(server -> server.authority().equals(host));
     }
 }

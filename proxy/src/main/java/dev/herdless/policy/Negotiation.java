@@ -70,7 +70,7 @@ public final class Negotiation {
                         : fields.remove(Header.CONTENT_LENGTH));
     }
 
-    /** The head for a coding made here. Its bytes are not the origin's, so its entity tag is weak (RFC 9110 §8.8.1). */
+    /** The head for a coding made here. */
     public static ResponseHead recoded(ResponseHead head, Coding coding, int bodyBytes) {
         Fields fields = head.fields()
                 .copy()
@@ -82,6 +82,6 @@ public final class Negotiation {
                     .add(Header.CONTENT_ENCODING, coding.token());
         }
         String etag = fields.get(Header.ETAG);
-        return head.with(etag == null ? fields : fields.set(Header.ETAG, Validators.weak(etag)));
+        return head.with(etag == null ? fields : fields.set(Header.ETAG, Validators.recoded(etag)));
     }
 }

@@ -3,6 +3,7 @@ package dev.herdless.policy;
 import dev.herdless.http.Targets;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 
 /**
  * The paths of a route. {@code *} stands for one segment or part of one, and a final {@code **} for any rest, or none.
@@ -49,6 +50,22 @@ public record PathPattern(String text, List<String> segments, boolean anyRest) {
             at = end + 1;
         }
         return anyRest || at >= path.length();
+    }
+
+    /** Whether it ends in a name with a dot, as {@code /assets/*.js} does. */
+    boolean namesFormat() {
+        return !anyRest
+                && !segments.isEmpty()
+                && segments.get(segments.size() - 1).contains(".");
+    }
+
+    PathPattern inLowerCase() {
+        return new PathPattern(
+                text,
+                segments.stream()
+                        .map(segment -> segment.toLowerCase(Locale.ROOT))
+                        .toList(),
+                anyRest);
     }
 
     static int segmentEnd(String path, int start) {

@@ -2,7 +2,10 @@ package dev.herdless.policy;
 
 import dev.herdless.http.Digest;
 import dev.herdless.http.Url;
+import dev.herdless.policy.Sharing.Credentials;
 import java.time.Duration;
+import java.util.List;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param host in lower case; any port matches unless it names one, and a leading {@code *.} matches subdomains. Null
  *     matches every host
  * @param maxWait for another request's fetch
+ * @param provenance of a response that depends on none of the settings for sharing
  */
 public record Route(
         String name,
@@ -25,7 +29,8 @@ public record Route(
         CachePost cachePost,
         boolean compress,
         int maxBodyBytes,
-        long fingerprint) {
+        long fingerprint,
+        Provenance provenance) {
     /** The most that Redis holds in one value. */
     public static final int MOST_BODY_BYTES = 512 << 20;
 
@@ -50,12 +55,23 @@ public record Route(
      * What a route knows of its origin.
      *
      * @param name by which the origin is looked up
-     * @param identity the same on every node, and different whenever the answers could be: its sorted servers, and
-     *     whether it is sent the client's host
      */
-    public record Source(String name, String identity, Duration timeout) {}
+    public record Source(String name, List<Server> servers, Duration timeout) {}
 
-    /** Works out the fingerprint, which keeps entries made under other sharing rules or another origin from being met. */
+    /**
+     * @param authority without a default port
+     * @param preserveHost whether it is sent the client's {@code Host} in place of {@code authority}
+     */
+    public record Server(boolean secure, String authority, boolean preserveHost) {
+        public String url() {
+            return (secure ? "https://" : "http://") + authority;
+        }
+    }
+
+    /**
+     * Works out the fingerprint and the provenance. The fingerprint is part of every key, so a change of a setting in it
+     * makes the route start cold. The settings that leave some entries right are in the {@link Provenance} instead.
+     */
     public static Route of(
             String name,
             PathPattern path,
@@ -71,10 +87,11 @@ public record Route(
             int maxBodyBytes) {
         String rules = String.join(
                 "\n",
-                origin.identity(),
-                sharing.fingerprint(),
+                origin.name(),
+                String.join(",", new TreeSet<>(sharing.credentialHeaders())),
+                String.join(",", new TreeSet<>(sharing.keyHeaders())),
                 consistency.name(),
-                cachePost.name(),
+                Boolean.toString(cachePost == CachePost.GRAPHQL),
                 Boolean.toString(compress),
                 Boolean.toString(lifetimes.ttl() != null),
                 Boolean.toString(lifetimes.ignoreOriginCacheControl()));
@@ -91,11 +108,32 @@ public record Route(
                 cachePost,
                 compress,
                 maxBodyBytes,
-                Digest.of(rules).high());
+                Digest.of(rules).high(),
+                Provenance.of(origin));
     }
 
     public boolean isStrict() {
         return consistency == Consistency.STRICT;
+    }
+
+    /** A write on a strict route invalidates every query of its path; so does a GraphQL mutation. */
+    public boolean purgesWholePath() {
+        return isStrict() || cachePost == CachePost.GRAPHQL;
+    }
+
+    /** Whether it keeps apart, or does not store, some responses that the other route would share. */
+    boolean sharesLessThan(Route other) {
+        return mode != Mode.CACHE
+                || (isStrict() && !other.isStrict())
+                || (sharing.credentials() != Credentials.SHARED && other.sharing.credentials() == Credentials.SHARED)
+                || !other.sharing.keyHeaders().containsAll(sharing.keyHeaders())
+                || !other.sharing.credentialHeaders().containsAll(sharing.credentialHeaders());
+    }
+
+    boolean keepsEntriesOf(Route earlier) {
+        return fingerprint == earlier.fingerprint
+                && earlier.provenance.holdsFor(this)
+                && sharing.relaxations().containsAll(earlier.sharing.relaxations());
     }
 
     /** @param authority a request's host, with or without a port */

@@ -1,41 +1,33 @@
 package dev.herdless.policy;
 
-import dev.herdless.http.Url;
-import java.util.ArrayList;
-import java.util.HashMap;
+import dev.herdless.http.Request;
+import dev.herdless.http.Targets;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
-import java.util.function.IntPredicate;
+import java.util.Objects;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/**
- * Finds the first route that matches. Routes are filed by host and then by path, so a request tries only those that
- * could match, however many there are. Immutable once built.
- */
+/** The routes in their order. The first that matches a request serves it. Immutable. */
 public final class Routes {
     /** Of the route for requests that match no other. */
     public static final String FALLBACK_NAME = "default";
 
     private final List<Route> all;
-    private final PathTree hostless = new PathTree();
-    private final PathTree hosted = new PathTree();
-
-    /** By a host's name, or for {@code *.shop.example} by {@code .shop.example}. */
-    private final Map<String, PathTree> byHost = new HashMap<>();
+    private final RouteIndex exact;
+    private final RouteIndex inLowerCase;
+    private final boolean hasCapitals;
 
     /** @param fallback serves the requests that match none of the others */
     public Routes(List<Route> routes, Route fallback) {
+        List<PathPattern> patterns = routes.stream().map(Route::path).toList();
+        List<PathPattern> lowered =
+                patterns.stream().map(PathPattern::inLowerCase).toList();
         all = Stream.concat(routes.stream(), Stream.of(fallback)).toList();
-        for (int rank = 0; rank < routes.size(); rank++) {
-            Route route = routes.get(rank);
-            if (route.host() == null) {
-                hostless.add(route.path(), rank);
-            } else {
-                hosted.add(route.path(), rank);
-                byHost.computeIfAbsent(nameOf(route.host().replaceFirst("^\\*", "")), unused -> new PathTree())
-                        .add(route.path(), rank);
-            }
-        }
+        hasCapitals = !lowered.equals(patterns);
+        exact = new RouteIndex(routes, patterns);
+        inLowerCase = hasCapitals ? new RouteIndex(routes, lowered) : exact;
     }
 
     /** In their order, the fallback last. */
@@ -45,46 +37,69 @@ public final class Routes {
 
     /** @param path as {@code Targets.normalPath} gives it */
     public Route match(String host, String path) {
-        int best = firstForEveryHost(path);
-        if (!byHost.isEmpty()) {
-            IntPredicate serves = rank -> all.get(rank).servesHost(host) && matches(rank, path);
-            String name = nameOf(host);
-            for (int at = 0; at >= 0; at = name.indexOf('.', at + 1)) {
-                PathTree tree = byHost.get(name.substring(at));
-                best = tree == null ? best : tree.first(path, serves, best);
-            }
-        }
-        return all.get(best);
+        return all.get(exact.first(host, path));
+    }
+
+    public Route match(Request request) {
+        return match(request.host(), Targets.normalPath(request.target()));
     }
 
     /** Every route that serves this path on some host. */
     public List<Route> matchAnyHost(String path) {
-        List<Route> found = new ArrayList<>(1);
-        int last = firstForEveryHost(path);
-        hosted.first(
-                path,
-                rank -> {
-                    if (matches(rank, path)) {
-                        found.add(all.get(rank));
+        return exact.firstOnAnyHost(path).stream().map(all::get).toList();
+    }
+
+    /**
+     * Whether one of the {@link PathReadings} of the request belongs to another route.
+     *
+     * @param route the one that {@link #match} gave
+     */
+    boolean isAmbiguous(Route route, Request request) {
+        if (all.size() == 1) {
+            return false;
+        }
+        if (!PathReadings.mayDiffer(request.target())) {
+            return isOtherByCaseOrFormat(route, request.host(), Targets.normalPath(request.target()));
+        }
+        List<String> readings = PathReadings.of(request.target());
+        return readings.isEmpty()
+                || readings.stream()
+                        .anyMatch(path -> !isSame(route, match(request.host(), path))
+                                || isOtherByCaseOrFormat(route, request.host(), path));
+    }
+
+    /** The routes that cache, and whose entries from under the earlier settings are no longer right, or not all. */
+    public List<Route> startingCold(Routes earlier) {
+        Map<String, Route> byName = earlier.all.stream().collect(Collectors.toMap(Route::name, route -> route));
+        return all.stream()
+                .filter(route -> {
+                    Route before = byName.get(route.name());
+                    if (before == null) {
+                        before = earlier.match(
+                                Objects.toString(route.host(), ""),
+                                "/" + String.join("/", route.path().segments()));
                     }
-                    return false;
-                },
-                last);
-        found.add(all.get(last));
-        return found;
+                    return route.mode() == Route.Mode.CACHE && !route.keepsEntriesOf(before);
+                })
+                .toList();
     }
 
-    private int firstForEveryHost(String path) {
-        return hostless.first(path, rank -> matches(rank, path), all.size() - 1);
+    private boolean isOtherByCaseOrFormat(Route route, String host, String path) {
+        String lowered = path.toLowerCase(Locale.ROOT);
+        if ((hasCapitals || !lowered.equals(path)) && !isSame(route, all.get(inLowerCase.first(host, lowered)))) {
+            return true;
+        }
+        // Most names with a dot are files. So this reading counts only where it matters, and no route names the suffix.
+        String bare = PathReadings.withoutFormat(lowered);
+        return bare != null
+                && !route.path().namesFormat()
+                && all.get(inLowerCase.first(host, bare)).sharesLessThan(route);
     }
 
-    private boolean matches(int rank, String path) {
-        return all.get(rank).path().matches(path);
-    }
-
-    /** Without its port, or the dot of DNS's root. */
-    private static String nameOf(String authority) {
-        String name = Url.hostName(authority);
-        return name.endsWith(".") ? name.substring(0, name.length() - 1) : name;
+    /** Two routes that differ only in letter case show that the origin tells the cases apart. */
+    private static boolean isSame(Route route, Route other) {
+        return route.name().equals(other.name())
+                || (!route.path().equals(other.path())
+                        && route.path().text().equalsIgnoreCase(other.path().text()));
     }
 }

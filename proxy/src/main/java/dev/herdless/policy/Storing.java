@@ -26,20 +26,27 @@ public final class Storing {
     private static final Set<String> ENDLESS_TYPES =
             Set.of("text/event-stream", "multipart/x-mixed-replace", "application/grpc");
 
+    /** The origin has checked one caller, and asks a web server in front to send that caller a file. */
+    private static final Set<String> INTERNAL_REDIRECTS =
+            Set.of("x-accel-redirect", "x-sendfile", "x-lighttpd-send-file", "x-litespeed-location");
+
+    /** How long a key goes uncollapsed after a reason that {@link #isLasting}. Long polls are minutes apart. */
+    public static final long LASTING_MILLIS = Duration.ofMinutes(5).toMillis();
+
     private Storing() {}
 
     /**
-     * @param request the fields that were sent for it
+     * @param sent the request, with the fields that were sent for it
      * @param pin whether it is to stay fresh for good, if it is a success that may be stored at all
      */
     public static Storability judge(
-            Route route, Key key, Fields request, ResponseHead head, Arrival arrival, boolean pin) {
+            Route route, Key key, Request sent, ResponseHead head, Arrival arrival, boolean pin) {
         Expiry expiry = Expiry.of(route, head, arrival);
-        Reason refusal = refusal(route, key.audience(), head, expiry.directives());
+        Reason refusal = refusal(route, key, sent, head, expiry.directives());
         if (refusal != null) {
             return new Unstorable(refusal);
         }
-        Vary vary = vary(route, request, head);
+        Vary vary = vary(route, sent.fields(), head);
         if (vary.matchesNothing()) {
             return new Unstorable(Reason.VARY_STAR);
         }
@@ -47,16 +54,44 @@ public final class Storing {
         if (freshness == null) {
             return new Unstorable(Expiry.takesTtl(head.status()) ? Reason.NO_LIFETIME : Reason.STATUS);
         }
+        long credentialExpiry = CallerCredentials.expiryMillis(route, key, sent.target(), sent.fields());
+        if (credentialExpiry <= arrival.wallMillis()) {
+            return new Unstorable(Reason.CREDENTIAL_EXPIRED);
+        }
+        if (credentialExpiry - arrival.wallMillis() < freshness.usableUntilMillis() - arrival.millis()) {
+            freshness = freshness.endingBy(arrival.millis() + (credentialExpiry - arrival.wallMillis()));
+        }
         boolean ofLaterUse = freshness.usableUntilMillis() > arrival.millis() || Validators.any(head.fields());
         if (!ofLaterUse && !reusesNothing(route)) {
             return new Unstorable(expiry.needsValidation() ? Reason.NO_CACHE : Reason.EXPIRED);
         }
-        return new Storability.Storable(vary, freshness);
+        return new Storability.Storable(vary, freshness, Provenance.of(route, sent, head.fields()));
     }
 
     /** A strict route with {@code ttl: 0s}: its answers are shared among those who wait for them, and never kept. */
     public static boolean reusesNothing(Route route) {
         return route.isStrict() && Duration.ZERO.equals(route.lifetimes().ttl());
+    }
+
+    /**
+     * Whether a response that was not shared for this reason says how its URL behaves, so that the next ones will most
+     * likely not be shared either. An odd status or a shortage of memory says no such thing.
+     */
+    public static boolean isLasting(Reason reason) {
+        return switch (reason) {
+            case NO_STORE,
+                    PRIVATE,
+                    NO_CACHE,
+                    NO_LIFETIME,
+                    EXPIRED,
+                    SET_COOKIE,
+                    VARY_STAR,
+                    TOO_LARGE,
+                    STREAM,
+                    INTERNAL_REDIRECT,
+                    CREDENTIAL_EXPIRED -> true;
+            default -> false;
+        };
     }
 
     /** Whether an answer of this status is news about the resource, so that an older copy must go. */
@@ -73,7 +108,7 @@ public final class Storing {
             return false;
         }
         Url url = Url.resolve(write.target(), location);
-        Directives directives = Expiry.directivesOf(head.fields());
+        Directives directives = OriginDirectives.of(head.fields(), 0);
         return url != null
                 && url.target().equals(write.target())
                 && Invalidation.isSameHost(url.host(), write, route)
@@ -82,23 +117,12 @@ public final class Storing {
                         || head.fields().has(Header.EXPIRES));
     }
 
-    /** The names, in lower case, of the fields that only the answer's own requester may see. */
-    public static List<String> requestersOwnFields(ResponseHead head) {
-        Directives targeted = Directives.targeted(head.fields());
-        return targeted == null ? Directives.of(head.fields()).uncachedFields() : List.of();
-    }
-
-    /** The head of a stored answer. */
-    public static ResponseHead storedHead(ResponseHead head) {
-        Fields fields = head.fields().copy().remove(Header.SET_COOKIE);
-        List<String> own = requestersOwnFields(head);
-        return head.with(own.isEmpty() ? fields : fields.removeIf(name -> own.contains(name.lowerCase())));
-    }
-
-    private static @Nullable Reason refusal(Route route, Audience audience, ResponseHead head, Directives directives) {
+    private static @Nullable Reason refusal(
+            Route route, Key key, Request sent, ResponseHead head, Directives directives) {
         Fields fields = head.fields();
-        if (audience == Audience.SIGNED_IN && !isPublic(Expiry.directivesOf(fields))) {
-            return Reason.CREDENTIALS;
+        // First, since the other reasons are taken to hold for every request with this key.
+        if (ResponseHead.isRedirect(head.status()) && !Keying.keepsTarget(route, sent)) {
+            return Reason.REDIRECT;
         }
         if (fields.has(Header.SET_COOKIE) && !route.sharing().dropSetCookie()) {
             return Reason.SET_COOKIE;
@@ -107,12 +131,18 @@ public final class Storing {
         if (directives.has("no-store") && !(directives.has("must-understand") && isUnderstood(head.status()))) {
             return Reason.NO_STORE;
         }
-        if (directives.has("private") && audience != Audience.ONE_CALLER) {
+        if (directives.has("private") && key.audience() != Audience.ONE_CALLER) {
             return Reason.PRIVATE;
         }
         if (NEVER_STORED.contains(head.status())
                 || (directives.has("must-understand") && !isUnderstood(head.status()))) {
             return Reason.STATUS;
+        }
+        if (redirectsToItself(key, sent, head)) {
+            return Reason.REDIRECT;
+        }
+        if (fields.names().anyMatch(name -> INTERNAL_REDIRECTS.contains(name.lowerCase()))) {
+            return Reason.INTERNAL_REDIRECT;
         }
         if (fields.has(Header.TRAILER) || ENDLESS_TYPES.contains(head.mediaType())) {
             return Reason.STREAM;
@@ -120,10 +150,15 @@ public final class Storing {
         return head.contentLength() > route.maxBodyBytes() ? Reason.TOO_LARGE : null;
     }
 
-    private static boolean isPublic(Directives directives) {
-        return (directives.has("public") || directives.has("s-maxage"))
-                && !directives.has("private")
-                && !directives.has("no-store");
+    /** Such a redirect depends on something that is not in the key, such as a cookie, and would loop if it were stored. */
+    private static boolean redirectsToItself(Key key, Request sent, ResponseHead head) {
+        String location = head.fields().get(Header.LOCATION);
+        Url url = location != null && ResponseHead.isRedirect(head.status())
+                ? Url.resolve(sent.target(), location)
+                : null;
+        return url != null
+                && url.target().equals(sent.target())
+                && (url.host().isEmpty() || (url.host().equals(key.host()) && url.secure() == key.secure()));
     }
 
     private static boolean isUnderstood(int status) {
@@ -136,7 +171,7 @@ public final class Storing {
         List<String> names = new ArrayList<>(fields.members(Header.VARY));
         if (route.lifetimes().ttl() != null) {
             // An origin that never planned for a cache gives these away without saying Vary.
-            if (fields.has(Header.CONTENT_LANGUAGE)) {
+            if (fields.has(Header.CONTENT_LANGUAGE) && !route.sharing().ignoresPreference("accept-language")) {
                 names.add("accept-language");
             }
             String allowed = fields.get(Header.ACCESS_CONTROL_ALLOW_ORIGIN);

@@ -8,6 +8,7 @@ import dev.herdless.http.Tags;
 import dev.herdless.policy.Freshness;
 import dev.herdless.policy.Key;
 import dev.herdless.policy.Negotiation;
+import dev.herdless.policy.Provenance;
 import dev.herdless.policy.Route;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
@@ -29,6 +30,7 @@ public record Envelope(
         @Nullable Coding coding,
         List<String> tags,
         Freshness freshness,
+        Provenance provenance,
         long nonce,
         long position) {
     public static final long NO_ID = 0;
@@ -43,10 +45,18 @@ public record Envelope(
 
     /** Wraps an answer that has just been fetched. */
     public static Envelope of(
-            Route route, Key key, ResponseHead head, Body body, Freshness freshness, long nonce, long position) {
+            Route route,
+            Key key,
+            ResponseHead head,
+            Body body,
+            Freshness freshness,
+            Provenance provenance,
+            long nonce,
+            long position) {
         Coding coding = Negotiation.sourceCoding(route, head, body.size());
         EncodedHead encoded = EncodedHead.of(Negotiation.completed(head, body.size(), coding != null));
         long id = ThreadLocalRandom.current().nextLong() | 1;
-        return new Envelope(id, key, encoded, body, coding, Tags.of(head.fields()), freshness, nonce, position);
+        return new Envelope(
+                id, key, encoded, body, coding, Tags.of(head.fields()), freshness, provenance, nonce, position);
     }
 }

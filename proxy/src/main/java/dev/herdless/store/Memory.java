@@ -1,9 +1,12 @@
 package dev.herdless.store;
 
 import dev.herdless.http.Digest;
+import dev.herdless.http.Fields;
+import dev.herdless.http.Header;
 import dev.herdless.http.Vary;
 import dev.herdless.policy.Key;
 import dev.herdless.policy.Languages;
+import dev.herdless.policy.Route;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -73,11 +76,22 @@ public final class Memory {
         get(key);
     }
 
-    /** Another variant's copy that is in the language which this key's request wants. */
-    public @Nullable Entry inWantedLanguage(Key key) {
-        for (String wish : Languages.wishesOf(key)) {
-            Variants.Fulfilment known =
-                    peek(key.base()) instanceof Variants variants ? variants.fulfilling(wish) : null;
+    /** The entry, unless it is a copy that a change of the settings has made wrong. Such a copy is removed. */
+    public @Nullable Entry ifRightFor(Route route, @Nullable Entry entry) {
+        if (entry instanceof Copy copy && !copy.envelope().provenance().holdsFor(route)) {
+            remove(copy);
+            return null;
+        }
+        return entry;
+    }
+
+    /** Another variant's copy that is in the language which this request wants. */
+    public @Nullable Entry inWantedLanguage(Key key, Fields request, String peer) {
+        if (!request.has(Header.ACCEPT_LANGUAGE) || !(peek(ofAllLanguages(key)) instanceof Variants variants)) {
+            return null;
+        }
+        for (String wish : Languages.wishesOf(key.varying(variants.vary(), request, peer))) {
+            Variants.Fulfilment known = variants.fulfilling(wish);
             if (known != null
                     && get(known.key()) instanceof Copy copy
                     && copy.envelope().id() == known.envelopeId()) {
@@ -85,6 +99,10 @@ public final class Memory {
             }
         }
         return null;
+    }
+
+    public synchronized boolean holdsAny(Digest resource) {
+        return index.count(resource) > 0;
     }
 
     public Watch watch(String resource) {
@@ -102,7 +120,18 @@ public final class Memory {
 
     /** Whether any purge, hard or soft, has matched an answer with these tags since the watch began. */
     public boolean isPurged(Watch watch, List<String> tags) {
-        return watch.purged || log.since(watch.position, watch.resource, tags).isAfter(watch.position);
+        return watch.purged || isPurgedSince(watch.position, watch.resource, tags);
+    }
+
+    /** The same for the purges by tag, prefix or all, since a position. */
+    public boolean isPurgedSince(long position, String resource, List<String> tags) {
+        return log.since(position, resource, tags).isAfter(position);
+    }
+
+    /** The position of the latest purge by tag, prefix or all that {@link #isPurged} finds; 0 if it finds none. */
+    public long latestPurge(Watch watch, List<String> tags) {
+        PurgeLog.Mark mark = log.since(watch.position, watch.resource, tags);
+        return Math.max(mark.hardPosition(), mark.softPosition());
     }
 
     /** Keeps the copy, unless a purge has voided it. */
@@ -113,10 +142,7 @@ public final class Memory {
         boolean pin = copy.freshness().isPinned();
         if (!copy.key().vary().isEmpty()) {
             putVary(copy.key(), watch.digest, copy.key().vary(), pin);
-            String wish = Languages.fulfilledBy(copy.key(), copy.envelope().head());
-            if (wish != null && peek(copy.key().base()) instanceof Variants variants) {
-                variants.note(wish, copy.envelope());
-            }
+            noteLanguage(copy);
         }
         add(copy, pin);
         return true;
@@ -175,12 +201,10 @@ public final class Memory {
         return log.appendGap();
     }
 
-    /** Removes the copy of the key with this digest, unless it is of this envelope. */
+    /** Removes the copies that the warmed envelope with this id and key digest replaces. */
     public synchronized void supersede(Digest resource, Digest key, long envelopeId) {
         for (Entry entry : index.get(resource)) {
-            if (entry instanceof Copy copy
-                    && copy.envelope().id() != envelopeId
-                    && copy.key().digest().equals(key)) {
+            if (entry instanceof Copy copy && copy.envelope().id() != envelopeId && isReplacedBy(copy, key)) {
                 remove(copy);
             }
         }
@@ -203,6 +227,34 @@ public final class Memory {
 
     public synchronized Usage usage() {
         return new Usage(copies, eviction.bytes() + pinnedBytes, maxBytes, evictions);
+    }
+
+    /** A warmed entry serves all preferences, so it also replaces what clients have fetched with theirs. */
+    private static boolean isReplacedBy(Copy copy, Digest warmed) {
+        Key key = copy.key();
+        return key.digest().equals(warmed)
+                || (!copy.envelope().provenance().warmed()
+                        && key.preferences().moreGeneral().stream()
+                                .anyMatch(general -> key.with(general).digest().equals(warmed)));
+    }
+
+    /** Where the copies of all languages are noted. */
+    private static Key ofAllLanguages(Key key) {
+        return key.base().with(key.preferences().withoutLanguages());
+    }
+
+    private void noteLanguage(Copy copy) {
+        String wish = Languages.fulfilledBy(copy.key(), copy.envelope().head());
+        if (wish == null) {
+            return;
+        }
+        Key index = ofAllLanguages(copy.key());
+        if (!entries.containsKey(index)) {
+            putVary(index, copy.resource, copy.key().vary(), false);
+        }
+        if (entries.get(index) instanceof Variants variants) {
+            variants.note(wish, copy.envelope());
+        }
     }
 
     /** Not at first sight, nor under a flight: its first copy may be on its way. */

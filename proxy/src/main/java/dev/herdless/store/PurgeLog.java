@@ -2,6 +2,7 @@ package dev.herdless.store;
 
 import dev.herdless.policy.Freshness;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -20,7 +21,10 @@ final class PurgeLog {
     private static final int MAX_TAG_CHARACTERS = 2 * 1024 * 1024;
     private static final Object ALL = new Object();
 
-    /** The latest purges of one name, or of all the names that match something. Position 0 means none. */
+    /** Of one name's soft purges. The oldest then stands for those that are dropped, which errs toward stale. */
+    private static final int MAX_SOFT_PURGES = 8;
+
+    /** What the purges that match something come to. Position 0 means none. */
     record Mark(long hardPosition, long softPosition, long softAtMillis) {
         static final Mark NONE = new Mark(0, 0, Long.MAX_VALUE);
 
@@ -29,10 +33,31 @@ final class PurgeLog {
         }
     }
 
-    private record Appended(Object name, Mark mark, long position) {}
+    /**
+     * The purges of one name. A copy turns stale at the first soft purge after its fetch, and a later one must not open
+     * its stale windows again. So each is kept, the oldest first, back to the last hard purge.
+     */
+    private record History(long hardPosition, List<Mark> soft) {
+        static final History NONE = new History(0, List.of());
+
+        long latestPosition() {
+            return soft.isEmpty() ? hardPosition : soft.get(soft.size() - 1).softPosition;
+        }
+
+        History withSoft(long position, long atMillis) {
+            List<Mark> more = new ArrayList<>(soft);
+            more.add(new Mark(0, position, atMillis));
+            if (more.size() > MAX_SOFT_PURGES) {
+                more.set(0, both(more.remove(0), more.get(0)));
+            }
+            return new History(hardPosition, List.copyOf(more));
+        }
+    }
+
+    private record Appended(Object name, long position) {}
 
     /** By tag, {@link Purge.Prefix} or {@link #ALL}. */
-    private final Map<Object, Mark> marks = new ConcurrentHashMap<>();
+    private final Map<Object, History> histories = new ConcurrentHashMap<>();
 
     private final Map<Integer, Long> latestByPrefixLength = new ConcurrentHashMap<>();
     private final Queue<Appended> oldestFirst = new ArrayDeque<>();
@@ -109,29 +134,35 @@ final class PurgeLog {
                 found = including(found, Purge.Prefix.of(resource.substring(0, length.getKey())), after);
             }
         }
-        // Read last: a mark is removed only after this has moved past it.
+        // Read last: a history is removed only after this has moved past it.
         long forgotten = forgottenPosition;
         return forgotten > after ? new Mark(forgotten, 0, Long.MAX_VALUE) : found;
     }
 
     private Mark including(Mark found, Object name, long after) {
-        Mark mark = marks.getOrDefault(name, Mark.NONE);
-        if (!mark.isAfter(after)) {
+        History history = histories.getOrDefault(name, History.NONE);
+        if (history.latestPosition() <= after) {
             return found;
         }
-        long softAt = mark.softPosition > after ? Math.min(found.softAtMillis, mark.softAtMillis) : found.softAtMillis;
+        Mark all = both(found, new Mark(history.hardPosition, 0, Long.MAX_VALUE));
+        for (Mark soft : history.soft) {
+            all = soft.isAfter(after) ? both(all, soft) : all;
+        }
+        return all;
+    }
+
+    private static Mark both(Mark one, Mark other) {
         return new Mark(
-                Math.max(found.hardPosition, mark.hardPosition),
-                Math.max(found.softPosition, mark.softPosition),
-                softAt);
+                Math.max(one.hardPosition, other.hardPosition),
+                Math.max(one.softPosition, other.softPosition),
+                Math.min(one.softAtMillis, other.softAtMillis));
     }
 
     private void mark(Object name, boolean soft, long at, long atMillis) {
-        Mark mark = soft
-                ? new Mark(marks.getOrDefault(name, Mark.NONE).hardPosition, at, atMillis)
-                : new Mark(at, 0, Long.MAX_VALUE);
-        marks.put(name, mark);
-        oldestFirst.add(new Appended(name, mark, at));
+        histories.put(
+                name,
+                soft ? histories.getOrDefault(name, History.NONE).withSoft(at, atMillis) : new History(at, List.of()));
+        oldestFirst.add(new Appended(name, at));
         tagCharacters += characters(name);
     }
 
@@ -139,9 +170,9 @@ final class PurgeLog {
         while (oldestFirst.size() > MAX_NAMES || tagCharacters > MAX_TAG_CHARACTERS) {
             Appended oldest = oldestFirst.remove();
             tagCharacters -= characters(oldest.name);
-            if (oldest.mark.equals(marks.get(oldest.name))) {
+            if (histories.getOrDefault(oldest.name, History.NONE).latestPosition() == oldest.position) {
                 forgottenPosition = oldest.position;
-                marks.remove(oldest.name);
+                histories.remove(oldest.name);
             }
         }
     }

@@ -144,11 +144,11 @@ public final class AdminStage implements Lifecycle, AutoCloseable {
     }
 
     @Override
-    public List<String> reload() {
+    public Reloaded reload() {
         Settings next = Settings.parse(file);
         stage.node(0).configure(next);
         settings = next;
-        return List.of();
+        return new Reloaded(List.of(), List.of());
     }
 
     /** Stops the node, which writes out its access log. */

@@ -7,12 +7,13 @@ import dev.herdless.http.Coding;
 import dev.herdless.http.EncodedHead;
 import dev.herdless.http.Fields;
 import dev.herdless.http.ResponseHead;
-import dev.herdless.http.Vary;
 import dev.herdless.policy.Freshness;
 import dev.herdless.policy.Key;
+import dev.herdless.policy.Preferences;
 import dev.herdless.store.Copy;
 import dev.herdless.store.Envelope;
 import dev.herdless.store.Memory;
+import dev.herdless.testing.Given;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Optional;
@@ -39,11 +40,21 @@ class RenditionsTest {
     }
 
     private static Copy copyOf(int bodyBytes) {
-        Key key = new Key("/a", 0, false, "shop.test", Key.Audience.EVERYONE, "", Vary.NONE, "");
+        Key key = new Key("/a", 0, false, "shop.test", Key.Audience.EVERYONE, "", Preferences.NONE);
         EncodedHead head = EncodedHead.of(new ResponseHead(200, new Fields()));
         Freshness freshness = new Freshness(0, 0, 1, 0, 0, 0, false);
         return new Copy(
-                new Envelope(1, key, head, Body.of(new byte[bodyBytes]), Coding.IDENTITY, List.of(), freshness, 1, 0),
+                new Envelope(
+                        1,
+                        key,
+                        head,
+                        Body.of(new byte[bodyBytes]),
+                        Coding.IDENTITY,
+                        List.of(),
+                        freshness,
+                        Given.route(null).provenance(),
+                        1,
+                        0),
                 key.resourceDigest());
     }
 }

@@ -63,7 +63,7 @@ class WarmerTest {
     void aNodeWhoseClockIsBehindDoesNotRepeatARunAndRedisLearnsNoSecret() throws Exception {
         try (RedisServer redis = RedisServer.start();
                 Stage stage = Stage.threeNodes(redis)) {
-            String job = "{url: 'http://shop.test/a?token=secret', cron: '1 0 * * *'}";
+            String job = "{url: 'http://shop.test/a?q=secret', cron: '1 0 * * *'}";
             start(stage, job);
             FakeClock behind = new FakeClock();
             Node late = stage.own(Node.start(settings(stage, job), behind, () -> 1));
@@ -95,12 +95,12 @@ class WarmerTest {
 
     @OnOneNode
     void aFailureKeepsTheOldCopyAndIsRetriedEverMoreSlowly(Stage stage) {
-        start(stage, "{url: 'http://shop.test/a?key=secret', every: 1h, pin: true}");
+        start(stage, "{url: 'http://shop.test/a?user=secret', every: 1h, pin: true}");
         stage.origin().on("/a", call -> call.number() <= 4 ? status(500) : ok().body("new"));
 
         advance(stage, Duration.ofHours(1));
         for (int backoffSeconds : List.of(1, 2, 4)) {
-            assertThat(stage.get("/a?key=secret").text()).isEqualTo("1");
+            assertThat(stage.get("/a?user=secret").text()).isEqualTo("1");
             int before = calls(stage);
             advance(stage, Duration.ofSeconds(backoffSeconds).minusMillis(1));
             assertThat(calls(stage)).isEqualTo(before);
@@ -108,7 +108,7 @@ class WarmerTest {
             assertThat(calls(stage)).isEqualTo(before + 1);
         }
 
-        assertThat(stage.get("/a?key=secret").text()).isEqualTo("new");
+        assertThat(stage.get("/a?user=secret").text()).isEqualTo("new");
         assertThat(Logs.lines())
                 .filteredOn(line -> line.contains("Warming"))
                 .noneMatch(line -> line.contains("secret"))

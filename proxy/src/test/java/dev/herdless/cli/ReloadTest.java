@@ -58,7 +58,7 @@ class ReloadTest {
         gate.awaitArrivals(1);
 
         Files.writeString(file, "routes: [{path: /b, mode: pass}]\n", APPEND);
-        assertThat(service.reload()).isEmpty();
+        assertThat(service.reload().needsRestart()).isEmpty();
         gate.open();
 
         assertThat(underWay.join().body()).isEqualTo("slow");
@@ -93,7 +93,7 @@ class ReloadTest {
     void whatNeedsARestartIsNamedAndTheRestIsApplied() throws IOException {
         Files.writeString(file, start.replace("127.0.0.1:0", "127.0.0.1:1") + "memory: 8MiB\nroutes: [{path: /b}]");
 
-        assertThat(service.reload()).containsExactly("listen", "memory");
+        assertThat(service.reload().needsRestart()).containsExactly("listen", "memory");
 
         assertThat(service.settings().server().listen().getPort()).isZero();
         assertThat(routeNames()).containsExactly("/b", "default");
@@ -150,5 +150,19 @@ class ReloadTest {
 
     private List<String> routeNames() {
         return service.node().cache().routes().all().stream().map(Route::name).toList();
+    }
+
+    @Test
+    void aReloadNamesTheRoutesThatStartCold() throws IOException {
+        Files.writeString(file, """
+                routes:
+                  - {path: /kept/**, ignore_cookies: [_ga], key: {ignore_query: [utm_*]}}
+                  - {path: /keyed/**, name: keyed, key: {headers: [User-Agent]}}
+                  - {path: /passed/**, mode: pass, compress: false}
+                """, APPEND);
+
+        assertThat(service.reload().coldRoutes()).containsExactly("keyed");
+        assertThat(Logs.lines()).anyMatch(line -> line.contains("start cold") && line.endsWith(": keyed"));
+        assertThat(service.reload().coldRoutes()).isEmpty();
     }
 }

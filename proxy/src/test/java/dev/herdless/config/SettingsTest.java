@@ -404,4 +404,25 @@ class SettingsTest {
     private static Route first(Settings settings) {
         return settings.routes().all().get(0);
     }
+
+    @ParameterizedTest
+    @CsvSource({
+        "http://a.test, , true",
+        "https://a.test, , false",
+        "http://a.test, false, false",
+        "https://a.test, true, true"
+    })
+    void theClientsHostGoesToAServerOnPlainHttpUnlessTheVariableSaysOtherwise(
+            String url, String variable, boolean preserved) {
+        Map<String, String> variables = variable == null ? Map.of() : Map.of("HERDLESS_PRESERVE_HOST", variable);
+
+        for (String yaml : List.of("origin: URL", "origins: {a: {servers: ['URL']}}")) {
+            OriginSettings origin = new Inputs(null, Map.of(), variables)
+                    .read(yaml.replace("URL", url))
+                    .origins()
+                    .get(0);
+
+            assertThat(origin.preservesHostFor(origin.servers().get(0))).isEqualTo(preserved);
+        }
+    }
 }

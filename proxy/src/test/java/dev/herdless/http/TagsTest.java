@@ -52,6 +52,8 @@ class TagsTest {
         }
         assertThat(Tags.invalidatedBy(Given.fields("Cache-Group-Invalidation: \"a,b\"; v=1 & Cache-Tag: c")))
                 .containsExactlyInAnyOrder("a,b", "a", "b");
+        assertThat(Tags.invalidatedBy(Given.fields("Cache-Group-Invalidation: \"product 1\"")))
+                .containsExactly("product 1");
     }
 
     /** A plus stands between the expected tags. */

@@ -55,14 +55,14 @@ class AccessLogTest {
         });
         stage.start("access_log: '" + file + "'\ndefaults: {ttl: 1m}");
 
-        stage.get("/items?page=2&token=abc");
+        stage.get("/items?page=2&user=abc");
         stage.get("/a\"},{\"b\\", "X-Api-Key: k", "X-Forwarded-For: 10.9.9.9");
         stage.stop();
 
         List<String> lines = Files.readAllLines(file);
         assertThat(lines).hasSize(2).first().isEqualTo("""
                 {"time":"2030-01-01T00:00:00.030Z","client":"127.0.0.1","method":"GET","host":"localhost",\
-                "target":"/items?page=2&token=REDACTED","route":"default","status":200,"result":"miss",\
+                "target":"/items?page=2&user=REDACTED","route":"default","status":200,"result":"miss",\
                 "bytes":4,"micros":30000}""");
         assertThat(new ObjectMapper().readTree(lines.get(1)).path("target").asText())
                 .isEqualTo("/a\"},{\"b\\");

@@ -301,4 +301,17 @@ class AdviceTest {
     private static void times(int count, IntConsumer step) {
         IntStream.range(0, count).forEach(step);
     }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void offersToIgnoreTheLanguageOnlyIfBodiesAgree(boolean agree) {
+        stage.origin().on("/items", call -> ok().body(agree ? "same" : call.header("Accept-Language")));
+        stage.start("defaults: {ttl: 1m}");
+
+        times(40, i -> stage.get("/items", "Accept-Language: en-" + i));
+
+        assertThat(stage.advice())
+                .isEqualTo(
+                        agree ? List.of("split accept-language: key: {ignore_headers: [accept-language]}") : List.of());
+    }
 }

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.herdless.http.Digest;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Request;
-import dev.herdless.http.Targets;
+import dev.herdless.http.Url;
 import dev.herdless.http.Vary;
 import dev.herdless.testing.Given;
 import io.netty.handler.codec.http.HttpMethod;
@@ -93,7 +93,7 @@ class KeyPropertiesTest {
         for (Request request : requests) {
             List<List<String>> lines =
                     new ArrayList<>(List.of(List.of("traceparent", "1"), List.of("X-Request-Id", "2")));
-            IntStream.range(0, request.fields().size())
+            IntStream.range(1, request.fields().size())
                     .forEach(i -> lines.add(List.of(
                             request.fields().name(i).lowerCase(),
                             request.fields().value(i))));
@@ -108,30 +108,34 @@ class KeyPropertiesTest {
     }
 
     private static List<Object> whatCounts(Route route, Request request) {
-        List<String> names =
-                new ArrayList<>(List.of("accept", "referer", "user-agent", "x-forwarded-host", "x-forwarded-prefix"));
-        List<Object> facts = new ArrayList<>(List.of(request.target(), request.host(), request.secure()));
+        List<String> names = new ArrayList<>(List.of("accept", "referer", "user-agent", "x-forwarded-prefix"));
+        Fields sent = new Forwarding("test").toOrigin(request);
+        List<Object> facts = new ArrayList<>(List.of(request.target(), request.secure()));
+        for (String name : List.of("host", "x-forwarded-host")) {
+            facts.add(sent.lines(name).stream()
+                    .map(host -> Url.withoutDefaultPort(host, request.secure()))
+                    .distinct()
+                    .toList());
+        }
         if (route.lifetimes().ttl() != null) {
             names.addAll(List.of("x-a", "x-b"));
         }
         if (route.sharing().credentials() == Sharing.Credentials.PER_CREDENTIAL) {
             names.addAll(CREDENTIALS);
         } else if (route.sharing().credentials() == Sharing.Credentials.BYPASS) {
-            facts.add(CREDENTIALS.stream()
-                    .anyMatch(name -> !request.fields().lines(name).isEmpty()));
-            assertThat(request.fields().lines("x-api-key")).isEmpty();
-            assertThat(request.fields().lines("x-who")).isEmpty();
+            assertThat(CREDENTIALS)
+                    .allMatch(name -> request.fields().lines(name).isEmpty());
         }
         names.forEach(name -> facts.add(request.fields().lines(name)));
         return facts;
     }
 
     private static Admission admit(Route route, Request request) {
-        return Keying.admit(route, request, Targets.normalPath(request.target()));
+        return Keying.admit(route, request);
     }
 
     private static Request request(String target, String host, boolean secure, List<List<String>> lines) {
-        Fields fields = new Fields();
+        Fields fields = new Fields().add("Host", host);
         lines.forEach(line -> fields.add(line.get(0), line.get(1)));
         return new Request(HttpMethod.GET, target, fields, host, secure, "1.1", "127.0.0.1", 0);
     }

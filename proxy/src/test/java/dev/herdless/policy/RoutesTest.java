@@ -82,14 +82,18 @@ class RoutesTest {
             ttl: 1m | ttl: 2m, beta: 3, stale_if_error: 1s  | true
             ttl: 1m | beta: 1                               | false
             ttl: 1m | ttl: 1m, origin: 'http://other.test'  | false
-            ttl: 1m | ttl: 1m, credentials: shared          | false
-            ttl: 1m | ttl: 1m, drop_set_cookie: true        | false
-            ttl: 1m | ttl: 1m, key: {ignore_query: [a]}     | false
+            ttl: 1m | ttl: 1m, key: {headers: [X-A]}        | false
+            ttl: 1m | ttl: 1m, credential_headers: [X-A]    | false
+            ttl: 1m | ttl: 1m, credentials: shared          | true
+            ttl: 1m | ttl: 1m, drop_set_cookie: true        | true
+            ttl: 1m | ttl: 1m, key: {ignore_query: [a]}     | true
+            ttl: 1m, credentials: shared      | ttl: 1m     | false
+            ttl: 1m, drop_set_cookie: true    | ttl: 1m     | false
+            ttl: 1m, key: {ignore_query: [a]} | ttl: 1m     | false
             ttl: 1m | ttl: 1m, consistency: strict          | false
             """)
-    void changedRulesForSharingNeverMeetOldEntries(String before, String after, boolean meet) {
-        assertThat(Given.route(before).fingerprint() == Given.route(after).fingerprint())
-                .isEqualTo(meet);
+    void aChangeOfTheRulesKeepsAllEntriesOnlyIfItMakesNoneWrong(String before, String after, boolean meet) {
+        assertThat(Given.route(after).keepsEntriesOf(Given.route(before))).isEqualTo(meet);
     }
 
     private static Route route(String path, @Nullable String host) {
@@ -107,7 +111,8 @@ class RoutesTest {
                 usual.cachePost(),
                 usual.compress(),
                 usual.maxBodyBytes(),
-                usual.fingerprint());
+                usual.fingerprint(),
+                Given.route(null).provenance());
     }
 
     private static String path(Random random, String... segments) {

@@ -2,11 +2,12 @@ package dev.herdless.policy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.http.Fields;
+import dev.herdless.http.Request;
 import dev.herdless.http.ResponseHead;
-import dev.herdless.http.Vary;
 import dev.herdless.testing.Given;
+import io.netty.handler.codec.http.HttpMethod;
 import java.time.Instant;
+import java.util.Map;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -89,10 +90,15 @@ class StoringTest {
             """)
     void lifetimes(String settings, int status, String headers, String outcome) {
         Route route = Given.route(settings);
-        Key key = new Key("/a", 1, false, "shop.test", Key.Audience.EVERYONE, "", Vary.NONE, "");
+        Key key = new Key("/a", 1, false, "shop.test", Key.Audience.EVERYONE, "", Preferences.NONE);
 
         Storability verdict = Storing.judge(
-                route, key, new Fields(), new ResponseHead(status, Given.fields(headers)), ARRIVAL, false);
+                route,
+                key,
+                Request.of(HttpMethod.GET, "http://shop.test/a", Map.of()),
+                new ResponseHead(status, Given.fields(headers)),
+                ARRIVAL,
+                false);
 
         assertThat(describe(verdict)).isEqualTo(outcome);
     }

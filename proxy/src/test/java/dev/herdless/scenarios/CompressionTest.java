@@ -52,7 +52,7 @@ class CompressionTest {
             assertThat(codingOf(response)).isEqualTo(codings.get(i % 4));
             assertThat(decode(response)).isEqualTo(JSON);
             assertThat(response.header("Vary")).isEqualTo("Accept-Encoding");
-            assertThat(response.header("ETag")).isEqualTo(i % 4 == 3 ? "\"1\"" : "W/\"1\"");
+            assertThat(response.header("ETag")).isEqualTo(i % 4 == 3 ? "\"1\"" : "W/\"1~herdless\"");
         }
         assertThat(stage.origin().calls()).hasSize(1);
     }
@@ -144,7 +144,7 @@ class CompressionTest {
 
         assertThat(whole.header("Accept-Ranges")).isNull();
         assertThat(notModified.status()).isEqualTo(304);
-        assertThat(notModified.headerLines()).contains("ETag: W/\"1\"", "Vary: Accept-Encoding");
+        assertThat(notModified.headerLines()).contains("ETag: W/\"1~herdless\"", "Vary: Accept-Encoding");
         assertThat(resumed.status()).isEqualTo(200);
         assertThat(head.header("Content-Length")).isEqualTo("" + whole.body().length);
     }

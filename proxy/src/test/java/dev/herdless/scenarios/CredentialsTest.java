@@ -76,22 +76,22 @@ class CredentialsTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            Authorization | public, max-age=60           | true
-            Authorization | s-maxage=60                  | true
-            Cookie        | public                       | true
-            Authorization | max-age=60                   | false
-            Authorization | max-age=60, must-revalidate  | false
-            Cookie        | public, private              | false
-            X-Api-Key     | public, max-age=60           | false
+            Authorization | public, max-age=60
+            Authorization | s-maxage=60
+            Cookie        | public
+            Cookie        | public, max-age=0
+            Authorization | max-age=60
+            Authorization | max-age=60, must-revalidate
+            Cookie        | public, private
+            X-Api-Key     | public, max-age=60
             """)
-    void onlyAnAnswerMarkedPublicIsSharedAndOnlyAmongTheSignedIn(
-            String credential, String directives, boolean share, Stage stage) {
+    void nothingThatTheOriginSaysSharesAResponseToACredential(String credential, String directives, Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/a", numbered("Cache-Control: " + directives));
 
         stage.fill("/a", credential + ": ann");
 
-        assertThat(stage.get("/a", credential + ": bob").text()).isEqualTo(share ? "v1" : "v2");
-        assertThat(stage.get("/a").text()).isEqualTo(share ? "v2" : "v3");
+        assertThat(stage.get("/a", credential + ": bob").text()).isEqualTo("v2");
+        assertThat(stage.get("/a").text()).isEqualTo("v3");
     }
 
     @OnEveryFleet

@@ -199,10 +199,10 @@ class FillingTest {
     }
 
     @OnOneNode
-    void collapsingResumesByItselfAfterAShortWhile(Stage stage) {
+    void collapsingResumesByItselfAfterSomeMinutes(Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/a", numbered("Cache-Control: private"));
         stage.fill("/a");
-        stage.clock().advanceSeconds(10);
+        stage.clock().advanceSeconds(300);
         var gate = stage.origin().holding("/a", numbered());
         var crowd = stage.crowd(5, Ask.get("/a"));
 

@@ -65,7 +65,7 @@ class ForwardingTest {
                 .allSatisfy(call -> assertThat(call.headerLines())
                         .filteredOn(line -> !line.startsWith("Via"))
                         .containsExactlyInAnyOrder(
-                                "Host: 127.0.0.1:" + stage.origin().port(),
+                                "Host: shop.test",
                                 "X-Forwarded-For: 127.0.0.1",
                                 "X-Forwarded-Host: shop.test",
                                 "X-Forwarded-Proto: http",
@@ -84,7 +84,7 @@ class ForwardingTest {
                         "X-Forwarded-For: 192.0.2.1, 127.0.0.1",
                         "X-Forwarded-Host: www.test",
                         "X-Forwarded-Proto: https",
-                        "Forwarded: for=192.0.2.1, for=127.0.0.1;host=\"shop.test\";proto=http");
+                        "Forwarded: for=192.0.2.1, for=127.0.0.1;host=\"www.test\";proto=https");
     }
 
     @OnOneNode

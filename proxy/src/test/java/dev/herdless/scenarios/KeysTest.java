@@ -37,7 +37,7 @@ class KeysTest {
             ttl: 1m, key: {ignore_headers: [X-App-*]} |                                         | X-App-Build: 1           | X-App-Build: 2           | true
             ttl: 1m, key: {headers: [User-Agent]} |                                             | User-Agent: a            | user-agent: b            | false
             ttl: 1m                               | Content-Language: en                        | Accept-Language: en      | Accept-Language: ko      | false
-            ttl: 1m                               |                                             | Accept-Language: en      | Accept-Language: ko      | true
+            ttl: 1m                               |                                             | Accept-Language: en      | Accept-Language: ko      | false
             ttl: 1m                               | Access-Control-Allow-Origin: https://a.test | Origin: https://a.test   | Origin: https://b.test   | false
             ttl: 1m                               | Access-Control-Allow-Origin: *              | Origin: https://a.test   | Origin: https://b.test   | true
             ttl: 1m                               |                                             |                          | Origin: https://b.test   | false

@@ -247,7 +247,7 @@ class PurgeTest {
             beta: 1                     | /a?x=1             |                              | /a              | true
             beta: 1                     | /a/1               |                              | http://a.test/a/* | true
             beta: 1                     | /a?x=12            |                              | /a?x=1          | true
-            beta: 1                     | /a?x=2             |                              | /a?x=1          | false
+            beta: 1                     | /ab?x=1            |                              | /a?x=1          | false
             consistency: strict         | /a?x=12            |                              | /a?x=1          | true
             """)
     void aUrlOrPrefixMayBeSpelledAsPeopleDo(

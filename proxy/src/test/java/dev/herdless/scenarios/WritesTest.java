@@ -5,6 +5,7 @@ import static dev.herdless.testing.Given.lines;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.cache.Cache;
+import dev.herdless.testing.Answer;
 import dev.herdless.testing.Ask;
 import dev.herdless.testing.Client;
 import dev.herdless.testing.OnEveryFleet;
@@ -13,6 +14,7 @@ import dev.herdless.testing.Response;
 import dev.herdless.testing.Stage;
 import dev.herdless.testing.Stages;
 import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -58,7 +60,7 @@ class WritesTest {
             POST     | /a/1   |                             | 403    |                                      | false
             POST     | /a/1   |                             | 500    |                                      | false
             OPTIONS  | /a/1   |                             | 200    |                                      | false
-            POST     | /a/1?x |                             | 200    |                                      | false
+            POST     | /a/1?x |                             | 200    |                                      | true
             POST     | /a/new |                             | 201    | Location: 1                          | true
             POST     | /b/c   |                             | 201    | Location: ../a/1#top                 | true
             POST     | /b     |                             | 201    | Location: https://shop.test/a/1      | true
@@ -155,5 +157,62 @@ class WritesTest {
 
         stage.send(Ask.post("/a", "{}", "Authorization: ann"));
         assertThat(stage.get("/a").text()).isEqualTo("v3");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, true", "502, true", "504, true", "503, false"})
+    void aWriteWhoseOutcomeIsUnknownInvalidates(int status, boolean invalidates, Stage stage) {
+        stage.defaults("ttl: 1h").origin().on("/a", numbered());
+        stage.fill("/a");
+        stage.origin().on("/a", status == 0 ? Answer.none() : Answer.status(status));
+
+        stage.send(Ask.post("/a", "{}"));
+
+        assertThat(stage.total(Cache.Stats::entries)).isEqualTo(invalidates ? 0 : 1);
+    }
+
+    @OnOneNode
+    void aWriteThatNeverReachedTheOriginLeavesTheEntry(Stage stage) {
+        stage.defaults("ttl: 1h").origin().on("/a", numbered("Connection: close"));
+        stage.fill("/a");
+        stage.origin().stop();
+
+        assertThat(stage.send(Ask.post("/a", "{}")).status()).isEqualTo(502);
+
+        assertThat(stage.get("/a").text()).isEqualTo("v1");
+    }
+
+    @OnOneNode
+    void aWriteToAnAmbiguousPathInvalidatesEachOfItsReadings(Stage stage) {
+        stage.start("routes: [{path: /stock/*, ttl: 1h}]").origin().on("/*", numbered());
+        stage.fill("/stock/7");
+
+        stage.send(Ask.post("/Stock/7;v=1", "{}"));
+
+        assertThat(stage.get("/stock/7").text()).isEqualTo("v2");
+    }
+
+    @Test
+    void aReadThatWaitsForAnotherNodeIsNotSentBackByEachWrite() throws Exception {
+        try (Stage stage = Stage.threeNodes()) {
+            stage.defaults("ttl: 1h");
+            var gate = stage.origin().holding("/a", numbered());
+            stage.origin().on("/write", numbered(201, "Location: /a"));
+            stage.connect(stage.node(0)).send(Ask.get("/a"));
+            gate.awaitArrivals(1);
+            Client reader = stage.connect(stage.node(1)).send(Ask.get("/a"));
+            stage.awaitWaiting(1);
+
+            stage.send(stage.node(2), Ask.post("/write", "{}"));
+            stage.connect(stage.node(2)).send(Ask.get("/a"));
+
+            // The reader fetches beside the node that took the lease over, and keeps what it gets despite another
+            // write.
+            gate.awaitArrivals(3);
+            stage.send(stage.node(2), Ask.post("/write", "{}"));
+            gate.open();
+            assertThat(reader.read().text()).isIn("v2", "v3");
+            assertThat(stage.origin().calls("/a")).hasSize(3);
+        }
     }
 }

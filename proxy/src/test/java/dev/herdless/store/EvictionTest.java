@@ -11,6 +11,9 @@ import dev.herdless.http.ResponseHead;
 import dev.herdless.http.Vary;
 import dev.herdless.policy.Freshness;
 import dev.herdless.policy.Key;
+import dev.herdless.policy.Preferences;
+import dev.herdless.policy.Provenance;
+import dev.herdless.testing.Given;
 import java.util.List;
 import java.util.Random;
 import java.util.function.IntUnaryOperator;
@@ -22,6 +25,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class EvictionTest {
+    private static final Provenance PROVENANCE = Given.route(null).provenance();
     private static final int FITTING = 1000;
     private static final Body BODY = Body.of(new byte[250_000]);
     private static final long MAX_BYTES = FITTING * (BODY.size() + 600L);
@@ -128,12 +132,13 @@ class EvictionTest {
 
     private void put(Key key, Body body) {
         Watch watch = memory.watch(key.resource());
-        Envelope envelope = new Envelope(1, key, HEAD, body, null, List.of(), A_MINUTE, 1, watch.position());
+        Envelope envelope =
+                new Envelope(1, key, HEAD, body, null, List.of(), A_MINUTE, PROVENANCE, 1, watch.position());
         memory.put(new Copy(envelope, watch.resourceDigest()), watch);
         memory.unwatch(watch);
     }
 
     private static Key key(int number) {
-        return new Key("/" + number, 1, false, "shop.test", Key.Audience.EVERYONE, "", Vary.NONE, "");
+        return new Key("/" + number, 1, false, "shop.test", Key.Audience.EVERYONE, "", Preferences.NONE);
     }
 }

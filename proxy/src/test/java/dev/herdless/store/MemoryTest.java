@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.herdless.http.Body;
 import dev.herdless.http.Digest;
 import dev.herdless.http.ResponseHead;
-import dev.herdless.http.Vary;
 import dev.herdless.policy.Freshness;
 import dev.herdless.policy.Key;
+import dev.herdless.policy.Preferences;
 import dev.herdless.policy.Route;
 import dev.herdless.testing.Given;
 import java.time.Duration;
@@ -171,13 +171,21 @@ class MemoryTest {
     }
 
     private static Key key(String resource) {
-        return new Key(resource, 1, false, "shop.test", Key.Audience.EVERYONE, "", Vary.NONE, "");
+        return new Key(resource, 1, false, "shop.test", Key.Audience.EVERYONE, "", Preferences.NONE);
     }
 
     private static Copy copy(Key key, Watch watch, Freshness freshness, int bodyBytes) {
         ResponseHead head = new ResponseHead(200, Given.fields("Cache-Tag: shop"));
         return new Copy(
-                Envelope.of(ROUTE, key, head, Body.of(new byte[bodyBytes]), freshness, 1, watch.position()),
+                Envelope.of(
+                        ROUTE,
+                        key,
+                        head,
+                        Body.of(new byte[bodyBytes]),
+                        freshness,
+                        ROUTE.provenance(),
+                        1,
+                        watch.position()),
                 watch.resourceDigest());
     }
 

@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import java.io.File;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -87,14 +88,26 @@ public final class RedisServer implements RedisSetup {
 
     /** Runs a command, and gives what redis-cli prints. */
     public String call(String... arguments) {
+        return cli(List.of(arguments), "");
+    }
+
+    private String cli(List<String> arguments, String input) {
         List<String> line = new ArrayList<>(List.of("redis-cli", "-h", "127.0.0.1", "-p", Integer.toString(port)));
-        line.addAll(List.of(arguments));
+        line.addAll(arguments);
         try {
             Process cli = new ProcessBuilder(line).redirectErrorStream(true).start();
+            try (OutputStream in = cli.getOutputStream()) {
+                in.write(input.getBytes(ISO_8859_1));
+            }
             return new String(cli.getInputStream().readAllBytes(), ISO_8859_1).strip();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    /** Runs the commands of a text as redis-cli reads them, one on each line. */
+    public String load(String commands) {
+        return cli(List.of(), commands);
     }
 
     public List<String> keys(String pattern) {

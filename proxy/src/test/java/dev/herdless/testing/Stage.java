@@ -93,6 +93,15 @@ public final class Stage implements AutoCloseable {
                 .replace("${ORIGIN}", origin.url());
     }
 
+    /** Gives one node other settings, as a reload does. */
+    public void reload(Node node, String settings) {
+        node.configure(Settings.parse(complete(settings)));
+    }
+
+    public void reload(String settings) {
+        nodes().forEach(node -> reload(node, settings));
+    }
+
     /** Starts one more, with the same settings. */
     public Node addNode() {
         nodes();

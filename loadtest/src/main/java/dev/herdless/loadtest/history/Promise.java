@@ -11,7 +11,7 @@ public enum Promise {
     STRICT("A strict route never goes back behind a write"),
     LIFETIME("No copy is served past its windows"),
     USABLE_COPY("No request fails while there is a usable copy"),
-    SHORT_WAIT("No read waits for more than a few fetches");
+    SHORT_WAIT("7. No read waits for more than a few fetches");
 
     private final String title;
 

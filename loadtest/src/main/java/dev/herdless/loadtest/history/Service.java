@@ -148,7 +148,7 @@ final class Service {
                 + slackNanos;
         verdict.hold(
                 Promise.SHORT_WAIT,
-                !answer.isFailure() && answer.tookNanos() <= allowedNanos,
+                (!answer.isFailure() || story.mayBackOff(from, until)) && answer.tookNanos() <= allowedNanos,
                 answer,
                 () -> "after %d ms, where %d fetches allow %d ms"
                         .formatted(answer.tookNanos() / 1_000_000, fetches, allowedNanos / 1_000_000));
@@ -172,7 +172,8 @@ final class Service {
         boolean mayTimeOut = page.isStrict() && leasesNanos >= terms.maxWait().toNanos() && answer.status() == 503;
         verdict.hold(
                 Promise.NO_OUTAGE,
-                (mayTimeOut || !answer.isFailure()) && answer.tookNanos() <= allowedNanos,
+                (mayTimeOut || !answer.isFailure() || story.mayBackOff(from, until))
+                        && answer.tookNanos() <= allowedNanos,
                 answer,
                 () -> "after " + answer.tookNanos() / 1_000_000 + " ms, with the origin and all nodes well");
     }

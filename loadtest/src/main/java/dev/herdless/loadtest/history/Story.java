@@ -5,6 +5,9 @@ import java.util.function.Predicate;
 
 /** One page's part of a history, and what was disturbing it at any time. */
 final class Story {
+    private static final int FAILURES_BEFORE_BACKOFF = 3;
+    private static final long LONGEST_BACKOFF_NANOS = 1_000_000_000;
+
     final History history;
     final Page page;
 
@@ -78,6 +81,15 @@ final class Story {
     /** Whether news of a slow or failed fetch may have reached some node in this time. */
     boolean hasOriginTrouble(long fromNanos, long untilNanos) {
         return hasFetch(fromNanos, untilNanos, Fetch.Conduct::isTrouble);
+    }
+
+    /** Whether a node may answer with the last error in place of a fetch, as it does for a while after three failures. */
+    boolean mayBackOff(long fromNanos, long untilNanos) {
+        long failures = fetches.stream()
+                .filter(fetch -> fetch.conduct.isTrouble() && fetch.beganNanos <= untilNanos)
+                .limit(FAILURES_BEFORE_BACKOFF)
+                .count();
+        return failures == FAILURES_BEFORE_BACKOFF && hasOriginTrouble(fromNanos - LONGEST_BACKOFF_NANOS, untilNanos);
     }
 
     /** Whether news of a response that was private or set a cookie may have reached some node in this time. */

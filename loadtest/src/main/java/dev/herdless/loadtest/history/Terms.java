@@ -29,6 +29,8 @@ public record Terms(
         return """
                 origin: site
                 origins: {site: {servers: ['%s'], timeout: %dms}}
+                # The site says Vary where it reads the language, so that waiters of all languages meet in one flight.
+                defaults: {key: {ignore_headers: [Accept-Language]}}
                 routes:
                   - {path: /open/**, ttl: %3$dms, stale_while_revalidate: %4$dms, stale_if_error: %5$dms}
                   - {path: /own/**, ttl: %3$dms, stale_while_revalidate: %4$dms, stale_if_error: %5$dms,

@@ -7,6 +7,8 @@ import dev.herdless.http.Header;
 import dev.herdless.http.Request;
 import dev.herdless.loadtest.history.Page;
 import dev.herdless.origin.Origin;
+import dev.herdless.policy.Key;
+import dev.herdless.policy.Route;
 import dev.herdless.policy.Routes;
 import dev.herdless.runtime.Clock;
 import dev.herdless.store.Purge;
@@ -121,6 +123,9 @@ final class FakeNode implements Clock, Listener {
 
     @Override
     public void shadowed(Shadowed shadowed) {}
+
+    @Override
+    public void warmed(Route route, Request request, Key key) {}
 
     @Override
     public void purged(Purge purge) {}

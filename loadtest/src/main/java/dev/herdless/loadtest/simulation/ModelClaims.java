@@ -11,6 +11,7 @@ import dev.herdless.loadtest.simulation.ModelRedis.Acquired;
 import dev.herdless.loadtest.simulation.ModelRedis.Parcel;
 import dev.herdless.loadtest.simulation.ModelRedis.Ticket;
 import dev.herdless.policy.Key;
+import dev.herdless.policy.Storing;
 import dev.herdless.runtime.Clock;
 import dev.herdless.store.Envelope;
 import java.util.ArrayList;
@@ -72,8 +73,16 @@ final class ModelClaims {
         }
     }
 
+    /** The outcome of a fetch that this entry of the broad stream overtook. */
+    private record Overtaken(long number) implements LongFunction<Claim> {
+        @Override
+        public Claim apply(long nonce) {
+            return notHeld(nonce);
+        }
+    }
+
     /** Redis could not hold the answer, so each waiter fetches its own. */
-    private static Claim notHeld(long nonce) {
+    static Claim notHeld(long nonce) {
         return new Claim.Granted(new Lease.Local(nonce));
     }
 
@@ -86,6 +95,7 @@ final class ModelClaims {
                 was.coding(),
                 was.tags(),
                 was.freshness().shifted(shiftMillis),
+                was.provenance(),
                 nonce,
                 position);
     }
@@ -96,8 +106,11 @@ final class ModelClaims {
         private final long knownId;
         private final long fillMillis;
         private final CompletableFuture<Claim> claim;
+        private final long positionAtStart = member.position();
         private CompletableFuture<Void> woken = new CompletableFuture<>();
         private long awaitedToken;
+        private long awaitedNonce;
+        private boolean overtaken;
         private long rejectedId = Envelope.NO_ID;
         private int rejections;
         private long askedAtPosition;
@@ -121,7 +134,8 @@ final class ModelClaims {
             askedAtMillis = clock.millis();
             Held lease = new Held(new Ticket(resource, key, world.random.nextLong() | 1), fillMillis);
             link.send(
-                    () -> lease.noting(redis.acquire(lease.ticket, knownId, rejectedId, awaitedToken, fleet)),
+                    () -> lease.noting(redis.acquire(
+                            lease.ticket, knownId, rejectedId, awaitedToken, awaitedNonce, overtaken, fleet)),
                     reply -> read(lease, reply),
                     () -> {
                         lease.abandon(null, false, any -> {});
@@ -137,11 +151,17 @@ final class ModelClaims {
                 end(new Claim.Granted(lease));
             } else if (reply instanceof Acquired.Held held) {
                 awaitedToken = held.token();
+                awaitedNonce = held.nonce();
                 CompletableFuture<Void> awaited = woken;
                 link.loop.after((held.leftMillis() + 1) * 1_000_000, () -> awaited.complete(null));
                 awaited.thenRun(() -> link.loop.after(0, this::ask));
             } else if (reply instanceof Acquired.Varies varies) {
-                end(new Claim.Varies(varies.vary(), awaitedToken != 0));
+                end(new Claim.Varies(varies.vary(), awaitedNonce != 0));
+            } else if (reply instanceof Acquired.Ended ended && ended.outcome() instanceof Overtaken purge) {
+                overtaken = purge.number
+                        > follower.positions.toNumber(positionAtStart).orElse(0);
+                awaitedToken = 0;
+                ask();
             } else if (reply instanceof Acquired.Ended ended) {
                 end(ended.outcome().apply(follower.nonce(ended.nonce())));
             }
@@ -160,7 +180,7 @@ final class ModelClaims {
                 long storedMillis = askedAtMillis - found.ageMillis();
                 end(new Claim.Found(
                         restamped(parcel.envelope(), storedMillis, follower.nonce(found.nonce()), position.getAsLong()),
-                        awaitedToken != 0));
+                        awaitedNonce != 0));
             }
         }
 
@@ -217,12 +237,27 @@ final class ModelClaims {
 
         @Override
         public void unshareable(Reason reason, boolean replacesCopy) {
-            end(() -> abandon(any -> new Claim.Unshareable(reason, replacesCopy), replacesCopy, held -> {}));
+            Reason lasting = replacesCopy && Storing.isLasting(reason) ? reason : null;
+            end(() -> link.sendPatiently(
+                    () -> redis.abandon(
+                            ticket,
+                            recordNonce,
+                            any -> new Claim.Unshareable(reason, replacesCopy),
+                            replacesCopy,
+                            lasting),
+                    held -> {},
+                    () -> {}));
         }
 
         @Override
         public void failed(int status, long retryAfterSeconds) {
             end(() -> abandon(any -> new Claim.Failed(status, retryAfterSeconds), false, held -> {}));
+        }
+
+        @Override
+        public void overtaken(long position) {
+            end(() ->
+                    abandon(new Overtaken(follower.positions.toNumber(position).orElse(0)), false, held -> {}));
         }
 
         @Override
@@ -278,7 +313,7 @@ final class ModelClaims {
 
         void abandon(@Nullable LongFunction<Claim> outcome, boolean dropsCopy, Consumer<Boolean> held) {
             link.sendPatiently(
-                    () -> redis.abandon(ticket, recordNonce, outcome, dropsCopy), held, () -> held.accept(true));
+                    () -> redis.abandon(ticket, recordNonce, outcome, dropsCopy, null), held, () -> held.accept(true));
         }
     }
 }

@@ -16,14 +16,15 @@ import dev.herdless.runtime.Clock;
 import dev.herdless.store.Envelope;
 import dev.herdless.store.Purge;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stands for {@code RedisFleet}. Of the heartbeats, only those that would find something are simulated. Warming and
- * overrides are not.
+ * Stands for {@code RedisFleet}. Of the heartbeats, only those that would find something are simulated. Warming,
+ * general entries and overrides are not.
  */
 final class ModelFleet implements Fleet {
     private static final long HEARTBEAT_MILLIS = 100;
@@ -105,6 +106,26 @@ final class ModelFleet implements Fleet {
         return isUsable()
                 ? ask(claim -> joined().claims.acquire(key, knownId, fillMillis, claim))
                 : completedFuture(ModelClaims.ALONE);
+    }
+
+    @Override
+    public CompletionStage<Optional<Claim>> find(Digest resource, Key key) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public void collapseAgain(Key key) {
+        link.loop.post(() -> link.sendPatiently(() -> stage.redis().collapseAgain(key), any -> {}, () -> {}));
+    }
+
+    @Override
+    public boolean mayHoldFormat1() {
+        return false;
+    }
+
+    @Override
+    public CompletionStage<Boolean> drop(Digest resource, Key key) {
+        throw new UnsupportedOperationException();
     }
 
     @Override

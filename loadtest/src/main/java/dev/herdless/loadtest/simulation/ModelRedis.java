@@ -2,6 +2,7 @@ package dev.herdless.loadtest.simulation;
 
 import dev.herdless.fleet.Claim;
 import dev.herdless.http.Digest;
+import dev.herdless.http.Reason;
 import dev.herdless.http.Vary;
 import dev.herdless.policy.Key;
 import dev.herdless.store.Envelope;
@@ -17,7 +18,7 @@ import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Redis with Herdless's scripts: each method is the Lua file of the same name. Records and outcomes outlast any
+ * Redis with Herdless's scripts: each method is the Lua file of the same name. Records, outcomes and notes outlast any
  * history, so they have no expiry here.
  */
 final class ModelRedis {
@@ -48,7 +49,7 @@ final class ModelRedis {
 
         record Found(long nonce, Parcel parcel, long ageMillis) implements Acquired {}
 
-        record Held(long token, long leftMillis) implements Acquired {}
+        record Held(long token, long nonce, long leftMillis) implements Acquired {}
 
         record Granted(long nonce) implements Acquired {}
     }
@@ -67,9 +68,10 @@ final class ModelRedis {
             Map<Key, Stored> entries,
             Map<Key, Holder> leases,
             Map<Key, Names> varies,
-            Map<Long, LongFunction<Claim>> outcomes) {
+            Map<Long, LongFunction<Claim>> outcomes,
+            Map<Key, Reason> unshareable) {
         Keys() {
-            this(new HashMap<>(), new HashMap<>(), new HashMap<>(), new HashMap<>(), new HashMap<>());
+            this(new HashMap<>(), new HashMap<>(), new HashMap<>(), new HashMap<>(), new HashMap<>(), new HashMap<>());
         }
 
         Keys copy() {
@@ -78,7 +80,8 @@ final class ModelRedis {
                     new HashMap<>(entries),
                     new HashMap<>(leases),
                     new HashMap<>(varies),
-                    new HashMap<>(outcomes));
+                    new HashMap<>(outcomes),
+                    new HashMap<>(unshareable));
         }
     }
 
@@ -98,7 +101,14 @@ final class ModelRedis {
         this.streams = newEpoch();
     }
 
-    Acquired acquire(Ticket ticket, long knownId, long rejectedId, long awaitedToken, ModelFleet asker) {
+    Acquired acquire(
+            Ticket ticket,
+            long knownId,
+            long rejectedId,
+            long awaitedToken,
+            long awaitedNonce,
+            boolean overtaken,
+            ModelFleet asker) {
         Key key = ticket.key();
         LongFunction<Claim> outcome = keys.outcomes.get(awaitedToken);
         if (outcome != null) {
@@ -116,12 +126,22 @@ final class ModelRedis {
                 return new Acquired.Found(nonce, stored.parcel, world.millis() - stored.atMillis);
             }
         }
+        Reason recent = keys.unshareable.get(key);
+        if (recent != null) {
+            return new Acquired.Ended(nonce, any -> new Claim.RecentlyUnshareable(recent));
+        }
         Holder holder = holder(key);
         if (holder != null && counts(holder.nonce, nonce)) {
+            if (overtaken || (awaitedNonce != 0 && awaitedNonce != nonce)) {
+                return new Acquired.Ended(nonce, ModelClaims::notHeld);
+            }
             Set<ModelFleet> waiters = new LinkedHashSet<>(holder.waiters);
             waiters.add(asker);
             keys.leases.put(key, new Holder(holder.nonce, holder.token, holder.untilMillis, waiters));
-            return new Acquired.Held(holder.token, holder.untilMillis - world.millis());
+            return new Acquired.Held(holder.token, nonce, holder.untilMillis - world.millis());
+        }
+        if (holder != null) {
+            endLease(key, holder);
         }
         extend(ticket, nonce);
         keys.records.put(ticket.resource(), new Resource(nonce, ticket.token()));
@@ -164,7 +184,12 @@ final class ModelRedis {
         return held;
     }
 
-    boolean abandon(Ticket ticket, long nonce, @Nullable LongFunction<Claim> outcome, boolean dropsCopy) {
+    boolean abandon(
+            Ticket ticket,
+            long nonce,
+            @Nullable LongFunction<Claim> outcome,
+            boolean dropsCopy,
+            @Nullable Reason lasting) {
         boolean held = holds(ticket, nonce);
         if (release(ticket) && held && outcome != null) {
             keys.outcomes.put(ticket.token(), outcome);
@@ -172,7 +197,14 @@ final class ModelRedis {
         if (held && dropsCopy) {
             keys.entries.remove(ticket.key());
         }
+        if (held && lasting != null) {
+            keys.unshareable.put(ticket.key(), lasting);
+        }
         return held;
+    }
+
+    boolean collapseAgain(Key key) {
+        return keys.unshareable.remove(key) != null;
     }
 
     long nonce(Digest resource, long fresh) {
@@ -254,11 +286,12 @@ final class ModelRedis {
     /** Whether anybody waited. */
     private boolean release(Ticket ticket) {
         Holder holder = holder(ticket.key());
-        if (holder == null || holder.token != ticket.token()) {
-            return false;
-        }
-        keys.leases.remove(ticket.key());
-        holder.waiters.forEach(waiter -> waiter.wake(ticket.key()));
+        return holder != null && holder.token == ticket.token() && endLease(ticket.key(), holder);
+    }
+
+    private boolean endLease(Key key, Holder holder) {
+        keys.leases.remove(key);
+        holder.waiters.forEach(waiter -> waiter.wake(key));
         return !holder.waiters.isEmpty();
     }
 

@@ -60,12 +60,13 @@ final class Announcer {
     }
 
     CompletableFuture<Receipt> purge(Purge purge) {
-        return withReceipt(manner -> send(purge, manner), () -> keep(purge));
+        return withReceipt(new Notice.Purged(purge), manner -> send(purge, manner), () -> keep(purge));
     }
 
     CompletableFuture<Receipt> override(RouteOverride override) {
         backlog.forgetOverride(override.route());
-        return withReceipt(manner -> append(new Notice.Overridden(override), manner), () -> {
+        Notice notice = new Notice.Overridden(override);
+        return withReceipt(notice, manner -> append(notice, manner), () -> {
             self.member().overridden(override);
             backlog.add(override);
         });
@@ -99,8 +100,9 @@ final class Announcer {
         });
     }
 
-    private CompletableFuture<Receipt> withReceipt(Function<Manner, CompletableFuture<Void>> send, Runnable unsent) {
-        Tally tally = receipts.begin();
+    private CompletableFuture<Receipt> withReceipt(
+            Notice notice, Function<Manner, CompletableFuture<Void>> send, Runnable unsent) {
+        Tally tally = receipts.begin(notice);
         return tally.await(send.apply(new Manner(true, tally)), unsent);
     }
 

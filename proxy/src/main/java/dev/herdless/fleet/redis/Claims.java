@@ -6,8 +6,6 @@ import dev.herdless.fleet.Claim;
 import dev.herdless.fleet.Lease;
 import dev.herdless.fleet.redis.Leases.Ticket;
 import dev.herdless.http.Digest;
-import dev.herdless.http.Syntax;
-import dev.herdless.http.Vary;
 import dev.herdless.policy.Key;
 import dev.herdless.store.Envelope;
 import java.util.ArrayList;
@@ -31,16 +29,16 @@ final class Claims {
     private final Self self;
     private final Follower follower;
     private final Leases leases;
-    private final Bodies bodies;
+    private final Envelopes envelopes;
     private final BooleanSupplier usable;
     private final String wakeUps;
     private final Map<Digest, List<Attempt>> byVariant = new HashMap<>();
 
-    Claims(Self self, Follower follower, Leases leases, Bodies bodies, BooleanSupplier usable) {
+    Claims(Self self, Follower follower, Leases leases, Envelopes envelopes, BooleanSupplier usable) {
         this.self = self;
         this.follower = follower;
         this.leases = leases;
-        this.bodies = bodies;
+        this.envelopes = envelopes;
         this.usable = usable;
         this.wakeUps = self.keys().wakeUps(self.id());
     }
@@ -71,18 +69,22 @@ final class Claims {
         private final Keys.Resource resource;
         private final long knownId;
         private final long fillMillis;
+        private final long positionAtStart = self.member().position();
         private final CompletableFuture<Claim> claim = new CompletableFuture<>();
 
         /** It is there before Redis is asked, since the message may overtake the reply that says to wait for it. */
         private CompletableFuture<Void> woken = new CompletableFuture<>();
 
-        /** Of the lease last waited for; 0 if none was. */
+        /** Of the lease whose outcome it asks for; else 0. */
         private long awaitedToken;
+
+        private long awaitedNonce;
+
+        /** Whether a purge by tag, prefix or all came while it waited, and overtook that fetch. */
+        private boolean overtaken;
 
         private long rejectedId = Envelope.NO_ID;
         private int rejections;
-        private long askedAtPosition;
-        private long askedAtMillis;
 
         Attempt(Key key, long knownId, long fillMillis) {
             this.key = key;
@@ -102,12 +104,11 @@ final class Claims {
                 return;
             }
             woken = new CompletableFuture<>();
-            askedAtPosition = self.member().position();
-            askedAtMillis = self.clock().millis();
+            Envelopes.Asked asked = envelopes.askingNow();
             Ticket ticket = new Ticket(resource, variant, Keys.newToken());
             self.link()
                     .send(query(ticket))
-                    .thenAccept(reply -> read(ticket, reply))
+                    .thenAccept(reply -> read(ticket, asked, reply))
                     .exceptionally(failure -> {
                         leases.disown(ticket);
                         giveUp(failure);
@@ -116,12 +117,13 @@ final class Claims {
         }
 
         private Query query(Ticket ticket) {
-            List<String> keys = new ArrayList<>(5);
+            List<String> keys = new ArrayList<>(6);
             keys.add(resource.record());
             keys.add(resource.lease(variant));
             keys.add(resource.entry(variant));
             keys.add(resource.vary(key.vary().isEmpty() ? variant : key.base().digest()));
-            if (waited()) {
+            keys.add(resource.unshareable(variant));
+            if (awaitedToken != 0) {
                 keys.add(resource.outcome(awaitedToken));
             }
             return Query.script(Script.ACQUIRE, keys)
@@ -130,29 +132,37 @@ final class Claims {
                     .with(String.join(",", key.vary().names()))
                     .with(knownId)
                     .with(rejectedId)
-                    .with(wakeUps);
+                    .with(wakeUps)
+                    .with(awaitedNonce)
+                    .with(variant.toString())
+                    .with(overtaken);
         }
 
-        private void read(Ticket ticket, ScriptResult reply) {
+        private void read(Ticket ticket, Envelopes.Asked asked, ScriptResult reply) {
             switch (reply.text()) {
-                case "found" -> open(reply);
+                case "found" -> open(asked, Envelopes.Stored.read(reply));
                 case "granted" -> end(new Claim.Granted(leases.granted(ticket, reply.number(), fillMillis)));
-                case "held" -> await(reply.number(), reply.number());
-                case "varies" -> end(varies(Vary.of(Syntax.split(reply.text(), ','))));
-                default -> {
-                    long nonce = follower.nonce(reply.number());
-                    end(new Outcome(reply.text()).toClaim(nonce));
-                }
+                case "held" -> await(reply.number(), reply.number(), reply.number());
+                case "varies" -> end(Envelopes.varies(key, reply, waited()).orElse(ALONE));
+                default -> ended(follower.nonce(reply.number()), new Outcome(reply.text()));
             }
         }
 
-        /** Names that Herdless cannot have written would send the caller round in a circle. */
-        private Claim varies(Vary vary) {
-            return vary.equals(key.vary()) || vary.matchesNothing() ? ALONE : new Claim.Varies(vary, waited());
+        private void ended(long nonce, Outcome outcome) {
+            OptionalLong purge = outcome.overtakenBy();
+            if (purge.isEmpty()) {
+                end(outcome.toClaim(nonce));
+                return;
+            }
+            overtaken = purge.getAsLong()
+                    > follower.positions().toNumber(positionAtStart).orElse(0);
+            awaitedToken = 0;
+            ask();
         }
 
-        private void await(long token, long leftMillis) {
+        private void await(long token, long recordNonce, long leftMillis) {
             awaitedToken = token;
+            awaitedNonce = recordNonce;
             Future<?> lapse = self.loop().after((leftMillis < 0 ? leases.leaseMillis() : leftMillis) + 1, this::wake);
             woken.thenRun(() -> {
                 lapse.cancel(false);
@@ -160,33 +170,16 @@ final class Claims {
             });
         }
 
-        private void open(ScriptResult reply) {
-            long nonce = follower.nonce(reply.number());
-            long id = reply.number();
-            long storedMillis = askedAtMillis - reply.number();
-            long token = reply.number();
-            Parcel parcel = Parcel.read(reply.bytes());
-            if (parcel == null || position(parcel).isEmpty()) {
-                reject(id);
-                return;
-            }
-            bodies.download(resource, token, parcel).whenComplete((body, failure) -> {
-                OptionalLong position = position(parcel);
+        private void open(Envelopes.Asked asked, Envelopes.Stored stored) {
+            envelopes.open(resource, key, asked, stored).whenComplete((envelope, failure) -> {
                 if (failure != null) {
                     giveUp(failure);
-                } else if (body.isEmpty() || position.isEmpty()) {
-                    reject(id);
+                } else if (envelope.isEmpty()) {
+                    reject(stored.id());
                 } else {
-                    end(new Claim.Found(
-                            parcel.open(id, key, body.get(), storedMillis, nonce, position.getAsLong()), waited()));
+                    end(new Claim.Found(envelope.get(), waited()));
                 }
             });
-        }
-
-        private OptionalLong position(Parcel parcel) {
-            return parcel.epoch() == follower.epoch()
-                    ? follower.positions().toPosition(parcel.number(), askedAtPosition)
-                    : OptionalLong.empty();
         }
 
         private void reject(long id) {
@@ -196,7 +189,7 @@ final class Claims {
         }
 
         private boolean waited() {
-            return awaitedToken != 0;
+            return awaitedNonce != 0;
         }
 
         private void giveUp(Throwable failure) {

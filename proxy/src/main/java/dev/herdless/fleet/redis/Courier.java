@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 final class Courier {
     /**
      * @param receipt what its sender wants it confirmed under; 0 if it does not
+     * @param format1 whether its sender writes format 1
      * @param notice null if it cannot be read
      */
     record Entry(
@@ -15,6 +16,7 @@ final class Courier {
             long agoMillis,
             long from,
             long receipt,
+            boolean format1,
             @Nullable Notice notice) {}
 
     private final Self self;
@@ -59,7 +61,10 @@ final class Courier {
         } else if (notice instanceof Notice.Superseded superseded && !own) {
             member.superseded(superseded.resource(), superseded.key(), superseded.envelopeId());
         }
-        if (!own && entry.receipt() != 0 && entry.agoMillis() <= Receipts.WAIT_MILLIS) {
+        if (!own
+                && (!entry.format1() || notice.isSameInFormat1())
+                && entry.receipt() != 0
+                && entry.agoMillis() <= Receipts.WAIT_MILLIS) {
             confirm(entry);
         }
     }
@@ -77,7 +82,7 @@ final class Courier {
         self.link()
                 .send(Query.near(self.keys().state(), CommandType.PUBLISH)
                         .with(self.keys().confirmations(entry.from()))
-                        .with(entry.receipt() + " " + self.id())
+                        .with(entry.receipt() + " " + self.id() + (entry.format1() ? "" : Receipts.PRESENT_FORMAT))
                         .patient());
     }
 }

@@ -50,6 +50,7 @@ final class Follower {
 
     private volatile Standing standing = Standing.JUST_CONNECTED;
     private volatile boolean lostPurges;
+    private volatile boolean metFormat1;
     private long epoch = NO_EPOCH;
     private boolean reading;
     private boolean readAgain;
@@ -64,6 +65,11 @@ final class Follower {
 
     boolean isCaughtUp() {
         return standing == Standing.CAUGHT_UP && !lostPurges;
+    }
+
+    /** Whether a node that writes format 1 has added to the narrow stream in this epoch, as it does for each pin. */
+    boolean hasMetFormat1() {
+        return metFormat1;
     }
 
     long epoch() {
@@ -148,7 +154,7 @@ final class Follower {
         }
         Cursor cursor = notice.isBroad() ? broad : narrow;
         if (isCaughtUp() && number == cursor.number + 1) {
-            apply(cursor, new Entry(number, 0, self.id(), 0, notice));
+            apply(cursor, new Entry(number, 0, self.id(), 0, false, notice));
         } else if (!isCaughtUp() || number > cursor.number) {
             courier.deliverEarly(number, notice);
             read();
@@ -161,7 +167,11 @@ final class Follower {
 
     private CompletableFuture<Void> join() {
         joinsLeft--;
-        boolean declaresGap = lostPurges;
+        // Without replication ids, nothing shows whether the server was restored or replaced while the link was down.
+        boolean declaresGap = lostPurges
+                || (standing == Standing.JUST_CONNECTED
+                        && epoch != NO_EPOCH
+                        && !self.link().hasReplicationIds());
         Query query = self.link()
                 .fleetScript(Script.JOIN)
                 .with(self.id())
@@ -186,12 +196,17 @@ final class Follower {
         long broadHead = reply.number();
         long narrowStart = reply.number();
         long narrowHead = reply.number();
+        metFormat1 = reply.number() == 1;
         boolean starting = epoch == NO_EPOCH;
         boolean newEpoch = presentEpoch != epoch;
         boolean broadGap = newEpoch || broad.number < broadStart || broad.number > broadHead;
         boolean narrowGap = newEpoch || narrow.number < narrowStart || narrow.number > narrowHead;
         if (!broadGap && !narrowGap) {
             return;
+        }
+        if (!newEpoch && (broad.number > broadHead || narrow.number > narrowHead)) {
+            // The server has gone back to an earlier state, in which purged envelopes are valid again.
+            declareGap();
         }
         if (!starting && gapWarning.isDue()) {
             LOG.warn("Purges may have been missed, so each copy in memory is refreshed on its next hit");
@@ -241,7 +256,12 @@ final class Follower {
         long count = reply.number();
         for (long expected = from + 1; expected <= from + count; expected++) {
             Entry entry = new Entry(
-                    reply.number(), reply.number(), reply.number(), reply.number(), Notice.read(reply.bytes()));
+                    reply.number(),
+                    reply.number(),
+                    reply.number(),
+                    reply.number(),
+                    reply.number() == 1,
+                    Notice.read(reply.bytes()));
             if (entry.number() != expected) {
                 return false;
             }
@@ -254,6 +274,9 @@ final class Follower {
 
     private void apply(Cursor cursor, Entry entry) {
         cursor.number = entry.number();
+        if (entry.format1()) {
+            metFormat1 = true;
+        }
         courier.deliver(entry, cursor.equals(broad));
     }
 

@@ -20,6 +20,10 @@ record Keys(String prefix) {
             return record + ":vary:" + base;
         }
 
+        String unshareable(Digest variant) {
+            return record + ":unshareable:" + variant;
+        }
+
         String outcome(long leaseToken) {
             return record + ":outcome:" + leaseToken;
         }

@@ -7,6 +7,7 @@ import dev.herdless.http.Digest;
 import dev.herdless.http.Reason;
 import dev.herdless.policy.Freshness;
 import dev.herdless.policy.Key;
+import dev.herdless.policy.Storing;
 import dev.herdless.store.Envelope;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -90,12 +91,23 @@ final class Leases {
 
         @Override
         public void unshareable(Reason reason, boolean replacesCopy) {
-            self.loop().run(() -> abandon(Outcome.unshareable(reason, replacesCopy), replacesCopy));
+            Outcome lasting =
+                    replacesCopy && Storing.isLasting(reason) ? Outcome.recentlyUnshareable(reason) : Outcome.NONE;
+            self.loop().run(() -> abandon(Outcome.unshareable(reason, replacesCopy), replacesCopy, lasting));
         }
 
         @Override
         public void failed(int status, long retryAfterSeconds) {
             self.loop().run(() -> abandon(Outcome.failed(status, retryAfterSeconds), false));
+        }
+
+        @Override
+        public void overtaken(long position) {
+            self.loop()
+                    .run(() -> abandon(
+                            Outcome.overtaken(
+                                    follower.positions().toNumber(position).orElse(0)),
+                            false));
         }
 
         @Override
@@ -165,10 +177,19 @@ final class Leases {
         }
 
         private CompletableFuture<Boolean> abandon(Outcome outcome, boolean dropsCopy) {
+            return abandon(outcome, dropsCopy, Outcome.NONE);
+        }
+
+        /** @param lasting for those who ask for the key in the next minutes */
+        private CompletableFuture<Boolean> abandon(Outcome outcome, boolean dropsCopy, Outcome lasting) {
             stopRenewing();
-            return wasHeld(script(Script.ABANDON, ticket.resource().outcome(ticket.token()))
-                    .with(outcome.text())
-                    .with(dropsCopy));
+            Keys.Resource resource = ticket.resource();
+            return wasHeld(
+                    script(Script.ABANDON, resource.outcome(ticket.token()), resource.unshareable(ticket.variant()))
+                            .with(outcome.text())
+                            .with(dropsCopy)
+                            .with(lasting.text())
+                            .with(Storing.LASTING_MILLIS));
         }
 
         private CompletableFuture<Boolean> wasHeld(Query ending) {

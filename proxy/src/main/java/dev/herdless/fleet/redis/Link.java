@@ -78,6 +78,10 @@ final class Link {
         return present != null && !present.isBreakerOpen();
     }
 
+    boolean hasReplicationIds() {
+        return session != null && session.hasReplicationIds();
+    }
+
     Meter meter() {
         return meter;
     }

@@ -23,6 +23,7 @@ final class Membership {
 
     final Announcer announcer;
     final Claims claims;
+    final Envelopes envelopes;
     final Checks checks;
 
     private final Self self;
@@ -52,7 +53,8 @@ final class Membership {
         receipts = new Receipts(roster, self.loop());
         announcer = new Announcer(self, follower, receipts);
         leases = new Leases(self, follower, bodies, settings.lease().toMillis());
-        claims = new Claims(self, follower, leases, bodies, this::isUsable);
+        envelopes = new Envelopes(self, follower, bodies);
+        claims = new Claims(self, follower, leases, envelopes, this::isUsable);
         checks = new Checks(self, follower);
     }
 
@@ -65,6 +67,11 @@ final class Membership {
     String trouble() {
         String cause = trouble;
         return cause.isEmpty() ? hindrance() : cause;
+    }
+
+    /** From any thread. */
+    boolean mayHoldFormat1() {
+        return follower.hasMetFormat1();
     }
 
     Member member() {

@@ -19,6 +19,14 @@ sealed interface Notice {
         return false;
     }
 
+    /**
+     * Whether a node that writes format 1 takes it to mean the same. Such a node spells resources and reads tags in
+     * another way, so it and this one apply each other's other purges as far as they can, but do not confirm them.
+     */
+    default boolean isSameInFormat1() {
+        return true;
+    }
+
     default byte[] toBytes() {
         return Wire.write(VERSION, 64, this::writeTo);
     }
@@ -37,6 +45,11 @@ sealed interface Notice {
         @Override
         public boolean isBroad() {
             return purge.isBroad();
+        }
+
+        @Override
+        public boolean isSameInFormat1() {
+            return purge.all();
         }
 
         @Override

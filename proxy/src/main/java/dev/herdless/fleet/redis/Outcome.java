@@ -3,8 +3,8 @@ package dev.herdless.fleet.redis;
 import dev.herdless.fleet.Claim;
 import dev.herdless.fleet.Lease;
 import dev.herdless.http.Reason;
-import java.util.Arrays;
 import java.util.List;
+import java.util.OptionalLong;
 
 /** How a fetch ended without an envelope, as the text that its waiters find in Redis. */
 record Outcome(String text) {
@@ -14,12 +14,30 @@ record Outcome(String text) {
     /** Redis cannot hold the answer. The waiters fetch side by side, where taking over would make them queue. */
     static final Outcome NOT_HELD = new Outcome("not-held");
 
+    private static final String OVERTAKEN = "overtaken ";
+
+    /** @param number of the entry in the broad stream whose purge made the response useless */
+    static Outcome overtaken(long number) {
+        return new Outcome(OVERTAKEN + number);
+    }
+
+    /** What is kept for those who ask later, where {@link #unshareable} is for those who waited. */
+    static Outcome recentlyUnshareable(Reason reason) {
+        return new Outcome("recently " + reason.name());
+    }
+
     static Outcome unshareable(Reason reason, boolean replacesCopy) {
         return new Outcome((replacesCopy ? "unshareable " : "aside ") + reason.name());
     }
 
     static Outcome failed(int status, long retryAfterSeconds) {
         return new Outcome("failed " + status + " " + retryAfterSeconds);
+    }
+
+    OptionalLong overtakenBy() {
+        return text.startsWith(OVERTAKEN)
+                ? OptionalLong.of(Long.parseLong(text.substring(OVERTAKEN.length())))
+                : OptionalLong.empty();
     }
 
     /** An outcome that a later version wrote leaves the waiter to fetch for itself. */
@@ -29,10 +47,14 @@ record Outcome(String text) {
             return new Claim.Failed(Integer.parseInt(words.get(1)), Long.parseLong(words.get(2)));
         }
         boolean replacesCopy = words.get(0).equals("unshareable");
-        return Arrays.stream(Reason.values())
-                .filter(reason -> equals(unshareable(reason, replacesCopy)))
-                .<Claim>map(reason -> new Claim.Unshareable(reason, replacesCopy))
-                .findFirst()
-                .orElseGet(() -> new Claim.Granted(new Lease.Local(nonce)));
+        for (Reason reason : Reason.values()) {
+            if (equals(unshareable(reason, replacesCopy))) {
+                return new Claim.Unshareable(reason, replacesCopy);
+            }
+            if (equals(recentlyUnshareable(reason))) {
+                return new Claim.RecentlyUnshareable(reason);
+            }
+        }
+        return new Claim.Granted(new Lease.Local(nonce));
     }
 }

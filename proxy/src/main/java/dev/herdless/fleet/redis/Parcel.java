@@ -5,6 +5,7 @@ import dev.herdless.http.Coding;
 import dev.herdless.http.EncodedHead;
 import dev.herdless.policy.Freshness;
 import dev.herdless.policy.Key;
+import dev.herdless.policy.Provenance;
 import dev.herdless.store.Envelope;
 import io.netty.buffer.ByteBuf;
 import java.util.List;
@@ -21,12 +22,19 @@ record Parcel(
         long epoch,
         long number,
         Freshness freshness,
+        Provenance provenance,
         @Nullable Coding coding,
         List<String> tags,
         EncodedHead head,
         int bodyBytes,
         Body inlineBody) {
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
+
+    /** It had no provenance. Only its pins are read, under the keys that it gave them. */
+    private static final int FORMAT_1 = 1;
+
+    private static final Provenance UNKNOWN = new Provenance(List.of(), List.of(), false);
+
     private static final int MAX_INLINE_BYTES = 64 * 1024;
 
     /** Far beyond a pinned lifetime, and still safe to add up. */
@@ -38,6 +46,7 @@ record Parcel(
                 epoch,
                 number,
                 envelope.freshness().shifted(-nowMillis),
+                envelope.provenance(),
                 envelope.coding(),
                 envelope.tags(),
                 envelope.head(),
@@ -52,11 +61,13 @@ record Parcel(
 
     /** Null if the bytes are damaged, or of another version. */
     static @Nullable Parcel read(byte[] bytes) {
-        return Wire.read(VERSION, bytes, Parcel::read);
+        int version = bytes.length > 0 && bytes[0] == FORMAT_1 ? FORMAT_1 : VERSION;
+        return Wire.read(version, bytes, in -> read(version, in));
     }
 
     Envelope open(long id, Key key, Body body, long storedMillis, long nonce, long position) {
-        return new Envelope(id, key, head, body, coding, tags, freshness.shifted(storedMillis), nonce, position);
+        return new Envelope(
+                id, key, head, body, coding, tags, freshness.shifted(storedMillis), provenance, nonce, position);
     }
 
     byte[] toBytes() {
@@ -69,6 +80,9 @@ record Parcel(
                     .writeLong(freshness.staleWhileRevalidateMillis())
                     .writeLong(freshness.staleIfErrorMillis())
                     .writeLong(freshness.deltaMillis());
+            Wire.writeList(out, provenance.servers(), ByteBuf::writeLong);
+            Wire.writeList(out, provenance.relaxations(), Wire::writeText);
+            out.writeBoolean(provenance.warmed());
             Wire.writeText(out, coding == null ? "" : coding.token());
             Wire.writeList(out, tags, Wire::writeText);
             Wire.writeBytes(out, head.bytes());
@@ -77,17 +91,21 @@ record Parcel(
         });
     }
 
-    private static Parcel read(ByteBuf in) {
+    private static Parcel read(int version, ByteBuf in) {
         long epoch = in.readLong();
         long number = in.readLong();
         Freshness freshness = new Freshness(time(in), time(in), time(in), span(in), span(in), span(in), false);
+        Provenance provenance = version == FORMAT_1
+                ? UNKNOWN
+                : new Provenance(
+                        Wire.readList(in, ByteBuf::readLong), Wire.readList(in, Wire::readText), in.readBoolean());
         Coding coding = Coding.named(Wire.readText(in));
         List<String> tags = Wire.readList(in, Wire::readText);
         EncodedHead head = EncodedHead.read(Wire.readBytes(in));
         int bodyBytes = in.readInt();
         Wire.require(number >= 0 && bodyBytes >= 0);
         Body inlineBody = segments(bodyBytes) == 0 ? Body.of(in.readSlice(bodyBytes)) : Body.EMPTY;
-        return new Parcel(epoch, number, freshness, coding, tags, head, bodyBytes, inlineBody);
+        return new Parcel(epoch, number, freshness, provenance, coding, tags, head, bodyBytes, inlineBody);
     }
 
     private static long time(ByteBuf in) {

@@ -1,6 +1,7 @@
 package dev.herdless.fleet.redis;
 
 import dev.herdless.fleet.Receipt;
+import dev.herdless.http.Syntax;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -11,6 +12,9 @@ import org.jspecify.annotations.Nullable;
 /** Collects the other nodes' confirmations of this node's purges and overrides. */
 final class Receipts {
     static final long WAIT_MILLIS = 2_000;
+
+    /** Ends a confirmation, unless its sender or its receiver writes format 1. */
+    static final String PRESENT_FORMAT = " 2";
 
     private final Roster roster;
     private final Loop loop;
@@ -26,18 +30,18 @@ final class Receipts {
         return new Receipt(1 + roster.expected().size(), 1, List.of("redis"));
     }
 
-    Tally begin() {
-        Tally tally = new Tally();
+    Tally begin(Notice notice) {
+        Tally tally = new Tally(notice.isSameInFormat1());
         open.put(tally.id, tally);
         return tally;
     }
 
     /** @param message a tally's id and the id of the node that has applied one of its entries */
     void confirmed(String message) {
-        int space = message.indexOf(' ');
-        Tally tally = open.get(Long.parseLong(message, 0, space, 10));
-        if (tally != null) {
-            tally.confirmations.merge(Long.parseLong(message.substring(space + 1)), 1, Integer::sum);
+        List<String> words = Syntax.split(message, ' ');
+        Tally tally = open.get(Long.parseLong(words.get(0)));
+        if (tally != null && (tally.sameInFormat1 || message.endsWith(PRESENT_FORMAT))) {
+            tally.confirmations.merge(Long.parseLong(words.get(1)), 1, Integer::sum);
             tally.closeIfConfirmed();
         }
     }
@@ -48,12 +52,17 @@ final class Receipts {
      */
     final class Tally {
         private final long id = Keys.newToken();
+        private final boolean sameInFormat1;
         private final Map<Long, Integer> confirmations = new HashMap<>();
         private final CompletableFuture<Boolean> sent = new CompletableFuture<>();
         private final CompletableFuture<Receipt> receipt = new CompletableFuture<>();
         private Future<?> deadline = loop.after(WAIT_MILLIS, this::expire);
         private @Nullable Map<Long, String> expected;
         private int entries;
+
+        private Tally(boolean sameInFormat1) {
+            this.sameInFormat1 = sameInFormat1;
+        }
 
         long id() {
             return id;

@@ -9,13 +9,16 @@ import dev.herdless.fleet.Fleet;
 import dev.herdless.fleet.FleetStatus;
 import dev.herdless.fleet.Member;
 import dev.herdless.fleet.Receipt;
+import dev.herdless.http.Digest;
 import dev.herdless.policy.Key;
 import dev.herdless.policy.RouteOverride;
 import dev.herdless.runtime.Clock;
 import dev.herdless.store.Envelope;
 import dev.herdless.store.Purge;
+import io.lettuce.core.protocol.CommandType;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
@@ -68,6 +71,29 @@ public final class RedisFleet implements Fleet {
         return joined().isUsable()
                 ? loop.ask(() -> joined().claims.acquire(key, knownId, fillMillis), () -> Claims.ALONE)
                 : completedFuture(Claims.ALONE);
+    }
+
+    @Override
+    public CompletionStage<Optional<Claim>> find(Digest resource, Key key) {
+        return joined().isUsable()
+                ? loop.ask(() -> joined().envelopes.find(resource, key), Optional::empty)
+                : completedFuture(Optional.empty());
+    }
+
+    @Override
+    public void collapseAgain(Key key) {
+        String marker = keys.resource(key.resourceDigest()).unshareable(key.digest());
+        loop.run(() -> link.send(Query.of(CommandType.UNLINK, marker).patient()));
+    }
+
+    @Override
+    public boolean mayHoldFormat1() {
+        return joined().mayHoldFormat1();
+    }
+
+    @Override
+    public CompletionStage<Boolean> drop(Digest resource, Key key) {
+        return loop.ask(() -> joined().envelopes.drop(resource, key), () -> false);
     }
 
     @Override

@@ -12,6 +12,8 @@ import java.util.Locale;
 /** The Lua scripts, each in the resource file of its name, with the shared files that are put after its shebang. */
 enum Script {
     ACQUIRE("resource"),
+    FIND("resource"),
+    DROP("resource"),
     NONCE("resource"),
     VOID("resource"),
     RENEW("resource", "lease"),

@@ -32,7 +32,7 @@ import java.util.stream.Stream;
 final class Session {
 
     /** Large bodies have a connection of their own, so that short commands never queue behind them. */
-    private record Master(Lane commands, Lane bulk, String replicationId) {}
+    private record Master(Lane commands, Lane bulk, Vetting.Incarnation incarnation) {}
 
     private final Deadlines deadlines;
     private final Meter meter;
@@ -83,9 +83,13 @@ final class Session {
         }
     }
 
-    /** Of the masters' replication ids, which change with each failover and restart. */
+    /** Of the masters' incarnations, which change with each failover and restart. */
     String fingerprint() {
         return fingerprint;
+    }
+
+    boolean hasReplicationIds() {
+        return masters.values().stream().allMatch(master -> master.incarnation().isReplicationId());
     }
 
     boolean isBreakerOpen() {
@@ -142,9 +146,8 @@ final class Session {
         return dialer.server(address)
                 .thenApply(connection -> adopt(connection, Deadlines.TIMEOUT_TICKS))
                 .thenCompose(commands -> Vetting.prepare(commands, topology)
-                        .thenCompose(replicationId -> dialer.server(address).thenAccept(bulk -> {
-                            masters.put(
-                                    address, new Master(commands, adopt(bulk, Deadlines.BULK_TICKS), replicationId));
+                        .thenCompose(incarnation -> dialer.server(address).thenAccept(bulk -> {
+                            masters.put(address, new Master(commands, adopt(bulk, Deadlines.BULK_TICKS), incarnation));
                         })));
     }
 
@@ -152,8 +155,10 @@ final class Session {
         for (Shard shard : shards) {
             Arrays.fill(bySlot, shard.firstSlot(), shard.lastSlot() + 1, masters.get(shard.master()));
         }
-        List<String> ids =
-                masters.values().stream().map(Master::replicationId).sorted().toList();
+        List<String> ids = masters.values().stream()
+                .map(master -> master.incarnation().id())
+                .sorted()
+                .toList();
         fingerprint = Digest.of(String.join(",", ids)).toString();
     }
 

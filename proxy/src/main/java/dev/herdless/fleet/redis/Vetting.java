@@ -10,15 +10,30 @@ import java.util.concurrent.CompletableFuture;
 final class Vetting {
     private static final int OLDEST_MAJOR_VERSION = 7;
 
+    /**
+     * What changes when a server restarts or fails over. Redis Enterprise and others give no replication id. The id of
+     * the process then takes its place or, failing that, a text that no other connection has.
+     */
+    record Incarnation(String id, boolean isReplicationId) {
+        static Incarnation of(Info info) {
+            String replicationId = info.text("master_replid");
+            if (!replicationId.matches("0*")) {
+                return new Incarnation(replicationId, true);
+            }
+            String runId = info.text("run_id");
+            return new Incarnation(runId.matches("0*") ? Long.toString(Keys.newToken()) : runId, false);
+        }
+    }
+
     private Vetting() {}
 
-    /** Checks the server and loads the scripts. Gives its replication id. */
-    static CompletableFuture<String> prepare(Lane lane, Topology topology) {
+    /** Checks the server and loads the scripts. */
+    static CompletableFuture<Incarnation> prepare(Lane lane, Topology topology) {
         return lane.send(Query.keyless(CommandType.INFO).patient()).thenCompose(reply -> {
             Info info = new Info(reply.text());
             requireFit(info, topology);
             return Session.allOf(Arrays.stream(Script.values()).map(script -> lane.send(load(script))))
-                    .thenApply(loaded -> info.text("master_replid"));
+                    .thenApply(loaded -> Incarnation.of(info));
         });
     }
 

@@ -27,6 +27,15 @@ local function head(name)
   return tonumber(redis.call('HGET', state, name))
 end
 
+-- Nodes that write format 1 do not keep this note up, so it falls behind once one of them adds to the narrow stream.
+local function narrow_note()
+  return epoch() .. ' ' .. head('narrow')
+end
+
+local function has_met_format_1()
+  return head('narrow') > 0 and redis.call('HGET', state, 'format2') ~= narrow_note()
+end
+
 local function number_of(stream_entry)
   return tonumber(stream_entry[1]:match('^%d+'))
 end

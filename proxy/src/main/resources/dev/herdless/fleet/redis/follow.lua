@@ -7,8 +7,8 @@ for i, stream in ipairs({'broad', 'narrow'}) do
   local page = redis.call('XRANGE', streams[stream], '(' .. ARGV[3 + i] .. '-0', '+', 'COUNT', PAGE)
   add(reply, head(stream), #page)
   for _, entry in ipairs(page) do
-    local _, at, _, from, _, receipt, _, notice = unpack(entry[2])
-    add(reply, number_of(entry), math.max(0, now - at), from, receipt, notice)
+    local _, at, _, from, _, receipt, _, notice, _, format = unpack(entry[2])
+    add(reply, number_of(entry), math.max(0, now - at), from, receipt, format or 1, notice)
   end
 end
 return reply

@@ -11,16 +11,5 @@ end
 
 -- Ends the lease if it is still this holder's, and wakes its waiters. Says whether there were any.
 local function release()
-  if redis.call('HGET', lease, 'owner') ~= token then
-    return false
-  end
-  local waited = false
-  for _, field in ipairs(redis.call('HKEYS', lease)) do
-    if field:sub(1, 5) == 'wake:' then
-      redis.call('PUBLISH', field:sub(6), wake_up)
-      waited = true
-    end
-  end
-  redis.call('UNLINK', lease)
-  return waited
+  return redis.call('HGET', lease, 'owner') == token and end_lease(lease, wake_up)
 end

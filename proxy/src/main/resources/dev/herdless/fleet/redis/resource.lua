@@ -24,6 +24,30 @@ local function nonce_or(fresh)
   return fresh
 end
 
+local function varies_otherwise(vary, names)
+  local known_names = redis.call('GET', vary)
+  return known_names and known_names ~= names and {'varies', known_names}
+end
+
+local function find(entry, nonce)
+  local stored = redis.call('HMGET', entry, 'nonce', 'id', 'at', 'token', 'envelope')
+  return nonce and stored[1] == nonce
+    and {'found', nonce, stored[2], math.max(0, now() - stored[3]), stored[4], stored[5]}
+end
+
+-- Deletes a lease and sends its waiters the message. Says whether there were any.
+local function end_lease(lease, wake_up)
+  local waited = false
+  for _, field in ipairs(redis.call('HKEYS', lease)) do
+    if field:sub(1, 5) == 'wake:' then
+      redis.call('PUBLISH', field:sub(6), wake_up)
+      waited = true
+    end
+  end
+  redis.call('UNLINK', lease)
+  return waited
+end
+
 local function segment(token, index)
   return record .. ':body:' .. token .. ':' .. index
 end

@@ -146,6 +146,9 @@ abstract class FleetContract {
         lease.unshareable(Reason.PRIVATE, true);
 
         assertThat(result(waiter)).isEqualTo(new Claim.Unshareable(Reason.PRIVATE, true));
+        assertThat(result(b.fleet.acquire(KEY, Envelope.NO_ID, FILL_MILLIS)))
+                .isEqualTo(new Claim.RecentlyUnshareable(Reason.PRIVATE));
+        b.fleet.collapseAgain(KEY);
         b.lease(KEY);
     }
 

@@ -16,6 +16,7 @@ public final class FormatFuzz {
                     1,
                     2,
                     new Freshness(-3, 0, 4, 5, 6, 7, false),
+                    Samples.PROVENANCE,
                     Coding.IDENTITY,
                     List.of("tag"),
                     EncodedHead.of(new ResponseHead(200, new Fields().add("etag", "\"v1\""))),

@@ -7,29 +7,33 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.herdless.http.Coding;
 import dev.herdless.policy.Freshness;
 import dev.herdless.store.Envelope;
+import dev.herdless.testing.Given;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 
-/** Nodes of different releases share one Redis, so the samples of version 1 must stay readable as they are. */
+/** Nodes of different releases share one Redis, so these samples must stay readable as they are. */
 class FormatTest {
-    private static final byte[] PARCEL = HexFormat.of()
-            .parseHex("01"
-                    + "0000000000000009" // epoch
-                    + "0000000000000004" // entry of the broad stream
-                    + "ffffffffffffec78" // born
-                    + "0000000000000000" // arrived
-                    + "000000000000ea60" // fresh until
-                    + "0000000000007530" // stale while revalidating
-                    + "000000000000ea60" // stale if error
-                    + "0000000000000140" // delta
-                    + "000000086964656e74697479" // coding
-                    + "000000020000000473686f7000000006ec8ba0ebb09c" // tags
-                    + "0000002b485454502f312e3120323030204f4b0d0a"
-                    + "436f6e74656e742d547970653a20746578742f706c61696e0d0a" // head
-                    + "0000000568656c6c6f"); // body
+    private static final String TIMES = "0000000000000009" // epoch
+            + "0000000000000004" // entry of the broad stream
+            + "ffffffffffffec78" // born
+            + "0000000000000000" // arrived
+            + "000000000000ea60" // fresh until
+            + "0000000000007530" // stale while revalidating
+            + "000000000000ea60" // stale if error
+            + "0000000000000140"; // delta
+    private static final String CONTENT = "000000086964656e74697479" // coding
+            + "000000020000000473686f7000000006ec8ba0ebb09c" // tags
+            + "0000002b485454502f312e3120323030204f4b0d0a"
+            + "436f6e74656e742d547970653a20746578742f706c61696e0d0a" // head
+            + "0000000568656c6c6f"; // body
+    private static final String PROVENANCE = "000000010000000000000007" // servers
+            + "000000010000000a736f72745f7175657279" // relaxations
+            + "01"; // warmed
+
+    private static final byte[] PARCEL = HexFormat.of().parseHex("02" + TIMES + PROVENANCE + CONTENT);
 
     private static final byte[] PURGE =
             HexFormat.of().parseHex("0150" + "00000000" + "00000000" + "000000010000000473686f70" + "0000");
@@ -42,10 +46,24 @@ class FormatTest {
 
         assertThat(read.freshness()).isEqualTo(FRESHNESS.shifted(777));
         assertThat(read.tags()).containsExactly("shop", "신발");
+        assertThat(read.provenance()).isEqualTo(Samples.PROVENANCE);
         assertThat(read.coding()).isEqualTo(Coding.IDENTITY);
         assertThat(read.head().status()).isEqualTo(200);
         assertThat(Parcel.read(PARCEL).inlineBody()).isEqualTo(Samples.BODY);
         assertThat(Parcel.of(read, 9, 4, 777).toBytes()).isEqualTo(PARCEL);
+    }
+
+    @Test
+    void anEnvelopeOfFormat1IsReadWholeButIsRightForNoRoute() {
+        Parcel old = Parcel.read(HexFormat.of().parseHex("01" + TIMES + CONTENT));
+
+        assertThat(old)
+                .usingRecursiveComparison()
+                .ignoringFields("provenance", "head", "inlineBody")
+                .isEqualTo(Parcel.read(PARCEL));
+        assertThat(old.head().bytes()).isEqualTo(Parcel.read(PARCEL).head().bytes());
+        assertThat(old.inlineBody()).isEqualTo(Samples.BODY);
+        assertThat(old.provenance().holdsFor(Given.route(null))).isFalse();
     }
 
     @Test

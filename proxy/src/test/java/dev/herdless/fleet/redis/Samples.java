@@ -12,6 +12,8 @@ import dev.herdless.http.ResponseHead;
 import dev.herdless.http.Vary;
 import dev.herdless.policy.Freshness;
 import dev.herdless.policy.Key;
+import dev.herdless.policy.Preferences;
+import dev.herdless.policy.Provenance;
 import dev.herdless.store.Envelope;
 import dev.herdless.store.Purge;
 import java.util.List;
@@ -23,10 +25,12 @@ final class Samples {
     static final Key KEY = key("/products/7");
     static final Body BODY = Body.of("hello".getBytes(UTF_8));
 
+    static final Provenance PROVENANCE = new Provenance(List.of(7L), List.of("sort_query"), true);
+
     private Samples() {}
 
     static Key key(String resource) {
-        return new Key(resource, 1, false, "shop.test", Key.Audience.EVERYONE, "", Vary.NONE, "");
+        return new Key(resource, 1, false, "shop.test", Key.Audience.EVERYONE, "", Preferences.NONE);
     }
 
     static Key inRegion(Key key, String region) {
@@ -46,7 +50,16 @@ final class Samples {
         fields.add("Content-Type", "text/plain");
         EncodedHead head = EncodedHead.of(new ResponseHead(200, fields));
         return new Envelope(
-                Keys.newToken(), key, head, body, Coding.IDENTITY, List.of("shop", "신발"), freshness, nonce, position);
+                Keys.newToken(),
+                key,
+                head,
+                body,
+                Coding.IDENTITY,
+                List.of("shop", "신발"),
+                freshness,
+                PROVENANCE,
+                nonce,
+                position);
     }
 
     static Purge url(Key key) {

@@ -1,0 +1,75 @@
+package dev.herdless.cache;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.herdless.fleet.Claim;
+import dev.herdless.fleet.Fleet;
+import dev.herdless.http.Digest;
+import dev.herdless.http.Fields;
+import dev.herdless.http.Request;
+import dev.herdless.policy.Key;
+import dev.herdless.policy.Preferences;
+import dev.herdless.policy.Route;
+import dev.herdless.store.Copy;
+import dev.herdless.store.Entry;
+import dev.herdless.store.Envelope;
+import dev.herdless.store.Memory;
+import dev.herdless.store.Variants;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Finds an entry that was fetched with fewer {@link Preferences} than a request has, and that serves it all the same. */
+final class GeneralEntries {
+    private GeneralEntries() {}
+
+    /** The closest that passes the test. */
+    static @Nullable Copy inMemory(
+            Memory memory, Route route, Key own, Fields request, String peer, Predicate<Copy> isUsable) {
+        for (Preferences general : own.preferences().moreGeneral()) {
+            Key key = own.base().with(general);
+            Entry entry = memory.peek(key);
+            if (entry instanceof Variants variants) {
+                entry = memory.peek(key.varying(variants.vary(), request, peer));
+            }
+            if (entry instanceof Copy copy && suits(copy.envelope(), route, own) && isUsable.test(copy)) {
+                return copy;
+            }
+        }
+        return null;
+    }
+
+    /** The closest first. They may be stale, or purged. */
+    static CompletionStage<List<Envelope>> inFleet(Fleet fleet, Digest resource, Errand errand) {
+        Key own = errand.key();
+        CompletionStage<List<Envelope>> all = completedFuture(List.of());
+        for (Preferences general : own.preferences().moreGeneral()) {
+            all = all.thenCombine(
+                    findVariant(fleet, resource, own.base().with(general), errand.request()),
+                    (closer, found) -> Stream.concat(
+                                    closer.stream(),
+                                    found.filter(envelope -> suits(envelope, errand.route(), own)).stream())
+                            .toList());
+        }
+        return all;
+    }
+
+    /** The fleet's envelope for the variant of this key that the request selects. */
+    static CompletionStage<Optional<Envelope>> findVariant(Fleet fleet, Digest resource, Key base, Request request) {
+        return fleet.find(resource, base)
+                .thenCompose(claim -> claim.orElse(null) instanceof Claim.Varies varies
+                        ? fleet.find(resource, base.varying(varies.vary(), request.fields(), request.peer()))
+                        : completedFuture(claim))
+                .thenApply(claim -> claim.orElse(null) instanceof Claim.Found found
+                        ? Optional.of(found.envelope())
+                        : Optional.empty());
+    }
+
+    private static boolean suits(Envelope envelope, Route route, Key own) {
+        return envelope.provenance().holdsFor(route)
+                && own.preferences().areMetBy(envelope.key().preferences(), envelope.provenance(), envelope.head());
+    }
+}

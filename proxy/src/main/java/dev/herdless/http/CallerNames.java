@@ -1,0 +1,51 @@
+package dev.herdless.http;
+
+import java.util.Locale;
+import java.util.regex.Pattern;
+
+/** What the name of a header, a cookie or a query parameter says about who is calling. */
+public final class CallerNames {
+    private static final Pattern CALLER_WORDS = Pattern.compile(
+            "auth|token|secret|session|signature|jwt|tenant|account|passw|credential|cookie|bearer|oidc|principal"
+                    + "|user(?!-?agent)|(keys?|cert|sig|hmac)(?![a-z])|(?<![a-z])(sid|otp|uid|pwd)(?![a-z])");
+
+    private static final Pattern TENANT_WORDS =
+            Pattern.compile("tenant|account|acct|organi[sz]ation|workspace|company|customer|realm"
+                    + "|(?<![a-z])(org|team|project)(id|name|slug)?(?![a-z])");
+
+    /** For a name without its punctuation. */
+    private static final Pattern SECRETS =
+            Pattern.compile(".*(token|secret|signature|password|credential|jwt|hmac|sessid|sessionid)"
+                    + "|.*(api|access|app|auth|client|consumer|licen[sc]e|private|secret|session|subscription)key(id)?"
+                    + "|key|sig|auth|authorization|bearer|session|sid|passwd|pwd|otp|keypairid|hdnts|wpnonce");
+
+    /** These tokens say where a list goes on, and are the same for all callers. */
+    private static final Pattern CURSORS = Pattern.compile(
+            ".*(page|paging|pagination|next|prev|previous|continuation|continue|cursor|skip|sync|delta|scroll|start"
+                    + "|starting|resume|resumption|after|before|offset)token");
+
+    private static final Memo<Boolean> IS_TENANT = new Memo<>(
+            name -> TENANT_WORDS.matcher(name.toLowerCase(Locale.ROOT)).find());
+
+    private static final Memo<Boolean> IS_SECRET = new Memo<>(name -> {
+        String letters = Targets.decode(name).toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]", "");
+        return SECRETS.matcher(letters).matches() && !CURSORS.matcher(letters).matches();
+    });
+
+    private CallerNames() {}
+
+    /** The wide test, for request headers and for what is hidden in logs. It takes in {@code user_id} too. */
+    public static boolean mayIdentifyCaller(String name) {
+        return CALLER_WORDS.matcher(name.toLowerCase(Locale.ROOT)).find();
+    }
+
+    /** The narrow test: whether the value grants access, as that of {@code access_token} does. */
+    public static boolean isSecret(String name) {
+        return IS_SECRET.get(name);
+    }
+
+    /** Whether it names a tenant, an account or an organisation. */
+    public static boolean isTenant(String name) {
+        return IS_TENANT.get(name);
+    }
+}

@@ -1,0 +1,158 @@
+package dev.herdless.policy;
+
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import dev.herdless.http.CallerNames;
+import dev.herdless.http.FieldKind;
+import dev.herdless.http.FieldName;
+import dev.herdless.http.Fields;
+import dev.herdless.http.Header;
+import dev.herdless.http.Targets;
+import java.io.IOException;
+import java.time.OffsetDateTime;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeParseException;
+import java.util.Base64;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the credentials in a request, and the time at which they say that they expire. */
+public final class CallerCredentials {
+    public static final long NEVER = Long.MAX_VALUE;
+
+    private static final long BY_NAME = FieldKind.CREDENTIAL.bit() | FieldKind.CERTIFICATE.bit();
+
+    /** The middle of a JWT: a JSON object in base64url. */
+    private static final Pattern JWT_CLAIMS = Pattern.compile("\\.(e[wy][\\w-]++)(?=\\.)");
+
+    /** Seconds since 1970, as CloudFront, S3, nginx's secure links and Akamai write them. */
+    private static final Pattern EXPIRES =
+            Pattern.compile("[?&~=](?:expires|expiry|exp)=(\\d{10})(?!\\d)", Pattern.CASE_INSENSITIVE);
+
+    /** AWS and Google Cloud give a start and a duration. */
+    private static final Pattern SIGNED_AT =
+            Pattern.compile("[?&]x-(?:amz|goog)-date=(\\w+)", Pattern.CASE_INSENSITIVE);
+
+    private static final Pattern SIGNED_FOR =
+            Pattern.compile("[?&]x-(?:amz|goog)-expires=(\\d{1,9})", Pattern.CASE_INSENSITIVE);
+    private static final DateTimeFormatter SIGNED_AT_FORMAT = DateTimeFormatter.ofPattern("yyyyMMdd'T'HHmmssX");
+
+    /** Azure's shared access signatures. */
+    private static final Pattern SIGNED_EXPIRY = Pattern.compile("[?&]se=(\\d{4}-\\d\\d-\\d\\d)(T[\\d:.]+Z)?");
+
+    private static final JsonMapper JSON = new JsonMapper();
+
+    private CallerCredentials() {}
+
+    /**
+     * The name of a header or a parameter that is a credential; null if the request has none. {@code Cookie} comes last,
+     * so that it is named only where ignoring cookies would help.
+     */
+    static @Nullable String first(Sharing sharing, String target, Fields fields) {
+        FieldName found = null;
+        if (fields.hasAny(BY_NAME) || !sharing.credentialHeaders().isEmpty()) {
+            for (int i = 0; i < fields.size(); i++) {
+                if (sharing.isCredential(fields.name(i)) && (found == null || found.is(Header.COOKIE))) {
+                    found = fields.name(i);
+                }
+            }
+        }
+        if (found != null && !found.is(Header.COOKIE)) {
+            return found.toString();
+        }
+        String parameter = firstParameter(sharing, target);
+        return parameter != null || found == null ? parameter : found.toString();
+    }
+
+    /** Whether this query parameter is a credential, whatever the route's patterns ignore. */
+    static boolean isParameter(Sharing sharing, String name) {
+        return CallerNames.isSecret(name) && !sharing.ignoreQuery().patterns().contains(name);
+    }
+
+    /**
+     * When the first of the request's tokens and signatures expires, in milliseconds since 1970. Nothing is verified,
+     * since the result only ever shortens the life of the caller's own entry.
+     */
+    public static long expiryMillis(Route route, Key key, String target, Fields fields) {
+        if (key.audience() != Key.Audience.ONE_CALLER) {
+            return NEVER;
+        }
+        String url = Targets.decode(target);
+        long expiry = Math.min(ofSignedUrl(url), ofTokens(url));
+        for (int i = 0; i < fields.size(); i++) {
+            if (route.sharing().isCredential(fields.name(i))) {
+                expiry = Math.min(expiry, ofTokens(fields.value(i)));
+            }
+        }
+        return expiry;
+    }
+
+    /** A semicolon starts a parameter too: in a query for some origins, and in a path as in {@code ;jsessionid=}. */
+    private static @Nullable String firstParameter(Sharing sharing, String target) {
+        for (int end = target.indexOf('='); end >= 0; end = target.indexOf('=', end + 1)) {
+            int start = end;
+            while (start > 0 && "?&;=".indexOf(target.charAt(start - 1)) < 0) {
+                start--;
+            }
+            if (start > 0 && target.charAt(start - 1) != '=') {
+                String name = target.substring(start, end);
+                if (isParameter(sharing, name) || isExpiry(sharing, name, target, start)) {
+                    return name;
+                }
+            }
+        }
+        return null;
+    }
+
+    /** A URL that says when it expires is signed, whatever its signature is called. */
+    private static boolean isExpiry(Sharing sharing, String name, String target, int start) {
+        return name.regionMatches(true, 0, "exp", 0, 3)
+                && EXPIRES.matcher(target).region(start - 1, target.length()).lookingAt()
+                && !sharing.ignoreQuery().matches(name);
+    }
+
+    private static long ofTokens(String text) {
+        return JWT_CLAIMS
+                .matcher(text)
+                .results()
+                .mapToLong(token -> ofClaims(token.group(1)))
+                .min()
+                .orElse(NEVER);
+    }
+
+    private static long ofClaims(String base64) {
+        try {
+            double seconds = JSON.readTree(Base64.getUrlDecoder().decode(base64))
+                    .path("exp")
+                    .asDouble(Double.MAX_VALUE);
+            return (long) (Math.max(0, seconds) * 1000);
+        } catch (IOException | IllegalArgumentException notAToken) {
+            return NEVER;
+        }
+    }
+
+    private static long ofSignedUrl(String url) {
+        Matcher expires = EXPIRES.matcher(url);
+        Matcher signedAt = SIGNED_AT.matcher(url);
+        Matcher signedFor = SIGNED_FOR.matcher(url);
+        Matcher signedExpiry = SIGNED_EXPIRY.matcher(url);
+        try {
+            if (signedAt.find() && signedFor.find()) {
+                return millis(OffsetDateTime.parse(signedAt.group(1), SIGNED_AT_FORMAT)
+                        .plusSeconds(Long.parseLong(signedFor.group(1))));
+            }
+            if (signedExpiry.find()) {
+                return millis(OffsetDateTime.parse(
+                        signedExpiry.group(1) + Objects.toString(signedExpiry.group(2), "T00:00Z")));
+            }
+        } catch (DateTimeParseException unreadable) {
+            return 0;
+        }
+        return expires.find() ? Long.parseLong(expires.group(1)) * 1000 : NEVER;
+    }
+
+    private static long millis(OffsetDateTime time) {
+        return time.toInstant().toEpochMilli();
+    }
+}

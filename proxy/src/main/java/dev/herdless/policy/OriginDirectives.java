@@ -1,0 +1,70 @@
+package dev.herdless.policy;
+
+import dev.herdless.http.Directives;
+import dev.herdless.http.Fields;
+import dev.herdless.http.Header;
+import dev.herdless.http.Syntax;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * What a response tells a cache in front of its origin, from all the fields that can.
+ *
+ * <p>A lifetime comes from the first that gives one of {@code CDN-Cache-Control} (RFC 9213), {@code Surrogate-Control},
+ * nginx's {@code X-Accel-Expires} and {@code Cache-Control}. The middle two are no standards, and caches differ on
+ * whether they overrule a {@code private} or {@code no-store} elsewhere. Here they can forbid storing, but not allow it.
+ */
+final class OriginDirectives {
+    private static final long SURROGATES = Header.mask(Header.SURROGATE_CONTROL, Header.X_ACCEL_EXPIRES);
+
+    /** These speak of the lifetime that a surrogate's field replaces. */
+    private static final Set<String> REPLACED = Set.of("s-maxage", "must-revalidate", "proxy-revalidate");
+
+    private OriginDirectives() {}
+
+    static Directives of(Fields response, long wallMillis) {
+        Directives targeted = Directives.targeted(response);
+        Directives standard = targeted != null ? targeted : Directives.of(response);
+        if (!response.hasAny(SURROGATES)) {
+            return standard;
+        }
+        Map<String, String> arguments = new HashMap<>(standard.arguments());
+        Map<String, String> surrogate = accelExpires(response, wallMillis);
+        surrogate.putAll(surrogateControl(response));
+        if (targeted != null) {
+            surrogate.keySet().retainAll(Set.of("no-store", "private"));
+        } else if (surrogate.containsKey("max-age")) {
+            arguments.keySet().removeAll(REPLACED);
+            arguments.remove("no-cache", "");
+        }
+        arguments.putAll(surrogate);
+        return new Directives(arguments);
+    }
+
+    /** Seconds, or an {@code @} and a time. Zero and {@code off} turn caching off. */
+    private static Map<String, String> accelExpires(Fields response, long wallMillis) {
+        Map<String, String> arguments = new HashMap<>();
+        String value = response.get(Header.X_ACCEL_EXPIRES);
+        if (value != null) {
+            long seconds = value.startsWith("@")
+                    ? Syntax.number(value.substring(1)) - wallMillis / 1000
+                    : Syntax.seconds(value);
+            arguments.put(seconds > 0 ? "max-age" : "no-store", seconds > 0 ? Long.toString(seconds) : "");
+        }
+        return arguments;
+    }
+
+    /** As in the W3C's Edge Architecture Specification, where {@code ;name} aims a directive at one device. */
+    private static Map<String, String> surrogateControl(Fields response) {
+        List<String> forUs = response.members(Header.SURROGATE_CONTROL).stream()
+                .filter(member ->
+                        !member.contains(";") || member.toLowerCase(Locale.ROOT).contains("no-store"))
+                // max-age=60+30 allows 30 s of staleness besides.
+                .map(member -> member.replaceFirst("(?<=\\d)\\+\\d+$", ""))
+                .toList();
+        return Directives.parse(String.join(",", forUs)).arguments();
+    }
+}

@@ -1,0 +1,104 @@
+package dev.herdless.policy;
+
+import dev.herdless.http.EncodedHead;
+import dev.herdless.http.Fields;
+import dev.herdless.http.Header;
+import dev.herdless.http.Memo;
+import dev.herdless.http.Syntax;
+import dev.herdless.http.Vary;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The media types and languages that a request asks for, as part of its key.
+ *
+ * <p>An origin that never planned for a cache picks its response by {@code Accept} or {@code Accept-Language} and sends
+ * no {@code Vary}. So on a route with a {@code ttl} both keep entries apart. A request that has no entry of its own can
+ * still get a <em>general</em> one, which was fetched with no preference, in two cases: the entry was warmed, or it has
+ * the very type that the request wants most.
+ *
+ * @param types empty if the request takes any, or the route does not ask
+ * @param languages likewise
+ */
+public record Preferences(String types, String languages) {
+    public static final Preferences NONE = new Preferences("", "");
+
+    private static final String ANY_TYPE = "*/*";
+    private static final long FIELDS = Header.mask(Header.ACCEPT, Header.ACCEPT_LANGUAGE);
+
+    /** A few values make up most traffic. Keys then share their strings, and compare them by reference. */
+    private static final Memo<String> TYPES = new Memo<>(accept -> accept.equals(ANY_TYPE) ? "" : accept);
+
+    private static final Memo<String> LANGUAGES =
+            new Memo<>(asked -> asked.equals("*") ? "" : Vary.normalise("accept-language", asked));
+
+    private static final Memo<String> FIRST_CHOICE = new Memo<>(Preferences::firstChoice);
+
+    static Preferences of(Route route, Fields request) {
+        if (!request.hasAny(FIELDS) || route.lifetimes().ttl() == null) {
+            return NONE;
+        }
+        Sharing sharing = route.sharing();
+        String types = sharing.ignoresPreference("accept") ? null : request.get(Header.ACCEPT);
+        String languages = sharing.ignoresPreference("accept-language") ? null : request.get(Header.ACCEPT_LANGUAGE);
+        Preferences asked = new Preferences(
+                types == null ? "" : TYPES.get(types), languages == null ? "" : LANGUAGES.get(languages));
+        return asked.isEmpty() ? NONE : asked;
+    }
+
+    public boolean isEmpty() {
+        return types.isEmpty() && languages.isEmpty();
+    }
+
+    /** Those of the general entries that may serve this request, the closest first. */
+    public List<Preferences> moreGeneral() {
+        if (isEmpty()) {
+            return List.of();
+        }
+        return types.isEmpty() || languages.isEmpty()
+                ? List.of(NONE)
+                : List.of(new Preferences("", languages), withoutLanguages(), NONE);
+    }
+
+    public Preferences withoutLanguages() {
+        return types.isEmpty() ? NONE : new Preferences(types, "");
+    }
+
+    /** @param general one of {@link #moreGeneral}, with which the response was fetched */
+    public boolean areMetBy(Preferences general, Provenance provenance, EncodedHead head) {
+        return provenance.warmed()
+                || (general.languages.equals(languages) && head.decoded().hasMediaType(FIRST_CHOICE.get(types)));
+    }
+
+    /** A request's fields, with no preference but these. */
+    public Fields appliedTo(Fields request) {
+        Fields fields = request.copy();
+        if (types.isEmpty() && fields.has(Header.ACCEPT)) {
+            fields.set(Header.ACCEPT, ANY_TYPE);
+        }
+        return languages.isEmpty() ? fields.remove(Header.ACCEPT_LANGUAGE) : fields;
+    }
+
+    int weight() {
+        return types.length() + languages.length();
+    }
+
+    @Override
+    public int hashCode() {
+        return types.hashCode() * 31 + languages.hashCode();
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Preferences asked && types.equals(asked.types) && languages.equals(asked.languages);
+    }
+
+    /**
+     * The type that every origin takes for the most wanted: it comes first, and has no weight or parameter. Else a text
+     * that no media type equals.
+     */
+    private static String firstChoice(String accept) {
+        String first = Syntax.before(accept, ',').strip();
+        return first.contains("/") && !first.contains(";") ? first : ";";
+    }
+}

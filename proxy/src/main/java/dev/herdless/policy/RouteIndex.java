@@ -1,0 +1,83 @@
+package dev.herdless.policy;
+
+import dev.herdless.http.Url;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntPredicate;
+
+/**
+ * Finds the rank of the first route that matches. Routes are filed by host and then by path, so a request tries only
+ * those that could match, however many there are. Immutable once built.
+ */
+final class RouteIndex {
+    private final List<Route> routes;
+    private final List<PathPattern> patterns;
+    private final PathTree hostless = new PathTree();
+    private final PathTree hosted = new PathTree();
+
+    /** By a host's name, or for {@code *.shop.example} by {@code .shop.example}. */
+    private final Map<String, PathTree> byHost = new HashMap<>();
+
+    /** @param patterns the paths to match, one for each route */
+    RouteIndex(List<Route> routes, List<PathPattern> patterns) {
+        this.routes = routes;
+        this.patterns = patterns;
+        for (int rank = 0; rank < routes.size(); rank++) {
+            String host = routes.get(rank).host();
+            if (host == null) {
+                hostless.add(patterns.get(rank), rank);
+            } else {
+                hosted.add(patterns.get(rank), rank);
+                byHost.computeIfAbsent(nameOf(host.replaceFirst("^\\*", "")), unused -> new PathTree())
+                        .add(patterns.get(rank), rank);
+            }
+        }
+    }
+
+    /** The number of routes if none matches. */
+    int first(String host, String path) {
+        int best = firstForEveryHost(path);
+        if (!byHost.isEmpty()) {
+            IntPredicate serves = rank -> routes.get(rank).servesHost(host) && matches(rank, path);
+            String name = nameOf(host);
+            for (int at = 0; at >= 0; at = name.indexOf('.', at + 1)) {
+                PathTree tree = byHost.get(name.substring(at));
+                best = tree == null ? best : tree.first(path, serves, best);
+            }
+        }
+        return best;
+    }
+
+    /** Each rank that {@link #first} gives for this path on some host. */
+    List<Integer> firstOnAnyHost(String path) {
+        List<Integer> found = new ArrayList<>(1);
+        int last = firstForEveryHost(path);
+        hosted.first(
+                path,
+                rank -> {
+                    if (matches(rank, path)) {
+                        found.add(rank);
+                    }
+                    return false;
+                },
+                last);
+        found.add(last);
+        return found;
+    }
+
+    private int firstForEveryHost(String path) {
+        return hostless.first(path, rank -> matches(rank, path), routes.size());
+    }
+
+    private boolean matches(int rank, String path) {
+        return patterns.get(rank).matches(path);
+    }
+
+    /** Without its port, or the dot of DNS's root. */
+    private static String nameOf(String authority) {
+        String name = Url.hostName(authority);
+        return name.endsWith(".") ? name.substring(0, name.length() - 1) : name;
+    }
+}
