@@ -79,6 +79,16 @@ public final class Fields {
         return (present & mask) != 0;
     }
 
+    /** For names that have no {@link Header}. */
+    public boolean hasAnyOf(Set<String> lowerCaseNames) {
+        for (int i = 0; i < size; i++) {
+            if (lowerCaseNames.contains(names[i].lowerCase())) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     /** All lines of the field as one value (RFC 9110 §5.3), or null if it has none. */
     public @Nullable String get(Header header) {
         if (!has(header)) {

@@ -1,5 +1,7 @@
 package dev.herdless.policy;
 
+import java.util.Set;
+
 import dev.herdless.http.CallerNames;
 import dev.herdless.http.FieldKind;
 import dev.herdless.http.FieldName;
@@ -32,7 +34,7 @@ public final class KeyedFields {
             | Header.mask(Header.ORIGIN, Header.CONTENT_TYPE);
 
     /** It names the load balancer, and so differs between those of one site. A few origins take it for the host. */
-    private static final String BALANCER = "x-forwarded-server";
+    private static final Set<String> BALANCER = Set.of("x-forwarded-server");
 
     private KeyedFields() {}
 
@@ -54,12 +56,9 @@ public final class KeyedFields {
     /** The fields without those that are neither keyed nor sent. The same instance if there are none. */
     static Fields forFill(Sharing sharing, Fields fields) {
         Fields sent = withoutIgnoredCookies(sharing, fields);
-        for (int i = 0; sent.has(FieldKind.FORWARDING) && i < sent.size(); i++) {
-            if (sent.name(i).lowerCase().equals(BALANCER)) {
-                return sent.only(name -> !name.lowerCase().equals(BALANCER));
-            }
-        }
-        return sent;
+        return sent.has(FieldKind.FORWARDING) && sent.hasAnyOf(BALANCER)
+                ? sent.only(name -> !BALANCER.contains(name.lowerCase()))
+                : sent;
     }
 
     /** A line for each field that counts, sorted by name. */

@@ -27,13 +27,8 @@ public final class Negotiation {
     /** The body's coding, if this one answer may serve clients of every coding; else null. */
     public static @Nullable Coding readableCoding(Route route, ResponseHead head) {
         Fields fields = head.fields();
-        if (!route.compress() || Directives.of(fields).has("no-transform")) {
+        if (!route.compress() || Directives.of(fields).has("no-transform") || fields.hasAnyOf(SEALS)) {
             return null;
-        }
-        for (int i = 0; i < fields.size(); i++) {
-            if (SEALS.contains(fields.name(i).lowerCase())) {
-                return null;
-            }
         }
         String coding = fields.get(Header.CONTENT_ENCODING);
         return coding == null ? Coding.IDENTITY : Coding.named(coding);

@@ -1,10 +1,10 @@
 package dev.herdless.policy;
 
+import java.util.ArrayList;
+
 import dev.herdless.http.Syntax;
 import dev.herdless.http.Targets;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -23,15 +23,17 @@ final class PathReadings {
     private static final Pattern DELIMITERS = Pattern.compile("[\\x00\\r\\n?#]");
     private static final Pattern TRAILING_DOTS = Pattern.compile("(?<=[^/. ])[. ]++(?=/|$)");
 
+    private static final Pattern SLASHES = Pattern.compile("//+");
+
     /** In the order in which a server would take them. It may take any of them, or none. */
     private static final List<UnaryOperator<String>> STEPS = List.of(
-            path -> path.indexOf(';') < 0 ? path : PARAMETERS.matcher(path).replaceAll(""),
+            PathReadings::withoutParameters,
             Targets::decode,
-            path -> path.indexOf(';') < 0 ? path : PARAMETERS.matcher(path).replaceAll(""),
+            PathReadings::withoutParameters,
             path -> DELIMITERS.split(path, 2)[0],
             path -> path.replace('\\', '/'),
-            path -> TRAILING_DOTS.matcher(path).replaceAll(""),
-            Targets::withoutDotSegments);
+            PathReadings::withoutTrailingDots,
+            path -> path.contains("/.") ? Targets.withoutDotSegments(path) : path);
 
     private PathReadings() {}
 
@@ -40,7 +42,11 @@ final class PathReadings {
         char before = 0;
         for (int i = 0; i < target.length() && target.charAt(i) != '?'; i++) {
             char c = target.charAt(i);
-            if (c == '%' || c == ';' || c == '\\' || (c == '.' && before == '/') || (c == '/' && before == '.')) {
+            if ((c == '%' && !isPlainEscape(target, i))
+                    || c == ';'
+                    || c == '\\'
+                    || (c == '.' && before == '/')
+                    || (c == '/' && before == '.')) {
                 return true;
             }
             before = c;
@@ -50,14 +56,20 @@ final class PathReadings {
 
     /** Each spelled as routes match it. Empty if there are too many. */
     static List<String> of(String target) {
-        Set<String> readings = new LinkedHashSet<>(List.of(Targets.withNormalEscapes(Syntax.before(target, '?'))));
+        List<String> readings = new ArrayList<>(List.of(Targets.withNormalEscapes(Syntax.before(target, '?'))));
         for (UnaryOperator<String> step : STEPS) {
-            readings.addAll(readings.stream().map(step).toList());
+            for (int i = readings.size() - 1; i >= 0; i--) {
+                String reading = step.apply(readings.get(i));
+                if (!readings.contains(reading)) {
+                    readings.add(reading);
+                }
+            }
             if (readings.size() > MOST_READINGS) {
                 return List.of();
             }
         }
-        return readings.stream().map(PathReadings::escaped).distinct().toList();
+        readings.replaceAll(PathReadings::escaped);
+        return readings;
     }
 
     /** The path without a suffix such as {@code .json}, which Rails and Django REST Framework take for a format. */
@@ -66,7 +78,26 @@ final class PathReadings {
         return dot < 0 ? null : path.substring(0, dot);
     }
 
+    private static String withoutParameters(String path) {
+        return path.indexOf(';') < 0 ? path : PARAMETERS.matcher(path).replaceAll("");
+    }
+
+    private static String withoutTrailingDots(String path) {
+        boolean has = path.endsWith(".") || path.endsWith(" ") || path.contains("./") || path.contains(" /");
+        return has ? TRAILING_DOTS.matcher(path).replaceAll("") : path;
+    }
+
+    /** Of a byte outside ASCII, or of a space between words. */
+    private static boolean isPlainEscape(String target, int at) {
+        return at + 2 < target.length()
+                && (Character.digit(target.charAt(at + 1), 16) >= 8
+                        || (target.startsWith("%20", at)
+                                && at + 3 < target.length()
+                                && Character.isLetterOrDigit(target.charAt(at + 3))));
+    }
+
     private static String escaped(String path) {
-        return Targets.withNormalEscapes(path).replace(" ", "%20").replaceAll("//+", "/");
+        String escaped = Targets.withNormalEscapes(path).replace(" ", "%20");
+        return escaped.contains("//") ? SLASHES.matcher(escaped).replaceAll("/") : escaped;
     }
 }

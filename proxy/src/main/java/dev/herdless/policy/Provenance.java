@@ -32,10 +32,11 @@ public record Provenance(List<Long> servers, List<String> relaxations, boolean w
 
     /** @param sent the request that the response was fetched with */
     static Provenance of(Route route, Request sent, Fields response) {
-        List<String> used = route.sharing().relaxations().stream()
-                .filter(relaxation -> wasUsed(relaxation, route.sharing(), sent, response))
-                .toList();
-        return used.isEmpty() ? route.provenance() : new Provenance(route.provenance().servers, used, false);
+        List<String> used = route.sharing().relaxations();
+        used.removeIf(relaxation -> !wasUsed(relaxation, route.sharing(), sent, response));
+        return used.isEmpty()
+                ? route.provenance()
+                : new Provenance(route.provenance().servers, List.copyOf(used), false);
     }
 
     public Provenance asWarmed() {

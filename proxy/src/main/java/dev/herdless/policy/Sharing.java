@@ -5,7 +5,6 @@ import dev.herdless.http.FieldName;
 import dev.herdless.http.Syntax;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** A route's settings for who may share an answer. Header names are in lower case. */
 public record Sharing(
@@ -32,12 +31,16 @@ public record Sharing(
     static final String IGNORE_QUERY = "ignore_query ";
     static final String IGNORE_HEADER = "ignore_headers ";
 
-    /** Those of these settings that are in force. Ignored cookies are not among them, since no fill sends those. */
+    /** Those of these settings that are in force, in a new list. Ignored cookies are not among them, since no fill sends those. */
     List<String> relaxations() {
         List<String> relaxations = new ArrayList<>();
         ignoreQuery.patterns().forEach(pattern -> relaxations.add(IGNORE_QUERY + pattern));
         ignoreHeaders.patterns().forEach(pattern -> relaxations.add(IGNORE_HEADER + pattern));
-        Stream.of(SHARED, DROP_SET_COOKIE, SORT_QUERY).filter(this::has).forEach(relaxations::add);
+        for (String relaxation : List.of(SHARED, DROP_SET_COOKIE, SORT_QUERY)) {
+            if (has(relaxation)) {
+                relaxations.add(relaxation);
+            }
+        }
         return relaxations;
     }
 

@@ -141,7 +141,7 @@ public final class Storing {
         if (redirectsToItself(key, sent, head)) {
             return Reason.REDIRECT;
         }
-        if (fields.names().anyMatch(name -> INTERNAL_REDIRECTS.contains(name.lowerCase()))) {
+        if (fields.hasAnyOf(INTERNAL_REDIRECTS)) {
             return Reason.INTERNAL_REDIRECT;
         }
         if (fields.has(Header.TRAILER) || ENDLESS_TYPES.contains(head.mediaType())) {
