@@ -155,7 +155,10 @@ public final class Cache {
     }
 
     /** Looks without counting as a use. */
-    public Inspection inspect(Route route, Key base, Fields request, String peer) {
+    public Inspection inspect(Route route, Admission.Cacheable admitted, Request asked) {
+        Key base = admitted.key();
+        Fields request = admitted.fields();
+        String peer = asked.peer();
         Memory memory = parts.memory();
         long now = parts.clock().millis();
         Key key = memory.peek(base) instanceof Variants variants ? base.varying(variants.vary(), request, peer) : base;
@@ -166,7 +169,7 @@ public final class Cache {
             copy = general != null ? general : copy;
         }
         return new Inspection(
-                key, copy, parts.unshared().reason(key, now), parts.failing().refusal(key, now) != null);
+                key, copy, parts.unshared().reason(key, now), parts.failing().refusal(key, asked, now) != null);
     }
 
     public Stats stats() {

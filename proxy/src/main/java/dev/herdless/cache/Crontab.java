@@ -21,6 +21,8 @@ public final class Crontab {
     private static final String NOT_FIVE_FIELDS =
             "is not five fields (minute, hour, day, month, weekday) such as \"50 23 * * *\"";
 
+    private static final String EVERY = "\\*(/1)?";
+
     /** The rarest day is 29 February, which comes at least this often. */
     private static final int LONGEST_WAIT_YEARS = 8;
 
@@ -48,7 +50,7 @@ public final class Crontab {
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException(NOT_FIVE_FIELDS + ": " + e.getMessage(), e);
         }
-        eitherDay = !fields[2].equals("*") && !fields[4].equals("*");
+        eitherDay = !fields[2].matches(EVERY) && !fields[4].matches(EVERY);
     }
 
     /** The first that is later than {@code after}. Empty if the line names a day that never comes. */

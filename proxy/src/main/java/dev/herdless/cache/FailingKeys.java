@@ -1,6 +1,9 @@
 package dev.herdless.cache;
 
+import dev.herdless.http.FieldKind;
+import dev.herdless.http.Header;
 import dev.herdless.http.Problem;
+import dev.herdless.http.Request;
 import dev.herdless.policy.Key;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -21,15 +24,22 @@ final class FailingKeys {
     /** Failures that are further apart are not in a row. */
     private static final long FORGOTTEN_AFTER_MILLIS = 10_000;
 
-    private record Failures(int count, long pausedUntilMillis, Problem last) {}
+    private static final long EVERYONE = -1;
+    private static final long CALLER_FIELDS =
+            FieldKind.CREDENTIAL.bit() | Header.mask(Header.X_FORWARDED_FOR, Header.FORWARDED);
+
+    /** @param caller the one whom the failures concern, or {@link #EVERYONE} */
+    private record Failures(int count, long pausedUntilMillis, Problem last, long caller) {}
 
     private final Map<Key, Failures> byKey = KeyTable.bounded();
 
     /** What a request for the key gets in place of a fetch; null if it may fetch. */
     @Nullable
-    Problem refusal(Key key, long nowMillis) {
+    Problem refusal(Key key, Request request, long nowMillis) {
         Failures failures = byKey.get(key);
-        if (failures == null || nowMillis >= failures.pausedUntilMillis) {
+        if (failures == null
+                || nowMillis >= failures.pausedUntilMillis
+                || (failures.caller != EVERYONE && failures.caller != callerOf(request))) {
             return null;
         }
         return new Problem(
@@ -39,11 +49,19 @@ final class FailingKeys {
                 (failures.pausedUntilMillis - nowMillis + 999) / 1000);
     }
 
-    void note(Key key, Problem problem, long nowMillis) {
+    /** A 429 is taken for one caller's own rate limit, until a second caller gets it too. */
+    void note(Key key, Request request, Problem problem, long nowMillis) {
+        long caller = problem.status() == 429 ? callerOf(request) : EVERYONE;
         byKey.compute(key, (same, before) -> {
-            boolean inARow = before != null && nowMillis < before.pausedUntilMillis + FORGOTTEN_AFTER_MILLIS;
-            int count = before != null && inARow ? Math.min(before.count + 1, Integer.SIZE) : 1;
-            return new Failures(count, nowMillis + pauseMillis(count, problem), problem);
+            if (before == null || nowMillis >= before.pausedUntilMillis + FORGOTTEN_AFTER_MILLIS) {
+                return new Failures(1, nowMillis, problem, caller);
+            }
+            int count = Math.min(before.count + 1, Integer.SIZE);
+            return new Failures(
+                    count,
+                    nowMillis + pauseMillis(count, problem),
+                    problem,
+                    before.caller == caller ? caller : EVERYONE);
         });
     }
 
@@ -51,6 +69,11 @@ final class FailingKeys {
         if (byKey.containsKey(key)) {
             byKey.remove(key);
         }
+    }
+
+    private static long callerOf(Request request) {
+        return Integer.toUnsignedLong(
+                request.peer().hashCode() * 31 + request.fields().hashOf(CALLER_FIELDS));
     }
 
     private static long pauseMillis(int failures, Problem problem) {

@@ -93,6 +93,11 @@ final class Fetch implements Receiver {
                         this);
     }
 
+    /** Of the response; 0 until its head has come. */
+    int status() {
+        return status;
+    }
+
     /** Gives up, unless the answer has begun to come. */
     boolean abandon() {
         if (awaitingHead) {

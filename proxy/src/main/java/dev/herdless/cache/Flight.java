@@ -77,12 +77,12 @@ final class Flight {
         return loop;
     }
 
-    /** On a strict route: drawn before the flight first asked the fleet, or if it fetched, before it did that. */
+    /** On a strict route: drawn when the flight began, and again just before its fetch. */
     long serial() {
         return serial;
     }
 
-    /** Of the purge log, when the flight began or, if it fetched, when it did that. */
+    /** Of the purge log, when the flight began. It moves up just before the fetch. */
     long position() {
         return requireNonNull(watch).position();
     }
@@ -137,7 +137,7 @@ final class Flight {
     }
 
     void start() {
-        watch = parts.memory().watch(errand.key().resource());
+        watch = parts.memory().watch(errand.key());
         if (parts.memory().peek(errand.key()) != errand.seen()) {
             // Another flight landed between the requester's look and this one's start.
             land(new Landing.Outdated());
@@ -257,7 +257,7 @@ final class Flight {
     /** Leaves the purges so far behind, and with them the held copy if they match it. */
     private void watchAnew() {
         Watch old = requireNonNull(watch);
-        watch = parts.memory().watch(errand.key().resource());
+        watch = parts.memory().watch(errand.key());
         if (held != null && parts.memory().isPurged(old, held.envelope().tags())) {
             held = null;
         }
@@ -293,7 +293,7 @@ final class Flight {
                     copy, Source.ORIGIN, Storing.reusesNothing(route) ? Reason.EXPIRED : Reason.REDIS_DOWN, ownHead));
         } else if (!wouldServe(copy)) {
             // It is kept only to be revalidated, or for when the origin fails. Other nodes fetch their own.
-            lease.unshareable(Reason.EXPIRED, true);
+            lease.unshareable(Reason.EXPIRED, true, true);
             parts.unshared().note(copy.envelope().key(), Reason.EXPIRED, true);
             keep(copy, true, ownHead);
         } else {
@@ -323,7 +323,8 @@ final class Flight {
      * @param replacesCopy whether it is news that makes the held copy obsolete
      */
     void unshareable(Reason reason, boolean replacesCopy, @Nullable Copy own) {
-        lease.unshareable(reason, replacesCopy);
+        boolean lasting = replacesCopy && fetch != null && Storing.isLasting(reason, fetch.status());
+        lease.unshareable(reason, replacesCopy, lasting);
         parts.failing().forget(errand.key());
         if (held != null && !replacesCopy) {
             backOff(held, 0);
@@ -331,9 +332,9 @@ final class Flight {
             if (held != null) {
                 parts.memory().remove(held);
             }
-            // These two say nothing of the next request with this key.
+            // A shortage of memory, or a redirect for another query, says nothing of the next request with this key.
             if (reason != Reason.MEMORY && (reason != Reason.REDIRECT || replacesCopy)) {
-                parts.unshared().note(errand.key(), reason, replacesCopy);
+                parts.unshared().note(errand.key(), reason, lasting);
             }
         }
         land(new Landing.Unshareable(reason, own));
@@ -345,7 +346,12 @@ final class Flight {
             backOff(held, failure.problem().status());
         }
         if (fetch != null && errand.reach() != Errand.Reach.REQUESTER && failure.isOfOrigin()) {
-            parts.failing().note(errand.key(), failure.problem(), parts.clock().millis());
+            parts.failing()
+                    .note(
+                            errand.key(),
+                            errand.request(),
+                            failure.problem(),
+                            parts.clock().millis());
         }
         land(failure);
     }

@@ -13,6 +13,7 @@ import dev.herdless.policy.CallerCredentials;
 import dev.herdless.policy.Format1Keys;
 import dev.herdless.policy.Key;
 import dev.herdless.policy.Preferences;
+import dev.herdless.policy.Provenance;
 import dev.herdless.policy.RequesterFields;
 import dev.herdless.policy.Route;
 import dev.herdless.store.Envelope;
@@ -24,10 +25,13 @@ import java.util.concurrent.CompletionStage;
  * Copies a pin that format 1 left in Redis to its key in the present format, before a flight asks the fleet for that
  * key. Format 1 knew keys only as digests, so a pin can be found only when its URL is asked for.
  *
- * <p>The old pin stays for the nodes that still read it, as long as the same purges reach both. It goes when the URL is
- * warmed again, or it would come back in place of the new response. Any thread may run the steps.
+ * <p>The old pin stays for the nodes that still read it. It goes when the URL is warmed again, or it would come
+ * back in place of the new response. Any thread may run the steps.
  */
 final class Format1Pins {
+    /** Two readings of one envelope give it times that differ by the trips to Redis. */
+    private static final long SAME_TIME_MILLIS = 100;
+
     private final Parts parts;
     private final Errand errand;
     private final Key oldKey;
@@ -47,28 +51,35 @@ final class Format1Pins {
                 && !errand.request().hasBody();
     }
 
+    /** Gives whether any pin is now in the present format. */
     static CompletionStage<Boolean> migrate(Parts parts, Errand errand) {
-        CompletionStage<Boolean> done = completedFuture(true);
+        CompletionStage<Boolean> any = completedFuture(false);
         for (Key oldKey : Format1Keys.of(errand.route(), errand.request(), errand.key())) {
-            done = done.thenCompose(earlier -> new Format1Pins(parts, errand, oldKey).migrate());
+            any = any.thenCompose(
+                    earlier -> new Format1Pins(parts, errand, oldKey).migrate().thenApply(copied -> earlier || copied));
         }
-        return done;
+        return any;
     }
 
     private CompletionStage<Boolean> migrate() {
-        return find().thenCompose(found -> found.map(pin -> {
-                    Request request = errand.request();
-                    Key key = errand.key()
-                            .with(Preferences.NONE)
-                            .varying(pin.key().vary(), request.fields(), request.peer());
-                    return claim(key, Envelope.NO_ID);
-                })
-                .orElse(completedFuture(false)));
+        return find().thenCompose(found -> found.isEmpty()
+                ? completedFuture(false)
+                : claim(found.get(), Envelope.NO_ID)
+                        .thenCompose(copied -> copied && errand.trigger() == Listener.Trigger.WARM
+                                ? parts.fleet().drop(oldResource, found.get().key())
+                                : completedFuture(copied)));
     }
 
+    /** A purge by URL deletes the pin, unless the two formats spell its resource differently. */
     private CompletionStage<Optional<Envelope>> find() {
+        Digest resource = errand.key().resourceDigest();
         return GeneralEntries.findVariant(parts.fleet(), oldResource, oldKey, errand.request())
-                .thenApply(found -> found.filter(this::isValidPin));
+                .thenApply(found -> found.filter(this::isValidPin))
+                .thenCompose(found -> found.isEmpty() || resource.equals(oldResource)
+                        ? completedFuture(found)
+                        : parts.fleet()
+                                .mayBePurgedSinceFormat1(resource)
+                                .thenApply(purged -> found.filter(pin -> !purged)));
     }
 
     private boolean isValidPin(Envelope envelope) {
@@ -76,24 +87,32 @@ final class Format1Pins {
         List<String> tags = Tags.of(envelope.head().decoded().fields());
         return envelope.freshness().isPinned()
                 && !parts.memory().isPurgedSince(envelope.position(), oldKey.target(), tags)
-                && CallerCredentials.expiryMillis(errand.route(), oldKey, request.target(), request.fields())
+                && !parts.memory()
+                        .isPurgedSince(envelope.position(), errand.key().resource(), tags)
+                && CallerCredentials.expiryMillis(errand.route(), request.target(), request.fields())
                         == CallerCredentials.NEVER;
     }
 
     /** The pin is read again under the lease, which any later purge by URL voids. */
-    private CompletionStage<Boolean> claim(Key key, long knownId) {
+    private CompletionStage<Boolean> claim(Envelope pin, long knownId) {
+        Request request = errand.request();
+        Key key = errand.key().with(Preferences.NONE).varying(pin.key().vary(), request.fields(), request.peer());
         return parts.fleet().acquire(key, knownId, errand.fillMillis()).thenCompose(claim -> {
             if (claim instanceof Claim.Granted granted) {
-                return find().thenCompose(found -> store(found, key, granted.lease()));
+                return find().thenCompose(again -> store(again, key, granted.lease()));
             }
-            return claim instanceof Claim.Found found && knownId == Envelope.NO_ID
-                    ? claim(key, found.envelope().id())
-                    : completedFuture(false);
+            if (!(claim instanceof Claim.Found found) || knownId != Envelope.NO_ID) {
+                return completedFuture(false);
+            }
+            Envelope present = found.envelope();
+            boolean asNew =
+                    present.freshness().arrivedMillis() >= pin.freshness().arrivedMillis() - SAME_TIME_MILLIS;
+            return present.provenance().warmed() && asNew ? completedFuture(true) : claim(pin, present.id());
         });
     }
 
     private CompletionStage<Boolean> store(Optional<Envelope> found, Key key, Lease lease) {
-        if (found.isEmpty()) {
+        if (found.isEmpty() || lease.nonce() == Envelope.NO_NONCE) {
             lease.release();
             return completedFuture(false);
         }
@@ -102,18 +121,8 @@ final class Format1Pins {
         ResponseHead head = RequesterFields.split(
                         route, key, new Fields(), pin.head().decoded())
                 .stored();
-        boolean dropsOld = errand.trigger() == Listener.Trigger.WARM || !oldResource.equals(key.resourceDigest());
-        return lease.store(Envelope.of(
-                        route,
-                        key,
-                        head,
-                        pin.body(),
-                        pin.freshness(),
-                        route.provenance().asWarmed(),
-                        lease.nonce(),
-                        pin.position()))
-                .thenCompose(stored -> dropsOld && lease.nonce() != Envelope.NO_NONCE
-                        ? parts.fleet().drop(oldResource, pin.key())
-                        : completedFuture(stored));
+        Provenance provenance = Provenance.ofUnknownRequest(route).asWarmed();
+        return lease.store(
+                Envelope.of(route, key, head, pin.body(), pin.freshness(), provenance, lease.nonce(), pin.position()));
     }
 }

@@ -9,7 +9,6 @@ import dev.herdless.http.Targets;
 import dev.herdless.http.Url;
 import dev.herdless.policy.Invalidation;
 import dev.herdless.policy.Resources;
-import dev.herdless.policy.Route;
 import dev.herdless.policy.Routes;
 import dev.herdless.store.Purge;
 import java.util.HashSet;
@@ -56,8 +55,7 @@ final class Purges {
         for (String url : urls) {
             String target = target(url);
             resources.addAll(Invalidation.resourcesOf(routes, target));
-            if (!Resources.canListShorter(target)
-                    || routes.matchAnyHost(Targets.normalPath(target)).stream().anyMatch(Route::purgesWholePath)) {
+            if (!Resources.canListShorter(target)) {
                 starts.addAll(spellingsOfPath(target, "?"));
             }
         }

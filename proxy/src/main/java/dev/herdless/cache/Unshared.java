@@ -31,10 +31,10 @@ final class Unshared {
         return note != null && nowMillis < note.untilMillis ? note.reason : null;
     }
 
-    /** @param replacesCopy whether the response was news about the URL, and not a mishap such as a slow body */
-    void note(Key key, Reason reason, boolean replacesCopy) {
+    /** @param lasting whether the next responses will most likely not be shared either */
+    void note(Key key, Reason reason, boolean lasting) {
         long now = clock.millis();
-        long millis = replacesCopy && Storing.isLasting(reason) ? Storing.LASTING_MILLIS : BRIEF_MILLIS;
+        long millis = lasting ? Storing.LASTING_MILLIS : BRIEF_MILLIS;
         if (reason(key, now + millis - BRIEF_MILLIS / 2) != reason) {
             notes.put(key, new Note(reason, now + millis));
         }

@@ -84,7 +84,7 @@ final class Visit implements Waiter, Exchange.Attendant {
         this.key = admission.key();
         this.frozen = frozen
                 && !route.isStrict()
-                && CallerCredentials.expiryMillis(route, key, request().target(), fields)
+                && CallerCredentials.expiryMillis(route, request().target(), fields)
                         > parts.clock().wallMillis();
         this.serialAtArrival = route.isStrict() ? parts.flights().lastSerial() : 0;
     }
@@ -212,7 +212,7 @@ final class Visit implements Waiter, Exchange.Attendant {
         if (parts.flights().isFetching(refreshed)
                 || (outgrown
                         && (parts.unshared().reason(key, nowMillis) != null
-                                || parts.failing().refusal(key, nowMillis) != null))) {
+                                || parts.failing().refusal(key, request(), nowMillis) != null))) {
             return;
         }
         // Nobody waits for it, so it asks for the key's own URL and can store a redirect too.
@@ -240,7 +240,7 @@ final class Visit implements Waiter, Exchange.Attendant {
                 ? Way.REQUEST
                 : entry != null ? Way.STALE : holdsOtherVariants() ? Way.VARY_MISS : Way.URI_MISS;
         Reason alone = unshareable != null ? unshareable : parts.unshared().reason(key, nowMillis);
-        Problem backingOff = alone == null ? parts.failing().refusal(key, nowMillis) : null;
+        Problem backingOff = alone == null ? parts.failing().refusal(key, request(), nowMillis) : null;
         if (Serving.onlyIfCached(route, fields)) {
             refuse(new Problem(
                     Problem.Cause.PROXY_INTERNAL_RESPONSE, 504, "The request says only-if-cached, and nothing is.", 0));

@@ -7,6 +7,7 @@ import dev.herdless.origin.Origin;
 import dev.herdless.policy.Admission;
 import dev.herdless.policy.Key;
 import dev.herdless.policy.Keying;
+import dev.herdless.policy.Preferences;
 import dev.herdless.policy.Route;
 import dev.herdless.policy.Serving;
 import dev.herdless.store.Copy;
@@ -46,7 +47,7 @@ final class Warming implements Waiter {
         this.origin = origin;
         this.route = route;
         this.request = request.with(Keying.keyedTarget(route.sharing(), request.target()), admission.fields());
-        this.key = admission.key();
+        this.key = admission.key().with(Preferences.NONE);
         this.pin = pin;
         this.reuse = reuse;
         this.loop = loop;

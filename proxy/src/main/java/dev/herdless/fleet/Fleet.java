@@ -43,6 +43,9 @@ public interface Fleet extends AutoCloseable {
     /** Whether a node that writes format 1 may have left a pin. As cheap as reading a field. */
     boolean mayHoldFormat1();
 
+    /** False only if it is known that no node has purged the resource since format 1 was in use. It may be slow. */
+    CompletionStage<Boolean> mayBePurgedSinceFormat1(Digest resource);
+
     /** Deletes the key's envelope from what the nodes share, and tells nobody. False if the fleet did not confirm it. */
     CompletionStage<Boolean> drop(Digest resource, Key key);
 

@@ -20,8 +20,11 @@ public interface Lease {
      */
     CompletionStage<Boolean> store(Envelope envelope);
 
-    /** @param replacesCopy whether the answer also makes the key's shared envelope obsolete */
-    void unshareable(Reason reason, boolean replacesCopy);
+    /**
+     * @param replacesCopy whether the answer also makes the key's shared envelope obsolete
+     * @param lasting whether those who ask in the next minutes get {@link Claim.RecentlyUnshareable}
+     */
+    void unshareable(Reason reason, boolean replacesCopy, boolean lasting);
 
     void failed(int status, long retryAfterSeconds);
 
@@ -44,7 +47,7 @@ public interface Lease {
         }
 
         @Override
-        public void unshareable(Reason reason, boolean replacesCopy) {}
+        public void unshareable(Reason reason, boolean replacesCopy, boolean lasting) {}
 
         @Override
         public void failed(int status, long retryAfterSeconds) {}

@@ -53,6 +53,11 @@ public final class LoneFleet implements Fleet {
     }
 
     @Override
+    public CompletionStage<Boolean> mayBePurgedSinceFormat1(Digest resource) {
+        return completedFuture(true);
+    }
+
+    @Override
     public CompletionStage<Boolean> drop(Digest resource, Key key) {
         return completedFuture(true);
     }

@@ -14,10 +14,10 @@ public final class CallerNames {
                     + "|(?<![a-z])(org|team|project)(id|name|slug)?(?![a-z])");
 
     /** For a name without its punctuation. */
-    private static final Pattern SECRETS =
-            Pattern.compile(".*(token|secret|signature|password|credential|jwt|hmac|sessid|sessionid)"
+    private static final Pattern SECRETS = Pattern.compile(
+            ".*(token|secret|signature|password|credential|jwt|hmac|sessid|sessionid)"
                     + "|.*(api|access|app|auth|client|consumer|licen[sc]e|private|secret|session|subscription)key(id)?"
-                    + "|key|sig|auth|authorization|bearer|session|sid|passwd|pwd|otp|keypairid|hdnts|wpnonce");
+                    + "|key|sig|auth|tokenauth|authorization|bearer|session|sid|passwd|pwd|otp|keypairid|hdnts|wpnonce");
 
     /** These tokens say where a list goes on, and are the same for all callers. */
     private static final Pattern CURSORS = Pattern.compile(

@@ -57,11 +57,12 @@ public enum FieldKind {
                     + "|x-newrelic-transaction|x-instana-[tsl]|ot-tracer-sampled|x-ot-span-context|x-dynatrace"
                     + "|x-(amz-cf-id|amz-id-2|cloud-trace-context|arr-log-id|varnish|timer|vercel-id|edgeconnect-id)"
                     + "|x-azure-(ref|socketip|requestchain)|x-envoy-(external-address|expected-rq-timeout-ms)"
-                    + "|cf-ray|fastly-ff|cloudfront-viewer-address");
+                    + "|cf-ray|fastly-ff|cloudfront-viewer-address|connect-time|total-route-time"
+                    + "|x-appengine-(user-ip|request-log-id)");
 
     private static final Pattern PER_REQUEST_ENDINGS = Pattern.compile(
             "(.*-)?((?<!(pull|merge|change|payment)-)(request|req|correlation|trace|span)-?(id|uuid)|traceparent"
-                    + "|(request|queue)-(start|received)(-time)?|forwarded-for"
+                    + "|(request|queue)-(start(-time)?|received(-time)?|time)|(forwarded|proxied)-for"
                     + "|(client|real|connecting|remote|source)-?(ip(v[46])?|addr(ess)?|port))");
 
     static FieldKind of(String lowerCaseName) {

@@ -89,6 +89,15 @@ public final class Fields {
         return false;
     }
 
+    /** A hash of the values of the lines that the mask selects. */
+    public int hashOf(long mask) {
+        int hash = 0;
+        for (int i = 0; i < size; i++) {
+            hash = names[i].isAny(mask) ? hash * 31 + values[i].hashCode() : hash;
+        }
+        return hash;
+    }
+
     /** All lines of the field as one value (RFC 9110 §5.3), or null if it has none. */
     public @Nullable String get(Header header) {
         if (!has(header)) {

@@ -1,14 +1,13 @@
 package dev.herdless.http;
 
 import java.util.OptionalLong;
-import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /** A client's conditions, held against a stored answer's validators (RFC 9110 §13, RFC 9111 §4.3.2). */
 public final class Validators {
     private static final long STRONG_DATE_MARGIN_MILLIS = 1000;
 
     private static final String RECODED_MARK = "~herdless";
-    private static final Pattern RECODED_TAG = Pattern.compile("W/(\"?[^\"\\s]*?)" + RECODED_MARK + "(?=\"|,|$)");
 
     private Validators() {}
 
@@ -51,7 +50,7 @@ public final class Validators {
     }
 
     public static boolean matchWeakly(String etag, String other) {
-        return weak(asOfOrigin(etag)).equals(weak(asOfOrigin(other)));
+        return weak(withoutMark(etag)).equals(weak(withoutMark(other)));
     }
 
     /**
@@ -68,7 +67,16 @@ public final class Validators {
 
     /** The reverse of {@link #recoded}, for a list of entity tags. */
     public static String asOfOrigin(String etags) {
-        return etags.contains(RECODED_MARK) ? RECODED_TAG.matcher(etags).replaceAll("$1") : etags;
+        return etags.contains(RECODED_MARK)
+                ? Syntax.split(etags, ',').stream().map(Validators::withoutMark).collect(Collectors.joining(", "))
+                : etags;
+    }
+
+    private static String withoutMark(String etag) {
+        String quote = etag.endsWith("\"") ? "\"" : "";
+        return etag.startsWith("W/") && etag.endsWith(RECODED_MARK + quote)
+                ? etag.substring(2, etag.length() - RECODED_MARK.length() - quote.length()) + quote
+                : etag;
     }
 
     private static String weak(String etag) {

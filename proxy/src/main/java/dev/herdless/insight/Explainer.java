@@ -60,7 +60,7 @@ public final class Explainer {
         long now = insight.clock().millis();
         Key key = key();
         Cache.Inspection seen = key != null && admission instanceof Admission.Cacheable cacheable
-                ? cache.inspect(route, key, cacheable.fields(), request.peer())
+                ? cache.inspect(route, cacheable, request)
                 : null;
         Copy copy = seen == null ? null : seen.copy();
         Refused refused = copy == null ? insight.analyst().lastRefusal(route, key) : null;
@@ -103,7 +103,7 @@ public final class Explainer {
             return Reason.SHADOW;
         }
         if (admission instanceof Admission.Cacheable cacheable) {
-            long expiry = CallerCredentials.expiryMillis(route, cacheable.key(), request.target(), cacheable.fields());
+            long expiry = CallerCredentials.expiryMillis(route, request.target(), cacheable.fields());
             return expiry <= wallMillis ? Reason.CREDENTIAL_EXPIRED : null;
         }
         return ((Admission.Bypass) admission).reason();

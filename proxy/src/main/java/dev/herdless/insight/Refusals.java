@@ -49,10 +49,10 @@ final class Refusals {
     }
 
     private Advice describe(Remedy remedy, int count) {
-        String message = "%s of recent requests %s not cached (%s). %s"
+        String message = "%s of recent requests %s cached (%s). %s"
                 .formatted(
                         Shown.percent(count, reads.size()),
-                        route.mode() == Route.Mode.SHADOW ? "would be" : "were",
+                        route.mode() == Route.Mode.SHADOW ? "would not be" : "were not",
                         remedy.reason().token(),
                         remedy.why());
         return new Advice(route.name(), Advice.Kind.NOT_CACHED, remedy.reason().token(), message, remedy.fix());

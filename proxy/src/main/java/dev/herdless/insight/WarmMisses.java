@@ -28,7 +28,7 @@ final class WarmMisses {
     private static final Logger LOG = LoggerFactory.getLogger(WarmMisses.class);
     private static final int URLS = 4096;
 
-    /** One URL may be warmed for several hosts, languages or tenants. */
+    /** One URL may be warmed for several hosts, variants or tenants. */
     private static final int KEYS_PER_URL = 16;
 
     /** Clients choose the headers' names, and must not be able to flood the log with them. */
@@ -85,14 +85,9 @@ final class WarmMisses {
         if (!key.host().equals(warmed.host())) {
             causes.add("Host or X-Forwarded-Host and -Port");
         }
-        // A warming with no preference serves them all.
-        Preferences counted = new Preferences(
-                warmed.preferences().types().isEmpty() ? "" : key.preferences().types(),
-                warmed.preferences().languages().isEmpty()
-                        ? ""
-                        : key.preferences().languages());
+
         Stream.concat(
-                        KeyedFields.between(warmed, key.with(counted)).stream(),
+                        KeyedFields.between(warmed, key.with(Preferences.NONE)).stream(),
                         warmed.vary().namesThatDiffer(warmed.selection(), asked.fields(), request.peer()).stream())
                 .distinct()
                 .limit(NAMES_PER_LINE)

@@ -1,7 +1,6 @@
 package dev.herdless.origin;
 
 import dev.herdless.http.FieldKind;
-import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
 import dev.herdless.http.Syntax;
 import java.util.HashSet;
@@ -56,12 +55,6 @@ final class ErrorRun {
         for (String segment : Syntax.before(request.target(), '?').split("/", -1)) {
             hash = 31 * hash + (segment.chars().anyMatch(Character::isDigit) ? 1 : segment.hashCode());
         }
-        Fields fields = request.fields();
-        for (int i = 0; i < fields.size(); i++) {
-            if (fields.name(i).isAny(CALLER_FIELDS)) {
-                hash = 31 * hash + fields.value(i).hashCode();
-            }
-        }
-        return hash;
+        return 31 * hash + request.fields().hashOf(CALLER_FIELDS);
     }
 }

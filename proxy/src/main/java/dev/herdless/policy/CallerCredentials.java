@@ -21,14 +21,12 @@ import org.jspecify.annotations.Nullable;
 public final class CallerCredentials {
     public static final long NEVER = Long.MAX_VALUE;
 
-    private static final long BY_NAME = FieldKind.CREDENTIAL.bit() | FieldKind.CERTIFICATE.bit();
-
     /** The middle of a JWT: a JSON object in base64url. */
-    private static final Pattern JWT_CLAIMS = Pattern.compile("\\.(e[wy][\\w-]++)(?=\\.)");
+    private static final Pattern JWT_CLAIMS = Pattern.compile("\\.(e[wy][\\w-]++)(?=={0,2}\\.)");
 
-    /** Seconds since 1970, as CloudFront, S3, nginx's secure links and Akamai write them. */
+    /** Seconds or milliseconds since 1970, as CloudFront, S3, nginx's secure links and Akamai write them. */
     private static final Pattern EXPIRES =
-            Pattern.compile("[?&~=](?:expires|expiry|exp)=(\\d{10})(?!\\d)", Pattern.CASE_INSENSITIVE);
+            Pattern.compile("[?&~=](?:expires|expiry|exp)=(\\d{10})(?:\\d{3})?(?!\\d)", Pattern.CASE_INSENSITIVE);
 
     /** AWS and Google Cloud give a start and a duration. */
     private static final Pattern SIGNED_AT =
@@ -50,19 +48,24 @@ public final class CallerCredentials {
      * so that it is named only where ignoring cookies would help.
      */
     static @Nullable String first(Sharing sharing, String target, Fields fields) {
+        FieldName header = firstHeader(sharing, fields);
+        if (header != null && !header.is(Header.COOKIE)) {
+            return header.toString();
+        }
+        String parameter = firstParameter(sharing, target);
+        return parameter != null || header == null ? parameter : header.toString();
+    }
+
+    static @Nullable FieldName firstHeader(Sharing sharing, Fields fields) {
         FieldName found = null;
-        if (fields.hasAny(BY_NAME) || !sharing.credentialHeaders().isEmpty()) {
+        if (fields.has(FieldKind.CREDENTIAL) || !sharing.credentialHeaders().isEmpty()) {
             for (int i = 0; i < fields.size(); i++) {
                 if (sharing.isCredential(fields.name(i)) && (found == null || found.is(Header.COOKIE))) {
                     found = fields.name(i);
                 }
             }
         }
-        if (found != null && !found.is(Header.COOKIE)) {
-            return found.toString();
-        }
-        String parameter = firstParameter(sharing, target);
-        return parameter != null || found == null ? parameter : found.toString();
+        return found;
     }
 
     /** Whether this query parameter is a credential, whatever the route's patterns ignore. */
@@ -74,14 +77,15 @@ public final class CallerCredentials {
      * When the first of the request's tokens and signatures expires, in milliseconds since 1970. Nothing is verified,
      * since the result only ever shortens the life of the caller's own entry.
      */
-    public static long expiryMillis(Route route, Key key, String target, Fields fields) {
-        if (key.audience() != Key.Audience.ONE_CALLER) {
+    public static long expiryMillis(Route route, String target, Fields fields) {
+        Sharing sharing = route.sharing();
+        if (sharing.credentials() != Sharing.Credentials.PER_CREDENTIAL || first(sharing, target, fields) == null) {
             return NEVER;
         }
         String url = Targets.decode(target);
         long expiry = Math.min(ofSignedUrl(url), ofTokens(url));
         for (int i = 0; i < fields.size(); i++) {
-            if (route.sharing().isCredential(fields.name(i))) {
+            if (sharing.isCredential(fields.name(i))) {
                 expiry = Math.min(expiry, ofTokens(fields.value(i)));
             }
         }

@@ -66,11 +66,12 @@ public final class Forwarding {
                 || fields.has(Header.X_FORWARDED_PROTO);
         if (customary || !standard) {
             sent.append(Header.X_FORWARDED_FOR, request.peer());
-            if (!fields.has(Header.X_FORWARDED_HOST)) {
-                sent.add(Header.X_FORWARDED_HOST, host);
+            // Lists of equal values have the key of one value, and not every origin can read them.
+            if (client.agreed() || !fields.has(Header.X_FORWARDED_HOST)) {
+                sent.set(Header.X_FORWARDED_HOST, host);
             }
-            if (!fields.has(Header.X_FORWARDED_PROTO)) {
-                sent.add(Header.X_FORWARDED_PROTO, scheme);
+            if (client.agreed() || !fields.has(Header.X_FORWARDED_PROTO)) {
+                sent.set(Header.X_FORWARDED_PROTO, scheme);
             }
         }
         if (standard || !customary) {

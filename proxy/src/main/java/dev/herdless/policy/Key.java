@@ -30,7 +30,7 @@ public record Key(
         implements Comparable<Key> {
     /** Whose requests have this key. */
     public enum Audience {
-        /** Those with no credential, or any if the route ignores them. */
+        /** Those with no credential in a header, or any if the route ignores them. */
         EVERYONE,
         /** Those with the very credentials that the key holds. */
         ONE_CALLER

@@ -1,7 +1,5 @@
 package dev.herdless.policy;
 
-import java.util.Set;
-
 import dev.herdless.http.CallerNames;
 import dev.herdless.http.FieldKind;
 import dev.herdless.http.FieldName;
@@ -16,6 +14,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.function.Predicate;
@@ -25,13 +24,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Which of a request's fields keep entries apart whatever the origin's {@code Vary} says, and which a fill leaves out. */
 public final class KeyedFields {
+    private static final long OF_BODY = Header.mask(Header.CONTENT_TYPE, Header.CONTENT_LANGUAGE);
+
     /** A request with none of these needs no look at its fields, unless the route names some. */
     private static final long USUALLY_KEYED = FieldKind.FORWARDING.bit()
             | FieldKind.REWRITING.bit()
             | FieldKind.CREDENTIAL.bit()
             | FieldKind.CERTIFICATE.bit()
             | FieldKind.CUSTOM.bit()
-            | Header.mask(Header.ORIGIN, Header.CONTENT_TYPE);
+            | Header.mask(Header.ORIGIN)
+            | OF_BODY;
 
     /** It names the load balancer, and so differs between those of one site. A few origins take it for the host. */
     private static final Set<String> BALANCER = Set.of("x-forwarded-server");
@@ -118,8 +120,8 @@ public final class KeyedFields {
             // Many origins add their CORS fields only if asked, so a response without them must not serve one who asks.
             return "";
         }
-        // Some pick a format by it even for a GET. With a body, it is part of the query's identity.
-        return name.is(Header.CONTENT_TYPE) && !request.hasBody() && !sharing.ignoresExactly(name) ? value : null;
+        // Some pick a format or a locale by these even for a GET. With a body, they are part of the query's identity.
+        return name.isAny(OF_BODY) && !request.hasBody() && !sharing.ignoresExactly(name) ? value : null;
     }
 
     /** What a forwarding field says of the address that was asked for, apart from who asked. */

@@ -128,13 +128,16 @@ public final class Keying {
             return new Bypass(Reason.CLIENT_NO_STORE);
         }
         Fields fields = KeyedFields.forFill(sharing, request.fields());
-        String credential = sharing.credentials() == Credentials.SHARED
-                ? null
-                : CallerCredentials.first(sharing, request.target(), fields);
-        if (credential != null && sharing.credentials() == Credentials.BYPASS) {
+        String credential = sharing.credentials() == Credentials.BYPASS
+                ? CallerCredentials.first(sharing, request.target(), fields)
+                : null;
+        if (credential != null) {
             return new Bypass(Reason.CREDENTIALS, credential);
         }
-        Audience audience = credential == null ? Audience.EVERYONE : Audience.ONE_CALLER;
+        // A parameter that only sounds like a credential may be in many callers' URLs, so it makes no entry private.
+        boolean oneCaller = sharing.credentials() == Credentials.PER_CREDENTIAL
+                && CallerCredentials.firstHeader(sharing, fields) != null;
+        Audience audience = oneCaller ? Audience.ONE_CALLER : Audience.EVERYONE;
         PublicAddress address = PublicAddress.of(request);
         String target = keyedTarget(sharing, request.target());
         // Unlike +, concat makes no new string of two empty ones.

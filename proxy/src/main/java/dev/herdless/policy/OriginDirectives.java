@@ -23,6 +23,10 @@ final class OriginDirectives {
     /** These speak of the lifetime that a surrogate's field replaces. */
     private static final Set<String> REPLACED = Set.of("s-maxage", "must-revalidate", "proxy-revalidate");
 
+    private static final Set<String> REFUSALS = Set.of("no-store", "private");
+    private static final Set<String> CACHING =
+            Set.of("no-store", "private", "no-cache", "max-age", "stale-while-revalidate", "stale-if-error");
+
     private OriginDirectives() {}
 
     static Directives of(Fields response, long wallMillis) {
@@ -34,9 +38,12 @@ final class OriginDirectives {
         Map<String, String> arguments = new HashMap<>(standard.arguments());
         Map<String, String> surrogate = accelExpires(response, wallMillis);
         surrogate.putAll(surrogateControl(response));
-        if (targeted != null) {
-            surrogate.keySet().retainAll(Set.of("no-store", "private"));
-        } else if (surrogate.containsKey("max-age")) {
+        surrogate.keySet().retainAll(targeted != null ? REFUSALS : CACHING);
+        if (surrogate.containsKey("no-store")) {
+            // It would lift the no-store beside it.
+            arguments.remove("must-understand");
+        }
+        if (surrogate.containsKey("max-age")) {
             arguments.keySet().removeAll(REPLACED);
             arguments.remove("no-cache", "");
         }

@@ -1,9 +1,8 @@
 package dev.herdless.policy;
 
-import java.util.ArrayList;
-
 import dev.herdless.http.Syntax;
 import dev.herdless.http.Targets;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
@@ -74,7 +73,7 @@ final class PathReadings {
 
     /** The path without a suffix such as {@code .json}, which Rails and Django REST Framework take for a format. */
     static @Nullable String withoutFormat(String path) {
-        int dot = path.indexOf('.', path.lastIndexOf('/') + 1);
+        int dot = path.indexOf('.', path.lastIndexOf('/', path.length() - 2) + 1);
         return dot < 0 ? null : path.substring(0, dot);
     }
 

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>An origin that never planned for a cache picks its response by {@code Accept} or {@code Accept-Language} and sends
  * no {@code Vary}. So on a route with a {@code ttl} both keep entries apart. A request that has no entry of its own can
- * still get a <em>general</em> one, which was fetched with no preference, in two cases: the entry was warmed, or it has
+ * still get a <em>general</em> one, whose key has no preference, in two cases: the entry was warmed, or it has
  * the very type that the request wants most.
  *
  * @param types empty if the request takes any, or the route does not ask
@@ -55,9 +55,7 @@ public record Preferences(String types, String languages) {
         if (isEmpty()) {
             return List.of();
         }
-        return types.isEmpty() || languages.isEmpty()
-                ? List.of(NONE)
-                : List.of(new Preferences("", languages), withoutLanguages(), NONE);
+        return types.isEmpty() || languages.isEmpty() ? List.of(NONE) : List.of(new Preferences("", languages), NONE);
     }
 
     public Preferences withoutLanguages() {

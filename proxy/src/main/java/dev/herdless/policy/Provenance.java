@@ -39,6 +39,12 @@ public record Provenance(List<Long> servers, List<String> relaxations, boolean w
                 : new Provenance(route.provenance().servers, List.copyOf(used), false);
     }
 
+    /** For a response whose request may have relied on any of the route's settings. */
+    public static Provenance ofUnknownRequest(Route route) {
+        return new Provenance(
+                route.provenance().servers, List.copyOf(route.sharing().relaxations()), false);
+    }
+
     public Provenance asWarmed() {
         return new Provenance(servers, relaxations, true);
     }

@@ -6,7 +6,6 @@ import dev.herdless.http.Fields;
 import dev.herdless.http.Request;
 import dev.herdless.http.Syntax;
 import dev.herdless.http.Url;
-import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 
@@ -66,7 +65,8 @@ record PublicAddress(boolean secure, String hostHeader, String authority, boolea
         void read(String name, String value) {
             switch (name) {
                 case "forwarded" -> readForwarded(value);
-                case "x-forwarded-host" -> host = merge(host, value);
+                case "x-forwarded-host" -> host = mergeAll(host, value);
+                case "x-forwarded-proto" -> scheme = mergeAll(scheme, value);
                 case "x-forwarded-port" -> port = merge(port, value);
                 case "x-forwarded-ssl" -> scheme = merge(scheme, value.equalsIgnoreCase("on") ? "https" : "http");
                 default -> scheme = merge(scheme, value);
@@ -107,13 +107,17 @@ record PublicAddress(boolean secure, String hostHeader, String authority, boolea
         }
 
         /** @param told one value, or one from each of several proxies */
-        private String merge(String known, String told) {
+        private String mergeAll(String known, String told) {
             String merged = known;
-            for (String value : told.indexOf(',') < 0 ? List.of(told) : Syntax.split(told, ',')) {
-                agreed &= !value.isEmpty() && (merged.isEmpty() || merged.equalsIgnoreCase(value));
-                merged = value.toLowerCase(Locale.ROOT);
+            for (String value : told.split(",", -1)) {
+                merged = merge(merged, value.strip());
             }
             return merged;
+        }
+
+        private String merge(String known, String told) {
+            agreed &= !told.isEmpty() && (known.isEmpty() || known.equalsIgnoreCase(told));
+            return told.toLowerCase(Locale.ROOT);
         }
     }
 }

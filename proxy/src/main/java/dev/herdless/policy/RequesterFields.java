@@ -14,9 +14,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The fields of a response that describe its own request or caller. Only that caller gets them; no entry has them. */
 public final class RequesterFields {
-    private static final Pattern OF_ONE_REQUEST =
-            Pattern.compile("(.*-)?(rate-?limit(ing)?|quota|api-call-limit)(-.*)?|server-timing|authentication-info"
-                    + "|x-(runtime|response-time|envoy-upstream-service-time|kong-(proxy|upstream)-latency)");
+    private static final Pattern OF_ONE_REQUEST = Pattern.compile(
+            "(.*-)?(rate-?limit(ing)?|quota|api-call-limit)(-.*)?|server-timing|authentication-info"
+                    + "|sforce-limit-info|x-(runtime|(response|process|processing|execution)-time|envoy-upstream-service-time|kong-(proxy|upstream)-latency)");
 
     private static final Memo<Boolean> IS_OF_ONE_REQUEST =
             new Memo<>(name -> OF_ONE_REQUEST.matcher(name).matches());

@@ -2,7 +2,6 @@ package dev.herdless.policy;
 
 import dev.herdless.http.Digest;
 import dev.herdless.http.Url;
-import dev.herdless.policy.Sharing.Credentials;
 import java.time.Duration;
 import java.util.List;
 import java.util.TreeSet;
@@ -123,9 +122,10 @@ public record Route(
 
     /** Whether it keeps apart, or does not store, some responses that the other route would share. */
     boolean sharesLessThan(Route other) {
-        return mode != Mode.CACHE
+        return (mode != Mode.CACHE && mode != other.mode)
+                || !sharing.relaxations().containsAll(other.sharing.relaxations())
+                || (other.lifetimes.ignoreOriginCacheControl() && !lifetimes.ignoreOriginCacheControl())
                 || (isStrict() && !other.isStrict())
-                || (sharing.credentials() != Credentials.SHARED && other.sharing.credentials() == Credentials.SHARED)
                 || !other.sharing.keyHeaders().containsAll(sharing.keyHeaders())
                 || !other.sharing.credentialHeaders().containsAll(sharing.credentialHeaders());
     }

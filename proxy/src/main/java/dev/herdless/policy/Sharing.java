@@ -69,12 +69,7 @@ public record Sharing(
 
     /** The route's word beats the guess from a name. A pattern does not, since it may match more than was meant. */
     boolean isCredential(FieldName name) {
-        if (isListed(name, credentialHeaders)) {
-            return true;
-        }
-        boolean byName = name.kind() == FieldKind.CREDENTIAL
-                || (name.kind() == FieldKind.CERTIFICATE && credentials == Credentials.PER_CREDENTIAL);
-        return byName && !ignoresExactly(name);
+        return isListed(name, credentialHeaders) || (name.kind() == FieldKind.CREDENTIAL && !ignoresExactly(name));
     }
 
     boolean ignoresExactly(FieldName name) {

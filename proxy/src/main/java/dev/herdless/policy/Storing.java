@@ -54,7 +54,7 @@ public final class Storing {
         if (freshness == null) {
             return new Unstorable(Expiry.takesTtl(head.status()) ? Reason.NO_LIFETIME : Reason.STATUS);
         }
-        long credentialExpiry = CallerCredentials.expiryMillis(route, key, sent.target(), sent.fields());
+        long credentialExpiry = CallerCredentials.expiryMillis(route, sent.target(), sent.fields());
         if (credentialExpiry <= arrival.wallMillis()) {
             return new Unstorable(Reason.CREDENTIAL_EXPIRED);
         }
@@ -75,9 +75,9 @@ public final class Storing {
 
     /**
      * Whether a response that was not shared for this reason says how its URL behaves, so that the next ones will most
-     * likely not be shared either. An odd status or a shortage of memory says no such thing.
+     * likely not be shared either. An error does not: a page that is not found may be about to launch.
      */
-    public static boolean isLasting(Reason reason) {
+    public static boolean isLasting(Reason reason, int status) {
         return switch (reason) {
             case NO_STORE,
                     PRIVATE,
@@ -89,7 +89,7 @@ public final class Storing {
                     TOO_LARGE,
                     STREAM,
                     INTERNAL_REDIRECT,
-                    CREDENTIAL_EXPIRED -> true;
+                    CREDENTIAL_EXPIRED -> status < 400;
             default -> false;
         };
     }

@@ -6,6 +6,7 @@ import dev.herdless.http.Header;
 import dev.herdless.http.Vary;
 import dev.herdless.policy.Key;
 import dev.herdless.policy.Languages;
+import dev.herdless.policy.Preferences;
 import dev.herdless.policy.Route;
 import java.time.Duration;
 import java.util.List;
@@ -105,10 +106,12 @@ public final class Memory {
         return index.count(resource) > 0;
     }
 
-    public Watch watch(String resource) {
+    public Watch watch(Key key) {
+        String resource = key.resource();
         Digest digest = Digest.of(resource);
         synchronized (this) {
-            Watch watch = new Watch(resource, digest, log.position());
+            Watch watch = new Watch(
+                    resource, digest, log.position(), !key.preferences().isEmpty());
             watches.add(digest, watch);
             return watch;
         }
@@ -151,7 +154,7 @@ public final class Memory {
     /** Keeps a write's own answer, unless any purge but that write's has matched it since the write was sent. */
     public synchronized void putWritten(Copy copy) {
         long sentAt = copy.envelope().position();
-        Watch watch = new Watch(copy.key().resource(), copy.resource, sentAt);
+        Watch watch = new Watch(copy.key().resource(), copy.resource, sentAt, false);
         if (purgedUrls.isPurgedJustOnce(copy.resource, sentAt)
                 && !isPurged(watch, copy.envelope().tags())) {
             put(copy, watch);
@@ -203,6 +206,8 @@ public final class Memory {
 
     /** Removes the copies that the warmed envelope with this id and key digest replaces. */
     public synchronized void supersede(Digest resource, Digest key, long envelopeId) {
+        // A client's older fetch would otherwise land in an entry of its own, and hide the warmed one from then on.
+        watches.get(resource).stream().filter(watch -> watch.hasPreferences).forEach(watch -> watch.purged = true);
         for (Entry entry : index.get(resource)) {
             if (entry instanceof Copy copy && copy.envelope().id() != envelopeId && isReplacedBy(copy, key)) {
                 remove(copy);
@@ -232,10 +237,7 @@ public final class Memory {
     /** A warmed entry serves all preferences, so it also replaces what clients have fetched with theirs. */
     private static boolean isReplacedBy(Copy copy, Digest warmed) {
         Key key = copy.key();
-        return key.digest().equals(warmed)
-                || (!copy.envelope().provenance().warmed()
-                        && key.preferences().moreGeneral().stream()
-                                .anyMatch(general -> key.with(general).digest().equals(warmed)));
+        return key.with(Preferences.NONE).digest().equals(warmed);
     }
 
     /** Where the copies of all languages are noted. */

@@ -7,13 +7,15 @@ public final class Watch {
     final String resource;
     final Digest digest;
     final long position;
-    /** By URL. */
+    final boolean hasPreferences;
+    /** By URL, or by a warming that replaces its entry. */
     volatile boolean purged;
 
-    Watch(String resource, Digest digest, long position) {
+    Watch(String resource, Digest digest, long position, boolean hasPreferences) {
         this.resource = resource;
         this.digest = digest;
         this.position = position;
+        this.hasPreferences = hasPreferences;
     }
 
     public Digest resourceDigest() {

@@ -3,8 +3,11 @@ package dev.herdless.policy;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.herdless.http.Request;
 import dev.herdless.testing.Given;
+import io.netty.handler.codec.http.HttpMethod;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -123,5 +126,13 @@ class RoutesTest {
 
     private static String pick(Random random, String... choices) {
         return choices[random.nextInt(choices.length)];
+    }
+
+    @Test
+    void aSuffixMakesNoPathAmbiguousWithinOneRoute() {
+        Routes routes = Given.routes("routes: [{path: /trial/**, mode: shadow}]");
+        Request request = Request.of(HttpMethod.GET, "/trial/app.js", Map.of());
+
+        assertThat(routes.isAmbiguous(routes.match(request), request)).isFalse();
     }
 }

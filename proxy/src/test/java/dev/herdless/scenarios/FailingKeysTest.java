@@ -52,4 +52,18 @@ class FailingKeysTest {
         stage.origin().on("/a", numbered());
         assertThat(stage.get(stage.node(0), "/a").status()).isEqualTo(200);
     }
+
+    @OnOneNode
+    void oneCallersRateLimitPausesNobodyElseUntilAnotherMeetsItToo(Stage stage) {
+        stage.defaults("ttl: 1m, credentials: shared").origin().on("/a", numbered(429, "Retry-After: 60"));
+
+        IntStream.range(0, 5).forEach(each -> stage.fill("/a", "Authorization: ann"));
+        assertThat(stage.origin().calls()).hasSize(3);
+
+        assertThat(stage.fill("/a", "Authorization: bob"))
+                .extracting(Response::text)
+                .containsExactly("v4");
+        assertThat(stage.get("/a", "Authorization: cy").status()).isEqualTo(429);
+        assertThat(stage.origin().calls()).hasSize(4);
+    }
 }

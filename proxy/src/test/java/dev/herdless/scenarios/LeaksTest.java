@@ -41,6 +41,8 @@ class LeaksTest {
               - {path: /api/myOrders, credentials: per_credential}
               - {path: /api/me.css, credentials: shared}
               - {path: /api/**, credentials: shared}
+              - {path: /keys/me, credentials: per_credential}
+              - {path: /keys/**, key: {ignore_headers: [Authorization]}}
             """;
 
     @OnEveryFleet
@@ -79,7 +81,9 @@ class LeaksTest {
                 "/api/me%3Fx",
                 "/api/me%20",
                 "/api/me.",
-                "/api/me.json"
+                "/api/me.json",
+                "/api/me.json/",
+                "/keys/me.json"
             })
     void aPathThatOriginsMayTakeForAnotherRoutesIsNotCached(String target, Stage stage) {
         stage.start(PERSONAL_INSIDE_SHARED).origin().on("/*", echoing("Authorization"));
@@ -139,6 +143,7 @@ class LeaksTest {
             ttl: 1m                                            | Accept-Datetime
             ttl: 1m                                            | Last-Event-ID
             ttl: 1m                                            | Content-Type
+            ttl: 1m                                            | Content-Language
             ttl: 1m                                            | X-Forwarded-Client-Cert
             ttl: 1m, credentials: shared                       | X-Forwarded-Client-Cert
             credentials: shared                                | Client-Cert
@@ -203,6 +208,8 @@ class LeaksTest {
             /a                                                                  | Authorization: Bearer JWT
             /a                                                                  | Cookie: a=1; id=Bearer%20JWT
             /a                                                                  | Cf-Access-Jwt-Assertion: JWT
+            /a                                                                  | X-Amzn-Oidc-Data: PADDED
+            /a?expires=1893456030000&signature=x                                |
             /a?access_token=JWT                                                 |
             /a?Expires=1893456030&Signature=x                                   |
             /a?X-Amz-Date=20300101T000000Z&X-Amz-Expires=30&X-Amz-Signature=x   |
@@ -211,7 +218,8 @@ class LeaksTest {
     void aCallersEntryAndItsStaleWindowsEndWithItsCredential(String url, String header, Stage stage) {
         String token = jwt("{\"sub\":\"ann\",\"exp\":1893456030}");
         String target = url.replace("JWT", token);
-        String[] headers = lines(header == null ? null : header.replace("JWT", token));
+        String[] headers = lines(
+                header == null ? null : header.replace("JWT", token).replace("PADDED", token.replace(".", "==.")));
         stage.defaults("ttl: 20s, beta: 0, credentials: per_credential")
                 .origin()
                 .on("/a", numbered());
@@ -226,6 +234,14 @@ class LeaksTest {
 
         stage.origin().on("/a", numbered());
         assertThat(getAndExplain(stage, target, headers).cacheStatus()).endsWith("detail=credential-expired");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"/a?key=shoes,", "/a, X-Forwarded-Client-Cert: mesh"})
+    void whatManyCallersMayHaveInCommonMakesNoEntryPrivate(String target, String header, Stage stage) {
+        stage.defaults("ttl: 1m, credentials: per_credential").origin().on("/a", numbered("Cache-Control: private"));
+
+        assertThat(getAndExplain(stage, target, lines(header)).cacheStatus()).endsWith("detail=private");
     }
 
     @OnEveryFleet

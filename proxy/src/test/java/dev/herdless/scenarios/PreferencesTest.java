@@ -9,6 +9,8 @@ import static dev.herdless.testing.Given.lines;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.testing.Answer;
+import dev.herdless.testing.Ask;
+import dev.herdless.testing.Client;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
 import dev.herdless.testing.Received;
@@ -142,6 +144,21 @@ class PreferencesTest {
         assertThat(stage.origin().calls()).hasSize(2);
     }
 
+    @OnOneNode
+    void aClientsFetchFromBeforeAWarmingDoesNotHideIt(Stage stage) {
+        stage.defaults("ttl: 1m");
+        var gate = stage.origin().holding("/a", numbered());
+        Client early = stage.connect().send(Ask.get("/a", BROWSER));
+        gate.awaitArrivals(1);
+        stage.origin().on("/a", numbered());
+
+        warm(stage.node(0), URL, true);
+        gate.open();
+
+        assertThat(early.read().text()).isEqualTo("v1");
+        assertThat(stage.get("/a", BROWSER).text()).isEqualTo("v2");
+    }
+
     @OnEveryFleet
     void beforeAWarmedEntryExpiresItsClientsFetchTheirOwn(Stage stage) {
         stage.defaults("ttl: 10s").origin().on("/a", negotiating("application/json"));
@@ -166,8 +183,8 @@ class PreferencesTest {
             ttl: 1m                                   | Vary: Accept          |                     | false
             ttl: 1m                                   | Content-Language: en  |                     | false
             ttl: 1m, key: {headers: [Accept-Language]}|                       |                     | false
-            ttl: 1m                                   |                       | Accept-Language: en | false
-            ttl: 1m                                   |                       | Accept-Language: ko-KR, ko;q=0.9 | true
+            ttl: 1m                                   |                       | Accept-Language: en | true
+            ttl: 1m                                   | Vary: Accept-Language | Accept-Language: ko-KR, ko;q=0.9 | true
             """)
     void whenAWarmedEntryServesABrowser(String route, String answered, String asked, boolean serves, Stage stage) {
         stage.defaults(route).origin().on("/a", numbered(lines(answered)));

@@ -107,6 +107,15 @@ class PublicAddressTest {
     }
 
     @ParameterizedTest
+    @ValueSource(strings = {"shop.test, shop.test", "shop.test,,", "SHOP.test"})
+    void anOddSpellingOfTheHostIsInNoOtherClientsLinks(String host, Stage stage) {
+        stage.start(BEHIND_PROXY).origin().on("/a", echoing("X-Forwarded-Host"));
+        stage.fill("/a", "X-Forwarded-Host: " + host);
+
+        assertThat(stage.get("/a").text()).isEqualTo("for shop.test");
+    }
+
+    @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             X-Forwarded-Proto: https & X-Edge-Region: eu-secret & Accept: a/b | X-Edge-Region.
             X-Forwarded-Proto: https & Cookie: a=secret                       | Cookie (a credential).

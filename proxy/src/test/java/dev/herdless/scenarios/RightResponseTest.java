@@ -136,6 +136,8 @@ class RightResponseTest {
             ttl: 1m | Surrogate-Control: no-store                                      | detail=no-store
             ttl: 1m | Surrogate-Control: no-store & CDN-Cache-Control: max-age=9       | detail=no-store
             ttl: 1m | X-Accel-Expires: 0 & Cache-Control: max-age=9                    | detail=no-store
+            ttl: 1m | Surrogate-Control: no-store & Cache-Control: must-understand     | detail=no-store
+            ttl: 1m | Surrogate-Control: content="ESI/1.0" & Pragma: no-cache          | detail=no-cache
             ttl: 1m | X-Accel-Expires: off                                             | detail=no-store
             ttl: 1m | X-Accel-Expires: @1                                              | detail=no-store
             ttl: 1m | Surrogate-Control: max-age=0                                     | detail=expired
@@ -169,6 +171,20 @@ class RightResponseTest {
 
         gate.awaitArrivals(6).open();
         assertThat(polls.texts()).doesNotHaveDuplicates();
+    }
+
+    @OnEveryFleet
+    void aPageThatWasNotFoundCollapsesAgainWithinSeconds(Stage stage) {
+        stage.origin().on("/launch", numbered(404, "Cache-Control: no-store"));
+        stage.get(stage.node(0), "/launch");
+        stage.settleFleet();
+        stage.clock().advanceSeconds(10);
+        var gate = stage.origin().holding("/launch", numbered("Cache-Control: max-age=60"));
+        var crowd = stage.crowd(6, Ask.get("/launch"));
+
+        stage.openOnceWaiting(gate, 5);
+
+        assertThat(crowd.texts()).containsOnly("v2");
     }
 
     @OnEveryFleet

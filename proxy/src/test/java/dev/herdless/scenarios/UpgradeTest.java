@@ -84,6 +84,27 @@ class UpgradeTest {
     }
 
     @Test
+    void soDoesAPurgeInAnotherSpelling() throws IOException {
+        start("preserve_host: false");
+
+        purgeUrl(stage.node(0), "/u/a@b");
+        purgeUrl(stage.node(0), "/list?a=1&b=2");
+
+        assertThat(stage.fill("/u/a%40b")).allMatch(response -> response.status() >= 502);
+        assertThat(stage.fill("/list?b=2&a=1")).allMatch(response -> response.status() >= 502);
+    }
+
+    @Test
+    void aPinGoesWithAnySettingThatItMayHaveReliedOn() throws IOException {
+        start("preserve_host: false");
+        stage.fill("/chart");
+
+        stage.reload(sample("herdless.yaml").replace("utm_*", "other") + "preserve_host: false");
+
+        assertThat(stage.fill("/chart")).allMatch(response -> response.status() >= 502);
+    }
+
+    @Test
     void aFailedWarmingKeepsItsPinInThePresentFormatAlone() throws IOException {
         start("preserve_host: false");
         int entries = redis.keys("*:entry:*").size();

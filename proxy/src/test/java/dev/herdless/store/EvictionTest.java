@@ -131,7 +131,7 @@ class EvictionTest {
     }
 
     private void put(Key key, Body body) {
-        Watch watch = memory.watch(key.resource());
+        Watch watch = memory.watch(key);
         Envelope envelope =
                 new Envelope(1, key, HEAD, body, null, List.of(), A_MINUTE, PROVENANCE, 1, watch.position());
         memory.put(new Copy(envelope, watch.resourceDigest()), watch);

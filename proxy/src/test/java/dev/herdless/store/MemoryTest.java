@@ -40,7 +40,7 @@ class MemoryTest {
     void aPurgeVoidsWhatItMatchesBeItStoredOrBeingFetchedAndNothingFetchedLater(
             String kind, String name, boolean matches) {
         Key key = put("/shop/7", A_MINUTE, 0);
-        Watch underWay = memory.watch("/shop/7");
+        Watch underWay = memory.watch(key("/shop/7"));
 
         memory.purge(purge(kind, name, false), 0);
 
@@ -128,7 +128,7 @@ class MemoryTest {
     void aPutThatRacesWithAPurgeNeverSurvivesIt() {
         for (int round = 0; round < 2_000; round++) {
             Key key = key("/shop/7");
-            Watch watch = memory.watch(key.resource());
+            Watch watch = memory.watch(key);
             Copy copy = copy(key, watch, A_MINUTE, 0);
 
             CompletableFuture<Boolean> putting =
@@ -153,7 +153,7 @@ class MemoryTest {
     })
     void aWritesAnswerIsKeptOnlyIfItIsKnownThatNoOtherPurgeMatched(String kind, String name, int times, boolean kept) {
         memory.purge(purge("url", "/shop/7", false), 0);
-        Watch sent = new Watch("/shop/7", Digest.of("/shop/7"), memory.position());
+        Watch sent = new Watch("/shop/7", Digest.of("/shop/7"), memory.position(), false);
         IntStream.range(0, times).forEach(i -> memory.purge(purge(kind, name, false), 0));
         memory.purge(purge("url", "/shop/7", false), 0);
 
@@ -163,7 +163,7 @@ class MemoryTest {
     }
 
     private Key put(String resource, Freshness freshness, int bodyBytes) {
-        Watch watch = memory.watch(resource);
+        Watch watch = memory.watch(key(resource));
         assertThat(memory.put(copy(key(resource), watch, freshness, bodyBytes), watch))
                 .isTrue();
         memory.unwatch(watch);

@@ -11,7 +11,6 @@ import dev.herdless.loadtest.simulation.ModelRedis.Acquired;
 import dev.herdless.loadtest.simulation.ModelRedis.Parcel;
 import dev.herdless.loadtest.simulation.ModelRedis.Ticket;
 import dev.herdless.policy.Key;
-import dev.herdless.policy.Storing;
 import dev.herdless.runtime.Clock;
 import dev.herdless.store.Envelope;
 import java.util.ArrayList;
@@ -236,15 +235,14 @@ final class ModelClaims {
         }
 
         @Override
-        public void unshareable(Reason reason, boolean replacesCopy) {
-            Reason lasting = replacesCopy && Storing.isLasting(reason) ? reason : null;
+        public void unshareable(Reason reason, boolean replacesCopy, boolean lasting) {
             end(() -> link.sendPatiently(
                     () -> redis.abandon(
                             ticket,
                             recordNonce,
                             any -> new Claim.Unshareable(reason, replacesCopy),
                             replacesCopy,
-                            lasting),
+                            lasting ? reason : null),
                     held -> {},
                     () -> {}));
         }

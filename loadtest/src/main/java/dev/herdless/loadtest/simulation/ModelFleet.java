@@ -124,6 +124,11 @@ final class ModelFleet implements Fleet {
     }
 
     @Override
+    public CompletionStage<Boolean> mayBePurgedSinceFormat1(Digest resource) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
     public CompletionStage<Boolean> drop(Digest resource, Key key) {
         throw new UnsupportedOperationException();
     }

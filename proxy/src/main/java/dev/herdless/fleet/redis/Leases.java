@@ -90,10 +90,9 @@ final class Leases {
         }
 
         @Override
-        public void unshareable(Reason reason, boolean replacesCopy) {
-            Outcome lasting =
-                    replacesCopy && Storing.isLasting(reason) ? Outcome.recentlyUnshareable(reason) : Outcome.NONE;
-            self.loop().run(() -> abandon(Outcome.unshareable(reason, replacesCopy), replacesCopy, lasting));
+        public void unshareable(Reason reason, boolean replacesCopy, boolean lasting) {
+            Outcome later = lasting ? Outcome.recentlyUnshareable(reason) : Outcome.NONE;
+            self.loop().run(() -> abandon(Outcome.unshareable(reason, replacesCopy), replacesCopy, later));
         }
 
         @Override

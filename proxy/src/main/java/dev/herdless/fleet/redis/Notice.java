@@ -21,7 +21,7 @@ sealed interface Notice {
 
     /**
      * Whether a node that writes format 1 takes it to mean the same. Such a node spells resources and reads tags in
-     * another way, so it and this one apply each other's other purges as far as they can, but do not confirm them.
+     * another way, so a purge that crosses between the formats is applied as far as it can be, but not confirmed.
      */
     default boolean isSameInFormat1() {
         return true;

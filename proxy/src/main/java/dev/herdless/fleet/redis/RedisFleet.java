@@ -17,6 +17,7 @@ import dev.herdless.store.Envelope;
 import dev.herdless.store.Purge;
 import io.lettuce.core.protocol.CommandType;
 import java.time.Duration;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -89,6 +90,16 @@ public final class RedisFleet implements Fleet {
     @Override
     public boolean mayHoldFormat1() {
         return joined().mayHoldFormat1();
+    }
+
+    @Override
+    public CompletionStage<Boolean> mayBePurgedSinceFormat1(Digest resource) {
+        return loop.ask(
+                () -> link.send(link.fleetScript(Script.PURGED)
+                                .with(HexFormat.of().parseHex(resource.toString()))
+                                .patient())
+                        .handle((reply, failure) -> failure != null || reply.number() == 1),
+                () -> true);
     }
 
     @Override

@@ -23,6 +23,7 @@ enum Script {
     BEAT("fleet"),
     FOLLOW("fleet"),
     APPEND("fleet"),
+    PURGED("fleet"),
     PERMISSIONS,
     TURN,
     USAGE;

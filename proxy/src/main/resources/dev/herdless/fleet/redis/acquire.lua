@@ -16,7 +16,8 @@ end
 
 local nonce = nonce_or(token)
 local found = find(entry, nonce)
-if found and found[3] ~= known_id and found[3] ~= rejected_id then
+local found_id = found and found[3]
+if found and found_id ~= known_id and found_id ~= rejected_id then
   return found
 end
 

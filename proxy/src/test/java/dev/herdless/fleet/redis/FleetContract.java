@@ -143,7 +143,7 @@ abstract class FleetContract {
         var waiter = b.fleet.acquire(KEY, old.id(), FILL_MILLIS);
         result(b.fleet.check(KEY));
 
-        lease.unshareable(Reason.PRIVATE, true);
+        lease.unshareable(Reason.PRIVATE, true, true);
 
         assertThat(result(waiter)).isEqualTo(new Claim.Unshareable(Reason.PRIVATE, true));
         assertThat(result(b.fleet.acquire(KEY, Envelope.NO_ID, FILL_MILLIS)))

@@ -1,0 +1,13 @@
+#!lua flags=allow-oom
+-- Gives 1 if a purge in the narrow stream names the resource, or if the stream no longer reaches back to format 1.
+local digest = ARGV[4]
+
+local reaches_back = false
+for _, entry in ipairs(redis.call('XRANGE', streams.narrow, '-', '+')) do
+  local _, _, _, _, _, _, _, notice, _, format = unpack(entry[2])
+  reaches_back = reaches_back or not format
+  if format and notice:sub(2, 2) == 'P' and notice:find(digest, 1, true) then
+    return 1
+  end
+end
+return reaches_back and 0 or 1
