@@ -8,7 +8,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.herdless.cache.Cache;
 import dev.herdless.cache.WarmJob;
-import dev.herdless.cache.Warmed;
+import dev.herdless.cache.WarmOutcome;
 import dev.herdless.cache.Warmer;
 import dev.herdless.config.SettingsException;
 import dev.herdless.config.Units;
@@ -205,7 +205,7 @@ public final class AdminApi {
         return request;
     }
 
-    private static WarmResult result(String url, Warmed warmed) {
+    private static WarmResult result(String url, WarmOutcome warmed) {
         Reason reason = warmed.reason();
         return new WarmResult(
                 Targets.redact(url), warmed.isStored(), warmed.status(), reason == null ? null : reason.token());

@@ -13,20 +13,20 @@ import dev.herdless.origin.Origin;
 import dev.herdless.policy.Admission;
 import dev.herdless.policy.Forwarding;
 import dev.herdless.policy.Key;
-import dev.herdless.policy.Keying;
-import dev.herdless.policy.Queries;
+import dev.herdless.policy.KeyPolicy;
+import dev.herdless.policy.QueryIdentifier;
 import dev.herdless.policy.Route;
 import dev.herdless.policy.RouteOverride;
 import dev.herdless.policy.Routes;
-import dev.herdless.policy.Serving;
-import dev.herdless.runtime.Chance;
+import dev.herdless.policy.ServingPolicy;
 import dev.herdless.runtime.Clock;
-import dev.herdless.store.Copy;
-import dev.herdless.store.Memory;
-import dev.herdless.store.OffHeap;
+import dev.herdless.runtime.RandomSource;
+import dev.herdless.store.BufferBudget;
+import dev.herdless.store.CacheEntry;
+import dev.herdless.store.MemoryStore;
+import dev.herdless.store.OffHeapBodies;
 import dev.herdless.store.Purge;
-import dev.herdless.store.Transit;
-import dev.herdless.store.Variants;
+import dev.herdless.store.VaryIndex;
 import io.netty.util.concurrent.EventExecutorGroup;
 import java.util.HexFormat;
 import java.util.List;
@@ -49,7 +49,7 @@ public final class Cache {
      * @param failing whether its fetches are paused, since the last few have failed
      */
     public record Inspection(
-            Key key, @Nullable Copy copy, @Nullable Reason unshared, boolean failing) {}
+            Key key, @Nullable CacheEntry copy, @Nullable Reason unshared, boolean failing) {}
 
     private final Parts parts;
     private final EventExecutorGroup loops;
@@ -67,24 +67,24 @@ public final class Cache {
             Map<String, Origin> origins,
             long memoryBytes,
             Fleet fleet,
-            Listener listener,
+            CacheListener listener,
             EventExecutorGroup loops,
             Executor workers,
             Clock clock,
-            Chance chance) {
-        Memory memory = new Memory(memoryBytes);
+            RandomSource chance) {
+        MemoryStore memory = new MemoryStore(memoryBytes);
         Forwarding forwarding = new Forwarding("herdless-"
                 + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt()));
         this.parts = new Parts(
                 memory,
                 fleet,
                 new Flights(),
-                new Unshared(clock),
+                new UncacheableKeys(clock),
                 new FailingKeys(),
-                new Renditions(memory, workers),
-                new Transit(memoryBytes, Runtime.getRuntime().maxMemory()),
-                new OffHeap(memoryBytes, workers),
-                new Queries(),
+                new Recoder(memory, workers),
+                new BufferBudget(memoryBytes, Runtime.getRuntime().maxMemory()),
+                new OffHeapBodies(memoryBytes, workers),
+                new QueryIdentifier(),
                 forwarding,
                 listener,
                 clock,
@@ -108,14 +108,14 @@ public final class Cache {
         long startNanos = parts.clock().nanos();
         Routing now = routing;
         Route route = now.routes().match(exchange.request());
-        Delivery delivery = new Delivery(parts, exchange, route, startNanos);
-        new Reception(parts, now, delivery, overrides.of(route, Clock.toMillis(startNanos))).start();
+        Responder delivery = new Responder(parts, exchange, route, startNanos);
+        new RequestDispatcher(parts, now, delivery, overrides.of(route, Clock.toMillis(startNanos))).start();
     }
 
     /** @throws IllegalArgumentException naming what is wrong with the order */
     public CompletionStage<Receipt> purge(
             List<String> urls, List<String> prefixes, List<String> tags, boolean all, boolean soft) {
-        return parts.fleet().purge(Purges.of(routes(), urls, prefixes, tags, all, soft));
+        return parts.fleet().purge(PurgeFactory.of(routes(), urls, prefixes, tags, all, soft));
     }
 
     /** @throws IllegalArgumentException naming what is wrong with the order */
@@ -137,21 +137,22 @@ public final class Cache {
     }
 
     /** Fetches now, behind clients' fetches, what this GET would get. */
-    public CompletionStage<Warmed> warm(Request request, boolean pin) {
+    public CompletionStage<WarmOutcome> warm(Request request, boolean pin) {
         return warm(request, pin, false);
     }
 
     /** @param reuse whether a copy that the fleet has will do */
-    CompletionStage<Warmed> warm(Request request, boolean pin, boolean reuse) {
+    CompletionStage<WarmOutcome> warm(Request request, boolean pin, boolean reuse) {
         Routing now = routing;
         Route route = now.routes().match(request);
         Admission admission = route.mode() == Route.Mode.SHADOW
                 ? new Admission.Bypass(Reason.SHADOW)
-                : Keying.admit(now.routes(), route, request, parts.queries());
+                : KeyPolicy.admit(now.routes(), route, request, parts.queries());
         if (admission instanceof Admission.Cacheable cacheable) {
-            return new Warming(parts, now.originOf(route), route, request, cacheable, pin, reuse, loops.next()).start();
+            return new WarmAttempt(parts, now.originOf(route), route, request, cacheable, pin, reuse, loops.next())
+                    .start();
         }
-        return completedFuture(new Warmed(0, ((Admission.Bypass) admission).reason()));
+        return completedFuture(new WarmOutcome(0, ((Admission.Bypass) admission).reason()));
     }
 
     /** Looks without counting as a use. */
@@ -159,13 +160,18 @@ public final class Cache {
         Key base = admitted.key();
         Fields request = admitted.fields();
         String peer = asked.peer();
-        Memory memory = parts.memory();
+        MemoryStore memory = parts.memory();
         long now = parts.clock().millis();
-        Key key = memory.peek(base) instanceof Variants variants ? base.varying(variants.vary(), request, peer) : base;
-        Copy copy = memory.ifRightFor(route, memory.peek(key)) instanceof Copy own ? own : null;
-        if (copy == null || !Serving.wouldServe(route, copy.freshness(), now)) {
-            Copy general = GeneralEntries.inMemory(
-                    memory, route, key, request, peer, other -> Serving.wouldServe(route, other.freshness(), now));
+        Key key = memory.peek(base) instanceof VaryIndex variants ? base.varying(variants.vary(), request, peer) : base;
+        CacheEntry copy = memory.ifRightFor(route, memory.peek(key)) instanceof CacheEntry own ? own : null;
+        if (copy == null || !ServingPolicy.wouldServe(route, copy.freshness(), now)) {
+            CacheEntry general = GeneralEntries.inMemory(
+                    memory,
+                    route,
+                    key,
+                    request,
+                    peer,
+                    other -> ServingPolicy.wouldServe(route, other.freshness(), now));
             copy = general != null ? general : copy;
         }
         return new Inspection(
@@ -173,7 +179,7 @@ public final class Cache {
     }
 
     public Stats stats() {
-        Memory.Usage usage = parts.memory().usage();
+        MemoryStore.Usage usage = parts.memory().usage();
         return new Stats(
                 parts.flights().underWay(),
                 parts.flights().waiters(),

@@ -19,7 +19,7 @@ public interface Exchange {
     EventExecutor loop();
 
     /** Says who hears of the request's body and of the client's state. The body is held until someone does. */
-    void attend(Attendant attendant);
+    void listen(Listener listener);
 
     /** Stops or resumes reading the request's body. Parts that were already read still come. */
     void setReading(boolean reading);
@@ -38,7 +38,7 @@ public interface Exchange {
 
     void flush();
 
-    /** False while enough is waiting to be sent. {@link Attendant#writable} says when that has changed. */
+    /** False while enough is waiting to be sent. {@link Listener#writable} says when that has changed. */
     boolean isWritable();
 
     void end(Fields trailers);
@@ -47,7 +47,7 @@ public interface Exchange {
     void abort();
 
     /** Hears from the client. */
-    interface Attendant {
+    interface Listener {
         /** Of the request's body. The attendant releases it. */
         default void uploadPart(ByteBuf part) {
             part.release();

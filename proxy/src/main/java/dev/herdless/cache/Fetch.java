@@ -3,8 +3,8 @@ package dev.herdless.cache;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.herdless.cache.Listener.Change;
-import dev.herdless.cache.Listener.Trigger;
+import dev.herdless.cache.CacheListener.Change;
+import dev.herdless.cache.CacheListener.Trigger;
 import dev.herdless.http.Body;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Problem;
@@ -20,17 +20,17 @@ import dev.herdless.policy.Forwarding;
 import dev.herdless.policy.Freshness;
 import dev.herdless.policy.GraphQl;
 import dev.herdless.policy.Key;
-import dev.herdless.policy.Keying;
+import dev.herdless.policy.KeyPolicy;
 import dev.herdless.policy.Provenance;
 import dev.herdless.policy.RequesterFields;
-import dev.herdless.policy.Serving;
+import dev.herdless.policy.ServingPolicy;
 import dev.herdless.policy.Storability;
 import dev.herdless.policy.Storability.Storable;
 import dev.herdless.policy.Storability.Unstorable;
-import dev.herdless.policy.Storing;
+import dev.herdless.policy.StoragePolicy;
 import dev.herdless.runtime.Clock;
-import dev.herdless.store.Copy;
-import dev.herdless.store.Transit;
+import dev.herdless.store.BufferBudget;
+import dev.herdless.store.CacheEntry;
 import io.netty.buffer.ByteBuf;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.util.concurrent.ScheduledFuture;
@@ -50,23 +50,23 @@ final class Fetch implements Receiver {
 
     private final Parts parts;
     private final Flight flight;
-    private final Errand errand;
-    private final @Nullable Copy held;
+    private final FillRequest errand;
+    private final @Nullable CacheEntry held;
     private final boolean pin;
     private final long startNanos;
 
     private boolean revalidating;
     private @Nullable Call call;
     private @Nullable Collecting collecting;
-    private @Nullable Outflow outflow;
+    private @Nullable ResponseStream outflow;
     private @Nullable ScheduledFuture<?> timer;
     private boolean awaitingHead = true;
     private int status;
 
     /** @param body null if a 304 has made the held copy's body the answer's */
-    private record Collecting(ResponseHead head, Body.@Nullable Builder body, Transit.Room room) {}
+    private record Collecting(ResponseHead head, Body.@Nullable Builder body, BufferBudget.Room room) {}
 
-    Fetch(Parts parts, Flight flight, @Nullable Copy held, boolean pin) {
+    Fetch(Parts parts, Flight flight, @Nullable CacheEntry held, boolean pin) {
         this.parts = parts;
         this.flight = flight;
         this.errand = flight.errand();
@@ -108,7 +108,7 @@ final class Fetch implements Receiver {
 
     @Override
     public void interim(ResponseHead head) {
-        Visit client = flight.client();
+        CacheLookup client = flight.client();
         if (client != null) {
             client.delivery().inform(head);
         }
@@ -126,9 +126,9 @@ final class Fetch implements Receiver {
         status = head.status();
         Reason refusal = judge(head, false) instanceof Unstorable unstorable ? unstorable.reason() : null;
         boolean hasGoodCopy = held != null
-                && Serving.isUsable(
+                && ServingPolicy.isUsable(
                         errand.route(), held.freshness(), parts.clock().millis());
-        if (refusal == null && hasGoodCopy && !Storing.replacesCopy(status)) {
+        if (refusal == null && hasGoodCopy && !StoragePolicy.replacesCopy(status)) {
             refusal = Reason.STATUS;
         }
         if (refusal == null) {
@@ -138,8 +138,8 @@ final class Fetch implements Receiver {
         } else {
             handOver(head, Body.EMPTY, refusal);
             boolean forOtherTarget =
-                    refusal == Reason.REDIRECT && !Keying.keepsTarget(errand.route(), errand.request());
-            flight.unshareable(refusal, Storing.replacesCopy(status) && !forOtherTarget, null);
+                    refusal == Reason.REDIRECT && !KeyPolicy.keepsTarget(errand.route(), errand.request());
+            flight.unshareable(refusal, StoragePolicy.replacesCopy(status) && !forOtherTarget, null);
         }
     }
 
@@ -151,12 +151,12 @@ final class Fetch implements Receiver {
         } else {
             awaitingHead = false;
             status = 304;
-            collecting = new Collecting(freshened, null, parts.transit().newRoom());
+            collecting = new Collecting(freshened, null, parts.transit().newReservation());
         }
     }
 
     private void collect(ResponseHead head) {
-        Transit.Room room = parts.transit().newRoom();
+        BufferBudget.Room room = parts.transit().newReservation();
         if (!room.growTo(head.contentLength())) {
             handOver(head, Body.EMPTY, Reason.MEMORY);
             flight.unshareable(Reason.MEMORY, false, null);
@@ -168,13 +168,13 @@ final class Fetch implements Receiver {
     /** The requester gets the origin's own error, unless it has a stale copy to fall back on. */
     private void originError(ResponseHead head) {
         long retryAfterSeconds = head.retryAfterSeconds(parts.clock().wallMillis());
-        Visit client = flight.client();
+        CacheLookup client = flight.client();
         if (client != null && client.fallback() != null) {
             cancel();
         } else {
             handOver(head, Body.EMPTY, Reason.ORIGIN_ERROR);
         }
-        flight.failed(Landing.Failed.withStatus(head.status(), retryAfterSeconds));
+        flight.failed(FillResult.Failed.withStatus(head.status(), retryAfterSeconds));
     }
 
     @Override
@@ -212,7 +212,7 @@ final class Fetch implements Receiver {
         long limit =
                 requireNonNull(collecting).head.contentLength() < 0 ? Math.min(STREAM_AFTER_MILLIS, timeout) : timeout;
         timer = flight.loop().schedule(this::timeIsUp, limit, MILLISECONDS);
-        Visit client = flight.client();
+        CacheLookup client = flight.client();
         if (client != null && client.fallback() == null) {
             streamWhileCollecting();
         }
@@ -226,7 +226,7 @@ final class Fetch implements Receiver {
     /** Where whole answers came before, this is a stalled origin, and its clients are better off with the copy. */
     private void overdueBody() {
         if (held == null
-                || !Serving.isUsable(
+                || !ServingPolicy.isUsable(
                         errand.route(), held.freshness(), parts.clock().millis())) {
             stopCollecting(Reason.STREAM);
         } else {
@@ -239,7 +239,7 @@ final class Fetch implements Receiver {
     /** The requester's pace must not hold up the flight, so what it cannot take yet waits in its outflow. */
     private void streamWhileCollecting() {
         Collecting now = requireNonNull(collecting);
-        Visit client = flight.client();
+        CacheLookup client = flight.client();
         if (client != null && now.body != null && Conditions.isPlain(errand.request())) {
             flight.dropRequester();
             outflow = client.stream(now.head, null);
@@ -263,7 +263,7 @@ final class Fetch implements Receiver {
 
     /** Lets the rest of the answer stream to the requester, or drops it if there is none to take it. */
     private void handOver(ResponseHead head, Body soFar, Reason reason) {
-        Visit client = flight.client();
+        CacheLookup client = flight.client();
         if (client != null) {
             flight.dropRequester();
             outflow = client.stream(head, reason);
@@ -297,7 +297,7 @@ final class Fetch implements Receiver {
 
     private void inspect(ResponseHead head, Body body) {
         Storability verdict = judge(head, status == 304);
-        if (verdict instanceof Storable && Keying.isGraphQl(errand.route(), errand.request())) {
+        if (verdict instanceof Storable && KeyPolicy.isGraphQl(errand.route(), errand.request())) {
             CompletableFuture<Boolean> clean = CompletableFuture.supplyAsync(
                     () -> GraphQl.isClean(head, body, errand.route().maxBodyBytes()), parts.workers());
             Parts.then(
@@ -320,7 +320,7 @@ final class Fetch implements Receiver {
             flight.fetched(flight.copyOf(split.stored(), body, key, storable.freshness(), provenance), split.own());
         } else if (verdict instanceof Unstorable unstorable) {
             long now = parts.clock().millis();
-            Copy own = flight.copyOf(
+            CacheEntry own = flight.copyOf(
                     head,
                     body,
                     errand.key(),
@@ -340,7 +340,7 @@ final class Fetch implements Receiver {
             outflow.abort();
         }
         if (flightWaits) {
-            flight.failed(new Landing.Failed(problem));
+            flight.failed(new FillResult.Failed(problem));
         }
     }
 
@@ -352,7 +352,7 @@ final class Fetch implements Receiver {
         long now = parts.clock().millis();
         long took = now - Clock.toMillis(startNanos);
         long delta = renewed && held != null ? Math.max(took, held.freshness().deltaMillis()) : took;
-        return Storing.judge(
+        return StoragePolicy.judge(
                 errand.route(),
                 errand.key(),
                 errand.request(),
@@ -376,7 +376,7 @@ final class Fetch implements Receiver {
     private void cancel() {
         if (call != null) {
             call.cancel();
-            status = status == 0 ? Listener.CLIENT_LEFT : status;
+            status = status == 0 ? CacheListener.CLIENT_LEFT : status;
             report(Change.NOT_COMPARED);
         }
     }
@@ -387,7 +387,7 @@ final class Fetch implements Receiver {
                 ? 0
                 : held.envelope().freshness().lifetimeMillis();
         parts.listener()
-                .fetched(new Listener.Fetched(
+                .fetched(new CacheListener.Fetched(
                         errand.route(),
                         errand.trigger(),
                         status,

@@ -3,8 +3,8 @@ package dev.herdless.cache;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.herdless.cache.Landing.Source;
-import dev.herdless.cache.Listener.Trigger;
+import dev.herdless.cache.CacheListener.Trigger;
+import dev.herdless.cache.FillResult.Source;
 import dev.herdless.fleet.Claim;
 import dev.herdless.fleet.Lease;
 import dev.herdless.http.Body;
@@ -16,11 +16,11 @@ import dev.herdless.policy.Freshness;
 import dev.herdless.policy.Key;
 import dev.herdless.policy.Provenance;
 import dev.herdless.policy.Route;
-import dev.herdless.policy.Serving;
-import dev.herdless.policy.Storing;
-import dev.herdless.store.Copy;
+import dev.herdless.policy.ServingPolicy;
+import dev.herdless.policy.StoragePolicy;
+import dev.herdless.store.CacheEntry;
 import dev.herdless.store.Envelope;
-import dev.herdless.store.Watch;
+import dev.herdless.store.PurgeWatch;
 import io.netty.util.concurrent.EventExecutor;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -44,21 +44,21 @@ final class Flight {
     private static final long MAX_BACKOFF_MILLIS = 5_000;
 
     private final Parts parts;
-    private final Errand errand;
+    private final FillRequest errand;
     private final EventExecutor loop;
     private final long overdueNanos;
-    private volatile @Nullable Watch watch;
+    private volatile @Nullable PurgeWatch watch;
     private @Nullable Waiter requester;
-    private @Nullable Copy held;
+    private @Nullable CacheEntry held;
     private Lease lease;
     private @Nullable Fetch fetch;
     private int claims;
     private long serial;
 
     private @Nullable Set<Waiter> joined;
-    private boolean landed;
+    private boolean finished;
 
-    Flight(Parts parts, Errand errand, Waiter requester) {
+    Flight(Parts parts, FillRequest errand, Waiter requester) {
         this.parts = parts;
         this.errand = errand;
         this.loop = requester.loop();
@@ -69,7 +69,7 @@ final class Flight {
         drawSerial();
     }
 
-    Errand errand() {
+    FillRequest errand() {
         return errand;
     }
 
@@ -93,8 +93,8 @@ final class Flight {
 
     /** The client whose request is being sent, while it still waits. */
     @Nullable
-    Visit client() {
-        return requester instanceof Visit visit ? visit : null;
+    CacheLookup client() {
+        return requester instanceof CacheLookup visit ? visit : null;
     }
 
     boolean isFetchingFor(Waiter waiter) {
@@ -103,9 +103,9 @@ final class Flight {
 
     /** False once its answer is known to be of no use to a request that arrives now. */
     boolean isJoinable() {
-        Watch begun = watch;
+        PurgeWatch begun = watch;
         List<String> likelyTags =
-                errand.seen() instanceof Copy copy ? copy.envelope().tags() : List.of();
+                errand.seen() instanceof CacheEntry copy ? copy.envelope().tags() : List.of();
         return (begun == null || !parts.memory().isPurged(begun, likelyTags))
                 && loop.ticker().nanoTime() - overdueNanos < 0;
     }
@@ -115,19 +115,19 @@ final class Flight {
         if (joined == null) {
             joined = new LinkedHashSet<>();
         }
-        return !landed && joined.add(waiter);
+        return !finished && joined.add(waiter);
     }
 
     void leave(Waiter waiter) {
         if (!isRequester(waiter)) {
             synchronized (this) {
-                parts.flights().waitersLeft(!landed && joined != null && joined.remove(waiter) ? 1 : 0);
+                parts.flights().waitersLeft(!finished && joined != null && joined.remove(waiter) ? 1 : 0);
             }
             return;
         }
         requester = null;
-        if (errand.reach() == Errand.Reach.REQUESTER && fetch != null && fetch.abandon()) {
-            land(new Landing.Outdated());
+        if (errand.reach() == FillRequest.Reach.REQUESTER && fetch != null && fetch.abandon()) {
+            land(new FillResult.Outdated());
         }
     }
 
@@ -140,8 +140,8 @@ final class Flight {
         watch = parts.memory().watch(errand.key());
         if (parts.memory().peek(errand.key()) != errand.seen()) {
             // Another flight landed between the requester's look and this one's start.
-            land(new Landing.Outdated());
-        } else if (errand.reach() == Errand.Reach.FLEET && Format1Pins.mayApply(parts, errand)) {
+            land(new FillResult.Outdated());
+        } else if (errand.reach() == FillRequest.Reach.FLEET && Format1Pins.mayApply(parts, errand)) {
             Parts.then(Format1Pins.migrate(parts, errand), loop, migrated -> findGeneral());
         } else {
             findGeneral();
@@ -150,7 +150,7 @@ final class Flight {
 
     /** Before the key's own envelope, which may be older than a warming that has replaced it. */
     private void findGeneral() {
-        if (errand.reach() != Errand.Reach.FLEET
+        if (errand.reach() != FillRequest.Reach.FLEET
                 || errand.trigger() != Trigger.MISS
                 || errand.key().preferences().isEmpty()) {
             claim(heldId());
@@ -158,9 +158,9 @@ final class Flight {
         }
         Parts.then(GeneralEntries.inFleet(parts.fleet(), resource(), errand), loop, envelopes -> {
             for (Envelope envelope : envelopes) {
-                Copy copy = new Copy(envelope, resource());
+                CacheEntry copy = new CacheEntry(envelope, resource());
                 if (hasRoomFor(copy) && parts.memory().put(copy, requireNonNull(watch)) && isFitToServe(copy)) {
-                    land(new Landing.FoundGeneral());
+                    land(new FillResult.FoundGeneral());
                     return;
                 }
             }
@@ -169,7 +169,7 @@ final class Flight {
     }
 
     private void claim(long knownId) {
-        if (errand.reach() == Errand.Reach.FLEET && claims++ < MAX_CLAIMS) {
+        if (errand.reach() == FillRequest.Reach.FLEET && claims++ < MAX_CLAIMS) {
             Parts.then(parts.fleet().acquire(errand.key(), knownId, errand.fillMillis()), loop, this::claimed);
         } else {
             fetch();
@@ -184,13 +184,13 @@ final class Flight {
             found(found.envelope(), found.waited() ? Source.OTHER_NODE : Source.FLEET);
         } else if (claim instanceof Claim.Varies varies) {
             parts.memory().putVary(errand.key(), resource(), varies.vary());
-            land(new Landing.Varies(varies.vary()));
+            land(new FillResult.Varies(varies.vary()));
         } else if (claim instanceof Claim.Unshareable unshareable) {
             unshareable(unshareable.reason(), unshareable.replacesCopy(), null);
         } else if (claim instanceof Claim.RecentlyUnshareable recent) {
             recentlyUnshareable(recent.reason());
         } else if (claim instanceof Claim.Failed failed) {
-            failed(Landing.Failed.withStatus(failed.status(), failed.retryAfterSeconds()));
+            failed(FillResult.Failed.withStatus(failed.status(), failed.retryAfterSeconds()));
         }
     }
 
@@ -198,7 +198,7 @@ final class Flight {
     private void recentlyUnshareable(Reason reason) {
         if (errand.trigger() == Trigger.MISS) {
             parts.unshared().note(errand.key(), reason, true);
-            land(new Landing.Unshareable(reason, null));
+            land(new FillResult.Unshareable(reason, null));
         } else {
             parts.fleet().collapseAgain(errand.key());
             claim(heldId());
@@ -206,7 +206,7 @@ final class Flight {
     }
 
     private void found(Envelope envelope, Source source) {
-        Watch watching = requireNonNull(watch);
+        PurgeWatch watching = requireNonNull(watch);
         if (parts.memory().isPurged(watching, envelope.tags())) {
             watchAnew();
             if (source == Source.OTHER_NODE) {
@@ -217,7 +217,7 @@ final class Flight {
             }
             return;
         }
-        Copy copy = new Copy(envelope, resource());
+        CacheEntry copy = new CacheEntry(envelope, resource());
         if (!hasRoomFor(copy)) {
             unshareable(Reason.MEMORY, false, null);
             return;
@@ -230,7 +230,7 @@ final class Flight {
                 && parts.memory().put(copy, watching)) {
             held = copy;
             if (isFitToServe(copy)) {
-                land(new Landing.Answered(copy, source, null, null));
+                land(new FillResult.Filled(copy, source, null, null));
                 return;
             }
         }
@@ -256,7 +256,7 @@ final class Flight {
 
     /** Leaves the purges so far behind, and with them the held copy if they match it. */
     private void watchAnew() {
-        Watch old = requireNonNull(watch);
+        PurgeWatch old = requireNonNull(watch);
         watch = parts.memory().watch(errand.key());
         if (held != null && parts.memory().isPurged(old, held.envelope().tags())) {
             held = null;
@@ -269,8 +269,8 @@ final class Flight {
     }
 
     /** Wraps what the fetch got, as this flight's. */
-    Copy copyOf(ResponseHead head, Body body, Key key, Freshness freshness, Provenance provenance) {
-        return new Copy(
+    CacheEntry copyOf(ResponseHead head, Body body, Key key, Freshness freshness, Provenance provenance) {
+        return new CacheEntry(
                 Envelope.of(errand.route(), key, head, body, freshness, provenance, lease.nonce(), position()),
                 resource());
     }
@@ -280,17 +280,20 @@ final class Flight {
      *
      * @param ownHead for the requester, if the copy leaves out some of its fields
      */
-    void fetched(Copy copy, @Nullable ResponseHead ownHead) {
+    void fetched(CacheEntry copy, @Nullable ResponseHead ownHead) {
         Route route = errand.route();
         parts.failing().forget(errand.key());
         if (isPurged(copy)) {
             lease.overtaken(parts.memory()
                     .latestPurge(requireNonNull(watch), copy.envelope().tags()));
-            land(new Landing.Answered(copy, Source.ORIGIN, Reason.PURGED, ownHead));
-        } else if (Storing.reusesNothing(route) || (route.isStrict() && lease.nonce() == Envelope.NO_NONCE)) {
+            land(new FillResult.Filled(copy, Source.ORIGIN, Reason.PURGED, ownHead));
+        } else if (StoragePolicy.reusesNothing(route) || (route.isStrict() && lease.nonce() == Envelope.NO_NONCE)) {
             lease.release();
-            land(new Landing.Answered(
-                    copy, Source.ORIGIN, Storing.reusesNothing(route) ? Reason.EXPIRED : Reason.REDIS_DOWN, ownHead));
+            land(new FillResult.Filled(
+                    copy,
+                    Source.ORIGIN,
+                    StoragePolicy.reusesNothing(route) ? Reason.EXPIRED : Reason.REDIS_DOWN,
+                    ownHead));
         } else if (!wouldServe(copy)) {
             // It is kept only to be revalidated, or for when the origin fails. Other nodes fetch their own.
             lease.unshareable(Reason.EXPIRED, true, true);
@@ -305,7 +308,7 @@ final class Flight {
         }
     }
 
-    private void keep(Copy copy, boolean accepted, @Nullable ResponseHead ownHead) {
+    private void keep(CacheEntry copy, boolean accepted, @Nullable ResponseHead ownHead) {
         if (held != null) {
             parts.renditions().inherit(held, copy);
         }
@@ -314,7 +317,7 @@ final class Flight {
             // Its place was not taken if the answer now varies by other fields.
             parts.memory().remove(held);
         }
-        land(new Landing.Answered(copy, Source.ORIGIN, kept ? null : Reason.PURGED, ownHead));
+        land(new FillResult.Filled(copy, Source.ORIGIN, kept ? null : Reason.PURGED, ownHead));
     }
 
     /**
@@ -322,8 +325,8 @@ final class Flight {
      *
      * @param replacesCopy whether it is news that makes the held copy obsolete
      */
-    void unshareable(Reason reason, boolean replacesCopy, @Nullable Copy own) {
-        boolean lasting = replacesCopy && fetch != null && Storing.isLasting(reason, fetch.status());
+    void unshareable(Reason reason, boolean replacesCopy, @Nullable CacheEntry own) {
+        boolean lasting = replacesCopy && fetch != null && StoragePolicy.isLasting(reason, fetch.status());
         lease.unshareable(reason, replacesCopy, lasting);
         parts.failing().forget(errand.key());
         if (held != null && !replacesCopy) {
@@ -337,15 +340,15 @@ final class Flight {
                 parts.unshared().note(errand.key(), reason, lasting);
             }
         }
-        land(new Landing.Unshareable(reason, own));
+        land(new FillResult.Unshareable(reason, own));
     }
 
-    void failed(Landing.Failed failure) {
+    void failed(FillResult.Failed failure) {
         lease.failed(failure.problem().status(), failure.problem().retryAfterSeconds());
         if (held != null) {
             backOff(held, failure.problem().status());
         }
-        if (fetch != null && errand.reach() != Errand.Reach.REQUESTER && failure.isOfOrigin()) {
+        if (fetch != null && errand.reach() != FillRequest.Reach.REQUESTER && failure.isOfOrigin()) {
             parts.failing()
                     .note(
                             errand.key(),
@@ -356,54 +359,54 @@ final class Flight {
         land(failure);
     }
 
-    private void backOff(Copy copy, int status) {
-        Copy.Backoff last = copy.backoff();
+    private void backOff(CacheEntry copy, int status) {
+        CacheEntry.Backoff last = copy.backoff();
         int failures = last == null ? 0 : Math.min(last.failures(), Integer.SIZE);
         long pause = Math.min(MAX_BACKOFF_MILLIS, FIRST_BACKOFF_MILLIS << failures);
         long jittered = (long) (pause * (1 + parts.chance().draw()) / 2);
-        copy.backOff(new Copy.Backoff(failures + 1, parts.clock().millis() + jittered, status));
+        copy.backOff(new CacheEntry.Backoff(failures + 1, parts.clock().millis() + jittered, status));
     }
 
-    private void land(Landing landing) {
-        if (landing instanceof Landing.Answered answered && answered.unkept() != null) {
+    private void land(FillResult landing) {
+        if (landing instanceof FillResult.Filled answered && answered.unkept() != null) {
             // With no copy to show it, later requests would miss the flights that these waiters regroup into.
             Vary vary = answered.copy().envelope().key().vary();
             parts.memory().putVary(errand.key(), resource(), vary);
         }
         Set<Waiter> waiters;
         synchronized (this) {
-            landed = true;
+            finished = true;
             waiters = joined == null ? Set.of() : joined;
         }
         parts.flights().ended(this);
         parts.flights().waitersLeft(waiters.size());
         // Only now can nobody else join, so only now does this cover every purge that came before a waiter.
-        Landing told = landing instanceof Landing.Answered answered && isPurged(answered.copy())
-                ? new Landing.Answered(answered.copy(), answered.source(), Reason.PURGED, answered.ownHead())
+        FillResult told = landing instanceof FillResult.Filled answered && isPurged(answered.copy())
+                ? new FillResult.Filled(answered.copy(), answered.source(), Reason.PURGED, answered.ownHead())
                 : landing;
         parts.memory().unwatch(requireNonNull(watch));
         if (requester != null) {
-            requester.landed(this, told);
+            requester.finished(this, told);
         }
         for (Waiter waiter : waiters) {
-            waiter.loop().execute(() -> waiter.landed(this, told));
+            waiter.loop().execute(() -> waiter.finished(this, told));
         }
     }
 
     /** An answer that a 304 renewed is also purged by the tags that it had before. */
-    private boolean isPurged(Copy copy) {
-        Watch watching = requireNonNull(watch);
+    private boolean isPurged(CacheEntry copy) {
+        PurgeWatch watching = requireNonNull(watch);
         return parts.memory().isPurged(watching, copy.envelope().tags())
                 || (held != null
                         && parts.memory().isPurged(watching, held.envelope().tags()));
     }
 
-    private boolean isFitToServe(Copy copy) {
-        return (requester instanceof Visit visit && visit.isFrozen())
+    private boolean isFitToServe(CacheEntry copy) {
+        return (requester instanceof CacheLookup visit && visit.isFrozen())
                 || ((requester == null || requester.accepts(copy)) && wouldServe(copy));
     }
 
-    private boolean hasRoomFor(Copy copy) {
+    private boolean hasRoomFor(CacheEntry copy) {
         return parts.transit().hasRoomFor(copy.envelope().body().size());
     }
 
@@ -411,8 +414,8 @@ final class Flight {
         return held == null ? Envelope.NO_ID : held.envelope().id();
     }
 
-    private boolean wouldServe(Copy copy) {
-        return Serving.wouldServe(
+    private boolean wouldServe(CacheEntry copy) {
+        return ServingPolicy.wouldServe(
                 errand.route(), copy.freshness(), parts.clock().millis());
     }
 

@@ -45,8 +45,8 @@ final class Flights {
      * Puts the waiter on the key's flight. If that is a new one, the waiter is its requester and must
      * {@link Flight#start} it.
      */
-    Flight board(Parts parts, Errand errand, Waiter waiter) {
-        if (errand.reach() == Errand.Reach.REQUESTER) {
+    Flight board(Parts parts, FillRequest errand, Waiter waiter) {
+        if (errand.reach() == FillRequest.Reach.REQUESTER) {
             return begin(parts, errand, waiter);
         }
         return joinable.compute(errand.key(), (key, flight) -> {
@@ -65,13 +65,13 @@ final class Flights {
     }
 
     void ended(Flight flight) {
-        if (flight.errand().reach() != Errand.Reach.REQUESTER) {
+        if (flight.errand().reach() != FillRequest.Reach.REQUESTER) {
             joinable.remove(flight.errand().key(), flight);
         }
         ended.increment();
     }
 
-    private Flight begin(Parts parts, Errand errand, Waiter requester) {
+    private Flight begin(Parts parts, FillRequest errand, Waiter requester) {
         begun.increment();
         return new Flight(parts, errand, requester);
     }

@@ -33,26 +33,26 @@ final class Format1Pins {
     private static final long SAME_TIME_MILLIS = 100;
 
     private final Parts parts;
-    private final Errand errand;
+    private final FillRequest errand;
     private final Key oldKey;
     private final Digest oldResource;
 
-    private Format1Pins(Parts parts, Errand errand, Key oldKey) {
+    private Format1Pins(Parts parts, FillRequest errand, Key oldKey) {
         this.parts = parts;
         this.errand = errand;
         this.oldKey = oldKey;
         this.oldResource = Digest.of(oldKey.target());
     }
 
-    static boolean mayApply(Parts parts, Errand errand) {
+    static boolean mayApply(Parts parts, FillRequest errand) {
         return parts.fleet().mayHoldFormat1()
-                && (errand.held() == null || errand.trigger() == Listener.Trigger.WARM)
+                && (errand.held() == null || errand.trigger() == CacheListener.Trigger.WARM)
                 && !errand.route().isStrict()
                 && !errand.request().hasBody();
     }
 
     /** Gives whether any pin is now in the present format. */
-    static CompletionStage<Boolean> migrate(Parts parts, Errand errand) {
+    static CompletionStage<Boolean> migrate(Parts parts, FillRequest errand) {
         CompletionStage<Boolean> any = completedFuture(false);
         for (Key oldKey : Format1Keys.of(errand.route(), errand.request(), errand.key())) {
             any = any.thenCompose(
@@ -65,7 +65,7 @@ final class Format1Pins {
         return find().thenCompose(found -> found.isEmpty()
                 ? completedFuture(false)
                 : claim(found.get(), Envelope.NO_ID)
-                        .thenCompose(copied -> copied && errand.trigger() == Listener.Trigger.WARM
+                        .thenCompose(copied -> copied && errand.trigger() == CacheListener.Trigger.WARM
                                 ? parts.fleet().drop(oldResource, found.get().key())
                                 : completedFuture(copied)));
     }

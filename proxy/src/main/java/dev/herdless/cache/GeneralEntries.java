@@ -10,11 +10,11 @@ import dev.herdless.http.Request;
 import dev.herdless.policy.Key;
 import dev.herdless.policy.Preferences;
 import dev.herdless.policy.Route;
-import dev.herdless.store.Copy;
-import dev.herdless.store.Entry;
+import dev.herdless.store.CacheEntry;
 import dev.herdless.store.Envelope;
-import dev.herdless.store.Memory;
-import dev.herdless.store.Variants;
+import dev.herdless.store.MemoryStore;
+import dev.herdless.store.StoreItem;
+import dev.herdless.store.VaryIndex;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletionStage;
@@ -27,15 +27,15 @@ final class GeneralEntries {
     private GeneralEntries() {}
 
     /** The closest that passes the test. */
-    static @Nullable Copy inMemory(
-            Memory memory, Route route, Key own, Fields request, String peer, Predicate<Copy> isUsable) {
+    static @Nullable CacheEntry inMemory(
+            MemoryStore memory, Route route, Key own, Fields request, String peer, Predicate<CacheEntry> isUsable) {
         for (Preferences general : own.preferences().moreGeneral()) {
             Key key = own.base().with(general);
-            Entry entry = memory.peek(key);
-            if (entry instanceof Variants variants) {
+            StoreItem entry = memory.peek(key);
+            if (entry instanceof VaryIndex variants) {
                 entry = memory.peek(key.varying(variants.vary(), request, peer));
             }
-            if (entry instanceof Copy copy && suits(copy.envelope(), route, own) && isUsable.test(copy)) {
+            if (entry instanceof CacheEntry copy && suits(copy.envelope(), route, own) && isUsable.test(copy)) {
                 return copy;
             }
         }
@@ -43,7 +43,7 @@ final class GeneralEntries {
     }
 
     /** The closest first. They may be stale, or purged. */
-    static CompletionStage<List<Envelope>> inFleet(Fleet fleet, Digest resource, Errand errand) {
+    static CompletionStage<List<Envelope>> inFleet(Fleet fleet, Digest resource, FillRequest errand) {
         Key own = errand.key();
         CompletionStage<List<Envelope>> all = completedFuture(List.of());
         for (Preferences general : own.preferences().moreGeneral()) {

@@ -2,12 +2,12 @@ package dev.herdless.cache;
 
 import dev.herdless.fleet.Fleet;
 import dev.herdless.policy.Forwarding;
-import dev.herdless.policy.Queries;
-import dev.herdless.runtime.Chance;
+import dev.herdless.policy.QueryIdentifier;
 import dev.herdless.runtime.Clock;
-import dev.herdless.store.Memory;
-import dev.herdless.store.OffHeap;
-import dev.herdless.store.Transit;
+import dev.herdless.runtime.RandomSource;
+import dev.herdless.store.BufferBudget;
+import dev.herdless.store.MemoryStore;
+import dev.herdless.store.OffHeapBodies;
 import io.netty.util.concurrent.EventExecutor;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -20,19 +20,19 @@ import java.util.function.Consumer;
  * @param workers for what takes too long for an event loop
  */
 record Parts(
-        Memory memory,
+        MemoryStore memory,
         Fleet fleet,
         Flights flights,
-        Unshared unshared,
+        UncacheableKeys unshared,
         FailingKeys failing,
-        Renditions renditions,
-        Transit transit,
-        OffHeap offHeap,
-        Queries queries,
+        Recoder renditions,
+        BufferBudget transit,
+        OffHeapBodies offHeap,
+        QueryIdentifier queries,
         Forwarding forwarding,
-        Listener listener,
+        CacheListener listener,
         Clock clock,
-        Chance chance,
+        RandomSource chance,
         Executor workers) {
 
     /** Goes on with a stage's result on the loop: at once if there is one already, which saves a lone node the hop. */

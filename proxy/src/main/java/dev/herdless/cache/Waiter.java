@@ -1,6 +1,6 @@
 package dev.herdless.cache;
 
-import dev.herdless.store.Copy;
+import dev.herdless.store.CacheEntry;
 import io.netty.util.concurrent.EventExecutor;
 
 /** Waits for a flight, holding no thread. */
@@ -8,10 +8,10 @@ interface Waiter {
     EventExecutor loop();
 
     /** Whether a copy that is fit to serve spares the fetch that this one asked for. */
-    default boolean accepts(Copy copy) {
+    default boolean accepts(CacheEntry copy) {
         return true;
     }
 
     /** Called once, on {@link #loop}. */
-    void landed(Flight flight, Landing landing);
+    void finished(Flight flight, FillResult landing);
 }

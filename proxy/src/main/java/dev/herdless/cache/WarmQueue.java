@@ -16,17 +16,17 @@ final class WarmQueue {
     private static final int MAX_WAITING = 100_000;
     private static final int STARTS_PER_TICK = (int) (MAX_PER_SECOND * Warmer.TICK_MILLIS / 1000);
 
-    private record Waiting(Supplier<CompletionStage<Warmed>> warming, CompletableFuture<Warmed> result) {}
+    private record Waiting(Supplier<CompletionStage<WarmOutcome>> warming, CompletableFuture<WarmOutcome> result) {}
 
     private final Queue<Waiting> waiting = new ArrayDeque<>();
     private int running;
     private int startsLeft = STARTS_PER_TICK;
 
-    CompletionStage<Warmed> add(Supplier<CompletionStage<Warmed>> warming) {
-        CompletableFuture<Warmed> result = new CompletableFuture<>();
+    CompletionStage<WarmOutcome> add(Supplier<CompletionStage<WarmOutcome>> warming) {
+        CompletableFuture<WarmOutcome> result = new CompletableFuture<>();
         synchronized (this) {
             if (waiting.size() == MAX_WAITING) {
-                return CompletableFuture.completedFuture(new Warmed(503, Reason.REFUSED));
+                return CompletableFuture.completedFuture(new WarmOutcome(503, Reason.REFUSED));
             }
             waiting.add(new Waiting(warming, result));
         }
@@ -43,7 +43,7 @@ final class WarmQueue {
 
     private void startMore() {
         for (Waiting next = take(); next != null; next = take()) {
-            CompletableFuture<Warmed> result = next.result();
+            CompletableFuture<WarmOutcome> result = next.result();
             next.warming().get().thenAccept(warmed -> {
                 synchronized (this) {
                     running--;

@@ -47,7 +47,7 @@ final class WarmSchedule {
     private long dueWallMillis;
 
     /** Gives nothing if the turn was another node's. */
-    private @Nullable CompletableFuture<Optional<Warmed>> run;
+    private @Nullable CompletableFuture<Optional<WarmOutcome>> run;
 
     private boolean runIsAtStart;
     private long retryMillis = NEVER;
@@ -99,17 +99,17 @@ final class WarmSchedule {
         retryMillis = NEVER;
         runIsAtStart = atStart;
         run = turn.thenCompose(ours ->
-                        ours ? fetch(atStart).thenApply(Optional::of) : completedFuture(Optional.<Warmed>empty()))
+                        ours ? fetch(atStart).thenApply(Optional::of) : completedFuture(Optional.<WarmOutcome>empty()))
                 .toCompletableFuture();
     }
 
-    private CompletionStage<Warmed> fetch(boolean atStart) {
+    private CompletionStage<WarmOutcome> fetch(boolean atStart) {
         Request request = Request.of(HttpMethod.GET, job.url(), job.headers());
         return atStart ? warmer.ensure(request, job.pin()) : warmer.warm(request, job.pin());
     }
 
     /** A failure that goes on is logged once, and so is its end. */
-    private void ended(Warmed warmed) {
+    private void ended(WarmOutcome warmed) {
         Reason reason = warmed.reason();
         if (reason == null) {
             if (loggedFailure != null) {

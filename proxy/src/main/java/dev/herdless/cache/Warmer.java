@@ -45,7 +45,7 @@ public final class Warmer {
     }
 
     /** Fetches what this GET would get, whatever is held, once its turn in the queue has come. */
-    public CompletionStage<Warmed> warm(Request request, boolean pin) {
+    public CompletionStage<WarmOutcome> warm(Request request, boolean pin) {
         return queue.add(() -> cache.warm(request, pin));
     }
 
@@ -55,7 +55,7 @@ public final class Warmer {
     }
 
     /** Like {@link #warm}, but content with a copy that the fleet has. */
-    CompletionStage<Warmed> ensure(Request request, boolean pin) {
+    CompletionStage<WarmOutcome> ensure(Request request, boolean pin) {
         return queue.add(() -> cache.warm(request, pin, true));
     }
 }

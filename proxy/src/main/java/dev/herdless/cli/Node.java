@@ -18,9 +18,9 @@ import dev.herdless.insight.Insight;
 import dev.herdless.insight.LogSink;
 import dev.herdless.origin.Origin;
 import dev.herdless.origin.Origins;
-import dev.herdless.runtime.Chance;
 import dev.herdless.runtime.Clock;
 import dev.herdless.runtime.HeapTrimmer;
+import dev.herdless.runtime.RandomSource;
 import dev.herdless.runtime.Transport;
 import dev.herdless.server.Server;
 import io.netty.channel.EventLoopGroup;
@@ -50,7 +50,7 @@ public final class Node implements AutoCloseable {
     private final Warmer warmer;
     private final Server server;
 
-    private Node(Settings settings, Clock clock, Chance chance) {
+    private Node(Settings settings, Clock clock, RandomSource chance) {
         int cores = Runtime.getRuntime().availableProcessors();
         RedisSettings redis = settings.redis();
         String name = nameOf(settings.server().listen());
@@ -69,7 +69,7 @@ public final class Node implements AutoCloseable {
      * @throws IOException if an address cannot be listened on, or the files for TLS cannot be used
      * @throws IllegalArgumentException if a file that the settings name cannot be used
      */
-    public static Node start(Settings settings, Clock clock, Chance chance) throws IOException {
+    public static Node start(Settings settings, Clock clock, RandomSource chance) throws IOException {
         Node node = new Node(settings, clock, chance);
         try {
             node.join();

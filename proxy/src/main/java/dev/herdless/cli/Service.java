@@ -7,8 +7,8 @@ import dev.herdless.config.AdminSettings;
 import dev.herdless.config.Inputs;
 import dev.herdless.config.Settings;
 import dev.herdless.config.Units;
-import dev.herdless.runtime.Chance;
 import dev.herdless.runtime.Clock;
+import dev.herdless.runtime.RandomSource;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -124,7 +124,7 @@ public final class Service implements Lifecycle, AutoCloseable {
 
     private static Node startNode(Settings settings) {
         try {
-            return Node.start(settings, Clock.SYSTEM, Chance.RANDOM);
+            return Node.start(settings, Clock.SYSTEM, RandomSource.RANDOM);
         } catch (IOException e) {
             throw new Failure("Herdless " + e.getMessage() + ". Choose another address with --listen or in the file.");
         } catch (IllegalArgumentException e) {

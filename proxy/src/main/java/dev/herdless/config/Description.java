@@ -4,9 +4,9 @@ import dev.herdless.cache.WarmJob;
 import dev.herdless.fleet.redis.RedisSettings;
 import dev.herdless.http.Targets;
 import dev.herdless.origin.OriginSettings;
-import dev.herdless.policy.Lifetimes;
+import dev.herdless.policy.LifetimeSettings;
 import dev.herdless.policy.Route;
-import dev.herdless.policy.Sharing;
+import dev.herdless.policy.SharingSettings;
 import dev.herdless.server.ServerSettings;
 import io.netty.util.NetUtil;
 import java.nio.file.Path;
@@ -122,8 +122,8 @@ final class Description {
     }
 
     private static Description route(Description description, Route route) {
-        Lifetimes lifetimes = route.lifetimes();
-        Sharing sharing = route.sharing();
+        LifetimeSettings lifetimes = route.lifetimes();
+        SharingSettings sharing = route.sharing();
         return description
                 .with("origin", route.origin().name())
                 .with("mode", route.mode())

@@ -1,14 +1,14 @@
 package dev.herdless.config;
 
 import dev.herdless.policy.Globs;
-import dev.herdless.policy.Lifetimes;
+import dev.herdless.policy.LifetimeSettings;
 import dev.herdless.policy.PathPattern;
 import dev.herdless.policy.Route;
 import dev.herdless.policy.Route.CachePost;
 import dev.herdless.policy.Route.Consistency;
 import dev.herdless.policy.Route.Mode;
-import dev.herdless.policy.Sharing;
-import dev.herdless.policy.Sharing.Credentials;
+import dev.herdless.policy.SharingSettings;
+import dev.herdless.policy.SharingSettings.Credentials;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -46,12 +46,12 @@ final class RouteReader {
                 route.get("max_body", RouteReader::maxBody, DEFAULT_MAX_BODY_BYTES));
     }
 
-    private Lifetimes lifetimes(boolean strict) {
+    private LifetimeSettings lifetimes(boolean strict) {
         double beta = route.get("beta", Scalars::factor, 1.0);
         if (strict && beta > 0) {
             rejectOnStrictRoute("beta", "never refreshes early");
         }
-        return new Lifetimes(
+        return new LifetimeSettings(
                 route.optional("ttl", Units::duration),
                 strict ? 0 : beta,
                 staleWindow("stale_while_revalidate", strict),
@@ -75,7 +75,7 @@ final class RouteReader {
         }
     }
 
-    private Sharing sharing() {
+    private SharingSettings sharing() {
         List<String> keyHeaders = key.list("headers", RouteReader::exactHeaderName);
         Globs ignoreHeaders = new Globs(key.list("ignore_headers", Scalars::headerName));
         if (key.owns("headers") && key.owns("ignore_headers")) {
@@ -84,7 +84,7 @@ final class RouteReader {
                     .findFirst()
                     .ifPresent(both -> key.reject("ignore_headers", both + " is in headers too; remove it from one"));
         }
-        return new Sharing(
+        return new SharingSettings(
                 route.get("credentials", Scalars.choice(Credentials.class), Credentials.BYPASS),
                 route.list("credential_headers", RouteReader::exactHeaderName),
                 new Globs(route.list("ignore_cookies", String::valueOf)),

@@ -13,7 +13,7 @@ import java.util.Set;
 public record AcceptEncoding(Set<Coding> acceptable, Coding best) {
     private static final AcceptEncoding UNSAID = new AcceptEncoding(Set.of(Coding.IDENTITY), Coding.IDENTITY);
     private static final double UNNAMED_IDENTITY_WEIGHT = 0.0001;
-    private static final Memo<AcceptEncoding> PARSED = new Memo<>(AcceptEncoding::parse);
+    private static final ParseCache<AcceptEncoding> PARSED = new ParseCache<>(AcceptEncoding::parse);
 
     public static AcceptEncoding of(Fields request) {
         String value = request.get(Header.ACCEPT_ENCODING);

@@ -24,10 +24,10 @@ public final class CallerNames {
             ".*(page|paging|pagination|next|prev|previous|continuation|continue|cursor|skip|sync|delta|scroll|start"
                     + "|starting|resume|resumption|after|before|offset)token");
 
-    private static final Memo<Boolean> IS_TENANT = new Memo<>(
+    private static final ParseCache<Boolean> IS_TENANT = new ParseCache<>(
             name -> TENANT_WORDS.matcher(name.toLowerCase(Locale.ROOT)).find());
 
-    private static final Memo<Boolean> IS_SECRET = new Memo<>(name -> {
+    private static final ParseCache<Boolean> IS_SECRET = new ParseCache<>(name -> {
         String letters = Targets.decode(name).toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]", "");
         return SECRETS.matcher(letters).matches() && !CURSORS.matcher(letters).matches();
     });

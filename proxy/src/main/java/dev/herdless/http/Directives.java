@@ -26,7 +26,7 @@ public record Directives(Map<String, String> arguments) {
             Pattern.compile("(" + KEY + ")(?:=(" + ITEM + "|\\([^)]*+\\)))?(?:; *+" + KEY + "(?:=" + ITEM + ")?)*+");
 
     /** Origins send the same few values again and again. */
-    private static final Memo<Directives> PARSED = new Memo<>(Directives::parse);
+    private static final ParseCache<Directives> PARSED = new ParseCache<>(Directives::parse);
 
     public static Directives of(Fields fields) {
         String value = fields.get(Header.CACHE_CONTROL);

@@ -8,7 +8,7 @@ import java.util.HexFormat;
 /** Readings of a request's target. The target itself goes to the origin untouched. */
 public final class Targets {
     private static final HexFormat HEX = HexFormat.of().withUpperCase();
-    private static final Memo<Boolean> IS_SECRET = new Memo<>(Targets::isSecret);
+    private static final ParseCache<Boolean> IS_SECRET = new ParseCache<>(Targets::isSecret);
 
     private Targets() {}
 

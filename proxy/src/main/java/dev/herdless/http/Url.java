@@ -19,7 +19,7 @@ public record Url(boolean secure, String host, String target) {
             Pattern.compile("(?:[a-z0-9._~%-]{1,255}|\\[[0-9a-f:.]{2,45}])(?::\\d{0,5})?");
 
     /** Reusing a host's string also reuses its hash, and shares it among keys. */
-    private static final Memo<String> AUTHORITIES = new Memo<>(sent -> {
+    private static final ParseCache<String> AUTHORITIES = new ParseCache<>(sent -> {
         String host = sent.toLowerCase(Locale.ROOT);
         return AUTHORITY.matcher(host).matches() ? host : "";
     });

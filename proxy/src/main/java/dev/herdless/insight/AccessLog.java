@@ -3,7 +3,7 @@ package dev.herdless.insight;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
-import dev.herdless.cache.Listener.Outcome;
+import dev.herdless.cache.CacheListener.Outcome;
 import dev.herdless.http.Header;
 import dev.herdless.http.Reason;
 import dev.herdless.http.Request;

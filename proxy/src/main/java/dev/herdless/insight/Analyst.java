@@ -2,8 +2,8 @@ package dev.herdless.insight;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.herdless.cache.Listener.Outcome;
-import dev.herdless.cache.Listener.Shadowed;
+import dev.herdless.cache.CacheListener.Outcome;
+import dev.herdless.cache.CacheListener.Shadowed;
 import dev.herdless.http.Request;
 import dev.herdless.policy.Key;
 import dev.herdless.policy.Route;

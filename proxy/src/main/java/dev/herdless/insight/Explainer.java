@@ -9,15 +9,15 @@ import dev.herdless.policy.Admission;
 import dev.herdless.policy.CallerCredentials;
 import dev.herdless.policy.Freshness;
 import dev.herdless.policy.Key;
+import dev.herdless.policy.KeyPolicy;
 import dev.herdless.policy.KeyedFields;
-import dev.herdless.policy.Keying;
-import dev.herdless.policy.Queries;
+import dev.herdless.policy.QueryIdentifier;
 import dev.herdless.policy.Route;
 import dev.herdless.policy.RouteOverride;
 import dev.herdless.policy.Routes;
-import dev.herdless.policy.Serving;
+import dev.herdless.policy.ServingPolicy;
 import dev.herdless.runtime.Clock;
-import dev.herdless.store.Copy;
+import dev.herdless.store.CacheEntry;
 import dev.herdless.store.Envelope;
 import io.netty.handler.codec.http.HttpMethod;
 import java.time.Duration;
@@ -39,10 +39,10 @@ public final class Explainer {
         this.request = request;
         routeCount = routes.all().size();
         route = routes.match(request);
-        keyedByBody = Keying.admit(routes, route, request) instanceof Admission.NeedsBody && !isPlainRead(request);
+        keyedByBody = KeyPolicy.admit(routes, route, request) instanceof Admission.NeedsBody && !isPlainRead(request);
         admission = keyedByBody
-                ? Keying.admit(route, request, new Queries.Identity.Query("body"))
-                : Keying.admit(routes, route, request, new Queries());
+                ? KeyPolicy.admit(route, request, new QueryIdentifier.Identity.Query("body"))
+                : KeyPolicy.admit(routes, route, request, new QueryIdentifier());
     }
 
     /** From the settings alone. */
@@ -62,7 +62,7 @@ public final class Explainer {
         Cache.Inspection seen = key != null && admission instanceof Admission.Cacheable cacheable
                 ? cache.inspect(route, cacheable, request)
                 : null;
-        Copy copy = seen == null ? null : seen.copy();
+        CacheEntry copy = seen == null ? null : seen.copy();
         Refused refused = copy == null ? insight.analyst().lastRefusal(route, key) : null;
 
         Reason reason = isPassedByOverride(cache)
@@ -88,14 +88,14 @@ public final class Explainer {
                         ? refused.remedy().reason()
                         : null;
         // A redirect may have been refused for another spelling of the query than this one.
-        return reason == null || (reason == Reason.REDIRECT && Keying.keepsTarget(route, request))
+        return reason == null || (reason == Reason.REDIRECT && KeyPolicy.keepsTarget(route, request))
                 ? seen.unshared()
                 : reason;
     }
 
-    private @Nullable Reason ofHeld(Copy copy) {
+    private @Nullable Reason ofHeld(CacheEntry copy) {
         boolean redirect = ResponseHead.isRedirect(copy.envelope().head().status());
-        return redirect && !Keying.keepsTarget(route, request) ? Reason.REDIRECT : null;
+        return redirect && !KeyPolicy.keepsTarget(route, request) ? Reason.REDIRECT : null;
     }
 
     private @Nullable Reason refusal(long wallMillis) {
@@ -167,9 +167,9 @@ public final class Explainer {
         return new Explanation.KeyParts(url, Shown.word(key.audience()), headers);
     }
 
-    private Explanation.Entry entry(Copy copy, long nowMillis) {
+    private Explanation.Entry entry(CacheEntry copy, long nowMillis) {
         Envelope envelope = copy.envelope();
-        Freshness freshness = Serving.inForce(route, copy.freshness());
+        Freshness freshness = ServingPolicy.inForce(route, copy.freshness());
         long ttl = freshness.ttlSeconds(nowMillis);
         return new Explanation.Entry(
                 freshness.isPinned() ? "pinned" : ttl >= 0 ? "fresh" : "stale",

@@ -1,9 +1,9 @@
 package dev.herdless.insight;
 
-import dev.herdless.cache.Listener;
-import dev.herdless.cache.Listener.Fetched;
-import dev.herdless.cache.Listener.Outcome;
-import dev.herdless.cache.Listener.Shadowed;
+import dev.herdless.cache.CacheListener;
+import dev.herdless.cache.CacheListener.Fetched;
+import dev.herdless.cache.CacheListener.Outcome;
+import dev.herdless.cache.CacheListener.Shadowed;
 import dev.herdless.http.Request;
 import dev.herdless.policy.Key;
 import dev.herdless.policy.Route;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * The cache's listener. On the event loops it only adds to counters and queues a few samples; {@link Analyst} studies
  * those on a thread of its own.
  */
-public final class Insight implements Listener, AutoCloseable {
+public final class Insight implements CacheListener, AutoCloseable {
     /** Never changed once published. A request that began before a reload still has its old route. */
     @SuppressWarnings("IdentityHashMapUsage")
     private record Watches(IdentityHashMap<Route, RouteWatch> byRoute, Map<String, RouteWatch> byName) {}

@@ -11,7 +11,7 @@ import dev.herdless.http.Targets;
 import dev.herdless.http.Vary;
 import dev.herdless.policy.Admission;
 import dev.herdless.policy.Key;
-import dev.herdless.policy.Keying;
+import dev.herdless.policy.KeyPolicy;
 import dev.herdless.policy.Route;
 import java.util.Arrays;
 import java.util.Collection;
@@ -108,7 +108,7 @@ record Miss(Map<Part, Long> parts, long rest, Answer answer) {
     }
 
     private static @Nullable Key keyOf(Route route, Request request, Vary vary) {
-        return Keying.admit(route, request) instanceof Admission.Cacheable cacheable
+        return KeyPolicy.admit(route, request) instanceof Admission.Cacheable cacheable
                 ? cacheable.key().varying(vary, cacheable.fields(), request.peer())
                 : null;
     }

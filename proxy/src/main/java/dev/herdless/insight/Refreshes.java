@@ -2,7 +2,7 @@ package dev.herdless.insight;
 
 import dev.herdless.http.CacheStatus;
 import dev.herdless.policy.Freshness;
-import dev.herdless.policy.Leeway;
+import dev.herdless.policy.OriginLimits;
 import dev.herdless.policy.Route;
 import dev.herdless.store.Envelope;
 import java.time.Duration;
@@ -27,7 +27,7 @@ final class Refreshes {
     private static final int MAX_BETA = 16;
 
     /** A copy's whole lifetime and its window for revalidating, and how far settings can move them. */
-    private record Terms(long lifetimeMillis, long windowMillis, Leeway leeway) {}
+    private record Terms(long lifetimeMillis, long windowMillis, OriginLimits leeway) {}
 
     /**
      * A request that met an expired copy.
@@ -38,7 +38,7 @@ final class Refreshes {
 
     private final Route route;
     private final Window<Late> late = new Window<>(LATE_SAMPLES);
-    private Terms longest = new Terms(0, 0, new Leeway(0, false));
+    private Terms longest = new Terms(0, 0, new OriginLimits(0, false));
     private long requests;
 
     Refreshes(Route route) {
@@ -166,7 +166,7 @@ final class Refreshes {
         return new Terms(
                 wholeLifetimeMillis(copy),
                 copy.staleWhileRevalidateMillis(),
-                Leeway.of(route, envelope.head().decoded()));
+                OriginLimits.of(route, envelope.head().decoded()));
     }
 
     /** With the Age that it came with. */

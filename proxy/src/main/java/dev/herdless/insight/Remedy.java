@@ -5,7 +5,7 @@ import dev.herdless.http.Reason;
 import dev.herdless.http.Request;
 import dev.herdless.http.Syntax;
 import dev.herdless.policy.Admission;
-import dev.herdless.policy.Keying;
+import dev.herdless.policy.KeyPolicy;
 import dev.herdless.policy.Route;
 import io.netty.handler.codec.http.HttpMethod;
 import java.util.Arrays;
@@ -140,7 +140,7 @@ record Remedy(Reason reason, String header, String why, String fix) {
     }
 
     private static String cause(Route route, Request request) {
-        return Keying.admit(route, request) instanceof Admission.Bypass bypass ? bypass.cause() : "";
+        return KeyPolicy.admit(route, request) instanceof Admission.Bypass bypass ? bypass.cause() : "";
     }
 
     private static String largerBody(Route route) {

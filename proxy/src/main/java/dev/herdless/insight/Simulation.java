@@ -1,7 +1,7 @@
 package dev.herdless.insight;
 
 import com.github.benmanes.caffeine.cache.Cache;
-import dev.herdless.cache.Listener.Shadowed;
+import dev.herdless.cache.CacheListener.Shadowed;
 import dev.herdless.http.Digest;
 import dev.herdless.http.Header;
 import dev.herdless.http.Reason;
@@ -16,7 +16,7 @@ import dev.herdless.policy.Key;
 import dev.herdless.policy.Resources;
 import dev.herdless.policy.Route;
 import dev.herdless.policy.Storability;
-import dev.herdless.policy.Storing;
+import dev.herdless.policy.StoragePolicy;
 import dev.herdless.runtime.Clock;
 import java.util.HashMap;
 import java.util.Map;
@@ -99,7 +99,7 @@ final class Simulation {
         Content content = Content.of(answer);
         boolean hit = slot.freshness != null
                 && slot.writes == resource.writes
-                && (slot.freshness.lifetimeMillis() > 0 || Storing.reusesNothing(answer.route()))
+                && (slot.freshness.lifetimeMillis() > 0 || StoragePolicy.reusesNothing(answer.route()))
                 && nowMillis - answer.elapsedMillis() < slot.freshness.freshUntilMillis();
         if (content != null && (hit || verdict instanceof Storability.Storable)) {
             compareCallers(slot, key, answer, content, endNanos, hit);
@@ -126,7 +126,7 @@ final class Simulation {
         ResponseHead head =
                 isPartial(answer.head()) ? new ResponseHead(200, answer.head().fields()) : answer.head();
         Request sent = answer.request().with(answer.request().target(), admitted.fields());
-        Storability verdict = Storing.judge(answer.route(), admitted.key(), sent, head, arrival, false);
+        Storability verdict = StoragePolicy.judge(answer.route(), admitted.key(), sent, head, arrival, false);
         if (verdict instanceof Storability.Storable) {
             return answer.bodyBytes() > answer.route().maxBodyBytes()
                     ? new Storability.Unstorable(Reason.TOO_LARGE)

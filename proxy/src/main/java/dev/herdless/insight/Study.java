@@ -1,7 +1,7 @@
 package dev.herdless.insight;
 
-import dev.herdless.cache.Listener.Outcome;
-import dev.herdless.cache.Listener.Shadowed;
+import dev.herdless.cache.CacheListener.Outcome;
+import dev.herdless.cache.CacheListener.Shadowed;
 import dev.herdless.http.Reason;
 import dev.herdless.http.Request;
 import dev.herdless.policy.Key;

@@ -1,9 +1,9 @@
 package dev.herdless.insight;
 
-import dev.herdless.cache.Listener.Change;
-import dev.herdless.cache.Listener.Fetched;
-import dev.herdless.cache.Listener.Outcome;
-import dev.herdless.cache.Listener.Trigger;
+import dev.herdless.cache.CacheListener.Change;
+import dev.herdless.cache.CacheListener.Fetched;
+import dev.herdless.cache.CacheListener.Outcome;
+import dev.herdless.cache.CacheListener.Trigger;
 import dev.herdless.http.Reason;
 import dev.herdless.store.Envelope;
 import java.util.Arrays;

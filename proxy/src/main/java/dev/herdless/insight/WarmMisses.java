@@ -1,7 +1,7 @@
 package dev.herdless.insight;
 
 import com.github.benmanes.caffeine.cache.Cache;
-import dev.herdless.cache.Listener.Outcome;
+import dev.herdless.cache.CacheListener.Outcome;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Digest;
 import dev.herdless.http.FieldName;
@@ -9,8 +9,8 @@ import dev.herdless.http.Reason;
 import dev.herdless.http.Request;
 import dev.herdless.policy.Admission;
 import dev.herdless.policy.Key;
+import dev.herdless.policy.KeyPolicy;
 import dev.herdless.policy.KeyedFields;
-import dev.herdless.policy.Keying;
 import dev.herdless.policy.Preferences;
 import dev.herdless.policy.Route;
 import io.netty.handler.codec.http.HttpMethod;
@@ -59,7 +59,7 @@ final class WarmMisses {
         if (warmed == null || warmed.logged.size() == LINES_PER_URL) {
             return;
         }
-        Admission admission = Keying.admit(outcome.route(), request);
+        Admission admission = KeyPolicy.admit(outcome.route(), request);
         warmed.keys.stream()
                 .map(key -> causes(key, admission, request))
                 .min(Comparator.comparingInt(List::size))
@@ -106,6 +106,6 @@ final class WarmMisses {
     }
 
     private static Digest urlOf(Route route, Request request) {
-        return Digest.of(Keying.keyedTarget(route.sharing(), request.target()));
+        return Digest.of(KeyPolicy.keyedTarget(route.sharing(), request.target()));
     }
 }

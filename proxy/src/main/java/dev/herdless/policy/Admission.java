@@ -23,6 +23,6 @@ public sealed interface Admission {
         }
     }
 
-    /** It carries a query, in its body or as GraphQL in its target, that {@link Queries} must identify first. */
+    /** It carries a query, in its body or as GraphQL in its target, that {@link QueryIdentifier} must identify first. */
     record NeedsBody() implements Admission {}
 }

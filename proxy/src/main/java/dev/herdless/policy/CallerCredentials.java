@@ -47,7 +47,7 @@ public final class CallerCredentials {
      * The name of a header or a parameter that is a credential; null if the request has none. {@code Cookie} comes last,
      * so that it is named only where ignoring cookies would help.
      */
-    static @Nullable String first(Sharing sharing, String target, Fields fields) {
+    static @Nullable String first(SharingSettings sharing, String target, Fields fields) {
         FieldName header = firstHeader(sharing, fields);
         if (header != null && !header.is(Header.COOKIE)) {
             return header.toString();
@@ -56,7 +56,7 @@ public final class CallerCredentials {
         return parameter != null || header == null ? parameter : header.toString();
     }
 
-    static @Nullable FieldName firstHeader(Sharing sharing, Fields fields) {
+    static @Nullable FieldName firstHeader(SharingSettings sharing, Fields fields) {
         FieldName found = null;
         if (fields.has(FieldKind.CREDENTIAL) || !sharing.credentialHeaders().isEmpty()) {
             for (int i = 0; i < fields.size(); i++) {
@@ -69,7 +69,7 @@ public final class CallerCredentials {
     }
 
     /** Whether this query parameter is a credential, whatever the route's patterns ignore. */
-    static boolean isParameter(Sharing sharing, String name) {
+    static boolean isParameter(SharingSettings sharing, String name) {
         return CallerNames.isSecret(name) && !sharing.ignoreQuery().patterns().contains(name);
     }
 
@@ -78,8 +78,9 @@ public final class CallerCredentials {
      * since the result only ever shortens the life of the caller's own entry.
      */
     public static long expiryMillis(Route route, String target, Fields fields) {
-        Sharing sharing = route.sharing();
-        if (sharing.credentials() != Sharing.Credentials.PER_CREDENTIAL || first(sharing, target, fields) == null) {
+        SharingSettings sharing = route.sharing();
+        if (sharing.credentials() != SharingSettings.Credentials.PER_CREDENTIAL
+                || first(sharing, target, fields) == null) {
             return NEVER;
         }
         String url = Targets.decode(target);
@@ -93,7 +94,7 @@ public final class CallerCredentials {
     }
 
     /** A semicolon starts a parameter too: in a query for some origins, and in a path as in {@code ;jsessionid=}. */
-    private static @Nullable String firstParameter(Sharing sharing, String target) {
+    private static @Nullable String firstParameter(SharingSettings sharing, String target) {
         for (int end = target.indexOf('='); end >= 0; end = target.indexOf('=', end + 1)) {
             int start = end;
             while (start > 0 && "?&;=".indexOf(target.charAt(start - 1)) < 0) {
@@ -110,7 +111,7 @@ public final class CallerCredentials {
     }
 
     /** A URL that says when it expires is signed, whatever its signature is called. */
-    private static boolean isExpiry(Sharing sharing, String name, String target, int start) {
+    private static boolean isExpiry(SharingSettings sharing, String name, String target, int start) {
         return name.regionMatches(true, 0, "exp", 0, 3)
                 && EXPIRES.matcher(target).region(start - 1, target.length()).lookingAt()
                 && !sharing.ignoreQuery().matches(name);

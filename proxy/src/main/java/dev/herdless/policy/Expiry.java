@@ -58,7 +58,7 @@ record Expiry(Route route, int status, Directives directives, Fields fields, Arr
         if (pin && takesTtl(status) && !route.isStrict()) {
             return new Freshness(born, now, now, 0, 0, arrival.deltaMillis(), false).pinned();
         }
-        Lifetimes lifetimes = route.lifetimes();
+        LifetimeSettings lifetimes = route.lifetimes();
         Duration ttl = lifetimes.ttl();
         long lifetime = originLifetimeMillis();
         if (lifetime != UNSAID && (ttl == null || born + lifetime < now + ttl.toMillis())) {
@@ -73,21 +73,23 @@ record Expiry(Route route, int status, Directives directives, Fields fields, Arr
         return null;
     }
 
-    Leeway leeway() {
+    OriginLimits leeway() {
         long lifetime = originLifetimeMillis();
-        return new Leeway(
+        return new OriginLimits(
                 lifetime == UNSAID ? Long.MAX_VALUE : lifetime,
                 windowMillis("stale-while-revalidate", ENDLESS, 0) == ENDLESS.toMillis());
     }
 
     private Freshness withWindows(long born, long freshUntil, boolean byTtl) {
-        Lifetimes lifetimes = route.lifetimes();
+        LifetimeSettings lifetimes = route.lifetimes();
         long usualRevalidate =
-                Math.min(Lifetimes.DEFAULT_STALE_WHILE_REVALIDATE.toMillis(), freshUntil - arrival.millis());
+                Math.min(LifetimeSettings.DEFAULT_STALE_WHILE_REVALIDATE.toMillis(), freshUntil - arrival.millis());
         long revalidate =
                 windowMillis("stale-while-revalidate", lifetimes.staleWhileRevalidate(), byTtl ? usualRevalidate : 0);
         long error = windowMillis(
-                "stale-if-error", lifetimes.staleIfError(), byTtl ? Lifetimes.DEFAULT_STALE_IF_ERROR.toMillis() : 0);
+                "stale-if-error",
+                lifetimes.staleIfError(),
+                byTtl ? LifetimeSettings.DEFAULT_STALE_IF_ERROR.toMillis() : 0);
         return new Freshness(born, arrival.millis(), freshUntil, revalidate, error, arrival.deltaMillis(), false);
     }
 

@@ -62,13 +62,13 @@ public final class Format1Keys {
 
     /** It is the target of the keys that {@link #of} gives. For most URLs it is also their present resource. */
     static String resource(Route route, String target) {
-        String keyed = route.purgesWholePath() ? "" : Keying.keyedTarget(route.sharing(), target);
+        String keyed = route.purgesWholePath() ? "" : KeyPolicy.keyedTarget(route.sharing(), target);
         return Targets.normalPath(target) + (keyed.indexOf('?') < 0 ? "" : "?" + Syntax.after(keyed, '?'));
     }
 
     private static long fingerprint(Route route) {
         List<Route.Server> servers = route.origin().servers();
-        Sharing sharing = route.sharing();
+        SharingSettings sharing = route.sharing();
         return Digest.of(String.join(
                         "\n",
                         servers.stream().map(Route.Server::url).sorted().collect(Collectors.joining(" "))

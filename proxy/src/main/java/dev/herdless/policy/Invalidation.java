@@ -66,7 +66,7 @@ public record Invalidation(Set<String> resources, Set<String> tags) {
     public static Set<String> resourcesOf(Routes routes, String target) {
         Set<String> resources = new HashSet<>(Resources.withShorter(target));
         for (Route route : routes.matchAnyHost(Targets.normalPath(target))) {
-            resources.add(Resources.of(Keying.keyedTarget(route.sharing(), target)));
+            resources.add(Resources.of(KeyPolicy.keyedTarget(route.sharing(), target)));
             resources.add(Format1Keys.resource(route, target));
         }
         return resources;

@@ -56,7 +56,7 @@ public final class KeyedFields {
     }
 
     /** The fields without those that are neither keyed nor sent. The same instance if there are none. */
-    static Fields forFill(Sharing sharing, Fields fields) {
+    static Fields forFill(SharingSettings sharing, Fields fields) {
         Fields sent = withoutIgnoredCookies(sharing, fields);
         return sent.has(FieldKind.FORWARDING) && sent.hasAnyOf(BALANCER)
                 ? sent.only(name -> !BALANCER.contains(name.lowerCase()))
@@ -65,7 +65,7 @@ public final class KeyedFields {
 
     /** A line for each field that counts, sorted by name. */
     static String scope(Route route, Request request, Fields fields, Audience audience, PublicAddress address) {
-        Sharing sharing = route.sharing();
+        SharingSettings sharing = route.sharing();
         if (!fields.hasAny(USUALLY_KEYED)
                 && sharing.keyHeaders().isEmpty()
                 && sharing.credentialHeaders().isEmpty()) {
@@ -74,7 +74,7 @@ public final class KeyedFields {
         List<String> lines = null;
         for (int i = 0; i < fields.size(); i++) {
             FieldName name = fields.name(i);
-            String value = Sharing.isListed(name, sharing.keyHeaders())
+            String value = SharingSettings.isListed(name, sharing.keyHeaders())
                     ? fields.value(i)
                     : keyedValue(route, request, audience, address, name, fields.value(i));
             if (value != null) {
@@ -94,7 +94,7 @@ public final class KeyedFields {
     /** What counts of the field's value; null if the field does not count at all. */
     private static @Nullable String keyedValue(
             Route route, Request request, Audience audience, PublicAddress address, FieldName name, String value) {
-        Sharing sharing = route.sharing();
+        SharingSettings sharing = route.sharing();
         if (sharing.isCredential(name) && audience == Audience.ONE_CALLER) {
             return value;
         }
@@ -115,7 +115,8 @@ public final class KeyedFields {
         };
     }
 
-    private static @Nullable String standardValue(Sharing sharing, Request request, FieldName name, String value) {
+    private static @Nullable String standardValue(
+            SharingSettings sharing, Request request, FieldName name, String value) {
         if (name.is(Header.ORIGIN)) {
             // Many origins add their CORS fields only if asked, so a response without them must not serve one who asks.
             return "";
@@ -153,7 +154,7 @@ public final class KeyedFields {
         return kept.isEmpty() ? null : kept;
     }
 
-    private static Fields withoutIgnoredCookies(Sharing sharing, Fields fields) {
+    private static Fields withoutIgnoredCookies(SharingSettings sharing, Fields fields) {
         String cookies = sharing.ignoreCookies().isEmpty() ? null : fields.get(Header.COOKIE);
         if (cookies == null) {
             return fields;

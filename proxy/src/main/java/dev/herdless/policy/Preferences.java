@@ -3,7 +3,7 @@ package dev.herdless.policy;
 import dev.herdless.http.EncodedHead;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
-import dev.herdless.http.Memo;
+import dev.herdless.http.ParseCache;
 import dev.herdless.http.Syntax;
 import dev.herdless.http.Vary;
 import java.util.List;
@@ -27,18 +27,18 @@ public record Preferences(String types, String languages) {
     private static final long FIELDS = Header.mask(Header.ACCEPT, Header.ACCEPT_LANGUAGE);
 
     /** A few values make up most traffic. Keys then share their strings, and compare them by reference. */
-    private static final Memo<String> TYPES = new Memo<>(accept -> accept.equals(ANY_TYPE) ? "" : accept);
+    private static final ParseCache<String> TYPES = new ParseCache<>(accept -> accept.equals(ANY_TYPE) ? "" : accept);
 
-    private static final Memo<String> LANGUAGES =
-            new Memo<>(asked -> asked.equals("*") ? "" : Vary.normalise("accept-language", asked));
+    private static final ParseCache<String> LANGUAGES =
+            new ParseCache<>(asked -> asked.equals("*") ? "" : Vary.normalise("accept-language", asked));
 
-    private static final Memo<String> FIRST_CHOICE = new Memo<>(Preferences::firstChoice);
+    private static final ParseCache<String> FIRST_CHOICE = new ParseCache<>(Preferences::firstChoice);
 
     static Preferences of(Route route, Fields request) {
         if (!request.hasAny(FIELDS) || route.lifetimes().ttl() == null) {
             return NONE;
         }
-        Sharing sharing = route.sharing();
+        SharingSettings sharing = route.sharing();
         String types = sharing.ignoresPreference("accept") ? null : request.get(Header.ACCEPT);
         String languages = sharing.ignoresPreference("accept-language") ? null : request.get(Header.ACCEPT_LANGUAGE);
         Preferences asked = new Preferences(

@@ -17,7 +17,7 @@ import java.util.stream.Stream;
  * that left something of its fetch out of the key.
  *
  * @param servers a digest of each
- * @param relaxations as {@link Sharing#relaxations} names them
+ * @param relaxations as {@link SharingSettings#relaxations} names them
  * @param warmed whether it was fetched for no client, and so serves all {@link Preferences}
  */
 public record Provenance(List<Long> servers, List<String> relaxations, boolean warmed) {
@@ -63,14 +63,14 @@ public record Provenance(List<Long> servers, List<String> relaxations, boolean w
         return !Collections.disjoint(servers, route.provenance().servers);
     }
 
-    private static boolean wasUsed(String relaxation, Sharing sharing, Request sent, Fields response) {
+    private static boolean wasUsed(String relaxation, SharingSettings sharing, Request sent, Fields response) {
         return switch (relaxation) {
-            case Sharing.SHARED -> CallerCredentials.first(sharing, sent.target(), sent.fields()) != null;
-            case Sharing.DROP_SET_COOKIE -> response.has(Header.SET_COOKIE);
-            case Sharing.SORT_QUERY ->
-                !Keying.keyedTarget(sharing, sent.target()).equals(sent.target());
+            case SharingSettings.SHARED -> CallerCredentials.first(sharing, sent.target(), sent.fields()) != null;
+            case SharingSettings.DROP_SET_COOKIE -> response.has(Header.SET_COOKIE);
+            case SharingSettings.SORT_QUERY ->
+                !KeyPolicy.keyedTarget(sharing, sent.target()).equals(sent.target());
             default -> {
-                Stream<String> names = relaxation.startsWith(Sharing.IGNORE_QUERY)
+                Stream<String> names = relaxation.startsWith(SharingSettings.IGNORE_QUERY)
                         ? Arrays.stream(Syntax.after(sent.target(), '?').split("&", -1))
                                 .map(parameter -> Syntax.before(parameter, '='))
                         : sent.fields().names().map(FieldName::lowerCase);

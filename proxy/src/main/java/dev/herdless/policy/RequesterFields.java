@@ -6,7 +6,7 @@ import dev.herdless.http.FieldKind;
 import dev.herdless.http.FieldName;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
-import dev.herdless.http.Memo;
+import dev.herdless.http.ParseCache;
 import dev.herdless.http.ResponseHead;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -18,8 +18,8 @@ public final class RequesterFields {
             "(.*-)?(rate-?limit(ing)?|quota|api-call-limit)(-.*)?|server-timing|authentication-info"
                     + "|sforce-limit-info|x-(runtime|(response|process|processing|execution)-time|envoy-upstream-service-time|kong-(proxy|upstream)-latency)");
 
-    private static final Memo<Boolean> IS_OF_ONE_REQUEST =
-            new Memo<>(name -> OF_ONE_REQUEST.matcher(name).matches());
+    private static final ParseCache<Boolean> IS_OF_ONE_REQUEST =
+            new ParseCache<>(name -> OF_ONE_REQUEST.matcher(name).matches());
 
     /** A shorter value could be in a request and in its response by chance. */
     private static final int SHORTEST_ID = 8;
@@ -96,7 +96,7 @@ public final class RequesterFields {
     }
 
     private boolean mayDifferUnderKey(FieldName asked) {
-        Sharing sharing = route.sharing();
+        SharingSettings sharing = route.sharing();
         return (sharing.isCredential(asked) || sharing.ignoreHeaders().matches(asked.lowerCase())) && isOutOfKey(asked);
     }
 

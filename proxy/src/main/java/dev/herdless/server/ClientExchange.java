@@ -13,7 +13,7 @@ abstract class ClientExchange implements Exchange {
     /** Once the answer has ended or the client has gone, nothing more passes either way. */
     boolean over;
 
-    private @Nullable Attendant attendant;
+    private @Nullable Listener listener;
     private boolean reading = true;
     private boolean clientGone;
 
@@ -30,9 +30,9 @@ abstract class ClientExchange implements Exchange {
     }
 
     @Override
-    public void attend(Attendant next) {
-        boolean first = attendant == null;
-        attendant = next;
+    public void listen(Listener next) {
+        boolean first = listener == null;
+        listener = next;
         if (clientGone) {
             next.gone();
         } else if (first && request.hasBody()) {
@@ -50,32 +50,32 @@ abstract class ClientExchange implements Exchange {
     }
 
     boolean isReading() {
-        return attendant != null && reading;
+        return listener != null && reading;
     }
 
     void uploadPart(ByteBuf part) {
-        if (attendant == null || over) {
+        if (listener == null || over) {
             part.release();
         } else {
-            attendant.uploadPart(part);
+            listener.uploadPart(part);
         }
     }
 
     void uploadFlush() {
-        if (attendant != null && !over) {
-            attendant.uploadFlush();
+        if (listener != null && !over) {
+            listener.uploadFlush();
         }
     }
 
     void uploadEnd(Fields trailers) {
-        if (attendant != null && !over) {
-            attendant.uploadEnd(trailers);
+        if (listener != null && !over) {
+            listener.uploadEnd(trailers);
         }
     }
 
     void writable() {
-        if (attendant != null && !over) {
-            attendant.writable();
+        if (listener != null && !over) {
+            listener.writable();
         }
     }
 
@@ -83,8 +83,8 @@ abstract class ClientExchange implements Exchange {
         if (!over) {
             over = true;
             clientGone = true;
-            if (attendant != null) {
-                attendant.gone();
+            if (listener != null) {
+                listener.gone();
             }
         }
     }

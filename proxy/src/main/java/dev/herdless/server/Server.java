@@ -10,7 +10,7 @@ import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Problem;
 import dev.herdless.http.Reason;
 import dev.herdless.runtime.Clock;
-import dev.herdless.runtime.Seldom;
+import dev.herdless.runtime.LogThrottle;
 import dev.herdless.runtime.Transport;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
@@ -54,7 +54,7 @@ public final class Server implements AutoCloseable {
     private final Map<EventExecutor, Connections> connections = new HashMap<>();
     private final List<Channel> listeners = new CopyOnWriteArrayList<>();
     private final int maxConnections = maxConnections();
-    private final Seldom limitWarning = new Seldom();
+    private final LogThrottle limitWarning = new LogThrottle();
     private volatile List<ServerSettings.Subnet> trustedProxies = List.of();
     private volatile @Nullable Handshakes handshakes;
 

@@ -5,9 +5,9 @@ import dev.herdless.http.Coding;
 import dev.herdless.http.EncodedHead;
 import dev.herdless.http.ResponseHead;
 import dev.herdless.http.Tags;
+import dev.herdless.policy.CodingPolicy;
 import dev.herdless.policy.Freshness;
 import dev.herdless.policy.Key;
-import dev.herdless.policy.Negotiation;
 import dev.herdless.policy.Provenance;
 import dev.herdless.policy.Route;
 import java.util.List;
@@ -53,8 +53,8 @@ public record Envelope(
             Provenance provenance,
             long nonce,
             long position) {
-        Coding coding = Negotiation.sourceCoding(route, head, body.size());
-        EncodedHead encoded = EncodedHead.of(Negotiation.completed(head, body.size(), coding != null));
+        Coding coding = CodingPolicy.sourceCoding(route, head, body.size());
+        EncodedHead encoded = EncodedHead.of(CodingPolicy.completed(head, body.size(), coding != null));
         long id = ThreadLocalRandom.current().nextLong() | 1;
         return new Envelope(
                 id, key, encoded, body, coding, Tags.of(head.fields()), freshness, provenance, nonce, position);

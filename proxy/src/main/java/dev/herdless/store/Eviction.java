@@ -30,18 +30,18 @@ final class Eviction {
 
     private final Line probation = new Line();
     private final Line main = new Line();
-    private final Dropped dropped = new Dropped();
+    private final GhostQueue dropped = new GhostQueue();
     private final long longestProbationBytes;
     private long probationBytes;
 
     /** Entries, oldest first, linked through themselves so that any of them can leave at once. */
     static final class Line {
-        private @Nullable Entry oldest;
-        private @Nullable Entry newest;
+        private @Nullable StoreItem oldest;
+        private @Nullable StoreItem newest;
         private long bytes;
         private int count;
 
-        private void add(Entry entry) {
+        private void add(StoreItem entry) {
             entry.line = this;
             link(newest, entry);
             link(entry, null);
@@ -49,7 +49,7 @@ final class Eviction {
             count++;
         }
 
-        private void remove(Entry entry) {
+        private void remove(StoreItem entry) {
             link(entry.older, entry.newer);
             entry.line = null;
             entry.older = null;
@@ -58,7 +58,7 @@ final class Eviction {
             count--;
         }
 
-        private void link(@Nullable Entry older, @Nullable Entry newer) {
+        private void link(@Nullable StoreItem older, @Nullable StoreItem newer) {
             if (older == null) {
                 oldest = newer;
             } else {
@@ -82,7 +82,7 @@ final class Eviction {
     }
 
     /** @param replaced the entry that had its key, whose standing it inherits. It has not been removed yet */
-    void add(Entry entry, @Nullable Entry replaced) {
+    void add(StoreItem entry, @Nullable StoreItem replaced) {
         if (replaced != null) {
             entry.uses = replaced.uses;
             (replaced.line == probation ? probation : main).add(entry);
@@ -92,16 +92,16 @@ final class Eviction {
         if (bytesAgo < longestProbationBytes) {
             resizeProbation(probationBytes + entry.countedBytes);
         }
-        (bytesAgo == Dropped.FORGOTTEN ? probation : main).add(entry);
+        (bytesAgo == GhostQueue.FORGOTTEN ? probation : main).add(entry);
     }
 
-    void remove(Entry entry) {
+    void remove(StoreItem entry) {
         if (entry.line != null) {
             entry.line.remove(entry);
         }
     }
 
-    void grow(Entry entry, int moreBytes) {
+    void grow(StoreItem entry, int moreBytes) {
         entry.countedBytes += moreBytes;
         if (entry.line != null) {
             entry.line.bytes += moreBytes;
@@ -110,11 +110,11 @@ final class Eviction {
 
     /** The next entry to leave, which the caller removes; null once the rest fit in the room. */
     @Nullable
-    Entry victim(long roomBytes) {
+    StoreItem victim(long roomBytes) {
         int turns = MOST_TURNS;
         while (bytes() > roomBytes || isCrowded()) {
             boolean onProbation = isCrowded() || main.oldest == null;
-            Entry next = requireNonNull(onProbation ? probation.oldest : main.oldest);
+            StoreItem next = requireNonNull(onProbation ? probation.oldest : main.oldest);
             if (bytes() > roomBytes && (next.uses == 0 || turns-- <= 0)) {
                 if (onProbation) {
                     dropped.note(next.key().hashCode(), next.countedBytes, count());

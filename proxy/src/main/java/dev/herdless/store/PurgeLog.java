@@ -100,7 +100,7 @@ final class PurgeLog {
     }
 
     /** Brings the copy up to date with the log. False if it is void. */
-    boolean review(Copy copy) {
+    boolean review(CacheEntry copy) {
         long latest = latestBroadPosition;
         long reviewed = copy.reviewedPosition();
         if (reviewed >= latest) {

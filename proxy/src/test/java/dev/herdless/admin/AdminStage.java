@@ -3,8 +3,8 @@ package dev.herdless.admin;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.herdless.config.Settings;
-import dev.herdless.testing.Ask;
 import dev.herdless.testing.Client;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.Response;
 import dev.herdless.testing.ScriptedOrigin;
 import dev.herdless.testing.Stage;
@@ -173,7 +173,7 @@ public final class AdminStage implements Lifecycle, AutoCloseable {
             lines.add("Host: localhost");
         }
         try (Client client = connect(port)) {
-            Response response = client.exchange(new Ask(method, target, lines, body));
+            Response response = client.exchange(new ClientRequest(method, target, lines, body));
             client.readToEnd();
             return new Reply(response);
         }

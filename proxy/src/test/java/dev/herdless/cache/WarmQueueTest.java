@@ -10,13 +10,13 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class WarmQueueTest {
-    private static final Warmed STORED = new Warmed(200, null);
+    private static final WarmOutcome STORED = new WarmOutcome(200, null);
 
     private final WarmQueue queue = new WarmQueue();
 
     @Test
     void startsOnlySoManyAtOnce() {
-        List<CompletableFuture<Warmed>> started = new ArrayList<>();
+        List<CompletableFuture<WarmOutcome>> started = new ArrayList<>();
         IntStream.range(0, 20)
                 .forEach(each -> queue.add(() -> {
                     started.add(new CompletableFuture<>());
@@ -32,7 +32,7 @@ class WarmQueueTest {
 
     @Test
     void startsOnlySoManyASecond() {
-        List<CompletableFuture<Warmed>> results = IntStream.range(0, 1000)
+        List<CompletableFuture<WarmOutcome>> results = IntStream.range(0, 1000)
                 .mapToObj(each -> queue.add(() -> completedFuture(STORED)).toCompletableFuture())
                 .toList();
 

@@ -1,7 +1,7 @@
 package dev.herdless.cache;
 
-import static dev.herdless.testing.Answer.ok;
-import static dev.herdless.testing.Answer.status;
+import static dev.herdless.testing.OriginResponse.ok;
+import static dev.herdless.testing.OriginResponse.status;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.cli.Node;

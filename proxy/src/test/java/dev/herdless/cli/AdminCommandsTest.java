@@ -1,12 +1,12 @@
 package dev.herdless.cli;
 
 import static dev.herdless.cli.Calls.cacheStatus;
-import static dev.herdless.testing.Answer.ok;
+import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.config.Addresses;
 import dev.herdless.config.Inputs;
-import dev.herdless.testing.Answer;
+import dev.herdless.testing.OriginResponse;
 import dev.herdless.testing.ScriptedOrigin;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -127,7 +127,8 @@ class AdminCommandsTest {
 
     @Test
     void aReceiptWithANodeMissingIsAFailure() {
-        origin.on("/purge", Answer.status(503).body("{\"nodes\":3,\"applied\":2,\"missing\":[\"node3:8080\"]}"));
+        origin.on(
+                "/purge", OriginResponse.status(503).body("{\"nodes\":3,\"applied\":2,\"missing\":[\"node3:8080\"]}"));
 
         assertThat(herdless("purge", "--all", "--admin", origin.url()))
                 .isEqualTo(new Outcome(1, "", "Purged on 2 of 3 nodes. Not confirmed by: node3:8080"));
@@ -135,7 +136,7 @@ class AdminCommandsTest {
 
     @Test
     void aNodeThatDoesNotAnswerGetsOneLine() {
-        origin.on("/readyz", Answer.none());
+        origin.on("/readyz", OriginResponse.none());
 
         Outcome outcome = herdless("healthcheck", "--admin", origin.url());
 

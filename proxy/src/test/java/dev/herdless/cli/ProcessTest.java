@@ -2,7 +2,7 @@ package dev.herdless.cli;
 
 import static dev.herdless.cli.Calls.cacheStatus;
 import static dev.herdless.cli.Calls.get;
-import static dev.herdless.testing.Answer.ok;
+import static dev.herdless.testing.OriginResponse.ok;
 import static java.nio.file.StandardOpenOption.APPEND;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;

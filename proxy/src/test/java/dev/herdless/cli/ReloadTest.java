@@ -1,7 +1,7 @@
 package dev.herdless.cli;
 
 import static dev.herdless.cli.Calls.cacheStatus;
-import static dev.herdless.testing.Answer.ok;
+import static dev.herdless.testing.OriginResponse.ok;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.nio.file.StandardOpenOption.APPEND;
 import static org.assertj.core.api.Assertions.assertThat;

@@ -1,10 +1,10 @@
 package dev.herdless.cli;
 
-import static dev.herdless.testing.Answer.ok;
+import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.testing.Ask;
 import dev.herdless.testing.Client;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.ScriptedOrigin;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -47,14 +47,15 @@ class SmallHeapTest {
                 wire.cut();
             });
 
-            client.send(Ask.of("PUT", "/up", "Content-Length: " + HUGE_BYTES));
+            client.send(ClientRequest.of("PUT", "/up", "Content-Length: " + HUGE_BYTES));
             for (long sent = 0; sent < HUGE_BYTES; sent += PIECE.length) {
                 client.write(PIECE);
             }
             assertThat(client.read().text()).isEqualTo("" + HUGE_BYTES);
 
             for (String target : List.of("/down?counted", "/down?uncounted")) {
-                assertThat(client.readBody(client.send(Ask.get(target)).readHead(), OutputStream.nullOutputStream()))
+                assertThat(client.readBody(
+                                client.send(ClientRequest.get(target)).readHead(), OutputStream.nullOutputStream()))
                         .isEqualTo(HUGE_BYTES);
             }
             assertThat(herdless.log()).doesNotContain("ERROR", "OutOfMemory");

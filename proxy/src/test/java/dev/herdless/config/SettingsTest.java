@@ -12,9 +12,9 @@ import dev.herdless.origin.OriginSettings;
 import dev.herdless.origin.OriginSettings.HealthCheck;
 import dev.herdless.origin.OriginSettings.Server;
 import dev.herdless.policy.Globs;
-import dev.herdless.policy.Lifetimes;
+import dev.herdless.policy.LifetimeSettings;
 import dev.herdless.policy.Route;
-import dev.herdless.policy.Sharing;
+import dev.herdless.policy.SharingSettings;
 import dev.herdless.server.ServerSettings;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -113,8 +113,8 @@ class SettingsTest {
         Route route = first(settings);
         assertThat(route.name()).isEqualTo("default");
         assertThat(route.lifetimes())
-                .isEqualTo(new Lifetimes(null, 1, null, null, Duration.ofSeconds(1), false, false));
-        assertThat(route.sharing().credentials()).isEqualTo(Sharing.Credentials.BYPASS);
+                .isEqualTo(new LifetimeSettings(null, 1, null, null, Duration.ofSeconds(1), false, false));
+        assertThat(route.sharing().credentials()).isEqualTo(SharingSettings.Credentials.BYPASS);
         assertThat(route.maxWait()).isEqualTo(Duration.ofSeconds(60));
         assertThat(route.maxBodyBytes()).isEqualTo(16 << 20);
     }
@@ -149,7 +149,7 @@ class SettingsTest {
                         directory.resolve("cert.pem")));
         Route route = settings.routes().match("api.example.com", "/products/7");
         assertThat(route.lifetimes())
-                .isEqualTo(new Lifetimes(
+                .isEqualTo(new LifetimeSettings(
                         Duration.ofMinutes(5),
                         1.5,
                         Duration.ofMinutes(2),
@@ -158,8 +158,8 @@ class SettingsTest {
                         true,
                         true));
         assertThat(route.sharing())
-                .isEqualTo(new Sharing(
-                        Sharing.Credentials.PER_CREDENTIAL,
+                .isEqualTo(new SharingSettings(
+                        SharingSettings.Credentials.PER_CREDENTIAL,
                         List.of("x-badge"),
                         new Globs(List.of("_ga*")),
                         true,
@@ -298,7 +298,8 @@ class SettingsTest {
                 """));
 
         assertThat(route.lifetimes())
-                .extracting(Lifetimes::beta, Lifetimes::staleIfError, Lifetimes::staleWhileRevalidate)
+                .extracting(
+                        LifetimeSettings::beta, LifetimeSettings::staleIfError, LifetimeSettings::staleWhileRevalidate)
                 .containsExactly(0.0, Duration.ZERO, Duration.ZERO);
         assertThat(route.maxWait()).isEqualTo(Duration.ofSeconds(3));
     }

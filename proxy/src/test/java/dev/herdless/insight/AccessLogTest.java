@@ -1,6 +1,6 @@
 package dev.herdless.insight;
 
-import static dev.herdless.testing.Answer.ok;
+import static dev.herdless.testing.OriginResponse.ok;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
@@ -8,7 +8,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.herdless.admin.AdminStage;
-import dev.herdless.cache.Listener.Outcome;
+import dev.herdless.cache.CacheListener.Outcome;
 import dev.herdless.config.Settings;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Request;

@@ -1,7 +1,7 @@
 package dev.herdless.insight;
 
-import static dev.herdless.testing.Answer.ok;
-import static dev.herdless.testing.Answer.status;
+import static dev.herdless.testing.OriginResponse.ok;
+import static dev.herdless.testing.OriginResponse.status;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;

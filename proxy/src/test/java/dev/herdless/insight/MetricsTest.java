@@ -1,7 +1,7 @@
 package dev.herdless.insight;
 
-import static dev.herdless.testing.Answer.ok;
-import static dev.herdless.testing.Answer.status;
+import static dev.herdless.testing.OriginResponse.ok;
+import static dev.herdless.testing.OriginResponse.status;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -9,8 +9,8 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.herdless.admin.AdminStage;
-import dev.herdless.testing.Ask;
 import dev.herdless.testing.Client;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.Gate;
 import dev.herdless.testing.Logs;
 import dev.herdless.testing.RedisServer;
@@ -40,7 +40,7 @@ class MetricsTest {
         Gate gate = stage.origin().holding("/*", call -> ok());
         stage.start("defaults: {ttl: 1m}\nroutes: [{path: /raw, mode: pass}]");
         List<Client> clients = Stream.of("/slow", "/slow", "/raw")
-                .map(path -> stage.connect().send(Ask.get(path)))
+                .map(path -> stage.connect().send(ClientRequest.get(path)))
                 .toList();
         gate.awaitArrivals(2);
         await().until(() -> stage.stats().at("/cache/waiters").asInt() == 1);

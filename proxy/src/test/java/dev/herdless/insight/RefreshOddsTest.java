@@ -7,8 +7,8 @@ import dev.herdless.config.Settings;
 import dev.herdless.http.Fields;
 import dev.herdless.policy.Freshness;
 import dev.herdless.policy.Route;
-import dev.herdless.policy.Serving;
-import dev.herdless.policy.Verdict;
+import dev.herdless.policy.ServingDecision;
+import dev.herdless.policy.ServingPolicy;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -31,8 +31,8 @@ class RefreshOddsTest {
                     double now = 0;
                     do {
                         now += random.nextExponential() * 1000 / perSecond;
-                    } while (Serving.judge(route, copy, new Fields(), (long) now, 1 - random.nextDouble())
-                            == Verdict.SERVE);
+                    } while (ServingPolicy.judge(route, copy, new Fields(), (long) now, 1 - random.nextDouble())
+                            == ServingDecision.SERVE);
                     return now + (double) deltaMillis > 10_000 ? 1 : 0;
                 })
                 .average()

@@ -1,11 +1,11 @@
 package dev.herdless.origin;
 
-import static dev.herdless.testing.Answer.ok;
+import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.http.Problem.Cause;
-import dev.herdless.testing.Answer;
 import dev.herdless.testing.Gate;
+import dev.herdless.testing.OriginResponse;
 import io.netty.handler.codec.http.HttpMethod;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
@@ -41,7 +41,7 @@ class AnswersTest extends OriginRig {
     void anInterimAnswerIsNotTheEndOfTheExchange() {
         Gate gate = new Gate();
         server.on("/other", ok().body("other")).raw("/hints", (request, wire) -> {
-            wire.send(Answer.status(103).header("Link", "</a.css>"));
+            wire.send(OriginResponse.status(103).header("Link", "</a.css>"));
             gate.pass();
             wire.send(ok().body("page"));
         });
@@ -58,8 +58,8 @@ class AnswersTest extends OriginRig {
     void answersWithoutABodyLeaveTheConnectionInStep() {
         server.on("/sized", ok().body("hello"))
                 .on("/chunked", ok().body("hello").chunked())
-                .on("/304", Answer.status(304).header("Content-Length", 5))
-                .on("/204", Answer.status(204));
+                .on("/304", OriginResponse.status(304).header("Content-Length", 5))
+                .on("/204", OriginResponse.status(204));
 
         Heard head = send(request(HttpMethod.HEAD, "/sized"));
         assertThat(head.text()).isEmpty();
@@ -265,7 +265,7 @@ class AnswersTest extends OriginRig {
 
     @Test
     void aDeclinedUpgradeIsAnOrdinaryAnswer() {
-        server.on("/ws", Answer.status(403).body("no"));
+        server.on("/ws", OriginResponse.status(403).body("no"));
 
         assertThat(get("/ws", "Upgrade: websocket").text()).isEqualTo("no");
     }

@@ -1,14 +1,14 @@
 package dev.herdless.origin;
 
-import static dev.herdless.testing.Answer.ok;
+import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.http.Problem;
 import dev.herdless.http.Problem.Cause;
 import dev.herdless.origin.OriginSettings.HealthCheck;
 import dev.herdless.origin.Origins.ServerStatus;
-import dev.herdless.testing.Answer;
 import dev.herdless.testing.Gate;
+import dev.herdless.testing.OriginResponse;
 import dev.herdless.testing.ScriptedOrigin;
 import java.time.Duration;
 import java.util.List;
@@ -80,7 +80,7 @@ class HealthTest extends OriginRig {
 
     @Test
     void aPostThatReachedOneServerNeverGoesToAnother() {
-        List.of(server, second).forEach(each -> each.on("/", Answer.none()));
+        List.of(server, second).forEach(each -> each.on("/", OriginResponse.none()));
         use(server, second);
 
         assertThat(post("/", "order").problem()).isEqualTo(Failures.TERMINATED);
@@ -106,7 +106,7 @@ class HealthTest extends OriginRig {
 
     @Test
     void aServerThatAnswersErrorsIsAvoidedAndNoClientSeesItsProbesFail() {
-        server.on("*", Answer.status(503));
+        server.on("*", OriginResponse.status(503));
         use(server, second);
         until(() -> get("/").status() == 503 && server.calls().size() == ErrorRun.SUSPICIOUS_LENGTH);
 
@@ -132,7 +132,7 @@ class HealthTest extends OriginRig {
     @ParameterizedTest
     @ValueSource(ints = {429, 502, 503, 504})
     void anOriginThatFailsEverythingIsBackedOffFromAndProbed(int status) {
-        server.on("*", Answer.status(status));
+        server.on("*", OriginResponse.status(status));
         failConvincingly();
 
         Problem refusal = get("/items/1000").problem();
@@ -154,7 +154,7 @@ class HealthTest extends OriginRig {
     @ValueSource(ints = {3, 3600})
     void retryAfterIsHonouredUpToItsCap(int askedSeconds) {
         int seconds = Math.min(askedSeconds, 5);
-        server.on("*", Answer.status(503).header("Retry-After", askedSeconds));
+        server.on("*", OriginResponse.status(503).header("Retry-After", askedSeconds));
         failConvincingly();
         assertThat(get("/items/1").problem().retryAfterSeconds()).isEqualTo(seconds);
 
@@ -167,9 +167,9 @@ class HealthTest extends OriginRig {
 
     @Test
     void neitherOneUrlNorA500NorAnInterruptedRunIsBackedOffFrom() {
-        server.on("/one", Answer.status(503).header("Retry-After", 60))
-                .on("/bug/*", Answer.status(500))
-                .on("/flaky/*", request -> request.target().endsWith("0") ? ok() : Answer.status(503));
+        server.on("/one", OriginResponse.status(503).header("Retry-After", 60))
+                .on("/bug/*", OriginResponse.status(500))
+                .on("/flaky/*", request -> request.target().endsWith("0") ? ok() : OriginResponse.status(503));
 
         IntStream.range(0, MANY).forEach(i -> get("/one").status());
         IntStream.range(0, MANY).forEach(i -> get("/bug/" + i).status());
@@ -181,7 +181,7 @@ class HealthTest extends OriginRig {
     @ParameterizedTest
     @ValueSource(strings = {"X-Forwarded-For", "Authorization", "Cookie", "X-Api-Key"})
     void oneCallersErrorsNeverTakeTheOriginFromAnother(String field) {
-        server.on("*", request -> request.header(field).equals("greedy") ? Answer.status(429) : ok());
+        server.on("*", request -> request.header(field).equals("greedy") ? OriginResponse.status(429) : ok());
         failConvincingly(field + ": greedy");
         assertThat(get("/items/1", field + ": greedy").problem().status()).isEqualTo(503);
 
@@ -190,7 +190,7 @@ class HealthTest extends OriginRig {
 
     @Test
     void oneEndpointsErrorsNeverTakeTheOriginFromAnother() {
-        server.on("/items/*", Answer.none());
+        server.on("/items/*", OriginResponse.none());
         IntStream.range(0, MANY).forEach(i -> get("/items/" + i).problem());
         assertThat(server.calls()).hasSize(ErrorRun.CONVINCING_TARGETS);
 
@@ -200,7 +200,7 @@ class HealthTest extends OriginRig {
     @Test
     void aServerThatFailsItsCheckGetsNoRequestsUntilItPasses() {
         healthCheck = new HealthCheck("/health", Duration.ofMillis(20));
-        server.on("/health", Answer.status(500));
+        server.on("/health", OriginResponse.status(500));
         use(server, second);
         until(() -> !status().servers().get(0).healthy());
 
@@ -230,7 +230,7 @@ class HealthTest extends OriginRig {
     @Test
     void aWrongHealthPathDoesNotTakeTheOriginAway() {
         healthCheck = new HealthCheck("/typo", Duration.ofMillis(20));
-        server.on("/typo", Answer.status(404));
+        server.on("/typo", OriginResponse.status(404));
         use(server);
         until(() -> !status().servers().get(0).healthy());
 

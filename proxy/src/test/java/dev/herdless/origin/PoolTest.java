@@ -1,7 +1,7 @@
 package dev.herdless.origin;
 
 import static com.github.tomakehurst.wiremock.core.WireMockConfiguration.options;
-import static dev.herdless.testing.Answer.ok;
+import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.github.tomakehurst.wiremock.WireMockServer;
@@ -9,8 +9,8 @@ import com.github.tomakehurst.wiremock.client.WireMock;
 import dev.herdless.http.Body;
 import dev.herdless.http.Problem.Cause;
 import dev.herdless.origin.Origin.Priority;
-import dev.herdless.testing.Answer;
 import dev.herdless.testing.Gate;
+import dev.herdless.testing.OriginResponse;
 import dev.herdless.testing.Received;
 import io.netty.handler.codec.http.HttpMethod;
 import java.util.List;
@@ -92,7 +92,9 @@ class PoolTest extends OriginRig {
 
     @Test
     void aGetThatMeetsAClosingConnectionGoesAgainOnANewOne() {
-        server.on("/racy", request -> request.number() == 1 ? Answer.none() : ok().body("" + request.connection()));
+        server.on(
+                "/racy",
+                request -> request.number() == 1 ? OriginResponse.none() : ok().body("" + request.connection()));
         Gate gate = server.holding("/slow", request -> ok());
         List<Heard> two = List.of(get("/slow"), get("/slow"));
         gate.awaitArrivals(2).open();
@@ -103,7 +105,7 @@ class PoolTest extends OriginRig {
 
     @Test
     void aRepeatableBodyGoesAgainWholeButOnlyOnce() {
-        server.on("/dead", Answer.none());
+        server.on("/dead", OriginResponse.none());
         get("/").status();
 
         Heard heard = send(new OriginRequest(HttpMethod.POST, "/dead", fields(), Body.of(new byte[] {'q'}), 0, true));
@@ -114,7 +116,7 @@ class PoolTest extends OriginRig {
 
     @Test
     void aPostNeverGoesTwice() {
-        server.on("/dead", Answer.none());
+        server.on("/dead", OriginResponse.none());
         get("/").status();
 
         assertThat(post("/dead", "order").problem().status()).isEqualTo(502);
@@ -124,7 +126,7 @@ class PoolTest extends OriginRig {
 
     @Test
     void aRequestThatBreaksANewConnectionIsNotRepeatedThere() {
-        server.on("/dead", Answer.none());
+        server.on("/dead", OriginResponse.none());
 
         assertThat(get("/dead").problem()).isEqualTo(Failures.TERMINATED);
         assertThat(server.calls()).hasSize(1);

@@ -1,12 +1,12 @@
 package dev.herdless.origin;
 
-import static dev.herdless.testing.Answer.ok;
+import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.http.Body;
 import dev.herdless.http.Request;
-import dev.herdless.testing.Answer;
 import dev.herdless.testing.Gate;
+import dev.herdless.testing.OriginResponse;
 import dev.herdless.testing.Received;
 import io.netty.buffer.Unpooled;
 import io.netty.handler.codec.http.HttpMethod;
@@ -126,7 +126,9 @@ class RequestsTest extends OriginRig {
 
     @Test
     void anAnswerBeforeTheUploadsEndIsRelayedAndItsConnectionDropped() {
-        server.raw("/early", (request, wire) -> wire.send(Answer.status(413).body("too large")));
+        server.raw(
+                "/early",
+                (request, wire) -> wire.send(OriginResponse.status(413).body("too large")));
 
         Heard heard = upload("/early", 1000);
 
@@ -141,7 +143,7 @@ class RequestsTest extends OriginRig {
         Gate gate = new Gate();
         server.raw("/early", (request, wire) -> {
             gate.pass();
-            wire.send(Answer.status(413).body("too large")).reset();
+            wire.send(OriginResponse.status(413).body("too large")).reset();
         });
         Heard heard = upload("/early", 1L << 40);
         pump(heard, 1L << 40);

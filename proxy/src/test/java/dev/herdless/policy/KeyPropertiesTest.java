@@ -120,9 +120,9 @@ class KeyPropertiesTest {
         if (route.lifetimes().ttl() != null) {
             names.addAll(List.of("x-a", "x-b"));
         }
-        if (route.sharing().credentials() == Sharing.Credentials.PER_CREDENTIAL) {
+        if (route.sharing().credentials() == SharingSettings.Credentials.PER_CREDENTIAL) {
             names.addAll(CREDENTIALS);
-        } else if (route.sharing().credentials() == Sharing.Credentials.BYPASS) {
+        } else if (route.sharing().credentials() == SharingSettings.Credentials.BYPASS) {
             assertThat(CREDENTIALS)
                     .allMatch(name -> request.fields().lines(name).isEmpty());
         }
@@ -131,7 +131,7 @@ class KeyPropertiesTest {
     }
 
     private static Admission admit(Route route, Request request) {
-        return Keying.admit(route, request);
+        return KeyPolicy.admit(route, request);
     }
 
     private static Request request(String target, String host, boolean secure, List<List<String>> lines) {

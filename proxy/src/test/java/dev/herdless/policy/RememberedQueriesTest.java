@@ -20,12 +20,12 @@ class RememberedQueriesTest {
         Body body = Body.of("{\"query\": \"{ me }\"}".getBytes(UTF_8));
         Fields fields = new Fields().add(Header.CONTENT_TYPE, "application/json");
         Request post = new Request(HttpMethod.POST, "/", fields, "app", false, "1.1", "127.0.0.1", body.size());
-        Queries queries = new Queries();
+        QueryIdentifier queries = new QueryIdentifier();
         assertThat(queries.recall(route, post, body)).isNull();
 
-        Queries.Identity parsed = queries.identify(route, post, body);
+        QueryIdentifier.Identity parsed = queries.identify(route, post, body);
 
-        assertThat(parsed).isInstanceOf(Queries.Identity.Query.class);
+        assertThat(parsed).isInstanceOf(QueryIdentifier.Identity.Query.class);
         assertThat(queries.recall(route, post, body)).isSameAs(parsed);
     }
 }

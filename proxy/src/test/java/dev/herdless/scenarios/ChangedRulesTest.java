@@ -4,11 +4,11 @@ import static dev.herdless.scenarios.Operator.getAndExplain;
 import static dev.herdless.scenarios.Operator.purge;
 import static dev.herdless.scenarios.Operator.purgeUrl;
 import static dev.herdless.scenarios.Versions.numbered;
-import static dev.herdless.testing.Answer.ok;
 import static dev.herdless.testing.Given.lines;
+import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.testing.Ask;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
 import dev.herdless.testing.Response;
@@ -47,7 +47,7 @@ class ChangedRulesTest {
                     stage.reload(stage.node(0), route(purging));
 
                     if (byWrite) {
-                        stage.send(stage.node(0), Ask.of("PUT", target));
+                        stage.send(stage.node(0), ClientRequest.of("PUT", target));
                     }
                     // Its receipt also shows that every node has had the write's invalidation.
                     assertThat(purgeUrl(stage.node(0), byWrite ? "/other" : target)
@@ -167,20 +167,20 @@ class ChangedRulesTest {
     void aPostThatIsTooLargeToCacheIsStillARead(String mode, String framing, Stage stage) {
         String cached = route("cache_post: body");
         stage.start(cached).origin().on("/search", numbered());
-        stage.fill(Ask.post("/search", "small"));
+        stage.fill(ClientRequest.post("/search", "small"));
         String large = "x".repeat(307_200);
         stage.reload(route("cache_post: body, " + mode));
 
-        stage.send(Ask.post(
+        stage.send(ClientRequest.post(
                 "/search", framing.contains("chunked") ? "4b000\r\n" + large + "\r\n0\r\n\r\n" : large, framing));
 
         stage.reload(cached);
-        assertThat(stage.send(Ask.post("/search", "small")).text()).isEqualTo("v1");
+        assertThat(stage.send(ClientRequest.post("/search", "small")).text()).isEqualTo("v1");
     }
 
     @OnOneNode
     void aGraphQlQueryOnARouteThatPassesIsNoWriteEither(Stage stage) {
-        Ask query = Ask.post("/graphql", "{\"query\":\"{a}\"}", "Content-Type: application/json");
+        ClientRequest query = ClientRequest.post("/graphql", "{\"query\":\"{a}\"}", "Content-Type: application/json");
         stage.start(route("cache_post: graphql")).origin().on("/graphql", ok().body("{\"data\":{}}"));
         stage.fill(query);
 

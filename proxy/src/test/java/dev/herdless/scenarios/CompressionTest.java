@@ -1,18 +1,18 @@
 package dev.herdless.scenarios;
 
 import static dev.herdless.scenarios.Versions.numbered;
-import static dev.herdless.testing.Answer.ok;
 import static dev.herdless.testing.Given.lines;
+import static dev.herdless.testing.OriginResponse.ok;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.aayushatharva.brotli4j.decoder.BrotliInputStream;
 import com.github.luben.zstd.ZstdInputStream;
 import dev.herdless.cache.Cache;
-import dev.herdless.testing.Answer;
-import dev.herdless.testing.Ask;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
+import dev.herdless.testing.OriginResponse;
 import dev.herdless.testing.Response;
 import dev.herdless.testing.Stage;
 import dev.herdless.testing.Stages;
@@ -43,7 +43,7 @@ class CompressionTest {
         stage.defaults("ttl: 1m");
         var gate = stage.origin().holding("/a", call -> json());
         List<String> codings = List.of("gzip", "br", "zstd", "identity");
-        var crowd = stage.crowd(12, i -> Ask.get("/a", "Accept-Encoding: " + codings.get(i % 4)));
+        var crowd = stage.crowd(12, i -> ClientRequest.get("/a", "Accept-Encoding: " + codings.get(i % 4)));
 
         stage.openOnceWaiting(gate, 11);
 
@@ -82,7 +82,7 @@ class CompressionTest {
             """)
     void aCodingThatIsLeftAloneIsKeptForThoseWhoAskAlike(String route, String coding, String header, Stage stage) {
         stage.defaults("ttl: 1m, " + route).origin().on("/a", call -> {
-            Answer answer = numbered(lines(header)).apply(call);
+            OriginResponse answer = numbered(lines(header)).apply(call);
             return call.header("Accept-Encoding") == null ? answer : answer.header("Content-Encoding", coding);
         });
 
@@ -140,7 +140,7 @@ class CompressionTest {
         Response notModified = stage.get("/a", "Accept-Encoding: gzip", "If-None-Match: " + whole.header("ETag"));
         Response resumed =
                 stage.get("/a", "Accept-Encoding: gzip", "Range: bytes=9-", "If-Range: " + whole.header("ETag"));
-        Response head = stage.send(Ask.of("HEAD", "/a", "Accept-Encoding: gzip"));
+        Response head = stage.send(ClientRequest.of("HEAD", "/a", "Accept-Encoding: gzip"));
 
         assertThat(whole.header("Accept-Ranges")).isNull();
         assertThat(notModified.status()).isEqualTo(304);
@@ -155,13 +155,13 @@ class CompressionTest {
         stage.fill("/a");
         long plain = stage.total(Cache.Stats::bytes);
 
-        int gzipBytes = stage.crowd(8, Ask.get("/a", "Accept-Encoding: gzip"))
+        int gzipBytes = stage.crowd(8, ClientRequest.get("/a", "Accept-Encoding: gzip"))
                 .responses()
                 .get(0)
                 .body()
                 .length;
         Stage.until("it is counted", () -> stage.total(Cache.Stats::bytes) > plain);
-        stage.origin().on("/a", Answer.status(304).header("X-New", 1));
+        stage.origin().on("/a", OriginResponse.status(304).header("X-New", 1));
         stage.clock().advanceSeconds(61);
         stage.fill("/a");
 
@@ -172,7 +172,7 @@ class CompressionTest {
 
     @OnOneNode
     void aBodyThatExpandsBeyondMaxBodyIsNeverUnpacked(Stage stage) {
-        Answer bomb = gzipped("0".repeat(5_000_000));
+        OriginResponse bomb = gzipped("0".repeat(5_000_000));
         stage.defaults("ttl: 1m, max_body: 100KiB")
                 .origin()
                 .on("/a", call -> call.header("Accept-Encoding") == null ? ok().body("plain") : bomb);
@@ -185,13 +185,13 @@ class CompressionTest {
         assertThat(stage.total(Cache.Stats::bytes)).isLessThan(20_000);
     }
 
-    private static Answer json() {
+    private static OriginResponse json() {
         return ok().header("Content-Type", "application/json; charset=utf-8")
                 .header("ETag", "\"1\"")
                 .body(JSON);
     }
 
-    private static Answer gzipped(String text) {
+    private static OriginResponse gzipped(String text) {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         try (OutputStream out = new GZIPOutputStream(bytes)) {
             out.write(text.getBytes(UTF_8));

@@ -1,15 +1,15 @@
 package dev.herdless.scenarios;
 
 import static dev.herdless.scenarios.Versions.numbered;
-import static dev.herdless.testing.Answer.ok;
+import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.herdless.testing.Answer;
-import dev.herdless.testing.Ask;
 import dev.herdless.testing.Client;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.Gate;
 import dev.herdless.testing.OnOneNode;
+import dev.herdless.testing.OriginResponse;
 import dev.herdless.testing.Response;
 import dev.herdless.testing.Stage;
 import java.io.IOException;
@@ -28,11 +28,11 @@ class ConnectionsTest {
         Client client = stage.connect();
 
         Stream.of(
-                        Ask.get("/slow"),
-                        Ask.get("/hit"),
-                        Ask.post("/post", "+body"),
-                        Ask.of("HEAD", "/hit"),
-                        Ask.get("/miss"))
+                        ClientRequest.get("/slow"),
+                        ClientRequest.get("/hit"),
+                        ClientRequest.post("/post", "+body"),
+                        ClientRequest.of("HEAD", "/hit"),
+                        ClientRequest.get("/miss"))
                 .forEach(client::send);
         client.halfClose();
         gate.awaitArrivals(1).open();
@@ -46,7 +46,7 @@ class ConnectionsTest {
     void aThousandPipelinedRequestsInOneWriteAreAllAnswered(Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/a", ok().body(new byte[20_000]));
 
-        Client client = stage.connect().write(Ask.get("/a").text().repeat(1_000));
+        Client client = stage.connect().write(ClientRequest.get("/a").text().repeat(1_000));
 
         assertThat(Stream.generate(client::read)
                         .limit(1_000)
@@ -58,8 +58,8 @@ class ConnectionsTest {
     @OnOneNode
     void nothingAfterARequestToCloseIsRun(Stage stage) {
         Client client = stage.connect()
-                .write(Ask.get("/a", "Connection: close").text()
-                        + Ask.post("/pay", "1").text());
+                .write(ClientRequest.get("/a", "Connection: close").text()
+                        + ClientRequest.post("/pay", "1").text());
 
         assertThat(client.read().header("Connection")).isEqualTo("close");
         assertThat(client.readToEnd()).isEmpty();
@@ -71,7 +71,7 @@ class ConnectionsTest {
         stage.origin()
                 .raw(
                         "/a",
-                        (call, wire) -> wire.send(Answer.status(103))
+                        (call, wire) -> wire.send(OriginResponse.status(103))
                                 .send(ok().chunked().body("hello")));
         Client client = stage.connect();
 
@@ -103,8 +103,10 @@ class ConnectionsTest {
                 .on("/counted", ok().body("whole").cutAfter(2))
                 .on("/chunked", ok().chunked().body("whole").cutAfter(2));
 
-        for (String request :
-                List.of(Ask.get("/counted").text(), Ask.get("/chunked").text(), "GET /chunked HTTP/1.0\r\n\r\n")) {
+        for (String request : List.of(
+                ClientRequest.get("/counted").text(),
+                ClientRequest.get("/chunked").text(),
+                "GET /chunked HTTP/1.0\r\n\r\n")) {
             assertThatThrownBy(stage.connect().write(request)::read, request).isInstanceOf(UncheckedIOException.class);
         }
     }
@@ -113,19 +115,20 @@ class ConnectionsTest {
     void earlyHintsReachTheirRequesterAndEachRequestGetsItsOwnFinalAnswer(Stage stage) {
         Gate gate = new Gate();
         stage.defaults("ttl: 1m").origin().raw("/*", (call, wire) -> {
-            wire.send(Answer.status(103).header("Link", "</style.css>"));
+            wire.send(OriginResponse.status(103).header("Link", "</style.css>"));
             gate.pass();
             wire.send(ok().body(call.path()));
         });
         Client client = stage.connect();
 
-        for (Ask ask : List.of(Ask.get("/a"), Ask.of("POST", "/b"), Ask.get("/c"))) {
+        for (ClientRequest ask :
+                List.of(ClientRequest.get("/a"), ClientRequest.of("POST", "/b"), ClientRequest.get("/c"))) {
             assertThat(client.exchange(ask).headerLines()).containsExactly("Link: </style.css>");
             gate.let(1);
             assertThat(client.read().text()).isEqualTo(ask.target());
         }
 
-        assertThat(client.exchange(Ask.get("/a")).headerLines())
+        assertThat(client.exchange(ClientRequest.get("/a")).headerLines())
                 .contains("Age: 0")
                 .noneMatch(line -> line.startsWith("Link"));
     }
@@ -138,7 +141,7 @@ class ConnectionsTest {
         Client client = stage.connect();
 
         for (String path : List.of("/polite", "/silent")) {
-            assertThat(client.exchange(Ask.of("PUT", path, "Expect: 100-continue", "Content-Length: 5"))
+            assertThat(client.exchange(ClientRequest.of("PUT", path, "Expect: 100-continue", "Content-Length: 5"))
                             .status())
                     .isEqualTo(100);
             assertThat(client.write("hello").read().text()).isEqualTo("hello");
@@ -148,11 +151,11 @@ class ConnectionsTest {
 
     @OnOneNode
     void anUploadThatTheOriginRefusesIsNeverTakenForTheNextRequest(Stage stage) {
-        stage.origin().raw("/a", (call, wire) -> wire.send(Answer.status(413)));
-        String body = Ask.post("/pay", "1").text();
+        stage.origin().raw("/a", (call, wire) -> wire.send(OriginResponse.status(413)));
+        String body = ClientRequest.post("/pay", "1").text();
         Client client = stage.connect();
 
-        Response refusal = client.exchange(Ask.of("PUT", "/a", "Content-Length: " + body.length()));
+        Response refusal = client.exchange(ClientRequest.of("PUT", "/a", "Content-Length: " + body.length()));
         client.write(body);
 
         assertThat(refusal.status()).isEqualTo(413);
@@ -166,7 +169,7 @@ class ConnectionsTest {
                 .origin()
                 .on("/a", call -> numbered("Trailer: X-Sum").apply(call).trailer("X-Sum", "9"));
 
-        stage.send(Ask.post("/a", "2\r\nhi\r\n0\r\nX-Check: 7\r\n\r\n", "Transfer-Encoding: chunked"));
+        stage.send(ClientRequest.post("/a", "2\r\nhi\r\n0\r\nX-Check: 7\r\n\r\n", "Transfer-Encoding: chunked"));
 
         assertThat(stage.origin().calls().get(0).trailerLines()).containsExactly("X-Check: 7");
         assertThat(stage.get("/a").trailerLines()).containsExactly("X-Sum: 9");
@@ -186,7 +189,7 @@ class ConnectionsTest {
                 outcome.complete(broken);
             }
         });
-        Client client = stage.connect().send(Ask.post("/a", "2\r\nhi\r\n", "Transfer-Encoding: chunked"));
+        Client client = stage.connect().send(ClientRequest.post("/a", "2\r\nhi\r\n", "Transfer-Encoding: chunked"));
         begun.awaitArrivals(1);
 
         client.close();
@@ -204,20 +207,20 @@ class ConnectionsTest {
                                 + "HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\nevil"));
         Client client = stage.connect();
 
-        assertThat(client.exchange(Ask.get("/a")).text()).isEqualTo("ok");
-        assertThat(client.exchange(Ask.get("/next")).text()).isEqualTo("v1");
+        assertThat(client.exchange(ClientRequest.get("/a")).text()).isEqualTo("ok");
+        assertThat(client.exchange(ClientRequest.get("/next")).text()).isEqualTo("v1");
     }
 
     @OnOneNode
     void whenTheOriginClosesAnIdleConnectionAGetGoesAgainAndAPostNever(Stage stage) {
         stage.origin()
-                .on("/*", call -> call.number() == 1 ? Answer.none() : ok())
+                .on("/*", call -> call.number() == 1 ? OriginResponse.none() : ok())
                 .on("/warm", ok());
         Client client = stage.connect();
 
-        client.exchange(Ask.get("/warm"));
-        assertThat(client.exchange(Ask.get("/get")).status()).isEqualTo(200);
-        assertThat(client.exchange(Ask.of("POST", "/post")).status()).isEqualTo(502);
+        client.exchange(ClientRequest.get("/warm"));
+        assertThat(client.exchange(ClientRequest.get("/get")).status()).isEqualTo(200);
+        assertThat(client.exchange(ClientRequest.of("POST", "/post")).status()).isEqualTo(502);
         assertThat(stage.origin().calls("/post")).hasSize(1);
     }
 }

@@ -2,10 +2,10 @@ package dev.herdless.scenarios;
 
 import static dev.herdless.scenarios.Versions.echoing;
 import static dev.herdless.scenarios.Versions.numbered;
-import static dev.herdless.testing.Answer.ok;
+import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.testing.Ask;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.Logs;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
@@ -36,8 +36,8 @@ class CredentialsTest {
                                 .orElse("anyone")));
         List<String> callers =
                 List.of("Authorization: ann", "Authorization: bob", "Cookie: cy", "Cookie: di", "X-Api-Key: ed");
-        var anonymous = stage.crowd(6, Ask.get("/me"));
-        var signedIn = stage.crowd(5, i -> Ask.get("/me", callers.get(i)));
+        var anonymous = stage.crowd(6, ClientRequest.get("/me"));
+        var signedIn = stage.crowd(5, i -> ClientRequest.get("/me", callers.get(i)));
 
         stage.openOnceWaiting(gate.awaitArrivals(6), 5);
 
@@ -110,7 +110,7 @@ class CredentialsTest {
     void perCredentialGivesEachCallerTheirOwnEntry(Stage stage) {
         stage.defaults("credentials: per_credential");
         var gate = stage.origin().holding("/me", echoing("Authorization", "Cache-Control: private, max-age=60"));
-        var crowd = stage.crowd(8, i -> Ask.get("/me", "Authorization: " + (i < 4 ? "ann" : "bob")));
+        var crowd = stage.crowd(8, i -> ClientRequest.get("/me", "Authorization: " + (i < 4 ? "ann" : "bob")));
 
         stage.openOnceWaiting(gate, 6);
 
@@ -175,7 +175,7 @@ class CredentialsTest {
 
             stage.fill(
                     "/me?access_token=hunter2", "Authorization: hunter2", "Cookie: sid=hunter2", "X-Api-Key: hunter2");
-            stage.send(Ask.post("/me?token=hunter2", "hunter2", "Authorization: hunter2"));
+            stage.send(ClientRequest.post("/me?token=hunter2", "hunter2", "Authorization: hunter2"));
             String everything = redis.call("EVAL", """
                     local all = {}
                     for _, key in ipairs(redis.call('KEYS', '*')) do all[#all + 1] = key .. redis.call('DUMP', key) end

@@ -5,11 +5,11 @@ import static dev.herdless.scenarios.Versions.numbered;
 import static dev.herdless.scenarios.Versions.unchanging;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.testing.Answer;
-import dev.herdless.testing.Ask;
 import dev.herdless.testing.Client;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
+import dev.herdless.testing.OriginResponse;
 import dev.herdless.testing.Received;
 import dev.herdless.testing.Response;
 import dev.herdless.testing.Stage;
@@ -25,10 +25,10 @@ class EarlyRefreshTest {
         stage.defaults("ttl: 100s");
         fillInSeconds(stage, 2, numbered());
         var gate = stage.origin().holding("/a", numbered());
-        stage.setChance(TEN_DELTAS);
+        stage.setRandomDraw(TEN_DELTAS);
         stage.clock().advanceSeconds(81);
 
-        var crowd = stage.crowd(30, Ask.get("/a"));
+        var crowd = stage.crowd(30, ClientRequest.get("/a"));
         assertThat(crowd.texts()).containsOnly("v1");
         assertThat(crowd.headers("Cache-Status"))
                 .allMatch(status -> status.matches("herdless; hit; ttl=\\d+; detail=memory"));
@@ -43,7 +43,7 @@ class EarlyRefreshTest {
     void aNodeWhoseRefreshIsDueLaterTakesTheOneThatWasFetched(Stage stage) {
         stage.defaults("ttl: 100s");
         fillInSeconds(stage, 2, numbered());
-        stage.setChance(TEN_DELTAS);
+        stage.setRandomDraw(TEN_DELTAS);
         stage.clock().advanceSeconds(81);
 
         stage.fill("/a");
@@ -56,7 +56,7 @@ class EarlyRefreshTest {
     void theMeasuredTimeOfTheFetchSetsHowEarly(Stage stage) {
         stage.defaults("ttl: 100s");
         fillInSeconds(stage, 2, numbered());
-        stage.setChance(TEN_DELTAS);
+        stage.setRandomDraw(TEN_DELTAS);
 
         assertThat(fetchesAfterAHitIn(stage, 79_000)).isEqualTo(1);
         assertThat(fetchesAfterAHitIn(stage, 2_000)).isEqualTo(2);
@@ -66,7 +66,7 @@ class EarlyRefreshTest {
     void aCheap304DoesNotShrinkDelta(Stage stage) {
         stage.defaults("ttl: 100s");
         fillInSeconds(stage, 2, unchanging());
-        stage.setChance(TEN_DELTAS);
+        stage.setRandomDraw(TEN_DELTAS);
 
         assertThat(fetchesAfterAHitIn(stage, 81_000)).isEqualTo(2);
         assertThat(fetchesAfterAHitIn(stage, 81_000)).isEqualTo(3);
@@ -76,7 +76,7 @@ class EarlyRefreshTest {
     void aSlowOriginRestsForTheFirstHalfOfALifetime(Stage stage) {
         stage.defaults("ttl: 10s");
         fillInSeconds(stage, 30, numbered());
-        stage.setChance(TEN_DELTAS);
+        stage.setRandomDraw(TEN_DELTAS);
 
         assertThat(fetchesAfterAHitIn(stage, 4_999)).isEqualTo(1);
         assertThat(fetchesAfterAHitIn(stage, 1)).isEqualTo(2);
@@ -101,7 +101,7 @@ class EarlyRefreshTest {
         assertThat(fetchesAfterAHitIn(stage, 99)).isEqualTo(2);
         assertThat(fetchesAfterAHitIn(stage, 1)).isEqualTo(3);
         assertThat(fetchesAfterAHitIn(stage, 199)).isEqualTo(3);
-        stage.setChance(0.01);
+        stage.setRandomDraw(0.01);
         assertThat(fetchesAfterAHitIn(stage, 1)).isEqualTo(4);
         assertThat(fetchesAfterAHitIn(stage, 210))
                 .as("jitter has halved 400 ms")
@@ -115,16 +115,16 @@ class EarlyRefreshTest {
         stage.fill("/a", "Accept: a/b");
         stage.clock().advanceSeconds(99);
 
-        stage.fill(Ask.of("HEAD", "/a", "Accept: a/b", "Range: bytes=0-0", "If-None-Match: \"old\""));
+        stage.fill(ClientRequest.of("HEAD", "/a", "Accept: a/b", "Range: bytes=0-0", "If-None-Match: \"old\""));
 
         Received refresh = stage.origin().calls().get(1);
         assertThat(refresh.method()).isEqualTo("GET");
         assertThat(refresh.headerLines()).contains("Accept: a/b").noneMatch(line -> line.matches("(If-|Range).*"));
     }
 
-    private static void fillInSeconds(Stage stage, int seconds, Function<Received, Answer> answers) {
+    private static void fillInSeconds(Stage stage, int seconds, Function<Received, OriginResponse> answers) {
         var gate = stage.origin().holding("/a", answers);
-        Client client = stage.connect().send(Ask.get("/a"));
+        Client client = stage.connect().send(ClientRequest.get("/a"));
         gate.awaitArrivals(1);
         stage.clock().advanceSeconds(seconds);
         gate.open();

@@ -2,18 +2,18 @@ package dev.herdless.scenarios;
 
 import static dev.herdless.scenarios.Versions.numbered;
 import static dev.herdless.scenarios.Versions.unchanging;
-import static dev.herdless.testing.Answer.ok;
+import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.herdless.cache.Cache;
 import dev.herdless.http.Body;
-import dev.herdless.testing.Answer;
-import dev.herdless.testing.Ask;
 import dev.herdless.testing.Client;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.Gate;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
+import dev.herdless.testing.OriginResponse;
 import dev.herdless.testing.Response;
 import dev.herdless.testing.Stage;
 import java.io.UncheckedIOException;
@@ -28,7 +28,7 @@ class FillingTest {
     void aCrowdOnAColdKeyCostsOneFetch(Stage stage) {
         stage.defaults("ttl: 1m");
         var gate = stage.origin().holding("/a", numbered());
-        var crowd = stage.crowd(600, Ask.get("/a"));
+        var crowd = stage.crowd(600, ClientRequest.get("/a"));
 
         stage.openOnceWaiting(gate, 599);
 
@@ -43,15 +43,15 @@ class FillingTest {
     @OnEveryFleet
     void theFirstClientsConditionsNeverShapeTheFill(Stage stage) {
         stage.defaults("ttl: 1m");
-        List<Ask> firsts = List.of(
-                Ask.get("/1", "If-None-Match: \"1\""),
-                Ask.get("/2", "If-Modified-Since: " + stage.clock().date(0)),
-                Ask.get("/3", "Range: bytes=1-2", "If-Range: \"1\""),
-                Ask.of("HEAD", "/4"));
+        List<ClientRequest> firsts = List.of(
+                ClientRequest.get("/1", "If-None-Match: \"1\""),
+                ClientRequest.get("/2", "If-Modified-Since: " + stage.clock().date(0)),
+                ClientRequest.get("/3", "Range: bytes=1-2", "If-Range: \"1\""),
+                ClientRequest.of("HEAD", "/4"));
         var gate = stage.origin().holding("/*", unchanging());
         var first = stage.crowd(4, firsts::get);
         gate.awaitArrivals(4);
-        var second = stage.crowd(4, i -> Ask.get(firsts.get(i).target()));
+        var second = stage.crowd(4, i -> ClientRequest.get(firsts.get(i).target()));
 
         stage.openOnceWaiting(gate, 4);
 
@@ -71,19 +71,21 @@ class FillingTest {
                         "/*",
                         call -> call.header("Range") == null
                                 ? unchanging("Cache-Control: no-store").apply(call)
-                                : Answer.status(206)
+                                : OriginResponse.status(206)
                                         .header("Content-Range", "bytes 1-2/4")
                                         .body("am"));
 
         for (int again = 0; again < 2; again++) {
             Client client = stage.connect();
-            assertThat(client.exchange(Ask.get("/1", "If-None-Match: \"1\"")).status())
+            assertThat(client.exchange(ClientRequest.get("/1", "If-None-Match: \"1\""))
+                            .status())
                     .isEqualTo(304);
-            assertThat(client.exchange(Ask.get("/2", "Range: bytes=1-2")).text())
+            assertThat(client.exchange(ClientRequest.get("/2", "Range: bytes=1-2"))
+                            .text())
                     .isEqualTo("am");
-            assertThat(client.exchange(Ask.of("HEAD", "/3")).header("Content-Length"))
+            assertThat(client.exchange(ClientRequest.of("HEAD", "/3")).header("Content-Length"))
                     .isEqualTo("4");
-            assertThat(client.exchange(Ask.get("/3")).text()).isEqualTo("same");
+            assertThat(client.exchange(ClientRequest.get("/3")).text()).isEqualTo("same");
         }
     }
 
@@ -96,7 +98,7 @@ class FillingTest {
                         call -> (call.path().equals("/counted") ? ok() : ok().chunked())
                                 .body("whole")
                                 .cutAfter(2));
-        var crowd = stage.crowd(8, i -> Ask.get(i < 4 ? "/counted" : "/chunked"));
+        var crowd = stage.crowd(8, i -> ClientRequest.get(i < 4 ? "/counted" : "/chunked"));
 
         stage.openOnceWaiting(gate, 6);
 
@@ -113,10 +115,10 @@ class FillingTest {
             gate.pass();
             wire.chunk("second").chunk("");
         });
-        Client requester = stage.connect().send(Ask.get("/a"));
+        Client requester = stage.connect().send(ClientRequest.get("/a"));
         Response head = requester.readHead();
         assertThat(requester.readChunk()).isEqualTo("first ");
-        var waiters = stage.crowd(3, Ask.get("/a"));
+        var waiters = stage.crowd(3, ClientRequest.get("/a"));
 
         stage.openOnceWaiting(gate, 3);
 
@@ -132,9 +134,9 @@ class FillingTest {
             gate.pass();
             wire.cut();
         });
-        Client requester = stage.connect().send(Ask.get("/a"));
+        Client requester = stage.connect().send(ClientRequest.get("/a"));
         Response head = requester.readHead();
-        var waiters = stage.crowd(3, Ask.get("/a"));
+        var waiters = stage.crowd(3, ClientRequest.get("/a"));
 
         stage.openOnceWaiting(gate, 3);
 
@@ -147,12 +149,12 @@ class FillingTest {
     void theFetchOutlivesTheClientThatStartedIt(Stage stage) {
         stage.defaults("ttl: 1m");
         var gate = stage.origin().holding("/a", numbered());
-        Client first = stage.connect(stage.node(0)).send(Ask.get("/a"));
+        Client first = stage.connect(stage.node(0)).send(ClientRequest.get("/a"));
         gate.awaitArrivals(1);
 
         first.hangUp();
         Stage.until("it has gone", () -> stage.node(0).server().openConnections() == 0);
-        var crowd = stage.crowd(10, Ask.get("/a"));
+        var crowd = stage.crowd(10, ClientRequest.get("/a"));
         stage.openOnceWaiting(gate, 10);
 
         assertThat(crowd.texts()).containsOnly("v1");
@@ -163,9 +165,9 @@ class FillingTest {
     void waitersWhoLeaveFreeTheirPlacesAtOnce(Stage stage) {
         stage.defaults("ttl: 1m");
         var gate = stage.origin().holding("/a", numbered());
-        Client first = stage.connect().send(Ask.get("/a"));
+        Client first = stage.connect().send(ClientRequest.get("/a"));
         gate.awaitArrivals(1);
-        List<Client> waiters = stage.crowd(21, Ask.get("/a")).clients();
+        List<Client> waiters = stage.crowd(21, ClientRequest.get("/a")).clients();
         stage.awaitWaiting(21);
 
         waiters.subList(0, 10).forEach(Client::hangUp);
@@ -183,13 +185,13 @@ class FillingTest {
     void waitersOnAPrivateAnswerGoSideBySideUntilItTurnsCacheable(Stage stage) {
         stage.defaults("ttl: 1m");
         var gate = stage.origin().holding("/a", numbered("Cache-Control: private"));
-        var crowd = stage.crowd(50, Ask.get("/a"));
+        var crowd = stage.crowd(50, ClientRequest.get("/a"));
         stage.awaitWaiting(49);
 
         gate.let(1).awaitArrivals(50).let(49);
         assertThat(crowd.texts()).doesNotHaveDuplicates();
 
-        var later = stage.crowd(6, Ask.get("/a"));
+        var later = stage.crowd(6, ClientRequest.get("/a"));
         gate.awaitArrivals(56).open();
         assertThat(later.texts()).doesNotHaveDuplicates();
 
@@ -204,7 +206,7 @@ class FillingTest {
         stage.fill("/a");
         stage.clock().advanceSeconds(300);
         var gate = stage.origin().holding("/a", numbered());
-        var crowd = stage.crowd(5, Ask.get("/a"));
+        var crowd = stage.crowd(5, ClientRequest.get("/a"));
 
         stage.openOnceWaiting(gate, 4);
 
@@ -215,7 +217,7 @@ class FillingTest {
     void waitersNeverFanOutOntoAFailingOriginNorSeeAnothersError(Stage stage) {
         stage.defaults("ttl: 1m");
         var gate = stage.origin().holding("/a", numbered(503, "Retry-After: 7"));
-        var crowd = stage.crowd(12, Ask.get("/a"));
+        var crowd = stage.crowd(12, ClientRequest.get("/a"));
 
         stage.openOnceWaiting(gate, 11);
 
@@ -229,10 +231,11 @@ class FillingTest {
     @OnEveryFleet
     void aRefusalOfOneClientsRequestIsNotGivenToItsWaiters(Stage stage) {
         stage.defaults("ttl: 1m");
-        var gate = stage.origin().holding("/a", call -> call.header("User-Agent") == null ? ok() : Answer.status(400));
-        Client odd = stage.connect().send(Ask.get("/a", "User-Agent: odd"));
+        var gate = stage.origin()
+                .holding("/a", call -> call.header("User-Agent") == null ? ok() : OriginResponse.status(400));
+        Client odd = stage.connect().send(ClientRequest.get("/a", "User-Agent: odd"));
         gate.awaitArrivals(1);
-        var crowd = stage.crowd(5, Ask.get("/a"));
+        var crowd = stage.crowd(5, ClientRequest.get("/a"));
 
         stage.openOnceWaiting(gate, 5);
 
@@ -246,7 +249,7 @@ class FillingTest {
         String large = "0123456789".repeat(1025);
         var gate = stage.origin()
                 .holding("/*", call -> (call.path().equals("/counted") ? ok() : ok().chunked()).body(large));
-        var crowd = stage.crowd(8, i -> Ask.get(i < 4 ? "/counted" : "/chunked"));
+        var crowd = stage.crowd(8, i -> ClientRequest.get(i < 4 ? "/counted" : "/chunked"));
 
         stage.openOnceWaiting(gate, 6);
 
@@ -276,10 +279,10 @@ class FillingTest {
     void aWaiterGivesUpAtMaxWaitAndTheRequesterDoesNot(Stage stage) {
         stage.defaults("ttl: 1m, max_wait: 100ms");
         var gate = stage.origin().holding("/a", numbered());
-        Client requester = stage.connect().send(Ask.get("/a"));
+        Client requester = stage.connect().send(ClientRequest.get("/a"));
         gate.awaitArrivals(1);
 
-        assertThat(stage.crowd(3, Ask.get("/a")).statuses()).containsOnly(503);
+        assertThat(stage.crowd(3, ClientRequest.get("/a")).statuses()).containsOnly(503);
         gate.open();
 
         assertThat(requester.read().text()).isEqualTo("v1");
@@ -291,7 +294,7 @@ class FillingTest {
         stage.start("memory: 1MiB\ndefaults: {ttl: 1m}").origin().on("/a", ok().body(new byte[30_000]));
         Client client = stage.connect();
 
-        IntStream.range(0, 100).forEach(i -> client.exchange(Ask.get("/a?" + i)));
+        IntStream.range(0, 100).forEach(i -> client.exchange(ClientRequest.get("/a?" + i)));
 
         assertThat(stage.total(Cache.Stats::bytes)).isBetween(900_000L, 1L << 20);
         assertThat(stage.total(Cache.Stats::entries) + stage.total(Cache.Stats::evictions))

@@ -4,10 +4,10 @@ import static dev.herdless.scenarios.Versions.numbered;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.config.Settings;
-import dev.herdless.testing.Answer;
-import dev.herdless.testing.Ask;
 import dev.herdless.testing.Client;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnOneNode;
+import dev.herdless.testing.OriginResponse;
 import dev.herdless.testing.Received;
 import dev.herdless.testing.Response;
 import dev.herdless.testing.ScriptedOrigin;
@@ -110,28 +110,31 @@ class ForwardingTest {
         stage.origin()
                 .on(
                         "*",
-                        call -> Answer.status(Integer.parseInt(call.header("Want")))
+                        call -> OriginResponse.status(Integer.parseInt(call.header("Want")))
                                 .body(call.method()));
         Client client = stage.connect();
 
         for (String method :
                 List.of("GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS", "TRACE", "PROPFIND", "M-SEARCH")) {
             for (int status : List.of(200, 204, 205, 299, 304, 307, 418, 599, 999)) {
-                Response response = client.exchange(Ask.of(method, "/a", "Want: " + status));
+                Response response = client.exchange(ClientRequest.of(method, "/a", "Want: " + status));
                 assertThat(response.status()).isEqualTo(status);
                 assertThat(response.text())
                         .isEqualTo(method.equals("HEAD") || status == 204 || status == 304 ? "" : method);
             }
         }
-        assertThat(client.exchange(Ask.of("OPTIONS", "*", "Want: 200")).text()).isEqualTo("OPTIONS");
+        assertThat(client.exchange(ClientRequest.of("OPTIONS", "*", "Want: 200"))
+                        .text())
+                .isEqualTo("OPTIONS");
         assertThat(stage.origin().calls()).last().extracting(Received::target).isEqualTo("*");
     }
 
     @OnOneNode
     void maxForwardsCountsDownAndStopsHere(Stage stage) {
-        stage.send(Ask.of("OPTIONS", "/a", "Max-Forwards: 1"));
+        stage.send(ClientRequest.of("OPTIONS", "/a", "Max-Forwards: 1"));
 
-        assertThat(stage.send(Ask.of("OPTIONS", "/a", "Max-Forwards: 0")).status())
+        assertThat(stage.send(ClientRequest.of("OPTIONS", "/a", "Max-Forwards: 0"))
+                        .status())
                 .isEqualTo(405);
         assertThat(stage.origin().calls())
                 .extracting(call -> call.header("Max-Forwards"))
@@ -143,7 +146,7 @@ class ForwardingTest {
         String self = "127.0.0.1:" + stage.node(0).server().address().getPort();
         stage.node(0).configure(Settings.parse(stage.complete("origin: http://" + self + "\ndefaults: {ttl: 1m}")));
 
-        for (Ask ask : List.of(Ask.get("/a", "Host: " + self), Ask.post("/a", "{}"))) {
+        for (ClientRequest ask : List.of(ClientRequest.get("/a", "Host: " + self), ClientRequest.post("/a", "{}"))) {
             assertThat(stage.send(ask).header("Proxy-Status")).isEqualTo("herdless; error=proxy_loop_detected");
         }
     }
@@ -155,14 +158,14 @@ class ForwardingTest {
                 .holding("/late", numbered());
         Client client = stage.connect();
 
-        assertIsProblem(client.exchange(Ask.get("/garbled")), 502, "http_protocol_error");
-        client.send(Ask.get("/late"));
+        assertIsProblem(client.exchange(ClientRequest.get("/garbled")), 502, "http_protocol_error");
+        client.send(ClientRequest.get("/late"));
         gate.awaitArrivals(1);
         stage.clock().advanceSeconds(60);
         assertIsProblem(client.read(), 504, "http_response_timeout");
         stage.origin().stop();
-        assertThat(client.exchange(Ask.of("HEAD", "/a")).status()).isEqualTo(502);
-        assertIsProblem(client.exchange(Ask.of("POST", "/a")), 502, "connection_refused");
+        assertThat(client.exchange(ClientRequest.of("HEAD", "/a")).status()).isEqualTo(502);
+        assertIsProblem(client.exchange(ClientRequest.of("POST", "/a")), 502, "connection_refused");
     }
 
     private static void assertIsProblem(Response response, int status, String error) {

@@ -1,6 +1,6 @@
 package dev.herdless.scenarios;
 
-import static dev.herdless.testing.Answer.ok;
+import static dev.herdless.testing.OriginResponse.ok;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -8,10 +8,10 @@ import dev.herdless.cache.Cache;
 import dev.herdless.http.Body;
 import dev.herdless.http.Coding;
 import dev.herdless.http.Transcoding;
-import dev.herdless.testing.Answer;
-import dev.herdless.testing.Ask;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
+import dev.herdless.testing.OriginResponse;
 import dev.herdless.testing.Received;
 import dev.herdless.testing.Response;
 import dev.herdless.testing.Stage;
@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 @ExtendWith(Stages.class)
 class GraphQlTest {
-    private static final Ask QUERY = post("{'query': '{ me { name } }'}");
+    private static final ClientRequest QUERY = post("{'query': '{ me { name } }'}");
 
     @BeforeEach
     void start(Stage stage) {
@@ -63,7 +63,7 @@ class GraphQlTest {
     @OnOneNode
     void whatIsNotSurelyOneQueryPassesThroughUncollapsed(Stage stage) {
         var gate = stage.origin().holding("/graphql", call -> ok().body(call.body()));
-        List<Ask> asks = List.of(
+        List<ClientRequest> asks = List.of(
                 post("{'query':'mutation {pay}'}"),
                 post("{'query':'mutation {pay}'}"),
                 post("{'query':'subscription {news}'}"),
@@ -78,17 +78,19 @@ class GraphQlTest {
                 post("{'query':'{a'}"),
                 post("{'query':'" + "{a".repeat(20_000) + "}".repeat(20_000) + "'}"),
                 post("[".repeat(100_000)),
-                Ask.post("/graphql", "{\"query\":\"{a}\"}", "Content-Type: text/plain"),
-                Ask.post("/graphql?query=mutation%7Bpay%7D", "{\"query\":\"{a}\"}", "Content-Type: application/json"),
+                ClientRequest.post("/graphql", "{\"query\":\"{a}\"}", "Content-Type: text/plain"),
+                ClientRequest.post(
+                        "/graphql?query=mutation%7Bpay%7D", "{\"query\":\"{a}\"}", "Content-Type: application/json"),
                 get("mutation {pay}"),
-                Ask.get("/graphql?query=%7Ba%7D&query=%7Bb%7D"),
-                Ask.get("/graphql?query=%zz"));
+                ClientRequest.get("/graphql?query=%7Ba%7D&query=%7Bb%7D"),
+                ClientRequest.get("/graphql?query=%zz"));
         var crowd = stage.crowd(asks.size(), asks::get);
 
         gate.awaitArrivals(asks.size()).open();
 
         assertThat(crowd.headers("Cache-Status")).containsOnly("herdless; fwd=bypass; detail=not-a-query");
-        assertThat(crowd.texts()).isEqualTo(asks.stream().map(Ask::body).toList());
+        assertThat(crowd.texts())
+                .isEqualTo(asks.stream().map(ClientRequest::body).toList());
     }
 
     @OnEveryFleet
@@ -140,23 +142,23 @@ class GraphQlTest {
         stage.fill(QUERY);
         stage.fill(get("{a}"));
 
-        stage.send(Ask.post("/graphql", QUERY.body(), "Content-Type: application/json", "X-Api-Key: k"));
+        stage.send(ClientRequest.post("/graphql", QUERY.body(), "Content-Type: application/json", "X-Api-Key: k"));
         assertThat(stage.total(Cache.Stats::entries)).isEqualTo(2);
 
         stage.send(post("{'query':'mutation {pay}'}"));
         assertThat(stage.total(Cache.Stats::entries)).isZero();
     }
 
-    private static Answer data(Received call) {
+    private static OriginResponse data(Received call) {
         return ok().body("{\"data\":" + call.number() + "}");
     }
 
-    private static Ask post(String jsonWithApostrophes) {
-        return Ask.post("/graphql", jsonWithApostrophes.replace('\'', '"'), "Content-Type: application/json");
+    private static ClientRequest post(String jsonWithApostrophes) {
+        return ClientRequest.post("/graphql", jsonWithApostrophes.replace('\'', '"'), "Content-Type: application/json");
     }
 
-    private static Ask get(String query) {
-        return Ask.get("/graphql?query=" + URLEncoder.encode(query, UTF_8));
+    private static ClientRequest get(String query) {
+        return ClientRequest.get("/graphql?query=" + URLEncoder.encode(query, UTF_8));
     }
 
     @OnOneNode

@@ -5,8 +5,8 @@ import static dev.herdless.scenarios.Versions.numbered;
 import static dev.herdless.testing.Given.lines;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.testing.Ask;
 import dev.herdless.testing.Client;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnOneNode;
 import dev.herdless.testing.Stage;
 import dev.herdless.testing.Stages;
@@ -110,7 +110,7 @@ class KeysTest {
 
         stage.fill("/a");
 
-        assertThat(other.exchange(Ask.get("/a")).text()).isEqualTo("for 127.0.0.2");
+        assertThat(other.exchange(ClientRequest.get("/a")).text()).isEqualTo("for 127.0.0.2");
         assertThat(stage.get("/a").text()).isEqualTo("for 127.0.0.1");
         assertThat(stage.origin().calls()).hasSize(2);
     }
@@ -139,7 +139,7 @@ class KeysTest {
             """)
     void someRequestsNeverMeetTheCache(String method, String header, String body, String reason, Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/a", numbered("Cache-Control: max-age=60"));
-        Ask ask = Ask.of(method, "/a", lines(header)).withBody(Objects.toString(body, ""));
+        ClientRequest ask = ClientRequest.of(method, "/a", lines(header)).withBody(Objects.toString(body, ""));
 
         assertThat(stage.send(ask).cacheStatus()).isEqualTo("herdless; fwd=bypass; detail=" + reason);
         assertThat(stage.get("/a").text()).isEqualTo("v2");

@@ -10,8 +10,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.cache.Cache;
 import dev.herdless.policy.RouteOverride;
-import dev.herdless.testing.Ask;
 import dev.herdless.testing.Client;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
 import dev.herdless.testing.Received;
@@ -287,14 +287,14 @@ class LeaksTest {
                                 .apply(call)
                                 .body("text ".repeat(999)));
         Client requester = stage.connect()
-                .send(Ask.get(
+                .send(ClientRequest.get(
                         "/a",
                         "X-Request-Id: request-of-ann",
                         "X-App-Build: 7",
                         "X-Api-Version: 2",
                         "Accept-Encoding: gzip"));
         gate.awaitArrivals(1);
-        var waiters = stage.crowd(3, Ask.get("/a", "X-Api-Version: 2"));
+        var waiters = stage.crowd(3, ClientRequest.get("/a", "X-Api-Version: 2"));
 
         stage.openOnceWaiting(gate, 3);
 

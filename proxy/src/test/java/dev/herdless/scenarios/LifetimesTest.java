@@ -4,8 +4,8 @@ import static dev.herdless.scenarios.Versions.numbered;
 import static dev.herdless.scenarios.Versions.unchanging;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.testing.Ask;
 import dev.herdless.testing.Client;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
 import dev.herdless.testing.RedisServer;
@@ -61,7 +61,7 @@ class LifetimesTest {
     void theLifetimeCountsFromTheAnswersArrivalWhateverItsDateSays(Stage stage) {
         String longAgo = stage.clock().date(-1000);
         var gate = stage.origin().holding("/a", numbered("Cache-Control: max-age=10", "Date: " + longAgo));
-        Client client = stage.connect().send(Ask.get("/a"));
+        Client client = stage.connect().send(ClientRequest.get("/a"));
 
         gate.awaitArrivals(1);
         stage.clock().advanceSeconds(30);

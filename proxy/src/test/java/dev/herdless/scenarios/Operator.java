@@ -2,14 +2,14 @@ package dev.herdless.scenarios;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.cache.Warmed;
+import dev.herdless.cache.WarmOutcome;
 import dev.herdless.cli.Node;
 import dev.herdless.fleet.Receipt;
 import dev.herdless.http.Request;
 import dev.herdless.http.Syntax;
 import dev.herdless.insight.Explainer;
 import dev.herdless.insight.Explanation;
-import dev.herdless.testing.Ask;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.Response;
 import dev.herdless.testing.Stage;
 import io.netty.handler.codec.http.HttpMethod;
@@ -22,7 +22,8 @@ final class Operator {
     private Operator() {}
 
     static Explanation explain(Node node, String target, String... headerLines) {
-        return Explainer.explain(node.cache(), node.insight(), request("http://" + Ask.HOST + target, headerLines));
+        return Explainer.explain(
+                node.cache(), node.insight(), request("http://" + ClientRequest.HOST + target, headerLines));
     }
 
     /** Sends a GET, and checks that {@code explain} then tells what {@code Cache-Status} has told. */
@@ -40,7 +41,7 @@ final class Operator {
         return response;
     }
 
-    static Warmed warm(Node node, String url, boolean pin, String... headerLines) {
+    static WarmOutcome warm(Node node, String url, boolean pin, String... headerLines) {
         return node.cache()
                 .warm(request(url, headerLines), pin)
                 .toCompletableFuture()

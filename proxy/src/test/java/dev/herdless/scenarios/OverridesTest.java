@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.herdless.policy.RouteOverride;
-import dev.herdless.testing.Ask;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
 import dev.herdless.testing.Response;
@@ -52,7 +52,7 @@ class OverridesTest {
         assertThat(stage.fill("/kept"))
                 .extracting(Response::cacheStatus)
                 .containsOnly("herdless; fwd=bypass; detail=override");
-        stage.send(Ask.post("/written", "{}"));
+        stage.send(ClientRequest.post("/written", "{}"));
         override(stage, RouteOverride.Mode.OFF);
 
         assertThat(stage.fill("/kept")).extracting(Response::text).containsOnly("v1");

@@ -4,15 +4,15 @@ import static dev.herdless.scenarios.Operator.getAndExplain;
 import static dev.herdless.scenarios.Operator.warm;
 import static dev.herdless.scenarios.Versions.echoing;
 import static dev.herdless.scenarios.Versions.numbered;
-import static dev.herdless.testing.Answer.ok;
 import static dev.herdless.testing.Given.lines;
+import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.testing.Answer;
-import dev.herdless.testing.Ask;
 import dev.herdless.testing.Client;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
+import dev.herdless.testing.OriginResponse;
 import dev.herdless.testing.Received;
 import dev.herdless.testing.Response;
 import dev.herdless.testing.Stage;
@@ -34,7 +34,7 @@ class PreferencesTest {
     private static final String[] BROWSER = {"Accept: text/html,*/*;q=0.8", "Accept-Language: ko-KR,ko;q=0.9"};
 
     /** Answers in the first type that is asked for, and in this one if any will do. */
-    private static Function<Received, Answer> negotiating(String usual) {
+    private static Function<Received, OriginResponse> negotiating(String usual) {
         return call -> {
             String first = Objects.toString(call.header("Accept"), "*/*").split("[,;]", -1)[0];
             String type = first.equals("*/*") ? usual : first;
@@ -148,7 +148,7 @@ class PreferencesTest {
     void aClientsFetchFromBeforeAWarmingDoesNotHideIt(Stage stage) {
         stage.defaults("ttl: 1m");
         var gate = stage.origin().holding("/a", numbered());
-        Client early = stage.connect().send(Ask.get("/a", BROWSER));
+        Client early = stage.connect().send(ClientRequest.get("/a", BROWSER));
         gate.awaitArrivals(1);
         stage.origin().on("/a", numbered());
 

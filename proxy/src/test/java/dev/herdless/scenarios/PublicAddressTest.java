@@ -4,11 +4,11 @@ import static dev.herdless.scenarios.Operator.getAndExplain;
 import static dev.herdless.scenarios.Operator.warm;
 import static dev.herdless.scenarios.Versions.echoing;
 import static dev.herdless.scenarios.Versions.numbered;
-import static dev.herdless.testing.Answer.ok;
 import static dev.herdless.testing.Given.lines;
+import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.testing.Ask;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.Logs;
 import dev.herdless.testing.OnOneNode;
 import dev.herdless.testing.Response;
@@ -59,7 +59,7 @@ class PublicAddressTest {
                 .on("/a", numbered(301, "Location: " + reference, "Content-Location: " + reference));
 
         for (String method : List.of("GET", "GET", "POST")) {
-            Response response = stage.send(Ask.of(method, "/a", lines(asked)));
+            Response response = stage.send(ClientRequest.of(method, "/a", lines(asked)));
 
             assertThat(List.of(response.header("Location"), response.header("Content-Location")))
                     .containsOnly(got.replace("SERVER", server));

@@ -2,16 +2,16 @@ package dev.herdless.scenarios;
 
 import static dev.herdless.scenarios.Versions.numbered;
 import static dev.herdless.scenarios.Versions.unchanging;
-import static dev.herdless.testing.Answer.ok;
 import static dev.herdless.testing.Given.lines;
+import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.herdless.cache.Cache;
 import dev.herdless.config.Settings;
 import dev.herdless.fleet.Receipt;
-import dev.herdless.testing.Ask;
 import dev.herdless.testing.Client;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
 import dev.herdless.testing.Response;
@@ -108,11 +108,11 @@ class PurgeTest {
             By.ALL.purge(stage, false);
             int old = stage.origin().calls().size() + 1;
             var gate = stage.origin().holding("/shop/7", numbered(TAGGED));
-            Client before = stage.connect().send(Ask.get("/shop/7"));
+            Client before = stage.connect().send(ClientRequest.get("/shop/7"));
             gate.awaitArrivals(1);
 
             way.purge(stage, false);
-            var after = stage.crowd(6, Ask.get("/shop/7"));
+            var after = stage.crowd(6, ClientRequest.get("/shop/7"));
             Stage.until("all have arrived", () -> stage.total(stats -> stats.flights() + stats.waiters()) == 7);
             gate.open();
 
@@ -154,7 +154,7 @@ class PurgeTest {
     void aRequestAfterAPurgeByUrlDoesNotWaitForTheOvertakenFetch(Stage stage) {
         stage.defaults("ttl: 1m");
         var gate = stage.origin().holding("/shop/7", numbered());
-        Client before = stage.connect().send(Ask.get("/shop/7"));
+        Client before = stage.connect().send(ClientRequest.get("/shop/7"));
         gate.awaitArrivals(1);
         By.URL.purge(stage, false);
         stage.origin().on("/shop/7", numbered());

@@ -1,12 +1,12 @@
 package dev.herdless.scenarios;
 
 import static dev.herdless.scenarios.Versions.numbered;
-import static dev.herdless.testing.Answer.ok;
+import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.policy.Queries;
-import dev.herdless.testing.Ask;
+import dev.herdless.policy.QueryIdentifier;
 import dev.herdless.testing.Client;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
 import dev.herdless.testing.Received;
@@ -23,13 +23,13 @@ class QueriesTest {
     void equalBodiesShareAFetchAndOthersDoNot(Stage stage) {
         stage.defaults("ttl: 1m, cache_post: body");
         var gate = stage.origin().holding("/search", call -> ok().body(call.method() + " " + call.text()));
-        var crowd = stage.crowd(8, i -> Ask.post("/search", i < 4 ? "cats" : "dogs", JSON));
+        var crowd = stage.crowd(8, i -> ClientRequest.post("/search", i < 4 ? "cats" : "dogs", JSON));
 
         stage.openOnceWaiting(gate, 6);
 
         assertThat(crowd.texts().subList(0, 4)).containsOnly("POST cats");
         assertThat(crowd.texts().subList(4, 8)).containsOnly("POST dogs");
-        assertThat(stage.fill(Ask.post("/search", "cats", JSON)))
+        assertThat(stage.fill(ClientRequest.post("/search", "cats", JSON)))
                 .allMatch(response -> response.cacheStatus().contains("hit"));
         assertThat(stage.origin().calls()).hasSize(2);
     }
@@ -39,17 +39,17 @@ class QueriesTest {
         stage.defaults("ttl: 1m, cache_post: body").origin().on("/search", numbered());
 
         assertThat(Stream.of(
-                                Ask.post("/search", "cats", JSON),
-                                Ask.post(
+                                ClientRequest.post("/search", "cats", JSON),
+                                ClientRequest.post(
                                         "/search",
                                         "1\r\nc\r\n3\r\nats\r\n0\r\n\r\n",
                                         JSON,
                                         "Transfer-Encoding: chunked"),
-                                Ask.post("/search", "cats", "Content-Type: text/plain"),
-                                Ask.post("/search?page=2", "cats", JSON),
-                                Ask.of("QUERY", "/search", JSON).withBody("cats"),
-                                Ask.of("POST", "/search", JSON),
-                                Ask.get("/search"))
+                                ClientRequest.post("/search", "cats", "Content-Type: text/plain"),
+                                ClientRequest.post("/search?page=2", "cats", JSON),
+                                ClientRequest.of("QUERY", "/search", JSON).withBody("cats"),
+                                ClientRequest.of("POST", "/search", JSON),
+                                ClientRequest.get("/search"))
                         .map(ask -> stage.send(ask).text()))
                 .containsExactly("v1", "v1", "v2", "v3", "v4", "v5", "v6");
     }
@@ -57,7 +57,7 @@ class QueriesTest {
     @OnOneNode
     void queryIsCachedWhereverGetIs(Stage stage) {
         stage.origin().on("/search", numbered("Cache-Control: max-age=60"));
-        Ask cats = Ask.of("QUERY", "/search", JSON).withBody("cats");
+        ClientRequest cats = ClientRequest.of("QUERY", "/search", JSON).withBody("cats");
 
         stage.fill(cats);
 
@@ -68,7 +68,7 @@ class QueriesTest {
     @OnEveryFleet
     void aQueryIsRefreshedServedStaleAndPurgedLikeAGet(Stage stage) {
         stage.defaults("ttl: 100s, cache_post: body").origin().on("/search", numbered("ETag: \"1\""));
-        Ask cats = Ask.post("/search", "cats", JSON);
+        ClientRequest cats = ClientRequest.post("/search", "cats", JSON);
         stage.fill(cats);
 
         stage.clock().advanceSeconds(99);
@@ -95,13 +95,14 @@ class QueriesTest {
     @OnOneNode
     void aBodyAboveTheLimitPassesThroughWhole(Stage stage) {
         stage.defaults("ttl: 1m, cache_post: body").origin().on("/search", call -> ok().body(call.body()));
-        String largest = "x".repeat(Queries.MAX_BODY_BYTES);
+        String largest = "x".repeat(QueryIdentifier.MAX_BODY_BYTES);
         String chunk = Integer.toHexString(largest.length()) + "\r\n" + largest + "\r\n";
 
-        assertThat(stage.send(Ask.post("/search", largest)).cacheStatus()).endsWith("stored");
-        for (Ask ask : List.of(
-                Ask.post("/search", largest + "y"),
-                Ask.post("/search", chunk + "1\r\ny\r\n0\r\n\r\n", "Transfer-Encoding: chunked"))) {
+        assertThat(stage.send(ClientRequest.post("/search", largest)).cacheStatus())
+                .endsWith("stored");
+        for (ClientRequest ask : List.of(
+                ClientRequest.post("/search", largest + "y"),
+                ClientRequest.post("/search", chunk + "1\r\ny\r\n0\r\n\r\n", "Transfer-Encoding: chunked"))) {
             Response response = stage.send(ask);
             assertThat(response.cacheStatus()).isEqualTo("herdless; fwd=bypass; detail=request-too-large");
             assertThat(response.text()).isEqualTo(largest + "y");
@@ -114,7 +115,7 @@ class QueriesTest {
 
         for (String credential : List.of("Accept: none", "X-Api-Key: k")) {
             Client client = stage.connect()
-                    .send(Ask.of("POST", "/search", credential, "Expect: 100-continue", "Content-Length: 4"));
+                    .send(ClientRequest.of("POST", "/search", credential, "Expect: 100-continue", "Content-Length: 4"));
             assertThat(client.read().status()).isEqualTo(100);
             assertThat(client.write("cats").read().text()).isEqualTo("cats");
         }
@@ -125,7 +126,7 @@ class QueriesTest {
         stage.defaults("ttl: 1m, cache_post: body");
 
         Client client = stage.connect()
-                .send(Ask.post("/search", "ca", "Content-Length: 4"))
+                .send(ClientRequest.post("/search", "ca", "Content-Length: 4"))
                 .halfClose();
 
         assertThat(client.read().status()).isEqualTo(400);

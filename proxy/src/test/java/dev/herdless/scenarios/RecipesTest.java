@@ -1,11 +1,11 @@
 package dev.herdless.scenarios;
 
-import static dev.herdless.testing.Answer.ok;
-import static dev.herdless.testing.Answer.status;
+import static dev.herdless.testing.OriginResponse.ok;
+import static dev.herdless.testing.OriginResponse.status;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.http.Request;
-import dev.herdless.testing.Ask;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
 import dev.herdless.testing.Response;
@@ -40,7 +40,8 @@ class RecipesTest {
     void graphQl(Stage stage) throws IOException {
         stage.start(recipe("GraphQL"));
         stage.origin().on("/graphql", call -> ok().body("{\"data\":" + call.number() + "}"));
-        Ask query = Ask.post("/graphql", "{\"query\":\"{ stock }\"}", "Content-Type: application/json");
+        ClientRequest query =
+                ClientRequest.post("/graphql", "{\"query\":\"{ stock }\"}", "Content-Type: application/json");
 
         stage.send(query);
         assertThat(stage.send(query).text()).isEqualTo("{\"data\":1}");

@@ -3,8 +3,8 @@ package dev.herdless.scenarios;
 import static dev.herdless.scenarios.Versions.numbered;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.testing.Ask;
 import dev.herdless.testing.Client;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.RedisServer;
 import dev.herdless.testing.Response;
 import dev.herdless.testing.Stage;
@@ -21,7 +21,7 @@ class RedisTroubleTest {
                 Stage stage = Stage.threeNodes(redis)) {
             stage.defaults("ttl: 1m");
             var gate = stage.origin().holding("/*", numbered());
-            var crowd = stage.crowd(12, Ask.get("/alone"));
+            var crowd = stage.crowd(12, ClientRequest.get("/alone"));
 
             stage.openOnceWaiting(gate, 9);
             assertThat(Set.copyOf(crowd.texts())).containsOnly("v1", "v2", "v3");
@@ -60,10 +60,10 @@ class RedisTroubleTest {
         try (Stage stage = Stage.threeNodes()) {
             stage.defaults("ttl: 1m");
             var gate = stage.origin().holding("/a", numbered());
-            stage.connect(stage.node(0)).send(Ask.get("/a"));
+            stage.connect(stage.node(0)).send(ClientRequest.get("/a"));
             gate.awaitArrivals(1);
             List<Client> waiters = IntStream.range(0, 10)
-                    .mapToObj(i -> stage.connect(stage.node(1 + i % 2)).send(Ask.get("/a")))
+                    .mapToObj(i -> stage.connect(stage.node(1 + i % 2)).send(ClientRequest.get("/a")))
                     .toList();
             stage.awaitWaiting(10);
 

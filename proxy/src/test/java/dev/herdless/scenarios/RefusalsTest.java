@@ -1,12 +1,12 @@
 package dev.herdless.scenarios;
 
-import static dev.herdless.testing.Answer.ok;
+import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.herdless.http.DecodedFields;
-import dev.herdless.testing.Ask;
 import dev.herdless.testing.Client;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
 import dev.herdless.testing.Response;
@@ -28,15 +28,29 @@ class RefusalsTest {
     static Stream<Arguments> refused() {
         return Stream.of(
                 arguments("no Host", 400, "GET /a HTTP/1.1\r\n\r\n"),
-                arguments("two Hosts", 400, Ask.get("/a", "Host: a", "host: a").text()),
-                arguments("a Host with a path", 400, Ask.get("/a", "Host: a/b").text()),
-                arguments("a Host with a user", 400, Ask.get("/a", "Host: u@a").text()),
-                arguments("a target with a user", 400, Ask.get("http://u@a/").text()),
-                arguments("a target that is no path", 400, Ask.get("a").text()),
-                arguments("a star for GET", 400, Ask.get("*").text()),
-                arguments("a space in the target", 400, Ask.get("/a b").text()),
-                arguments("a NUL in the target", 400, Ask.get("/a\0b").text()),
-                arguments("a fragment", 400, Ask.get("/a#b").text()),
+                arguments(
+                        "two Hosts",
+                        400,
+                        ClientRequest.get("/a", "Host: a", "host: a").text()),
+                arguments(
+                        "a Host with a path",
+                        400,
+                        ClientRequest.get("/a", "Host: a/b").text()),
+                arguments(
+                        "a Host with a user",
+                        400,
+                        ClientRequest.get("/a", "Host: u@a").text()),
+                arguments(
+                        "a target with a user",
+                        400,
+                        ClientRequest.get("http://u@a/").text()),
+                arguments(
+                        "a target that is no path", 400, ClientRequest.get("a").text()),
+                arguments("a star for GET", 400, ClientRequest.get("*").text()),
+                arguments(
+                        "a space in the target", 400, ClientRequest.get("/a b").text()),
+                arguments("a NUL in the target", 400, ClientRequest.get("/a\0b").text()),
+                arguments("a fragment", 400, ClientRequest.get("/a#b").text()),
                 arguments("both framings", 400, post(EMPTY_CHUNKS, "Content-Length: 5", "Transfer-Encoding: chunked")),
                 arguments("two lengths", 400, post("ab", "Content-Length: 2", "Content-Length: 0")),
                 arguments("a list of lengths", 400, post("ab", "Content-Length: 2, 2")),
@@ -61,39 +75,53 @@ class RefusalsTest {
                         400,
                         "POST /a HTTP/1.0\r\nContent-Length: 2\r\nContent-Length: 0\r\n\r\nab"),
                 arguments("a space before the colon", 400, post(EMPTY_CHUNKS, "Transfer-Encoding : chunked")),
-                arguments("a line without a colon", 400, Ask.get("/a", "Accept").text()),
+                arguments(
+                        "a line without a colon",
+                        400,
+                        ClientRequest.get("/a", "Accept").text()),
                 arguments(
                         "a bare CR in a value",
                         400,
-                        Ask.get("/a", "X-A: 1\rX-B: 2").text()),
-                arguments("a bare LF", 400, Ask.get("/a", "X-A: 1\nX-B: 2").text()),
-                arguments("a NUL in a value", 400, Ask.get("/a", "X-A: 1\0 2").text()),
+                        ClientRequest.get("/a", "X-A: 1\rX-B: 2").text()),
+                arguments(
+                        "a bare LF",
+                        400,
+                        ClientRequest.get("/a", "X-A: 1\nX-B: 2").text()),
+                arguments(
+                        "a NUL in a value",
+                        400,
+                        ClientRequest.get("/a", "X-A: 1\0 2").text()),
                 arguments(
                         "a long target",
                         414,
-                        Ask.get("/" + "a".repeat(DecodedFields.MAX_LINE_BYTES)).text()),
+                        ClientRequest.get("/" + "a".repeat(DecodedFields.MAX_LINE_BYTES))
+                                .text()),
                 arguments(
                         "a large header",
                         431,
-                        Ask.get("/a", "Cookie: " + "a".repeat(DecodedFields.MAX_HEADER_BYTES))
+                        ClientRequest.get("/a", "Cookie: " + "a".repeat(DecodedFields.MAX_HEADER_BYTES))
                                 .text()),
                 arguments(
                         "many headers",
                         431,
-                        Ask.get(
+                        ClientRequest.get(
                                         "/a",
                                         Collections.nCopies(DecodedFields.MAX_FIELDS, "A: 1")
                                                 .toArray(String[]::new))
                                 .text()),
-                arguments("CONNECT", 501, Ask.of("CONNECT", "shop.test:443").text()),
+                arguments(
+                        "CONNECT",
+                        501,
+                        ClientRequest.of("CONNECT", "shop.test:443").text()),
                 arguments("another version", 505, "GET /a HTTP/3.0\r\nHost: a\r\n\r\n"));
     }
 
     @ParameterizedTest(name = "{0}")
     @MethodSource
     void refused(String what, int status, String request, Stage stage) {
-        Client client =
-                stage.connect().write(request + Ask.get("/smuggled").text()).halfClose();
+        Client client = stage.connect()
+                .write(request + ClientRequest.get("/smuggled").text())
+                .halfClose();
 
         Response response = client.read();
 
@@ -116,7 +144,7 @@ class RefusalsTest {
     void aMalformedChunkEndsTheConnection(String chunk, Stage stage) {
         Client client = stage.connect()
                 .write(post(chunk + EMPTY_CHUNKS, "Transfer-Encoding: chunked")
-                        + Ask.get("/smuggled").text())
+                        + ClientRequest.get("/smuggled").text())
                 .halfClose();
 
         assertThat(client.read().status()).isEqualTo(400);
@@ -126,12 +154,13 @@ class RefusalsTest {
 
     @OnOneNode
     void aRefusalNeverRepeatsWhatWasSent(Stage stage) {
-        assertThat(stage.send(Ask.get("/a", "Authorization hunter2")).text()).doesNotContain("hunter2");
+        assertThat(stage.send(ClientRequest.get("/a", "Authorization hunter2")).text())
+                .doesNotContain("hunter2");
     }
 
     @OnOneNode
     void theAnswersBeforeARefusedRequestAreStillSent(Stage stage) {
-        Client client = stage.connect().write(Ask.get("/a").text() + "nonsense\r\n\r\n");
+        Client client = stage.connect().write(ClientRequest.get("/a").text() + "nonsense\r\n\r\n");
 
         assertThat(List.of(client.read().status(), client.read().status())).containsExactly(404, 400);
     }
@@ -165,6 +194,6 @@ class RefusalsTest {
     }
 
     private static String post(String body, String... headerLines) {
-        return Ask.of("POST", "/a", headerLines).text() + body;
+        return ClientRequest.of("POST", "/a", headerLines).text() + body;
     }
 }

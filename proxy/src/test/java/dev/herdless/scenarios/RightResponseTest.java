@@ -5,13 +5,13 @@ import static dev.herdless.scenarios.Operator.getAndExplain;
 import static dev.herdless.scenarios.Operator.warm;
 import static dev.herdless.scenarios.Versions.echoing;
 import static dev.herdless.scenarios.Versions.numbered;
-import static dev.herdless.testing.Answer.ok;
 import static dev.herdless.testing.Given.lines;
+import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.testing.Answer;
-import dev.herdless.testing.Ask;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
+import dev.herdless.testing.OriginResponse;
 import dev.herdless.testing.Response;
 import dev.herdless.testing.Stage;
 import dev.herdless.testing.Stages;
@@ -60,7 +60,7 @@ class RightResponseTest {
         stage.defaults(IGNORING);
         var gate = stage.origin().holding("/old", call -> movedTo(call.target().replace("old", "new")));
         List<String> queries = List.of("?utm_id=1", "", "?utm_id=2", "");
-        var crowd = stage.crowd(4, i -> Ask.get("/old" + queries.get(i)));
+        var crowd = stage.crowd(4, i -> ClientRequest.get("/old" + queries.get(i)));
 
         stage.openOnceWaiting(gate, 3);
 
@@ -91,7 +91,7 @@ class RightResponseTest {
 
         assertThat(compressed.header("Content-Encoding")).isEqualTo("gzip");
         assertThat(got).startsWith("W/");
-        assertThat(stage.send(Ask.of("PUT", "/other", "If-Match: W/\"x\", " + got))
+        assertThat(stage.send(ClientRequest.of("PUT", "/other", "If-Match: W/\"x\", " + got))
                         .text())
                 .isEqualTo("for W/\"x\", " + etag);
         assertThat(stage.get("/a", "If-None-Match: " + got).status()).isEqualTo(304);
@@ -104,7 +104,7 @@ class RightResponseTest {
                 .origin()
                 .on(
                         "/a",
-                        call -> Answer.status(call.header("If-None-Match") == null ? 200 : 304)
+                        call -> OriginResponse.status(call.header("If-None-Match") == null ? 200 : 304)
                                 .header("ETag", "\"1\"")
                                 .header(policy, "script-src 'nonce-n" + call.number() + "'")
                                 .body("n" + call.number()));
@@ -167,7 +167,7 @@ class RightResponseTest {
         stage.clock().advanceSeconds(200);
         var gate = stage.origin().holding("/poll", numbered("Cache-Control: no-store"));
 
-        var polls = stage.crowd(6, Ask.get("/poll"));
+        var polls = stage.crowd(6, ClientRequest.get("/poll"));
 
         gate.awaitArrivals(6).open();
         assertThat(polls.texts()).doesNotHaveDuplicates();
@@ -180,7 +180,7 @@ class RightResponseTest {
         stage.settleFleet();
         stage.clock().advanceSeconds(10);
         var gate = stage.origin().holding("/launch", numbered("Cache-Control: max-age=60"));
-        var crowd = stage.crowd(6, Ask.get("/launch"));
+        var crowd = stage.crowd(6, ClientRequest.get("/launch"));
 
         stage.openOnceWaiting(gate, 5);
 
@@ -198,7 +198,7 @@ class RightResponseTest {
         assertThat(stage.get(stage.node(2), "/a").text()).isEqualTo("v2");
     }
 
-    private static Answer movedTo(String location) {
-        return Answer.status(301).header("Location", location);
+    private static OriginResponse movedTo(String location) {
+        return OriginResponse.status(301).header("Location", location);
     }
 }

@@ -3,13 +3,13 @@ package dev.herdless.scenarios;
 import static dev.herdless.scenarios.Versions.echoing;
 import static dev.herdless.scenarios.Versions.numbered;
 import static dev.herdless.scenarios.Versions.unchanging;
-import static dev.herdless.testing.Answer.ok;
 import static dev.herdless.testing.Given.lines;
+import static dev.herdless.testing.OriginResponse.ok;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.cache.Cache;
-import dev.herdless.testing.Ask;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
 import dev.herdless.testing.Received;
@@ -30,7 +30,7 @@ class SharingTest {
     void waitersNeverGetAnotherClientsCookie(Stage stage) {
         stage.defaults("ttl: 1m");
         var gate = stage.origin().holding("/login", call -> ok().header("Set-Cookie", "id=" + call.number()));
-        var crowd = stage.crowd(20, Ask.get("/login"));
+        var crowd = stage.crowd(20, ClientRequest.get("/login"));
 
         stage.openOnceWaiting(gate, 19);
 
@@ -57,7 +57,7 @@ class SharingTest {
     void anAnswerThatMayNotBeSharedGoesToItsRequesterAlone(String headers, String reason, Stage stage) {
         stage.defaults("ttl: 1m");
         var gate = stage.origin().holding("/a", numbered(lines(headers)));
-        var crowd = stage.crowd(4, Ask.get("/a"));
+        var crowd = stage.crowd(4, ClientRequest.get("/a"));
 
         stage.openOnceWaiting(gate, 3);
 
@@ -73,7 +73,7 @@ class SharingTest {
         var gate = stage.origin()
                 .holding("/a", call -> unchanging().apply(call).header("Set-Cookie", "id=" + call.number()));
         stage.clock().advanceSeconds(11);
-        var crowd = stage.crowd(6, Ask.get("/a"));
+        var crowd = stage.crowd(6, ClientRequest.get("/a"));
 
         stage.openOnceWaiting(gate, 5);
 
@@ -96,7 +96,7 @@ class SharingTest {
     void dropSetCookieSharesTheAnswerWithoutIt(Stage stage) {
         stage.defaults("ttl: 1m, drop_set_cookie: true");
         var gate = stage.origin().holding("/a", numbered("Set-Cookie: a=1", "Set-Cookie: b=2"));
-        var crowd = stage.crowd(6, Ask.get("/a"));
+        var crowd = stage.crowd(6, ClientRequest.get("/a"));
 
         stage.openOnceWaiting(gate, 5);
 
@@ -117,7 +117,7 @@ class SharingTest {
     void waitersOfOtherVariantsRegroupAndFetchSideBySide(Stage stage) {
         stage.defaults("");
         var gate = stage.origin().holding("/a", echoing("X-Region", "Cache-Control: max-age=60", "Vary: X-Region"));
-        var crowd = stage.crowd(30, i -> Ask.get("/a", "X-Region: r" + i / 10));
+        var crowd = stage.crowd(30, i -> ClientRequest.get("/a", "X-Region: r" + i / 10));
         stage.awaitWaiting(29);
 
         gate.let(1).awaitArrivals(3).open();

@@ -1,11 +1,11 @@
 package dev.herdless.scenarios;
 
 import static dev.herdless.scenarios.Versions.numbered;
-import static dev.herdless.testing.Answer.ok;
+import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.testing.Ask;
 import dev.herdless.testing.Client;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.Gate;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
@@ -27,7 +27,7 @@ class StaleTest {
         var gate = stage.origin().holding("/a", numbered());
         stage.clock().advanceSeconds(72);
 
-        var crowd = stage.crowd(30, Ask.get("/a"));
+        var crowd = stage.crowd(30, ClientRequest.get("/a"));
         assertThat(crowd.texts()).containsOnly("v1");
         assertThat(crowd.headers("Cache-Status"))
                 .contains("herdless; hit; ttl=-12; detail=memory")
@@ -45,7 +45,7 @@ class StaleTest {
         stage.fill("/a");
         var gate = stage.origin().holding("/a", numbered());
         stage.clock().advanceSeconds(120);
-        var crowd = stage.crowd(9, Ask.get("/a"));
+        var crowd = stage.crowd(9, ClientRequest.get("/a"));
 
         stage.openOnceWaiting(gate, 8);
 
@@ -82,7 +82,7 @@ class StaleTest {
         stage.fill("/a");
         var gate = stage.origin().holding("/a", numbered(502));
         stage.clock().advanceSeconds(61);
-        var crowd = stage.crowd(9, Ask.get("/a"));
+        var crowd = stage.crowd(9, ClientRequest.get("/a"));
 
         stage.openOnceWaiting(gate, 8);
 
@@ -149,7 +149,7 @@ class StaleTest {
         var gate = stage.origin().holding("/late", numbered());
 
         assertThat(stage.get("/cut").cacheStatus()).isEqualTo("herdless; fwd=stale; fwd-status=502; ttl=-1");
-        Client late = stage.connect().send(Ask.get("/late"));
+        Client late = stage.connect().send(ClientRequest.get("/late"));
         gate.awaitArrivals(1);
         stage.clock().advanceSeconds(5);
         assertThat(late.read().cacheStatus()).isEqualTo("herdless; fwd=stale; fwd-status=504; ttl=-6");
@@ -203,7 +203,7 @@ class StaleTest {
         stage.fill("/a");
         var gate = stage.origin().holding("/a", numbered(400));
         stage.clock().advanceSeconds(61);
-        stage.crowd(3, Ask.get("/a")).responses();
+        stage.crowd(3, ClientRequest.get("/a")).responses();
 
         stage.openOnceWaiting(gate, stage.nodes().size() - 1);
         stage.settle();
@@ -224,7 +224,7 @@ class StaleTest {
                 .holding("/busy", numbered());
         stage.fill("/a");
         stage.clock().advanceSeconds(11);
-        stage.connect().send(Ask.get("/busy"));
+        stage.connect().send(ClientRequest.get("/busy"));
         gate.awaitArrivals(1);
 
         Response cold = stage.get("/cold");
@@ -249,7 +249,7 @@ class StaleTest {
         stage.fill("/a");
         stage.clock().advanceSeconds(60);
 
-        var crowd = stage.crowd(6, Ask.get("/a"));
+        var crowd = stage.crowd(6, ClientRequest.get("/a"));
 
         assertThat(crowd.texts()).containsOnly("good");
         assertThat(crowd.headers("Cache-Status")).allMatch(status -> status.contains("fwd-status=504"));

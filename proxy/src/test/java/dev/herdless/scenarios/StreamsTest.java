@@ -1,12 +1,12 @@
 package dev.herdless.scenarios;
 
-import static dev.herdless.testing.Answer.ok;
+import static dev.herdless.testing.OriginResponse.ok;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.herdless.testing.Ask;
 import dev.herdless.testing.Client;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.Gate;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
@@ -49,8 +49,8 @@ class StreamsTest {
             gate.pass();
             wire.chunk("data: 2\n\n").in().read();
         });
-        List<Client> clients =
-                stage.crowd(2, Ask.get("/events", "Accept-Encoding: gzip")).clients();
+        List<Client> clients = stage.crowd(2, ClientRequest.get("/events", "Accept-Encoding: gzip"))
+                .clients();
         stage.awaitWaiting(1);
 
         gate.let(1).awaitArrivals(3).let(2);
@@ -78,7 +78,7 @@ class StreamsTest {
             }
             wire.cut();
         });
-        Client client = stage.connect().send(Ask.get("/huge"));
+        Client client = stage.connect().send(ClientRequest.get("/huge"));
         Response head = client.readHead();
 
         assertThat(onceStalled(sent)).isLessThan(HUGE_BYTES / 2);
@@ -95,7 +95,7 @@ class StreamsTest {
         });
         AtomicLong sent = new AtomicLong();
         Client client = stage.connect()
-                .send(Ask.of(
+                .send(ClientRequest.of(
                         "POST", "/huge", withLength ? "Content-Length: " + HUGE_BYTES : "Transfer-Encoding: chunked"));
         CompletableFuture.runAsync(() -> {
             client.write(withLength ? "" : Integer.toHexString(HUGE_BYTES) + "\r\n");
@@ -116,7 +116,7 @@ class StreamsTest {
     void aStalledReaderOfALargeFillHoldsUpNobodyElse(Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/large", ok().body(new byte[15 << 20]));
 
-        stage.connect().send(Ask.get("/large")).readHead();
+        stage.connect().send(ClientRequest.get("/large")).readHead();
 
         assertThat(stage.get("/large").body().length).isEqualTo(15 << 20);
         assertThat(stage.origin().calls()).hasSize(1);
@@ -162,11 +162,11 @@ class StreamsTest {
     void aDeclinedUpgradeOpensNoTunnel(Stage stage) {
         Client client = stage.connect();
 
-        assertThat(client.exchange(Ask.get("/a", "Connection: Upgrade", "Upgrade: websocket"))
+        assertThat(client.exchange(ClientRequest.get("/a", "Connection: Upgrade", "Upgrade: websocket"))
                         .status())
                 .isEqualTo(404);
 
-        assertThat(client.exchange(Ask.get("/b")).cacheStatus()).startsWith("herdless");
+        assertThat(client.exchange(ClientRequest.get("/b")).cacheStatus()).startsWith("herdless");
     }
 
     /** Just enough of RFC 6455: it greets in the same write as its 101, and then returns short frames unmasked. */

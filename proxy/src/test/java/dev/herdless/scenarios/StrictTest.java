@@ -1,15 +1,15 @@
 package dev.herdless.scenarios;
 
 import static dev.herdless.scenarios.Versions.numbered;
-import static dev.herdless.testing.Answer.ok;
+import static dev.herdless.testing.OriginResponse.ok;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.testing.Answer;
-import dev.herdless.testing.Ask;
 import dev.herdless.testing.Client;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
+import dev.herdless.testing.OriginResponse;
 import dev.herdless.testing.RedisServer;
 import dev.herdless.testing.Response;
 import dev.herdless.testing.Stage;
@@ -30,7 +30,7 @@ class StrictTest {
                 .origin()
                 .on("/stock", numbered("Cache-Control: stale-while-revalidate=600, stale-if-error=600"));
         assertThat(stage.fill("/stock")).extracting(Response::text).containsOnly("v1");
-        stage.setChance(Double.MIN_VALUE);
+        stage.setRandomDraw(Double.MIN_VALUE);
 
         stage.clock().advanceMillis(59_999);
         assertThat(stage.get(stage.node(0), "/stock").text()).isEqualTo("v1");
@@ -45,8 +45,15 @@ class StrictTest {
     @OnEveryFleet
     void anyWriteVoidsEveryQueryOfItsPathWhateverItsOutcome(Stage stage) {
         stage.defaults(STRICT);
-        Map<String, Answer> outcomes =
-                Map.of("POST", ok(), "PUT", Answer.status(409), "PATCH", Answer.status(500), "DELETE", Answer.none());
+        Map<String, OriginResponse> outcomes = Map.of(
+                "POST",
+                ok(),
+                "PUT",
+                OriginResponse.status(409),
+                "PATCH",
+                OriginResponse.status(500),
+                "DELETE",
+                OriginResponse.none());
 
         outcomes.forEach((method, outcome) -> {
             stage.origin()
@@ -57,7 +64,7 @@ class StrictTest {
             String other = stage.fill("/stock?size=m").get(0).text();
             assertThat(other).isNotEqualTo(old);
 
-            stage.send(stage.node(0), Ask.of(method, "/stock?order=1"));
+            stage.send(stage.node(0), ClientRequest.of(method, "/stock?order=1"));
 
             assertThat(stage.get(stage.node(1), "/stock?size=s").text())
                     .as(method)
@@ -78,7 +85,7 @@ class StrictTest {
         for (int round = 1; round <= 30; round++) {
             assertThat(stage.get(stage.node(round + 1), "/stock").text()).isEqualTo("v" + round);
             assertThat(stage.get(stage.node(round + 2), "/stock").text()).isEqualTo("v" + round);
-            stage.send(stage.node(round), Ask.post("/orders", "{}"));
+            stage.send(stage.node(round), ClientRequest.post("/orders", "{}"));
         }
     }
 
@@ -86,12 +93,12 @@ class StrictTest {
     void aReadAfterAWriteNeverJoinsAFetchFromBeforeIt(Stage stage) {
         stage.defaults(STRICT);
         var gate = stage.origin().holding("/stock", numbered());
-        Client before = stage.connect(stage.node(0)).send(Ask.get("/stock"));
+        Client before = stage.connect(stage.node(0)).send(ClientRequest.get("/stock"));
         gate.awaitArrivals(1);
         stage.origin().on("/stock", numbered());
 
-        stage.send(stage.node(1), Ask.post("/stock", "{}"));
-        var after = stage.crowd(6, Ask.get("/stock"));
+        stage.send(stage.node(1), ClientRequest.post("/stock", "{}"));
+        var after = stage.crowd(6, ClientRequest.get("/stock"));
         gate.open();
 
         assertThat(before.read().text()).isEqualTo("v1");
@@ -103,10 +110,10 @@ class StrictTest {
     void aWaiterGets503AtMaxWait(Stage stage) {
         stage.defaults("consistency: strict, ttl: 1m, max_wait: 100ms");
         var gate = stage.origin().holding("/stock", numbered());
-        stage.connect().send(Ask.get("/stock"));
+        stage.connect().send(ClientRequest.get("/stock"));
         gate.awaitArrivals(1);
 
-        var waiters = stage.crowd(3, Ask.get("/stock"));
+        var waiters = stage.crowd(3, ClientRequest.get("/stock"));
 
         assertThat(waiters.statuses()).containsOnly(503);
         assertThat(waiters.headers("Retry-After")).hasSize(3);
@@ -128,14 +135,15 @@ class StrictTest {
                 Stage stage = Stage.threeNodes(redis)) {
             stage.defaults(STRICT).origin().on("/held", numbered());
             stage.fill("/held");
-            assertThat(stage.send(Ask.post("/other", "{}")).cacheStatus())
+            assertThat(stage.send(ClientRequest.post("/other", "{}")).cacheStatus())
                     .isEqualTo("herdless; fwd=bypass; detail=method");
 
             redis.kill();
 
             assertThat(stage.fill("/held")).extracting(Response::text).containsExactly("v2", "v3", "v4");
             assertThat(stage.get("/held").cacheStatus()).endsWith("detail=redis-down");
-            assertThat(stage.send(Ask.post("/held", "{}")).cacheStatus()).endsWith("detail=invalidation-unconfirmed");
+            assertThat(stage.send(ClientRequest.post("/held", "{}")).cacheStatus())
+                    .endsWith("detail=invalidation-unconfirmed");
             assertOnlyLaterFetchesAreShared(stage);
         }
     }
@@ -159,12 +167,12 @@ class StrictTest {
             List<Client> readers = stage.nodes().stream().map(stage::connect).toList();
 
             for (int round = 1; round <= 10_000; round++) {
-                Client writer = clients.get(round % 3).send(Ask.of("POST", "/stock"));
-                Client beside = readers.get((round + 1 + round / 3 % 2) % 3).send(Ask.get("/stock"));
+                Client writer = clients.get(round % 3).send(ClientRequest.of("POST", "/stock"));
+                Client beside = readers.get((round + 1 + round / 3 % 2) % 3).send(ClientRequest.get("/stock"));
                 assertThat(writer.read().cacheStatus()).endsWith("detail=method");
 
                 assertThat(clients.get((round + 1) % 3)
-                                .exchange(Ask.get("/stock"))
+                                .exchange(ClientRequest.get("/stock"))
                                 .text())
                         .isEqualTo("" + round);
                 assertThat(Integer.parseInt(beside.read().text())).isBetween(round - 1, round);
@@ -177,9 +185,9 @@ class StrictTest {
     private static void assertOnlyLaterFetchesAreShared(Stage stage) {
         var node = stage.node(0);
         var gate = stage.origin().holding("/stock", numbered());
-        Client first = stage.connect(node).send(Ask.get("/stock"));
+        Client first = stage.connect(node).send(ClientRequest.get("/stock"));
         gate.awaitArrivals(1);
-        List<Client> later = Stream.generate(() -> stage.connect(node).send(Ask.get("/stock")))
+        List<Client> later = Stream.generate(() -> stage.connect(node).send(ClientRequest.get("/stock")))
                 .limit(5)
                 .toList();
         stage.awaitWaiting(5);

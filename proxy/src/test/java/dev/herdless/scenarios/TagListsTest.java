@@ -1,10 +1,10 @@
 package dev.herdless.scenarios;
 
 import static dev.herdless.scenarios.Versions.numbered;
-import static dev.herdless.testing.Answer.ok;
+import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.testing.Ask;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
 import dev.herdless.testing.Response;
@@ -53,7 +53,7 @@ class TagListsTest {
                 .on("/order", ok().header("Cache-Group-Invalidation", "stock product-1"));
         stage.fill("/a");
 
-        stage.send(Ask.post("/order", "1"));
+        stage.send(ClientRequest.post("/order", "1"));
 
         assertThat(stage.get("/a").text()).isEqualTo("v2");
     }

@@ -2,13 +2,13 @@ package dev.herdless.scenarios;
 
 import static dev.herdless.scenarios.Versions.numbered;
 import static dev.herdless.scenarios.Versions.unchanging;
-import static dev.herdless.testing.Answer.ok;
 import static dev.herdless.testing.Given.lines;
+import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.cache.Cache;
-import dev.herdless.testing.Ask;
 import dev.herdless.testing.Client;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
 import dev.herdless.testing.Response;
@@ -136,13 +136,13 @@ class ValidatorsTest {
         stage.fill("/a");
         Client client = stage.connect();
 
-        Response response = client.exchange(Ask.get("/a", lines(headers)));
+        Response response = client.exchange(ClientRequest.get("/a", lines(headers)));
 
         assertThat(response.status()).isEqualTo(status);
         assertThat(response.text()).isEqualTo(Objects.toString(body, ""));
         assertThat(response.header("Content-Range")).isEqualTo(range);
         assertThat(response.header("ETag")).isEqualTo("\"1\"");
-        assertThat(client.exchange(Ask.get("/a")).text())
+        assertThat(client.exchange(ClientRequest.get("/a")).text())
                 .as("the next on that connection")
                 .isEqualTo("0123456789");
         assertThat(stage.origin().calls()).hasSize(1);
@@ -156,11 +156,11 @@ class ValidatorsTest {
         stage.fill("/a");
         Client client = stage.connect();
 
-        Response head = client.exchange(Ask.of("HEAD", "/a"));
+        Response head = client.exchange(ClientRequest.of("HEAD", "/a"));
 
         assertThat(head.headerLines())
                 .contains("Content-Length: 100000")
-                .isEqualTo(client.exchange(Ask.get("/a")).headerLines());
+                .isEqualTo(client.exchange(ClientRequest.get("/a")).headerLines());
     }
 
     @OnOneNode

@@ -1,6 +1,6 @@
 package dev.herdless.scenarios;
 
-import dev.herdless.testing.Answer;
+import dev.herdless.testing.OriginResponse;
 import dev.herdless.testing.Received;
 import java.util.function.Function;
 
@@ -8,13 +8,13 @@ import java.util.function.Function;
 final class Versions {
     private Versions() {}
 
-    static Function<Received, Answer> numbered(String... headerLines) {
+    static Function<Received, OriginResponse> numbered(String... headerLines) {
         return numbered(200, headerLines);
     }
 
-    static Function<Received, Answer> numbered(int status, String... headerLines) {
+    static Function<Received, OriginResponse> numbered(int status, String... headerLines) {
         return call -> {
-            Answer answer = Answer.status(status).body("v" + call.number());
+            OriginResponse answer = OriginResponse.status(status).body("v" + call.number());
             for (String line : headerLines) {
                 answer.header(line.split(": ", 2)[0], line.split(": ", 2)[1]);
             }
@@ -23,12 +23,12 @@ final class Versions {
     }
 
     /** Says which value of a request header each answer was made for. */
-    static Function<Received, Answer> echoing(String requestHeader, String... headerLines) {
+    static Function<Received, OriginResponse> echoing(String requestHeader, String... headerLines) {
         return call -> numbered(headerLines).apply(call).body("for " + call.header(requestHeader));
     }
 
     /** Never changes, and says so with a 304 to whoever has its entity tag. */
-    static Function<Received, Answer> unchanging(String... headerLines) {
+    static Function<Received, OriginResponse> unchanging(String... headerLines) {
         return call -> numbered("\"1\"".equals(call.header("If-None-Match")) ? 304 : 200, headerLines)
                 .apply(call)
                 .header("ETag", "\"1\"")

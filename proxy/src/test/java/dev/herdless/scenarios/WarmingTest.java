@@ -1,15 +1,15 @@
 package dev.herdless.scenarios;
 
 import static dev.herdless.scenarios.Versions.numbered;
-import static dev.herdless.testing.Answer.ok;
+import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.cache.Cache;
-import dev.herdless.cache.Warmed;
+import dev.herdless.cache.WarmOutcome;
 import dev.herdless.http.Reason;
 import dev.herdless.http.Request;
-import dev.herdless.testing.Ask;
 import dev.herdless.testing.Client;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
 import dev.herdless.testing.Response;
@@ -22,7 +22,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class WarmingTest {
-    private static final Warmed STORED = new Warmed(200, null);
+    private static final WarmOutcome STORED = new WarmOutcome(200, null);
 
     @OnEveryFleet
     void oneFetchWarmsTheFleetForTheClientsThatAskAlike(Stage stage) {
@@ -52,7 +52,7 @@ class WarmingTest {
     @OnEveryFleet
     void aPinStaysFreshUntilItIsWarmedAgainOrPurged(Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/chart", numbered());
-        stage.setChance(Double.MIN_VALUE);
+        stage.setRandomDraw(Double.MIN_VALUE);
 
         warm(stage, true, Map.of());
         stage.clock().advance(Duration.ofDays(400));
@@ -95,7 +95,7 @@ class WarmingTest {
         warm(stage, true, Map.of());
         Client client = stage.connect();
 
-        IntStream.range(0, 400).forEach(i -> client.exchange(Ask.get("/other?" + i / 4)));
+        IntStream.range(0, 400).forEach(i -> client.exchange(ClientRequest.get("/other?" + i / 4)));
 
         assertThat(stage.get("/chart").cacheStatus()).contains("hit");
         assertThat(stage.total(Cache.Stats::bytes)).isLessThanOrEqualTo(1 << 20);
@@ -107,7 +107,7 @@ class WarmingTest {
         warm(stage, true, Map.of());
         stage.origin().on("/chart", numbered(500, "Cache-Control: max-age=60"));
 
-        assertThat(warm(stage, true, Map.of())).isEqualTo(new Warmed(500, Reason.ORIGIN_ERROR));
+        assertThat(warm(stage, true, Map.of())).isEqualTo(new WarmOutcome(500, Reason.ORIGIN_ERROR));
 
         assertThat(stage.fill("/chart")).extracting(Response::text).containsOnly("v1");
     }
@@ -121,8 +121,8 @@ class WarmingTest {
         assertThat(stage.total(Cache.Stats::entries)).isZero();
     }
 
-    private static Warmed warm(Stage stage, boolean pin, Map<String, String> headers) {
-        Request request = Request.of(HttpMethod.GET, "http://" + Ask.HOST + "/chart", headers);
+    private static WarmOutcome warm(Stage stage, boolean pin, Map<String, String> headers) {
+        Request request = Request.of(HttpMethod.GET, "http://" + ClientRequest.HOST + "/chart", headers);
         return stage.node(0).cache().warm(request, pin).toCompletableFuture().join();
     }
 }

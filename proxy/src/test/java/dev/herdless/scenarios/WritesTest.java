@@ -5,11 +5,11 @@ import static dev.herdless.testing.Given.lines;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.cache.Cache;
-import dev.herdless.testing.Answer;
-import dev.herdless.testing.Ask;
 import dev.herdless.testing.Client;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
+import dev.herdless.testing.OriginResponse;
 import dev.herdless.testing.Response;
 import dev.herdless.testing.Stage;
 import dev.herdless.testing.Stages;
@@ -37,7 +37,7 @@ class WritesTest {
                                 "Content-Location: http://shop.test/status",
                                 "Cache-Group-Invalidation: \"orders\""));
 
-        stage.send(stage.node(0), Ask.post("/orders", "{}"));
+        stage.send(stage.node(0), ClientRequest.post("/orders", "{}"));
 
         for (String target : voided) {
             assertThat(stage.get(stage.node(0), target).text()).as(target).isNotEqualTo("v1");
@@ -74,7 +74,7 @@ class WritesTest {
         stage.fill("/a/1");
         stage.origin().on("/*", numbered(status, lines(answered)));
 
-        stage.send(Ask.of(method, target, lines(asked)));
+        stage.send(ClientRequest.of(method, target, lines(asked)));
 
         assertThat(stage.get("/a/1").cacheStatus().contains("hit")).isEqualTo(!voids);
     }
@@ -87,7 +87,7 @@ class WritesTest {
                 .on("/new", numbered(201, "Location: " + stage.origin().url() + "/a"));
         stage.fill("/a");
 
-        stage.send(Ask.post("/new", "{}"));
+        stage.send(ClientRequest.post("/new", "{}"));
 
         assertThat(stage.get("/a").text()).isEqualTo("v2");
     }
@@ -97,7 +97,7 @@ class WritesTest {
         stage.defaults("ttl: 1h").origin().on("/a", numbered());
         stage.fill("/a");
         var gate = stage.origin().holding("/a", numbered());
-        Client writer = stage.connect().send(Ask.post("/a", "{}"));
+        Client writer = stage.connect().send(ClientRequest.post("/a", "{}"));
         gate.awaitArrivals(1);
 
         writer.hangUp();
@@ -111,11 +111,11 @@ class WritesTest {
     void aReadThatBeganBeforeAWriteIsNotStoredAfterIt(Stage stage) {
         stage.defaults("ttl: 1h");
         var gate = stage.origin().holding("/a", numbered());
-        Client reader = stage.connect(stage.node(0)).send(Ask.get("/a"));
+        Client reader = stage.connect(stage.node(0)).send(ClientRequest.get("/a"));
         gate.awaitArrivals(1);
         stage.origin().on("/a", numbered());
 
-        stage.send(stage.node(1), Ask.post("/a", "{}"));
+        stage.send(stage.node(1), ClientRequest.post("/a", "{}"));
         gate.open();
 
         assertThat(reader.read().text()).isEqualTo("v1");
@@ -126,7 +126,7 @@ class WritesTest {
     void aNodeKeepsAPostsAnswerOnceItsOwnPurgeIsThrough(Stage stage) {
         stage.origin().on("/a", numbered("Cache-Control: max-age=60", "Content-Location: /a"));
 
-        stage.send(stage.node(0), Ask.post("/a", "{}"));
+        stage.send(stage.node(0), ClientRequest.post("/a", "{}"));
 
         assertThat(stage.get(stage.node(0), "/a").text()).isEqualTo("v1");
     }
@@ -135,11 +135,11 @@ class WritesTest {
     @CsvSource({"/other, v1", "/a, v3"})
     void aPostsAnswerYieldsOnlyToAnotherWriteOfItsUrl(String written, String served, Stage stage) {
         var gate = stage.origin().holding("/a", numbered("Cache-Control: max-age=60", "Content-Location: /a"));
-        Client poster = stage.connect(stage.node(0)).send(Ask.post("/a", "{}"));
+        Client poster = stage.connect(stage.node(0)).send(ClientRequest.post("/a", "{}"));
         gate.awaitArrivals(1);
         stage.origin().on("/a", numbered()).on("/other", numbered());
 
-        stage.send(Ask.post(written, "{}"));
+        stage.send(ClientRequest.post(written, "{}"));
         gate.open();
         poster.read();
 
@@ -150,12 +150,12 @@ class WritesTest {
     void aPostsAnswerServesGetsOnlyIfItSaysThatItIsTheUrlsContent(Stage stage) {
         stage.origin().on("/*", numbered("Cache-Control: max-age=60", "Content-Location: /a"));
 
-        stage.send(Ask.post("/b", "{}"));
-        stage.send(Ask.post("/a", "{}"));
+        stage.send(ClientRequest.post("/b", "{}"));
+        stage.send(ClientRequest.post("/a", "{}"));
         assertThat(stage.get("/a").text()).isEqualTo("v1");
         assertThat(stage.get("/b").text()).isEqualTo("v2");
 
-        stage.send(Ask.post("/a", "{}", "Authorization: ann"));
+        stage.send(ClientRequest.post("/a", "{}", "Authorization: ann"));
         assertThat(stage.get("/a").text()).isEqualTo("v3");
     }
 
@@ -164,9 +164,9 @@ class WritesTest {
     void aWriteWhoseOutcomeIsUnknownInvalidates(int status, boolean invalidates, Stage stage) {
         stage.defaults("ttl: 1h").origin().on("/a", numbered());
         stage.fill("/a");
-        stage.origin().on("/a", status == 0 ? Answer.none() : Answer.status(status));
+        stage.origin().on("/a", status == 0 ? OriginResponse.none() : OriginResponse.status(status));
 
-        stage.send(Ask.post("/a", "{}"));
+        stage.send(ClientRequest.post("/a", "{}"));
 
         assertThat(stage.total(Cache.Stats::entries)).isEqualTo(invalidates ? 0 : 1);
     }
@@ -177,7 +177,7 @@ class WritesTest {
         stage.fill("/a");
         stage.origin().stop();
 
-        assertThat(stage.send(Ask.post("/a", "{}")).status()).isEqualTo(502);
+        assertThat(stage.send(ClientRequest.post("/a", "{}")).status()).isEqualTo(502);
 
         assertThat(stage.get("/a").text()).isEqualTo("v1");
     }
@@ -187,7 +187,7 @@ class WritesTest {
         stage.start("routes: [{path: /stock/*, ttl: 1h}]").origin().on("/*", numbered());
         stage.fill("/stock/7");
 
-        stage.send(Ask.post("/Stock/7;v=1", "{}"));
+        stage.send(ClientRequest.post("/Stock/7;v=1", "{}"));
 
         assertThat(stage.get("/stock/7").text()).isEqualTo("v2");
     }
@@ -198,18 +198,18 @@ class WritesTest {
             stage.defaults("ttl: 1h");
             var gate = stage.origin().holding("/a", numbered());
             stage.origin().on("/write", numbered(201, "Location: /a"));
-            stage.connect(stage.node(0)).send(Ask.get("/a"));
+            stage.connect(stage.node(0)).send(ClientRequest.get("/a"));
             gate.awaitArrivals(1);
-            Client reader = stage.connect(stage.node(1)).send(Ask.get("/a"));
+            Client reader = stage.connect(stage.node(1)).send(ClientRequest.get("/a"));
             stage.awaitWaiting(1);
 
-            stage.send(stage.node(2), Ask.post("/write", "{}"));
-            stage.connect(stage.node(2)).send(Ask.get("/a"));
+            stage.send(stage.node(2), ClientRequest.post("/write", "{}"));
+            stage.connect(stage.node(2)).send(ClientRequest.get("/a"));
 
             // The reader fetches beside the node that took the lease over, and keeps what it gets despite another
             // write.
             gate.awaitArrivals(3);
-            stage.send(stage.node(2), Ask.post("/write", "{}"));
+            stage.send(stage.node(2), ClientRequest.post("/write", "{}"));
             gate.open();
             assertThat(reader.read().text()).isIn("v2", "v3");
             assertThat(stage.origin().calls("/a")).hasSize(3);

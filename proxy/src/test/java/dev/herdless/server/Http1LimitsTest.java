@@ -9,7 +9,7 @@ import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Problem;
 import dev.herdless.http.ResponseHead;
-import dev.herdless.testing.Ask;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.FakeClock;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -29,7 +29,7 @@ import org.junit.jupiter.api.Test;
 
 /** Clients that are slow, silent or greedy, on a channel whose time the test moves. */
 class Http1LimitsTest {
-    private static final String GET = Ask.get("/a").text();
+    private static final String GET = ClientRequest.get("/a").text();
 
     private final EmbeddedChannel channel = new EmbeddedChannel();
     private final List<Exchange> exchanges = new ArrayList<>();
@@ -58,7 +58,7 @@ class Http1LimitsTest {
                 reader,
                 exchange -> {
                     exchanges.add(exchange);
-                    exchange.attend(() -> gone = true);
+                    exchange.listen(() -> gone = true);
                     handler.accept(exchange);
                 },
                 connections,
@@ -95,7 +95,7 @@ class Http1LimitsTest {
 
     @Test
     void anUploadMayBeSlowButNotStall() {
-        send(Ask.of("POST", "/a", "Content-Length: 100").text());
+        send(ClientRequest.of("POST", "/a", "Content-Length: 100").text());
 
         for (int i = 0; i < 5; i++) {
             pass(Patience.UPLOAD.seconds - 1);
@@ -111,7 +111,7 @@ class Http1LimitsTest {
     @Test
     void timeSpentWaitingForTheOriginIsNotHeldAgainstTheClient() {
         handler = exchange -> exchange.setReading(false);
-        send(Ask.post("/a", "x", "Content-Length: 100").text());
+        send(ClientRequest.post("/a", "x", "Content-Length: 100").text());
 
         pass(2 * Patience.NEXT_REQUEST.seconds);
 

@@ -40,7 +40,7 @@ class Http2LimitsTest {
     private final List<Exchange> exchanges = new ArrayList<>();
     private final Connections connections = new Connections(channel.eventLoop(), open);
 
-    private static final class Attendant implements Exchange.Attendant {
+    private static final class Listener implements Exchange.Listener {
         int uploadedBytes;
         boolean ended;
         boolean gone;
@@ -126,8 +126,8 @@ class Http2LimitsTest {
         client.ping();
         assertThat(client.bodySoFar(stream)).hasSize(FIRST_WINDOW_BYTES);
         assertThat(exchange.isWritable()).isFalse();
-        Attendant attendant = attend(exchange);
-        attendant.whenWritable = () -> exchange.end(new Fields());
+        Listener listener = listen(exchange);
+        listener.whenWritable = () -> exchange.end(new Fields());
 
         client.credit(stream, 100_000);
         client.ping();
@@ -156,16 +156,16 @@ class Http2LimitsTest {
     void anAnswerThatIsNeverTakenIsGivenUp() {
         Http2Client client = connect();
         int stream = client.get("/a");
-        Attendant attendant = attend(answer(last(), 100_000));
+        Listener listener = listen(answer(last(), 100_000));
 
         pass(Patience.DOWNLOAD.seconds - 1);
         client.credit(0, 1);
         client.credit(stream, 1);
         pass(Patience.DOWNLOAD.seconds - 1);
-        assertThat(attendant.gone).isFalse();
+        assertThat(listener.gone).isFalse();
         pass(2);
 
-        assertThat(attendant.gone).isTrue();
+        assertThat(listener.gone).isTrue();
         assertThat(client.resetOf(stream)).isEqualTo(Http2Error.CANCEL);
     }
 
@@ -174,21 +174,21 @@ class Http2LimitsTest {
         Http2Client client = connect();
         int stalled = client.post("/a");
         Exchange exchange = last();
-        Attendant attendant = attend(exchange);
+        Listener listener = listen(exchange);
         exchange.setReading(false);
         upload(client, stalled, 16);
         int other = client.post("/b");
-        Attendant reader = attend(last());
+        Listener reader = listen(last());
         upload(client, other, 100);
         client.ping();
 
         assertThat(reader.uploadedBytes).isEqualTo(100 * FRAME_BYTES);
-        assertThat(attendant.uploadedBytes).isZero();
+        assertThat(listener.uploadedBytes).isZero();
         assertThat(client.seen(WINDOW_UPDATE, stalled)).isEmpty();
 
         exchange.setReading(true);
 
-        assertThat(attendant.uploadedBytes).isEqualTo(16 * FRAME_BYTES);
+        assertThat(listener.uploadedBytes).isEqualTo(16 * FRAME_BYTES);
         assertThat(client.await(frame -> frame.stream() == stalled).number(0)).isEqualTo(16 * FRAME_BYTES);
     }
 
@@ -200,7 +200,7 @@ class Http2LimitsTest {
         upload(client, stream, 20);
 
         assertThat(client.resetOf(stream)).isEqualTo(Http2Error.FLOW_CONTROL_ERROR);
-        assertThat(attend(last()).gone).isTrue();
+        assertThat(listen(last()).gone).isTrue();
     }
 
     @Test
@@ -208,22 +208,22 @@ class Http2LimitsTest {
         Http2Client client = connect();
         client.data(client.post("/a"), "early", true);
 
-        Attendant attendant = attend(last());
+        Listener listener = listen(last());
 
-        assertThat(attendant.uploadedBytes).isEqualTo(5);
-        assertThat(attendant.ended).isTrue();
+        assertThat(listener.uploadedBytes).isEqualTo(5);
+        assertThat(listener.ended).isTrue();
     }
 
     @Test
     void anUploadThatStopsGets408() {
         Http2Client client = connect();
         int stream = client.post("/a");
-        Attendant attendant = attend(last());
+        Listener listener = listen(last());
 
         pass(Patience.UPLOAD.seconds + 1);
 
         assertThat(client.statusOf(stream)).isEqualTo(408);
-        assertThat(attendant.gone).isTrue();
+        assertThat(listener.gone).isTrue();
     }
 
     @Test
@@ -297,7 +297,7 @@ class Http2LimitsTest {
             client.cancel(client.get("/a"));
             pass(i % 100 == 0 ? 1 : 0);
         }
-        assertThat(attend(last()).gone).isTrue();
+        assertThat(listen(last()).gone).isTrue();
         assertThat(channel.isOpen()).isTrue();
 
         for (int i = 0; i < 1001 && channel.isOpen(); i++) {
@@ -362,10 +362,10 @@ class Http2LimitsTest {
         return exchanges.get(exchanges.size() - 1);
     }
 
-    private static Attendant attend(Exchange exchange) {
-        Attendant attendant = new Attendant();
-        exchange.attend(attendant);
-        return attendant;
+    private static Listener listen(Exchange exchange) {
+        Listener listener = new Listener();
+        exchange.listen(listener);
+        return listener;
     }
 
     private static Exchange answer(Exchange exchange, int bodyBytes) {

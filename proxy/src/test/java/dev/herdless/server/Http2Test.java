@@ -1,7 +1,7 @@
 package dev.herdless.server;
 
 import static dev.herdless.server.Http2Client.head;
-import static dev.herdless.testing.Answer.ok;
+import static dev.herdless.testing.OriginResponse.ok;
 import static io.netty.handler.codec.http2.Http2FrameTypes.GO_AWAY;
 import static io.netty.handler.codec.http2.Http2FrameTypes.HEADERS;
 import static java.util.concurrent.TimeUnit.SECONDS;

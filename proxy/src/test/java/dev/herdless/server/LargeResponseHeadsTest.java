@@ -1,13 +1,13 @@
 package dev.herdless.server;
 
-import static dev.herdless.testing.Answer.ok;
+import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.http.HeadBuffer;
-import dev.herdless.testing.Answer;
-import dev.herdless.testing.Ask;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
+import dev.herdless.testing.OriginResponse;
 import dev.herdless.testing.Response;
 import dev.herdless.testing.Stage;
 import dev.herdless.testing.Stages;
@@ -69,7 +69,7 @@ class LargeResponseHeadsTest {
         var client = stage.connect();
 
         for (int i = 0; i < 3; i++) {
-            assertThat(client.exchange(Ask.get("/a")).header("xkey")).isEqualTo("a" + word.repeat(1000));
+            assertThat(client.exchange(ClientRequest.get("/a")).header("xkey")).isEqualTo("a" + word.repeat(1000));
         }
     }
 
@@ -81,7 +81,7 @@ class LargeResponseHeadsTest {
         var client = stage.connect();
 
         for (int i = 0; i < 3; i++) {
-            assertThat(client.exchange(Ask.get("/a")).text()).isEqualTo("page");
+            assertThat(client.exchange(ClientRequest.get("/a")).text()).isEqualTo("page");
         }
         assertThat(stage.origin().connections()).isEqualTo(1);
     }
@@ -133,8 +133,8 @@ class LargeResponseHeadsTest {
                 .isEqualTo(lines);
     }
 
-    private static Answer tagged(List<String> lines) {
-        Answer answer = ok();
+    private static OriginResponse tagged(List<String> lines) {
+        OriginResponse answer = ok();
         lines.forEach(line -> answer.header("Surrogate-Key", line));
         return answer;
     }

@@ -1,14 +1,14 @@
 package dev.herdless.server;
 
-import static dev.herdless.testing.Answer.ok;
+import static dev.herdless.testing.OriginResponse.ok;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.herdless.testing.Ask;
 import dev.herdless.testing.Client;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.Logs;
 import dev.herdless.testing.OnOneNode;
 import dev.herdless.testing.Response;
@@ -156,7 +156,7 @@ class TlsTest {
         Files.copy(folder.resolve("site.crt"), folder.resolve("old.crt"));
         Client open = stage.own(
                 new Client(trusting("old.crt").sslContext().getSocketFactory().createSocket("localhost", port(stage))));
-        open.exchange(Ask.get("/a"));
+        open.exchange(ClientRequest.get("/a"));
         programs.makePair("new");
 
         Files.move(folder.resolve("new.key"), folder.resolve("site.key"), ATOMIC_MOVE);
@@ -166,7 +166,7 @@ class TlsTest {
         Stage.until("it is renewed", () -> logged("Using the new certificate") == 1);
 
         assertThat(programs.run("curl -sS --cacert site.crt " + url)).isEqualTo("A");
-        assertThat(open.exchange(Ask.get("/a")).text()).isEqualTo("A");
+        assertThat(open.exchange(ClientRequest.get("/a")).text()).isEqualTo("A");
     }
 
     @Test
@@ -188,7 +188,7 @@ class TlsTest {
         serve(stage, "site");
 
         Response response =
-                stage.own(new Client(stage.node(0).server().tlsAddress())).exchange(Ask.get("/a"));
+                stage.own(new Client(stage.node(0).server().tlsAddress())).exchange(ClientRequest.get("/a"));
 
         assertThat(response.status()).isEqualTo(400);
         assertThat(response.text()).contains("Use https://");

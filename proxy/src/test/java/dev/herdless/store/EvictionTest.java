@@ -32,7 +32,7 @@ class EvictionTest {
     private static final EncodedHead HEAD = EncodedHead.of(new ResponseHead(200, new Fields()));
     private static final Freshness A_MINUTE = new Freshness(0, 0, 60_000, 0, 0, 0, false);
 
-    private final Memory memory = new Memory(MAX_BYTES);
+    private final MemoryStore memory = new MemoryStore(MAX_BYTES);
 
     static Stream<Named<IntUnaryOperator>> traffic() {
         Random random = new Random(1);
@@ -93,8 +93,8 @@ class EvictionTest {
 
         put(variant, Body.of(new byte[10_000_000]));
 
-        assertThat(memory.peek(key(-1))).isInstanceOf(Variants.class);
-        assertThat(memory.peek(variant)).isInstanceOf(Copy.class);
+        assertThat(memory.peek(key(-1))).isInstanceOf(VaryIndex.class);
+        assertThat(memory.peek(variant)).isInstanceOf(CacheEntry.class);
     }
 
     @Test
@@ -131,10 +131,10 @@ class EvictionTest {
     }
 
     private void put(Key key, Body body) {
-        Watch watch = memory.watch(key);
+        PurgeWatch watch = memory.watch(key);
         Envelope envelope =
                 new Envelope(1, key, HEAD, body, null, List.of(), A_MINUTE, PROVENANCE, 1, watch.position());
-        memory.put(new Copy(envelope, watch.resourceDigest()), watch);
+        memory.put(new CacheEntry(envelope, watch.resourceDigest()), watch);
         memory.unwatch(watch);
     }
 

@@ -43,12 +43,12 @@ public final class Client implements AutoCloseable {
     }
 
     /** Does not wait for the answer. */
-    public Client send(Ask ask) {
+    public Client send(ClientRequest ask) {
         methods.add(ask.method());
         return write(ask.text());
     }
 
-    public Response exchange(Ask ask) {
+    public Response exchange(ClientRequest ask) {
         return send(ask).read();
     }
 

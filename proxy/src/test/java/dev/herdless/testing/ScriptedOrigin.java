@@ -73,12 +73,12 @@ public final class ScriptedOrigin implements AutoCloseable {
         return "http://127.0.0.1:" + port();
     }
 
-    public ScriptedOrigin on(String path, Answer answer) {
+    public ScriptedOrigin on(String path, OriginResponse answer) {
         return on(path, request -> answer);
     }
 
     /** Reads the whole body, after a 100 if the request expects one, and then answers. */
-    public ScriptedOrigin on(String path, Function<Received, Answer> handler) {
+    public ScriptedOrigin on(String path, Function<Received, OriginResponse> handler) {
         return raw(path, (request, wire) -> {
             wire.acceptBody();
             wire.send(handler.apply(request));
@@ -86,7 +86,7 @@ public final class ScriptedOrigin implements AutoCloseable {
     }
 
     /** As {@link #on}, but each request waits at the gate before its handler runs. */
-    public Gate holding(String path, Function<Received, Answer> handler) {
+    public Gate holding(String path, Function<Received, OriginResponse> handler) {
         Gate gate = new Gate();
         on(path, request -> {
             gate.pass();
@@ -217,7 +217,7 @@ public final class ScriptedOrigin implements AutoCloseable {
                         .map(scripts::get)
                         .orElse((request, wire) -> {
                             wire.acceptBody();
-                            wire.send(Answer.status(404));
+                            wire.send(OriginResponse.status(404));
                         });
     }
 

@@ -137,7 +137,7 @@ public final class Stage implements AutoCloseable {
     }
 
     /** What every draw gives from now on. At first it is 1, with which XFetch's formula never refreshes early. */
-    public void setChance(double draw) {
+    public void setRandomDraw(double draw) {
         chance = draw;
     }
 
@@ -158,18 +158,18 @@ public final class Stage implements AutoCloseable {
 
     /** @param headerLines such as {@code Accept: text/html} */
     public Response get(String target, String... headerLines) {
-        return send(Ask.get(target, headerLines));
+        return send(ClientRequest.get(target, headerLines));
     }
 
     public Response get(Node node, String target, String... headerLines) {
-        return send(node, Ask.get(target, headerLines));
+        return send(node, ClientRequest.get(target, headerLines));
     }
 
-    public Response send(Ask ask) {
+    public Response send(ClientRequest ask) {
         return send(node(turn.getAndIncrement()), ask);
     }
 
-    public Response send(Node node, Ask ask) {
+    public Response send(Node node, ClientRequest ask) {
         try (Client client = new Client(node.server().address())) {
             return client.exchange(ask);
         }
@@ -177,10 +177,10 @@ public final class Stage implements AutoCloseable {
 
     /** Asks each node in turn and lets its flights end, so that each holds what can be held. */
     public List<Response> fill(String target, String... headerLines) {
-        return fill(Ask.get(target, headerLines));
+        return fill(ClientRequest.get(target, headerLines));
     }
 
-    public List<Response> fill(Ask ask) {
+    public List<Response> fill(ClientRequest ask) {
         List<Response> responses = new ArrayList<>();
         for (Node node : nodes()) {
             responses.add(send(node, ask));
@@ -190,11 +190,11 @@ public final class Stage implements AutoCloseable {
     }
 
     /** This many clients ask at once. It does not wait for their answers. */
-    public Crowd crowd(int clients, Ask ask) {
+    public Crowd crowd(int clients, ClientRequest ask) {
         return crowd(clients, index -> ask);
     }
 
-    public Crowd crowd(int clients, IntFunction<Ask> asks) {
+    public Crowd crowd(int clients, IntFunction<ClientRequest> asks) {
         return new Crowd(IntStream.range(0, clients)
                 .mapToObj(index -> connect().send(asks.apply(index)))
                 .toList());

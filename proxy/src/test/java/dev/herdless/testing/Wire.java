@@ -29,7 +29,7 @@ public final class Wire {
     /** Reads the body into the request, after a 100 if it expects one. */
     public void acceptBody() throws IOException {
         if ("100-continue".equalsIgnoreCase(request.header("Expect"))) {
-            socket.getOutputStream().write(Answer.status(100).toBytes(true));
+            socket.getOutputStream().write(OriginResponse.status(100).toBytes(true));
         }
         ByteArrayOutputStream body = new ByteArrayOutputStream();
         readBody(body);
@@ -56,7 +56,7 @@ public final class Wire {
         return socket;
     }
 
-    public Wire send(Answer answer) throws IOException {
+    public Wire send(OriginResponse answer) throws IOException {
         write(answer.toBytes(request.method().equals("HEAD")));
         if (answer.closesConnection()) {
             cut();

@@ -28,7 +28,7 @@ final class FakeClient implements Exchange {
     private final Request request;
     private final FakeLoop loop;
     private final Endings endings;
-    private @Nullable Attendant attendant;
+    private @Nullable Listener listener;
     private @Nullable Begun begun;
     private boolean ended;
     private boolean gone;
@@ -41,8 +41,8 @@ final class FakeClient implements Exchange {
 
     /** On its loop. */
     void leave() {
-        if (vanish() && attendant != null) {
-            attendant.gone();
+        if (vanish() && listener != null) {
+            listener.gone();
         }
     }
 
@@ -67,9 +67,9 @@ final class FakeClient implements Exchange {
     }
 
     @Override
-    public void attend(Attendant next) {
+    public void listen(Listener next) {
         loop.requireRunning();
-        attendant = next;
+        listener = next;
         if (gone) {
             next.gone();
         }

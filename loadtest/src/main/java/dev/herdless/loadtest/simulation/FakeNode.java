@@ -1,7 +1,7 @@
 package dev.herdless.loadtest.simulation;
 
 import dev.herdless.cache.Cache;
-import dev.herdless.cache.Listener;
+import dev.herdless.cache.CacheListener;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
 import dev.herdless.http.Request;
@@ -18,7 +18,7 @@ import java.util.List;
 import java.util.Map;
 
 /** A real cache with two event loops, a worker, a thread for the fleet, and a clock of its own. */
-final class FakeNode implements Clock, Listener {
+final class FakeNode implements Clock, CacheListener {
     /** Nothing is evicted, since the checker counts on a copy to stay. */
     private static final long MEMORY_BYTES = 1 << 20;
 

@@ -16,10 +16,14 @@ record Mutant(String check, String file, String original, String replacement) {
                     "present != NO_NONCE"),
             new Mutant(
                     "Waiter: it is of the answer's variant",
-                    "cache/Visit.java",
+                    "cache/CacheLookup.java",
                     "!key.equals(copy.envelope().key())",
                     "false"),
-            new Mutant("Waiter: it came before the purge", "cache/Visit.java", "position > landed.position()", "false"),
+            new Mutant(
+                    "Waiter: it came before the purge",
+                    "cache/CacheLookup.java",
+                    "position > landed.position()",
+                    "false"),
             new Mutant(
                     "Position: a copy is held against later purges",
                     "store/PurgeLog.java",

@@ -1,6 +1,6 @@
 package dev.herdless.fleet.redis;
 
-import dev.herdless.runtime.Seldom;
+import dev.herdless.runtime.LogThrottle;
 import java.time.Duration;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Supplier;
@@ -17,7 +17,7 @@ final class Breaker {
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(2);
     private static final Duration CALM = Duration.ofSeconds(5);
 
-    private final Seldom warning = new Seldom();
+    private final LogThrottle warning = new LogThrottle();
     private final Deadlines deadlines;
     private final Supplier<CompletionStage<?>> probe;
 

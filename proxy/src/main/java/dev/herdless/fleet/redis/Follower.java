@@ -3,7 +3,7 @@ package dev.herdless.fleet.redis;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.herdless.fleet.redis.Courier.Entry;
-import dev.herdless.runtime.Seldom;
+import dev.herdless.runtime.LogThrottle;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -43,7 +43,7 @@ final class Follower {
     private final Self self;
     private final Courier courier;
     private final Runnable onCaughtUp;
-    private final Seldom gapWarning = new Seldom();
+    private final LogThrottle gapWarning = new LogThrottle();
     private final Cursor broad = new Cursor();
     private final Cursor narrow = new Cursor();
     private final List<Waiter> waiters = new ArrayList<>();

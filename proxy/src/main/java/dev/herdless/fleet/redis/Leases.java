@@ -7,7 +7,7 @@ import dev.herdless.http.Digest;
 import dev.herdless.http.Reason;
 import dev.herdless.policy.Freshness;
 import dev.herdless.policy.Key;
-import dev.herdless.policy.Storing;
+import dev.herdless.policy.StoragePolicy;
 import dev.herdless.store.Envelope;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -188,7 +188,7 @@ final class Leases {
                             .with(outcome.text())
                             .with(dropsCopy)
                             .with(lasting.text())
-                            .with(Storing.LASTING_MILLIS));
+                            .with(StoragePolicy.LASTING_MILLIS));
         }
 
         private CompletableFuture<Boolean> wasHeld(Query ending) {

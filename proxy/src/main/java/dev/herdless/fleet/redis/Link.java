@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.herdless.runtime.Seldom;
+import dev.herdless.runtime.LogThrottle;
 import io.netty.channel.EventLoop;
 import java.util.HashSet;
 import java.util.List;
@@ -33,8 +33,8 @@ final class Link {
     private final Dialer dialer;
     private final Locator locator;
     private final Meter meter = new Meter();
-    private final Seldom faultWarning = new Seldom();
-    private final Seldom refusalWarning = new Seldom();
+    private final LogThrottle faultWarning = new LogThrottle();
+    private final LogThrottle refusalWarning = new LogThrottle();
     private final Set<Runnable> whenLate = new HashSet<>();
 
     private Map<String, Consumer<String>> listeners = Map.of();

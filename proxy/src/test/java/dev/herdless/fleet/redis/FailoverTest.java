@@ -4,7 +4,7 @@ import static dev.herdless.fleet.redis.Node.eventually;
 import static dev.herdless.fleet.redis.Node.result;
 import static dev.herdless.fleet.redis.Samples.key;
 import static dev.herdless.fleet.redis.Samples.tag;
-import static dev.herdless.testing.Answer.ok;
+import static dev.herdless.testing.OriginResponse.ok;
 import static dev.herdless.testing.RedisGroup.QUICK;
 import static java.util.concurrent.CompletableFuture.runAsync;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -13,8 +13,8 @@ import static org.awaitility.Awaitility.await;
 import dev.herdless.fleet.Receipt;
 import dev.herdless.policy.Key;
 import dev.herdless.store.Envelope;
-import dev.herdless.testing.Ask;
 import dev.herdless.testing.Client;
+import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.RedisGroup;
 import dev.herdless.testing.RedisServer;
 import dev.herdless.testing.Response;
@@ -67,7 +67,8 @@ class FailoverTest {
     private static void load(Client client, AtomicBoolean running) {
         for (int i = 0; running.get(); i++) {
             String target = i % 2 == 0 ? "/hot/" + i % 20 : "/cold/" + i;
-            Response response = client.exchange(i % 25 == 0 ? Ask.post(target, "") : Ask.get(target));
+            Response response =
+                    client.exchange(i % 25 == 0 ? ClientRequest.post(target, "") : ClientRequest.get(target));
             assertThat(response.status()).isEqualTo(200);
             assertThat(response.text()).isEqualTo(target);
         }

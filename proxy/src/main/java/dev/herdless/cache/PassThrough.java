@@ -1,0 +1,278 @@
+package dev.herdless.cache;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.herdless.http.Body;
+import dev.herdless.http.CacheStatus;
+import dev.herdless.http.CacheStatus.Way;
+import dev.herdless.http.Fields;
+import dev.herdless.http.Header;
+import dev.herdless.http.Problem;
+import dev.herdless.http.Reason;
+import dev.herdless.http.Request;
+import dev.herdless.http.ResponseHead;
+import dev.herdless.origin.Call;
+import dev.herdless.origin.Origin;
+import dev.herdless.origin.OriginRequest;
+import dev.herdless.origin.Receiver;
+import dev.herdless.policy.Admission;
+import dev.herdless.policy.Forwarding;
+import dev.herdless.policy.Invalidation;
+import dev.herdless.runtime.Clock;
+import dev.herdless.store.Purge;
+import io.netty.buffer.ByteBuf;
+import io.netty.util.concurrent.ScheduledFuture;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A request that goes to the origin by itself, streaming both ways. If it may be a write, what it voids is gone
+ * before the client hears the answer. On the request's loop.
+ */
+final class PassThrough implements Receiver, Exchange.Listener {
+    /** How long an origin has to refuse an upload before the client is told to go on; many never say so themselves. */
+    private static final long CONTINUE_AFTER_MILLIS = 200;
+
+    private final Parts parts;
+    private final Routing routing;
+    private final Responder delivery;
+    private final Exchange exchange;
+    private final Request request;
+    private final CacheStatus cacheStatus;
+    private final boolean mayWrite;
+    private final ResponseStream outflow;
+    private final long startNanos;
+    private final long positionAtStart;
+    private final CompletableFuture<@Nullable Void> voided = new CompletableFuture<>();
+
+    private @Nullable ShadowRecorder shadow;
+    private @Nullable PostResponse posted;
+    private @Nullable Call call;
+    private @Nullable ScheduledFuture<?> continueTimer;
+    private boolean uploading;
+    private boolean continued;
+    private boolean clientGone;
+    private int status;
+
+    /** @param isQuery whether it is known to change nothing, whatever its method */
+    PassThrough(Parts parts, Routing routing, Responder delivery, CacheStatus cacheStatus, boolean isQuery) {
+        this.parts = parts;
+        this.routing = routing;
+        this.delivery = delivery;
+        this.exchange = delivery.exchange();
+        this.request = exchange.request();
+        this.cacheStatus = cacheStatus;
+        this.mayWrite = Invalidation.isWrite(delivery.route(), request, isQuery);
+        this.outflow = delivery.outflow();
+        this.startNanos = parts.clock().nanos();
+        this.positionAtStart = parts.memory().position();
+    }
+
+    PassThrough shadowing(Admission admission) {
+        shadow = new ShadowRecorder(request, delivery.route(), admission);
+        return this;
+    }
+
+    /**
+     * @param read as much of the request's body as has been read already
+     * @param whole whether that is all of it
+     */
+    void send(Body read, boolean whole) {
+        Fields fields = parts.forwarding().toOrigin(request);
+        boolean begun = whole || read.size() > 0;
+        if (request.hasBody() && begun) {
+            fields.remove(Header.EXPECT);
+        }
+        uploading = !whole;
+        OriginRequest sent = whole
+                ? new OriginRequest(
+                        request.method(),
+                        request.target(),
+                        request.hasBody() ? fields.remove(Header.CONTENT_LENGTH) : fields,
+                        read,
+                        0,
+                        !mayWrite)
+                : new OriginRequest(
+                        request.method(), request.target(), fields, Body.EMPTY, request.bodyLength(), false);
+        call = routing.originOf(delivery.route()).send(sent, Origin.Priority.CLIENT, exchange.loop(), this);
+        outflow.pace(call, this::cancel);
+        if (uploading && begun) {
+            call.write(read.whole());
+        } else if (uploading && request.expectsContinue()) {
+            continueTimer =
+                    exchange.loop().schedule(() -> interim(ResponseHead.CONTINUE), CONTINUE_AFTER_MILLIS, MILLISECONDS);
+        }
+        exchange.listen(this);
+    }
+
+    @Override
+    public void uploadPart(ByteBuf part) {
+        if (call == null) {
+            part.release();
+            return;
+        }
+        call.write(part);
+        if (call != null && !call.isWritable()) {
+            exchange.setReading(false);
+            uploadFlush();
+        }
+    }
+
+    @Override
+    public void uploadFlush() {
+        if (call != null) {
+            call.flush();
+        }
+    }
+
+    @Override
+    public void uploadEnd(Fields trailers) {
+        uploading = false;
+        if (call != null) {
+            call.end(trailers);
+            uploadFlush();
+        }
+    }
+
+    /** Either side may be the one that has room again, and telling the other too does no harm. */
+    @Override
+    public void writable() {
+        outflow.writable();
+        if (call != null && call.isWritable()) {
+            exchange.setReading(true);
+        }
+    }
+
+    @Override
+    public void gone() {
+        clientGone = true;
+        if (status != 0) {
+            outflow.gone();
+            delivery.abandoned(cacheStatus);
+            return;
+        }
+        delivery.abandoned(cacheStatus);
+        // A write that was sent whole may still happen, so its answer is awaited for what it voids.
+        if (!mayWrite || uploading) {
+            cancel();
+            invalidate(unanswered(false), unused -> {});
+        }
+    }
+
+    @Override
+    public void interim(ResponseHead head) {
+        if (head.status() != 100 || !continued) {
+            continued |= head.status() == 100;
+            delivery.inform(head);
+        }
+    }
+
+    @Override
+    public void head(ResponseHead head) {
+        stopContinueTimer();
+        status = head.status();
+        Forwarding.toClient(delivery.route(), request, head, parts.clock().wallMillis());
+        if (shadow != null) {
+            shadow.head(head);
+        }
+        if (clientGone) {
+            outflow.gone();
+        }
+        if (mayWrite) {
+            posted = PostResponse.of(parts, routing.routes(), delivery.route(), request, head, startNanos);
+        }
+        invalidate(mayWrite ? Invalidation.of(routing.routes(), delivery.route(), request, head) : null, how -> {
+            voided.complete(null);
+            outflow.begin(head, how);
+        });
+    }
+
+    @Override
+    public void part(ByteBuf part) {
+        if (shadow != null) {
+            shadow.add(part);
+        }
+        if (posted != null && !posted.add(part)) {
+            posted = null;
+        }
+        outflow.add(part);
+    }
+
+    @Override
+    public void flush() {
+        outflow.flush();
+    }
+
+    @Override
+    public void end(Fields trailers) {
+        PostResponse whole = posted;
+        if (whole != null) {
+            voided.thenRun(() -> whole.keep(positionAtStart));
+        }
+        long elapsedNanos = ended(status);
+        if (shadow != null) {
+            shadow.report(parts.listener(), Clock.toMillis(elapsedNanos));
+        }
+
+        outflow.end(trailers);
+    }
+
+    @Override
+    public void failed(Problem problem) {
+        ended(0);
+        if (status != 0) {
+            outflow.abort();
+        } else {
+            invalidate(unanswered(!uploading && problem.mayHaveReachedOrigin()), how -> delivery.problem(problem, how));
+        }
+    }
+
+    /** Voids what the request has changed, if anything, then goes on with the status that tells how that went. */
+    private void invalidate(@Nullable Invalidation invalidation, Consumer<CacheStatus> next) {
+        Purge purge = invalidation == null ? null : PurgeFactory.of(invalidation);
+        if (purge == null || purge.isEmpty()) {
+            next.accept(cacheStatus);
+            return;
+        }
+        Parts.then(
+                parts.fleet().invalidate(purge),
+                exchange.loop(),
+                confirmed -> next.accept(
+                        confirmed || !delivery.route().isStrict()
+                                ? cacheStatus
+                                : CacheStatus.notCached(Way.BYPASS, Reason.INVALIDATION_UNCONFIRMED)));
+    }
+
+    private @Nullable Invalidation unanswered(boolean mayHaveHappened) {
+        return mayWrite ? Invalidation.unanswered(routing.routes(), delivery.route(), request, mayHaveHappened) : null;
+    }
+
+    private void cancel() {
+        if (call != null) {
+            call.cancel();
+            ended(status == 0 ? CacheListener.CLIENT_LEFT : status);
+        }
+    }
+
+    private long ended(int originStatus) {
+        call = null;
+        stopContinueTimer();
+        long elapsedNanos = parts.clock().nanos() - startNanos;
+        parts.listener()
+                .fetched(new CacheListener.Fetched(
+                        delivery.route(),
+                        CacheListener.Trigger.BYPASS,
+                        originStatus,
+                        elapsedNanos,
+                        CacheListener.Change.NOT_COMPARED,
+                        0));
+        return elapsedNanos;
+    }
+
+    private void stopContinueTimer() {
+        if (continueTimer != null) {
+            continueTimer.cancel(false);
+        }
+    }
+}

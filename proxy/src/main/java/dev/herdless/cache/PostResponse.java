@@ -1,0 +1,96 @@
+package dev.herdless.cache;
+
+import dev.herdless.http.Body;
+import dev.herdless.http.Request;
+import dev.herdless.http.ResponseHead;
+import dev.herdless.policy.Admission;
+import dev.herdless.policy.Arrival;
+import dev.herdless.policy.Key;
+import dev.herdless.policy.KeyPolicy;
+import dev.herdless.policy.RequesterFields;
+import dev.herdless.policy.Route;
+import dev.herdless.policy.Routes;
+import dev.herdless.policy.Storability;
+import dev.herdless.policy.StoragePolicy;
+import dev.herdless.runtime.Clock;
+import dev.herdless.store.CacheEntry;
+import dev.herdless.store.Envelope;
+import io.netty.buffer.ByteBuf;
+import io.netty.handler.codec.http.HttpMethod;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps the answer to a POST for later GETs, where the origin says that it is the URL's new content and gives it a
+ * lifetime (RFC 9110 §9.3.3). It is kept in this node alone, and only if it is small and no other write or purge
+ * matched it meanwhile.
+ */
+final class PostResponse {
+    private static final int MAX_BODY_BYTES = 32 * 1024;
+
+    private final Parts parts;
+    private final Route route;
+    private final Key key;
+    private final ResponseHead head;
+    private final Storability.Storable storable;
+    private final Body.Builder body;
+
+    private PostResponse(Parts parts, Route route, Key key, ResponseHead head, Storability.Storable storable) {
+        this.parts = parts;
+        this.route = route;
+        this.key = key;
+        this.head = head;
+        this.storable = storable;
+        this.body = new Body.Builder(head.contentLength());
+    }
+
+    /** Null unless this answer is one to keep. */
+    static @Nullable PostResponse of(
+            Parts parts, Routes routes, Route route, Request post, ResponseHead head, long sentNanos) {
+        if (!StoragePolicy.standsForGet(route, post, head) || head.contentLength() > MAX_BODY_BYTES) {
+            return null;
+        }
+        Request get = new Request(
+                HttpMethod.GET,
+                post.target(),
+                post.fields(),
+                post.host(),
+                post.secure(),
+                post.version(),
+                post.peer(),
+                0);
+        long elapsedMillis = Clock.toMillis(parts.clock().nanos() - sentNanos);
+        Arrival arrival = new Arrival(parts.clock().millis(), parts.clock().wallMillis(), elapsedMillis);
+        if (KeyPolicy.admit(routes, route, get) instanceof Admission.Cacheable asked
+                && StoragePolicy.judge(route, asked.key(), get.with(get.target(), asked.fields()), head, arrival, false)
+                        instanceof Storability.Storable storable) {
+            Key key = asked.key().varying(storable.vary(), asked.fields(), post.peer());
+            return new PostResponse(
+                    parts,
+                    route,
+                    key,
+                    RequesterFields.split(route, key, asked.fields(), head).stored(),
+                    storable);
+        }
+        return null;
+    }
+
+    /** False once it has grown too large. */
+    boolean add(ByteBuf part) {
+        body.add(part);
+        return body.size() <= MAX_BODY_BYTES;
+    }
+
+    /** @param position of the purge log when the POST was sent. Its own purge has been applied since */
+    void keep(long position) {
+        Envelope envelope = Envelope.of(
+                route,
+                key,
+                head,
+                body.build(),
+                storable.freshness(),
+                storable.provenance(),
+                Envelope.NO_NONCE,
+                position);
+        parts.memory().putWritten(new CacheEntry(envelope, key.resourceDigest()));
+    }
+}

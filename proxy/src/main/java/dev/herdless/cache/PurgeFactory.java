@@ -1,0 +1,106 @@
+package dev.herdless.cache;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.herdless.http.Digest;
+import dev.herdless.http.Syntax;
+import dev.herdless.http.Tags;
+import dev.herdless.http.Targets;
+import dev.herdless.http.Url;
+import dev.herdless.policy.Invalidation;
+import dev.herdless.policy.Resources;
+import dev.herdless.policy.Routes;
+import dev.herdless.store.Purge;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Turns what an operator or a write names into a {@link Purge}. */
+final class PurgeFactory {
+    static final int MAX_NAMES = 10_000;
+
+    private static final Pattern PART_OF_ESCAPE = Pattern.compile("%\\p{XDigit}?$");
+
+    private PurgeFactory() {}
+
+    static Purge of(Invalidation invalidation) {
+        return new Purge(digests(invalidation.resources()), Set.of(), invalidation.tags(), false, false);
+    }
+
+    /** @throws IllegalArgumentException naming what is wrong */
+    static Purge of(
+            Routes routes, List<String> urls, List<String> prefixes, List<String> tagLists, boolean all, boolean soft) {
+        Set<String> tags = new HashSet<>();
+        for (String list : tagLists) {
+            tags.addAll(Syntax.split(list, ','));
+            // Cache-Groups allows a comma within one tag.
+            if (list.length() <= Tags.MAX_LENGTH) {
+                tags.add(list);
+            }
+        }
+        int names = urls.size() + prefixes.size() + tags.size();
+        if (names == 0 && !all) {
+            throw new IllegalArgumentException("nothing to purge: give urls, prefixes, tags or all");
+        }
+        if (names > MAX_NAMES) {
+            throw new IllegalArgumentException("one purge takes at most " + MAX_NAMES + " URLs, prefixes and tags");
+        }
+        if (tags.stream().anyMatch(tag -> tag.isEmpty() || tag.length() > Tags.MAX_LENGTH)) {
+            throw new IllegalArgumentException("a tag has 1 to " + Tags.MAX_LENGTH + " characters");
+        }
+        Set<String> resources = new HashSet<>();
+        Set<String> starts = new HashSet<>();
+        for (String url : urls) {
+            String target = target(url);
+            resources.addAll(Invalidation.resourcesOf(routes, target));
+            if (!Resources.canListShorter(target)) {
+                starts.addAll(spellingsOfPath(target, "?"));
+            }
+        }
+        // Other caches want a star at the end, so people type one.
+        Stream<String> starred = urls.stream().filter(url -> url.endsWith("*"));
+        for (String prefix : Stream.concat(prefixes.stream(), starred).toList()) {
+            String target = target(withoutFinalStars(prefix));
+            if (target.contains("?")) {
+                // A route may drop or sort parameters, so any entry of the path may serve a URL that starts like this.
+                resources.addAll(spellingsOfPath(target, ""));
+                starts.addAll(spellingsOfPath(target, "?"));
+            } else {
+                starts.addAll(spellingsOfPath(PART_OF_ESCAPE.matcher(target).replaceFirst(""), ""));
+            }
+        }
+        return new Purge(
+                digests(resources), starts.stream().map(Purge.Prefix::of).collect(toSet()), tags, all, soft);
+    }
+
+    /** As a resource has it, and as format 1 had it. */
+    private static List<String> spellingsOfPath(String target, String ending) {
+        return List.of(Resources.path(target) + ending, Targets.normalPath(target) + ending);
+    }
+
+    private static Set<Digest> digests(Set<String> resources) {
+        Set<Digest> digests = new HashSet<>(4);
+        resources.forEach(resource -> digests.add(Digest.of(resource)));
+        return digests;
+    }
+
+    private static String withoutFinalStars(String text) {
+        return text.replaceFirst("\\*+$", "");
+    }
+
+    private static String target(String url) {
+        try {
+            String target = Url.parse(url).target();
+            if (Syntax.before(withoutFinalStars(target), '?').contains("*")) {
+                throw new IllegalArgumentException(
+                        "a pattern, but a star works only at the end; purge by tag, or a shorter prefix");
+            }
+            return target;
+        } catch (IllegalArgumentException malformed) {
+            throw new IllegalArgumentException(
+                    "\"" + Targets.redact(url) + "\" is " + malformed.getMessage(), malformed);
+        }
+    }
+}

@@ -1,0 +1,189 @@
+package dev.herdless.policy;
+
+import dev.herdless.http.Directives;
+import dev.herdless.http.Fields;
+import dev.herdless.http.Header;
+import dev.herdless.http.Reason;
+import dev.herdless.http.Request;
+import dev.herdless.http.ResponseHead;
+import dev.herdless.http.Url;
+import dev.herdless.http.Validators;
+import dev.herdless.http.Vary;
+import dev.herdless.policy.Key.Audience;
+import dev.herdless.policy.Storability.Unstorable;
+import io.netty.handler.codec.http.HttpMethod;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Whether an answer may be stored and for whom (RFC 9111 §3), and what it does to the copy before it. */
+public final class StoragePolicy {
+    /** They answer one client's conditions, not the request that the key stands for. */
+    private static final Set<Integer> NEVER_STORED = Set.of(206, 304, 412, 416);
+
+    private static final Set<String> ENDLESS_TYPES =
+            Set.of("text/event-stream", "multipart/x-mixed-replace", "application/grpc");
+
+    /** The origin has checked one caller, and asks a web server in front to send that caller a file. */
+    private static final Set<String> INTERNAL_REDIRECTS =
+            Set.of("x-accel-redirect", "x-sendfile", "x-lighttpd-send-file", "x-litespeed-location");
+
+    /** How long a key goes uncollapsed after a reason that {@link #isLasting}. Long polls are minutes apart. */
+    public static final long LASTING_MILLIS = Duration.ofMinutes(5).toMillis();
+
+    private StoragePolicy() {}
+
+    /**
+     * @param sent the request, with the fields that were sent for it
+     * @param pin whether it is to stay fresh for good, if it is a success that may be stored at all
+     */
+    public static Storability judge(
+            Route route, Key key, Request sent, ResponseHead head, Arrival arrival, boolean pin) {
+        Expiry expiry = Expiry.of(route, head, arrival);
+        Reason refusal = refusal(route, key, sent, head, expiry.directives());
+        if (refusal != null) {
+            return new Unstorable(refusal);
+        }
+        Vary vary = vary(route, sent.fields(), head);
+        if (vary.matchesNothing()) {
+            return new Unstorable(Reason.VARY_STAR);
+        }
+        Freshness freshness = expiry.freshness(pin);
+        if (freshness == null) {
+            return new Unstorable(Expiry.takesTtl(head.status()) ? Reason.NO_LIFETIME : Reason.STATUS);
+        }
+        long credentialExpiry = CallerCredentials.expiryMillis(route, sent.target(), sent.fields());
+        if (credentialExpiry <= arrival.wallMillis()) {
+            return new Unstorable(Reason.CREDENTIAL_EXPIRED);
+        }
+        if (credentialExpiry - arrival.wallMillis() < freshness.usableUntilMillis() - arrival.millis()) {
+            freshness = freshness.endingBy(arrival.millis() + (credentialExpiry - arrival.wallMillis()));
+        }
+        boolean ofLaterUse = freshness.usableUntilMillis() > arrival.millis() || Validators.any(head.fields());
+        if (!ofLaterUse && !reusesNothing(route)) {
+            return new Unstorable(expiry.needsValidation() ? Reason.NO_CACHE : Reason.EXPIRED);
+        }
+        return new Storability.Storable(vary, freshness, Provenance.of(route, sent, head.fields()));
+    }
+
+    /** A strict route with {@code ttl: 0s}: its answers are shared among those who wait for them, and never kept. */
+    public static boolean reusesNothing(Route route) {
+        return route.isStrict() && Duration.ZERO.equals(route.lifetimes().ttl());
+    }
+
+    /**
+     * Whether a response that was not shared for this reason says how its URL behaves, so that the next ones will most
+     * likely not be shared either. An error does not: a page that is not found may be about to launch.
+     */
+    public static boolean isLasting(Reason reason, int status) {
+        return switch (reason) {
+            case NO_STORE,
+                    PRIVATE,
+                    NO_CACHE,
+                    NO_LIFETIME,
+                    EXPIRED,
+                    SET_COOKIE,
+                    VARY_STAR,
+                    TOO_LARGE,
+                    STREAM,
+                    INTERNAL_REDIRECT,
+                    CREDENTIAL_EXPIRED -> status < 400;
+            default -> false;
+        };
+    }
+
+    /** Whether an answer of this status is news about the resource, so that an older copy must go. */
+    public static boolean replacesCopy(int status) {
+        return status < 400 || status == 401 || status == 403 || status == 404 || status == 410;
+    }
+
+    /** Whether the answer to a write says that it is what a GET of the same URL would get, and for how long. */
+    public static boolean standsForGet(Route route, Request write, ResponseHead head) {
+        String location = head.fields().get(Header.CONTENT_LOCATION);
+        boolean mayKeep =
+                write.method().equals(HttpMethod.POST) && route.mode() == Route.Mode.CACHE && !route.isStrict();
+        if (location == null || head.status() != 200 || !mayKeep) {
+            return false;
+        }
+        Url url = Url.resolve(write.target(), location);
+        Directives directives = OriginDirectives.of(head.fields(), 0);
+        return url != null
+                && url.target().equals(write.target())
+                && Invalidation.isSameHost(url.host(), write, route)
+                && (directives.has("max-age")
+                        || directives.has("s-maxage")
+                        || head.fields().has(Header.EXPIRES));
+    }
+
+    private static @Nullable Reason refusal(
+            Route route, Key key, Request sent, ResponseHead head, Directives directives) {
+        Fields fields = head.fields();
+        // First, since the other reasons are taken to hold for every request with this key.
+        if (ResponseHead.isRedirect(head.status()) && !KeyPolicy.keepsTarget(route, sent)) {
+            return Reason.REDIRECT;
+        }
+        if (fields.has(Header.SET_COOKIE) && !route.sharing().dropSetCookie()) {
+            return Reason.SET_COOKIE;
+        }
+        // RFC 9111 §5.2.2.3: must-understand lifts the no-store beside it, for a cache that knows the status.
+        if (directives.has("no-store") && !(directives.has("must-understand") && isUnderstood(head.status()))) {
+            return Reason.NO_STORE;
+        }
+        if (directives.has("private") && key.audience() != Audience.ONE_CALLER) {
+            return Reason.PRIVATE;
+        }
+        if (NEVER_STORED.contains(head.status())
+                || (directives.has("must-understand") && !isUnderstood(head.status()))) {
+            return Reason.STATUS;
+        }
+        if (redirectsToItself(key, sent, head)) {
+            return Reason.REDIRECT;
+        }
+        if (fields.hasAnyOf(INTERNAL_REDIRECTS)) {
+            return Reason.INTERNAL_REDIRECT;
+        }
+        if (fields.has(Header.TRAILER) || ENDLESS_TYPES.contains(head.mediaType())) {
+            return Reason.STREAM;
+        }
+        return head.contentLength() > route.maxBodyBytes() ? Reason.TOO_LARGE : null;
+    }
+
+    /** Such a redirect depends on something that is not in the key, such as a cookie, and would loop if it were stored. */
+    private static boolean redirectsToItself(Key key, Request sent, ResponseHead head) {
+        String location = head.fields().get(Header.LOCATION);
+        Url url = location != null && ResponseHead.isRedirect(head.status())
+                ? Url.resolve(sent.target(), location)
+                : null;
+        return url != null
+                && url.target().equals(sent.target())
+                && (url.host().isEmpty() || (url.host().equals(key.host()) && url.secure() == key.secure()));
+    }
+
+    private static boolean isUnderstood(int status) {
+        return Expiry.takesTtl(status)
+                || Set.of(300, 302, 303, 307, 404, 405, 410, 414, 501).contains(status);
+    }
+
+    private static Vary vary(Route route, Fields request, ResponseHead head) {
+        Fields fields = head.fields();
+        List<String> names = new ArrayList<>(fields.members(Header.VARY));
+        if (route.lifetimes().ttl() != null) {
+            // An origin that never planned for a cache gives these away without saying Vary.
+            if (fields.has(Header.CONTENT_LANGUAGE) && !route.sharing().ignoresPreference("accept-language")) {
+                names.add("accept-language");
+            }
+            String allowed = fields.get(Header.ACCESS_CONTROL_ALLOW_ORIGIN);
+            if (allowed == null ? request.has(Header.ORIGIN) : !allowed.equals("*")) {
+                names.add("origin");
+            }
+        }
+        if (CodingPolicy.readableCoding(route, head) != null) {
+            names.removeIf("accept-encoding"::equalsIgnoreCase);
+        } else if (fields.has(Header.CONTENT_ENCODING)) {
+            names.add("accept-encoding");
+        }
+        return Vary.of(names);
+    }
+}

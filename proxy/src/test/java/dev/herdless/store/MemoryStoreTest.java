@@ -1,0 +1,201 @@
+package dev.herdless.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.herdless.http.Body;
+import dev.herdless.http.Digest;
+import dev.herdless.http.ResponseHead;
+import dev.herdless.policy.Freshness;
+import dev.herdless.policy.Key;
+import dev.herdless.policy.Preferences;
+import dev.herdless.policy.Route;
+import dev.herdless.testing.Given;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ForkJoinPool;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class MemoryStoreTest {
+    private static final Route ROUTE = Given.route(null);
+    private static final Freshness A_MINUTE = new Freshness(0, 0, 60_000, 5_000, 5_000, 0, false);
+
+    private final MemoryStore memory = new MemoryStore(100_000);
+
+    @ParameterizedTest
+    @CsvSource({
+        "url, /shop/7, true",
+        "url, /shop, false",
+        "prefix, /shop/, true",
+        "prefix, /shop/7, true",
+        "prefix, /shop/77, false",
+        "tag, shop, true",
+        "tag, sho, false",
+        "all, '', true"
+    })
+    void aPurgeVoidsWhatItMatchesBeItStoredOrBeingFetchedAndNothingFetchedLater(
+            String kind, String name, boolean matches) {
+        Key key = put("/shop/7", A_MINUTE, 0);
+        PurgeWatch underWay = memory.watch(key("/shop/7"));
+
+        memory.purge(purge(kind, name, false), 0);
+
+        assertThat(memory.get(key) == null).isEqualTo(matches);
+        assertThat(memory.isPurged(underWay, List.of("shop"))).isEqualTo(matches);
+        assertThat(memory.put(copy(key, underWay, A_MINUTE, 0), underWay)).isEqualTo(!matches);
+        assertThat(memory.get(put("/shop/7", A_MINUTE, 0))).isNotNull();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"url, /shop/7", "prefix, /", "tag, shop", "all, ''"})
+    void aSoftPurgeCutsALifetimeShortAndNeverUndoesAHardOne(String kind, String name) {
+        Key key = put("/shop/7", A_MINUTE, 0);
+
+        memory.purge(purge(kind, name, true), 10_000);
+        assertThat(((CacheEntry) memory.get(key)).freshness().usableUntilMillis())
+                .isEqualTo(15_000);
+
+        memory.purge(purge(kind, name, false), 11_000);
+        memory.purge(purge(kind, name, true), 12_000);
+        assertThat(memory.get(key)).isNull();
+    }
+
+    @Test
+    void aPurgeThatTheLogHasForgottenStillHolds() {
+        Key key = put("/shop/7", A_MINUTE, 0);
+        memory.purge(purge("tag", "shop", false), 0);
+
+        IntStream.range(0, 70_000).forEach(i -> memory.purge(purge("tag", "other-" + i, false), 0));
+
+        assertThat(memory.get(key)).isNull();
+    }
+
+    @Test
+    void aCopyInUseOutlivesAnyNumberOfOtherPurges() {
+        Key key = put("/shop/7", A_MINUTE, 0);
+
+        for (int i = 0; i < 70_000; i++) {
+            memory.purge(purge("tag", "other-" + i, false), 0);
+            if (i % 1_000 == 0) {
+                memory.get(key);
+            }
+        }
+
+        assertThat(memory.get(key)).isNotNull();
+    }
+
+    @Test
+    void afterAGapACopyIsInDoubtAndHasNoWindows() {
+        Key key = put("/a", A_MINUTE, 0);
+
+        memory.doubtAll();
+
+        assertThat(((CacheEntry) memory.get(key)).freshness()).isEqualTo(new Freshness(0, 0, 60_000, 0, 0, 0, true));
+    }
+
+    @Test
+    void pinsStayWithinTheLimitAndGiveTheirRoomBack() {
+        List<Key> pins = IntStream.range(0, 20)
+                .mapToObj(i -> put("/pin/" + i, A_MINUTE.pinned(), 10_000))
+                .toList();
+        IntStream.range(0, 200).forEach(i -> put("/other/" + i, A_MINUTE, 1_000));
+        assertThat(memory.usage().bytes()).isLessThanOrEqualTo(100_000);
+        assertThat(pins.subList(0, 4)).allMatch(pin -> memory.peek(pin) != null);
+
+        memory.purge(purge("all", "", false), 0);
+        memory.sweep(0, false);
+
+        assertThat(memory.usage().bytes() + memory.usage().copies()).isZero();
+        assertThat(memory.get(put("/large", A_MINUTE, 90_000))).isNotNull();
+    }
+
+    @Test
+    void theSweepFreesWhatIsLongExpiredUnlessARouteIsFrozen() {
+        Key key = put("/a", A_MINUTE, 0);
+
+        memory.sweep(Duration.ofMinutes(11).toMillis(), false);
+        memory.sweep(Duration.ofDays(1).toMillis(), true);
+        assertThat(memory.peek(key)).isNotNull();
+
+        memory.sweep(Duration.ofMinutes(12).toMillis(), false);
+        assertThat(memory.peek(key)).isNull();
+    }
+
+    @Test
+    void aPutThatRacesWithAPurgeNeverSurvivesIt() {
+        for (int round = 0; round < 2_000; round++) {
+            Key key = key("/shop/7");
+            PurgeWatch watch = memory.watch(key);
+            CacheEntry copy = copy(key, watch, A_MINUTE, 0);
+
+            CompletableFuture<Boolean> putting =
+                    CompletableFuture.supplyAsync(() -> memory.put(copy, watch), ForkJoinPool.commonPool());
+            memory.purge(round % 2 == 0 ? purge("url", "/shop/7", false) : purge("tag", "shop", false), 0);
+            putting.join();
+            memory.unwatch(watch);
+
+            assertThat(memory.get(key)).isNull();
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "url, /shop/8, 1, true",
+        "url, /shop/8, 4094, true",
+        "url, /shop/8, 4095, false",
+        "url, /shop/7, 1, false",
+        "tag, other, 1, true",
+        "tag, shop, 1, false",
+        "prefix, /shop/, 1, false"
+    })
+    void aWritesAnswerIsKeptOnlyIfItIsKnownThatNoOtherPurgeMatched(String kind, String name, int times, boolean kept) {
+        memory.purge(purge("url", "/shop/7", false), 0);
+        PurgeWatch sent = new PurgeWatch("/shop/7", Digest.of("/shop/7"), memory.position(), false);
+        IntStream.range(0, times).forEach(i -> memory.purge(purge(kind, name, false), 0));
+        memory.purge(purge("url", "/shop/7", false), 0);
+
+        memory.putWritten(copy(key("/shop/7"), sent, A_MINUTE, 0));
+
+        assertThat(memory.get(key("/shop/7")) != null).isEqualTo(kept);
+    }
+
+    private Key put(String resource, Freshness freshness, int bodyBytes) {
+        PurgeWatch watch = memory.watch(key(resource));
+        assertThat(memory.put(copy(key(resource), watch, freshness, bodyBytes), watch))
+                .isTrue();
+        memory.unwatch(watch);
+        return key(resource);
+    }
+
+    private static Key key(String resource) {
+        return new Key(resource, 1, false, "shop.test", Key.Audience.EVERYONE, "", Preferences.NONE);
+    }
+
+    private static CacheEntry copy(Key key, PurgeWatch watch, Freshness freshness, int bodyBytes) {
+        ResponseHead head = new ResponseHead(200, Given.fields("Cache-Tag: shop"));
+        return new CacheEntry(
+                Envelope.of(
+                        ROUTE,
+                        key,
+                        head,
+                        Body.of(new byte[bodyBytes]),
+                        freshness,
+                        ROUTE.provenance(),
+                        1,
+                        watch.position()),
+                watch.resourceDigest());
+    }
+
+    private static Purge purge(String kind, String name, boolean soft) {
+        return new Purge(
+                kind.equals("url") ? Set.of(Digest.of(name)) : Set.of(),
+                kind.equals("prefix") ? Set.of(Purge.Prefix.of(name)) : Set.of(),
+                kind.equals("tag") ? Set.of(name) : Set.of(),
+                kind.equals("all"),
+                soft);
+    }
+}
