@@ -7,24 +7,34 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import java.util.Arrays;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class PackageOrderTest {
-    private static final String[] ORDER = Stream.of(
-                    "runtime",
-                    "http",
-                    "policy",
-                    "store",
-                    "fleet",
-                    "fleet.redis",
-                    "origin",
-                    "cache",
-                    "insight",
-                    "server",
-                    "config",
-                    "admin",
-                    "cli")
+    private static final String[] ORDER = """
+            runtime
+            http
+            policy
+            store
+
+            fleet
+            fleet.redis
+
+            origin
+
+            exchange
+            cache.fill
+            cache
+            warm
+
+            insight
+
+            server
+
+            config
+            admin
+            cli
+            """.lines()
+            .filter(name -> !name.isEmpty())
             .map(name -> "dev.herdless." + name)
             .toArray(String[]::new);
     private static final JavaClasses PRODUCT = new ClassFileImporter()
@@ -50,10 +60,21 @@ class PackageOrderTest {
     }
 
     @Test
-    void onlyOnePackageKnowsOfRedis() {
+    void theServerReachesTheCacheOnlyThroughAnExchange() {
         noClasses()
                 .that()
-                .resideOutsideOfPackage("dev.herdless.fleet.redis")
+                .resideInAPackage("dev.herdless.server..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("dev.herdless.cache..", "dev.herdless.store..")
+                .check(PRODUCT);
+    }
+
+    @Test
+    void onlyTheRedisPackagesKnowOfRedis() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("dev.herdless.fleet.redis..")
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("io.lettuce..")

@@ -7,9 +7,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.herdless.cache.Cache;
-import dev.herdless.cache.WarmJob;
 import dev.herdless.cache.WarmOutcome;
-import dev.herdless.cache.Warmer;
 import dev.herdless.config.SettingsException;
 import dev.herdless.config.Units;
 import dev.herdless.fleet.Fleet;
@@ -25,6 +23,8 @@ import dev.herdless.insight.Metrics;
 import dev.herdless.insight.Report;
 import dev.herdless.origin.Origins;
 import dev.herdless.policy.RouteOverride;
+import dev.herdless.warm.WarmJob;
+import dev.herdless.warm.Warmer;
 import io.netty.handler.codec.http.HttpMethod;
 import java.time.Duration;
 import java.util.List;

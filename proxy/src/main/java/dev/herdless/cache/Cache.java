@@ -2,6 +2,7 @@ package dev.herdless.cache;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.herdless.exchange.Exchange;
 import dev.herdless.fleet.Fleet;
 import dev.herdless.fleet.Member;
 import dev.herdless.fleet.Receipt;
@@ -26,6 +27,7 @@ import dev.herdless.store.CacheEntry;
 import dev.herdless.store.MemoryStore;
 import dev.herdless.store.OffHeapBodies;
 import dev.herdless.store.Purge;
+import dev.herdless.store.Recoder;
 import dev.herdless.store.VaryIndex;
 import io.netty.util.concurrent.EventExecutorGroup;
 import java.util.HexFormat;
@@ -142,7 +144,7 @@ public final class Cache {
     }
 
     /** @param reuse whether a copy that the fleet has will do */
-    CompletionStage<WarmOutcome> warm(Request request, boolean pin, boolean reuse) {
+    public CompletionStage<WarmOutcome> warm(Request request, boolean pin, boolean reuse) {
         Routing now = routing;
         Route route = now.routes().match(request);
         Admission admission = route.mode() == Route.Mode.SHADOW

@@ -1,8 +1,9 @@
 package dev.herdless.cache;
 
-import dev.herdless.cache.CacheListener.Trigger;
 import dev.herdless.cache.FillRequest.Reach;
 import dev.herdless.cache.FillResult.Source;
+import dev.herdless.cache.fill.FetchListener.Trigger;
+import dev.herdless.exchange.Exchange;
 import dev.herdless.http.Body;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.CacheStatus.Way;

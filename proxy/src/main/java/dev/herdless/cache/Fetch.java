@@ -3,8 +3,9 @@ package dev.herdless.cache;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.herdless.cache.CacheListener.Change;
-import dev.herdless.cache.CacheListener.Trigger;
+import dev.herdless.cache.fill.FetchListener;
+import dev.herdless.cache.fill.FetchListener.Change;
+import dev.herdless.cache.fill.FetchListener.Trigger;
 import dev.herdless.http.Body;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Problem;
@@ -376,7 +377,7 @@ final class Fetch implements Receiver {
     private void cancel() {
         if (call != null) {
             call.cancel();
-            status = status == 0 ? CacheListener.CLIENT_LEFT : status;
+            status = status == 0 ? FetchListener.CLIENT_LEFT : status;
             report(Change.NOT_COMPARED);
         }
     }
@@ -387,7 +388,7 @@ final class Fetch implements Receiver {
                 ? 0
                 : held.envelope().freshness().lifetimeMillis();
         parts.listener()
-                .fetched(new CacheListener.Fetched(
+                .fetched(new FetchListener.Fetched(
                         errand.route(),
                         errand.trigger(),
                         status,

@@ -1,6 +1,6 @@
 package dev.herdless.cache;
 
-import dev.herdless.cache.CacheListener.Trigger;
+import dev.herdless.cache.fill.FetchListener.Trigger;
 import dev.herdless.http.Body;
 import dev.herdless.http.Request;
 import dev.herdless.origin.Origin;

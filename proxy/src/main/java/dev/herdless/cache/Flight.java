@@ -3,8 +3,8 @@ package dev.herdless.cache;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.herdless.cache.CacheListener.Trigger;
 import dev.herdless.cache.FillResult.Source;
+import dev.herdless.cache.fill.FetchListener.Trigger;
 import dev.herdless.fleet.Claim;
 import dev.herdless.fleet.Lease;
 import dev.herdless.http.Body;

@@ -2,6 +2,7 @@ package dev.herdless.cache;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.herdless.cache.fill.FetchListener;
 import dev.herdless.fleet.Claim;
 import dev.herdless.fleet.Lease;
 import dev.herdless.http.Digest;
@@ -46,7 +47,7 @@ final class Format1Pins {
 
     static boolean mayApply(Parts parts, FillRequest errand) {
         return parts.fleet().mayHoldFormat1()
-                && (errand.held() == null || errand.trigger() == CacheListener.Trigger.WARM)
+                && (errand.held() == null || errand.trigger() == FetchListener.Trigger.WARM)
                 && !errand.route().isStrict()
                 && !errand.request().hasBody();
     }
@@ -65,7 +66,7 @@ final class Format1Pins {
         return find().thenCompose(found -> found.isEmpty()
                 ? completedFuture(false)
                 : claim(found.get(), Envelope.NO_ID)
-                        .thenCompose(copied -> copied && errand.trigger() == CacheListener.Trigger.WARM
+                        .thenCompose(copied -> copied && errand.trigger() == FetchListener.Trigger.WARM
                                 ? parts.fleet().drop(oldResource, found.get().key())
                                 : completedFuture(copied)));
     }

@@ -8,6 +8,7 @@ import dev.herdless.runtime.RandomSource;
 import dev.herdless.store.BufferBudget;
 import dev.herdless.store.MemoryStore;
 import dev.herdless.store.OffHeapBodies;
+import dev.herdless.store.Recoder;
 import io.netty.util.concurrent.EventExecutor;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;

@@ -2,6 +2,8 @@ package dev.herdless.cache;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.herdless.cache.fill.FetchListener;
+import dev.herdless.exchange.Exchange;
 import dev.herdless.http.Body;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.CacheStatus.Way;
@@ -251,7 +253,7 @@ final class PassThrough implements Receiver, Exchange.Listener {
     private void cancel() {
         if (call != null) {
             call.cancel();
-            ended(status == 0 ? CacheListener.CLIENT_LEFT : status);
+            ended(status == 0 ? FetchListener.CLIENT_LEFT : status);
         }
     }
 
@@ -260,12 +262,12 @@ final class PassThrough implements Receiver, Exchange.Listener {
         stopContinueTimer();
         long elapsedNanos = parts.clock().nanos() - startNanos;
         parts.listener()
-                .fetched(new CacheListener.Fetched(
+                .fetched(new FetchListener.Fetched(
                         delivery.route(),
-                        CacheListener.Trigger.BYPASS,
+                        FetchListener.Trigger.BYPASS,
                         originStatus,
                         elapsedNanos,
-                        CacheListener.Change.NOT_COMPARED,
+                        FetchListener.Change.NOT_COMPARED,
                         0));
         return elapsedNanos;
     }

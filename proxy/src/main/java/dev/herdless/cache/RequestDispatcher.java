@@ -3,6 +3,7 @@ package dev.herdless.cache;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.herdless.exchange.Exchange;
 import dev.herdless.http.Body;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.CacheStatus.Way;
@@ -18,7 +19,6 @@ import dev.herdless.policy.QueryIdentifier.Identity;
 import dev.herdless.policy.Route;
 import dev.herdless.policy.RouteOverride;
 import dev.herdless.store.BufferBudget;
-import dev.herdless.store.OffHeapBodies;
 import io.netty.buffer.ByteBuf;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -56,7 +56,7 @@ final class RequestDispatcher implements Exchange.Listener {
         if (!(admission instanceof Admission.NeedsBody)) {
             dispatch(admission, Body.EMPTY, !request.hasBody(), false);
         } else if (request.hasBody()) {
-            reading = new Body.Builder(Math.min(request.bodyLength(), OffHeapBodies.SMALLEST_BYTES));
+            reading = new Body.Builder(Math.min(request.bodyLength(), Body.SMALLEST_OFF_HEAP_BYTES));
             room = parts.transit().newReservation();
             if (request.expectsContinue()) {
                 delivery.inform(ResponseHead.CONTINUE);

@@ -2,6 +2,9 @@ package dev.herdless.cache;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.herdless.cache.fill.FetchListener;
+import dev.herdless.exchange.Exchange;
+import dev.herdless.exchange.Reply;
 import dev.herdless.http.AcceptEncoding;
 import dev.herdless.http.Body;
 import dev.herdless.http.CacheStatus;
@@ -114,7 +117,7 @@ final class Responder {
 
     /** The client left before its answer began. */
     void abandoned(CacheStatus status) {
-        report(status, CacheListener.CLIENT_LEFT, 0, false);
+        report(status, FetchListener.CLIENT_LEFT, 0, false);
     }
 
     void report(CacheStatus cacheStatus, int status, long bodyBytes, boolean failed) {

@@ -1,5 +1,6 @@
 package dev.herdless.cache;
 
+import dev.herdless.exchange.Exchange;
 import dev.herdless.http.Body;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Fields;

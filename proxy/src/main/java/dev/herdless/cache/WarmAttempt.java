@@ -1,5 +1,6 @@
 package dev.herdless.cache;
 
+import dev.herdless.cache.fill.FetchListener;
 import dev.herdless.http.Body;
 import dev.herdless.http.Reason;
 import dev.herdless.http.Request;
@@ -96,7 +97,7 @@ final class WarmAttempt implements Waiter {
                 seen,
                 Envelope.NO_NONCE,
                 FillRequest.ANY_TIME,
-                CacheListener.Trigger.WARM,
+                FetchListener.Trigger.WARM,
                 FillRequest.Reach.FLEET,
                 pin);
         Flight flight = parts.flights().board(parts, errand, this);

@@ -1,6 +1,5 @@
 package dev.herdless.config;
 
-import dev.herdless.cache.WarmJob;
 import dev.herdless.fleet.redis.RedisSettings;
 import dev.herdless.http.Targets;
 import dev.herdless.origin.OriginSettings;
@@ -8,6 +7,7 @@ import dev.herdless.policy.LifetimeSettings;
 import dev.herdless.policy.Route;
 import dev.herdless.policy.SharingSettings;
 import dev.herdless.server.ServerSettings;
+import dev.herdless.warm.WarmJob;
 import io.netty.util.NetUtil;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,10 +1,10 @@
 package dev.herdless.config;
 
-import dev.herdless.cache.WarmJob;
 import dev.herdless.fleet.redis.RedisSettings;
 import dev.herdless.origin.OriginSettings;
 import dev.herdless.policy.Routes;
 import dev.herdless.server.ServerSettings;
+import dev.herdless.warm.WarmJob;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

@@ -1,9 +1,9 @@
 package dev.herdless.config;
 
-import dev.herdless.cache.WarmJob;
 import dev.herdless.fleet.redis.RedisSettings;
 import dev.herdless.policy.Routes;
 import dev.herdless.server.ServerSettings;
+import dev.herdless.warm.WarmJob;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,11 +1,11 @@
 package dev.herdless.config;
 
-import dev.herdless.cache.Crontab;
-import dev.herdless.cache.WarmJob;
 import dev.herdless.http.Targets;
 import dev.herdless.http.Url;
 import dev.herdless.policy.Route;
 import dev.herdless.policy.Routes;
+import dev.herdless.warm.Crontab;
+import dev.herdless.warm.WarmJob;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;

@@ -17,6 +17,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Body {
     public static final int SEGMENT_BYTES = 256 * 1024;
+
+    /** Below this size, copying a body behind its head is cheaper than sending two buffers. */
+    public static final int SMALLEST_OFF_HEAP_BYTES = 16 * 1024;
+
     public static final Body EMPTY = new Body(new byte[0][], 0);
 
     private static final ByteBuffer[] NOT_MOVED = {};

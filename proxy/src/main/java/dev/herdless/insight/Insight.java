@@ -1,9 +1,9 @@
 package dev.herdless.insight;
 
 import dev.herdless.cache.CacheListener;
-import dev.herdless.cache.CacheListener.Fetched;
 import dev.herdless.cache.CacheListener.Outcome;
 import dev.herdless.cache.CacheListener.Shadowed;
+import dev.herdless.cache.fill.FetchListener.Fetched;
 import dev.herdless.http.Request;
 import dev.herdless.policy.Key;
 import dev.herdless.policy.Route;

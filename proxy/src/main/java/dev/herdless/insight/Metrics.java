@@ -1,7 +1,7 @@
 package dev.herdless.insight;
 
 import dev.herdless.cache.Cache;
-import dev.herdless.cache.CacheListener.Trigger;
+import dev.herdless.cache.fill.FetchListener.Trigger;
 import dev.herdless.fleet.FleetStatus;
 import dev.herdless.http.Reason;
 import dev.herdless.origin.Origins.OriginStatus;

@@ -1,6 +1,6 @@
 package dev.herdless.insight;
 
-import dev.herdless.cache.CacheListener.Trigger;
+import dev.herdless.cache.fill.FetchListener.Trigger;
 import dev.herdless.http.Reason;
 import java.util.LinkedHashMap;
 import java.util.List;

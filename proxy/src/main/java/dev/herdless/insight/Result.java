@@ -1,7 +1,7 @@
 package dev.herdless.insight;
 
-import dev.herdless.cache.CacheListener;
 import dev.herdless.cache.CacheListener.Outcome;
+import dev.herdless.cache.fill.FetchListener;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Reason;
 import java.util.Locale;
@@ -31,7 +31,7 @@ enum Result {
         if (status.reason() == Reason.ORIGIN_ERROR) {
             return ERROR;
         }
-        if (status.collapsed() && outcome.status() != CacheListener.CLIENT_LEFT) {
+        if (status.collapsed() && outcome.status() != FetchListener.CLIENT_LEFT) {
             return COLLAPSED;
         }
         return status.way() == CacheStatus.Way.BYPASS ? BYPASS : MISS;

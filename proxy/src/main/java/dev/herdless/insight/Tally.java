@@ -1,9 +1,9 @@
 package dev.herdless.insight;
 
-import dev.herdless.cache.CacheListener.Change;
-import dev.herdless.cache.CacheListener.Fetched;
 import dev.herdless.cache.CacheListener.Outcome;
-import dev.herdless.cache.CacheListener.Trigger;
+import dev.herdless.cache.fill.FetchListener.Change;
+import dev.herdless.cache.fill.FetchListener.Fetched;
+import dev.herdless.cache.fill.FetchListener.Trigger;
 import dev.herdless.http.Reason;
 import dev.herdless.store.Envelope;
 import java.util.Arrays;

@@ -1,6 +1,6 @@
 package dev.herdless.server;
 
-import dev.herdless.cache.Exchange;
+import dev.herdless.exchange.Exchange;
 import dev.herdless.runtime.Clock;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;

@@ -1,6 +1,6 @@
 package dev.herdless.server;
 
-import dev.herdless.cache.Exchange;
+import dev.herdless.exchange.Exchange;
 import dev.herdless.http.DecodedFields;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Header;

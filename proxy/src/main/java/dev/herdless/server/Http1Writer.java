@@ -2,13 +2,12 @@ package dev.herdless.server;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.herdless.cache.Reply;
+import dev.herdless.exchange.Reply;
 import dev.herdless.http.Body;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Fields;
 import dev.herdless.http.HeadBuffer;
 import dev.herdless.http.ResponseHead;
-import dev.herdless.store.OffHeapBodies;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
@@ -69,7 +68,7 @@ final class Http1Writer {
         HeadBuffer head = reply.writeHead(HeadBuffer.take());
         Body body = reply.body();
         int length = reply.to() - reply.from();
-        boolean joined = length < OffHeapBodies.SMALLEST_BYTES || !body.isOffHeap();
+        boolean joined = length < Body.SMALLEST_OFF_HEAP_BYTES || !body.isOffHeap();
         ByteBuf out = finish(head, persistence, joined ? length : 0);
         if (joined) {
             body.copyTo(out, reply.from(), reply.to());

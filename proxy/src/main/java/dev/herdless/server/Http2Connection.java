@@ -2,7 +2,7 @@ package dev.herdless.server;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.herdless.cache.Exchange;
+import dev.herdless.exchange.Exchange;
 import dev.herdless.runtime.Clock;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;

@@ -1,6 +1,6 @@
 package dev.herdless.server;
 
-import dev.herdless.cache.Reply;
+import dev.herdless.exchange.Reply;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Request;

@@ -1,7 +1,7 @@
 package dev.herdless.server;
 
-import dev.herdless.cache.Exchange;
-import dev.herdless.cache.Reply;
+import dev.herdless.exchange.Exchange;
+import dev.herdless.exchange.Reply;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Request;
 import dev.herdless.runtime.Clock;

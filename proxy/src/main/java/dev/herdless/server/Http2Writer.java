@@ -3,7 +3,7 @@ package dev.herdless.server;
 import static io.netty.handler.codec.http2.Http2CodecUtil.DEFAULT_MAX_FRAME_SIZE;
 import static io.netty.handler.codec.http2.Http2CodecUtil.FRAME_HEADER_LENGTH;
 
-import dev.herdless.cache.Reply;
+import dev.herdless.exchange.Reply;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Fields;
 import dev.herdless.http.HeadBuffer;

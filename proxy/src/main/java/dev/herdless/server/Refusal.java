@@ -2,7 +2,7 @@ package dev.herdless.server;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.herdless.cache.Reply;
+import dev.herdless.exchange.Reply;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.DecodedFields;
 import dev.herdless.http.Problem;

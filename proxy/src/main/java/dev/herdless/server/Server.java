@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.sun.management.UnixOperatingSystemMXBean;
-import dev.herdless.cache.Exchange;
-import dev.herdless.cache.Reply;
+import dev.herdless.exchange.Exchange;
+import dev.herdless.exchange.Reply;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Problem;
 import dev.herdless.http.Reason;

@@ -13,9 +13,6 @@ import java.util.concurrent.atomic.AtomicLong;
  * a body that finds no room simply stays on the heap. Thread-safe.
  */
 public final class OffHeapBodies {
-    /** Below this, copying a body behind its head is cheaper than sending two buffers. */
-    public static final int SMALLEST_BYTES = 16 * 1024;
-
     private static final int FIRST_TRY_AT_HIT = 3;
     private static final int HITS_BETWEEN_TRIES = 32;
 
@@ -36,7 +33,7 @@ public final class OffHeapBodies {
 
     /** Notes a hit on one of the copy's bodies. */
     public void hit(CacheEntry copy, Body body) {
-        if (body.size() >= SMALLEST_BYTES
+        if (body.size() >= Body.SMALLEST_OFF_HEAP_BYTES
                 && !body.isOffHeap()
                 && copy.countHit() % HITS_BETWEEN_TRIES == FIRST_TRY_AT_HIT
                 && hasRoom(body)) {

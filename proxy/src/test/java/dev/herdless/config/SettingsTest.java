@@ -6,7 +6,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.herdless.cache.WarmJob;
 import dev.herdless.fleet.redis.RedisSettings;
 import dev.herdless.origin.OriginSettings;
 import dev.herdless.origin.OriginSettings.HealthCheck;
@@ -16,6 +15,7 @@ import dev.herdless.policy.LifetimeSettings;
 import dev.herdless.policy.Route;
 import dev.herdless.policy.SharingSettings;
 import dev.herdless.server.ServerSettings;
+import dev.herdless.warm.WarmJob;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;

@@ -3,8 +3,8 @@ package dev.herdless.server;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.cache.Exchange;
-import dev.herdless.cache.Reply;
+import dev.herdless.exchange.Exchange;
+import dev.herdless.exchange.Reply;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Problem;

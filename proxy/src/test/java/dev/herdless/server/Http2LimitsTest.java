@@ -9,8 +9,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.cache.Exchange;
-import dev.herdless.cache.Reply;
+import dev.herdless.exchange.Exchange;
+import dev.herdless.exchange.Reply;
 import dev.herdless.http.Body;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.EncodedHead;

@@ -1,7 +1,7 @@
 package dev.herdless.loadtest.simulation;
 
-import dev.herdless.cache.Exchange;
-import dev.herdless.cache.Reply;
+import dev.herdless.exchange.Exchange;
+import dev.herdless.exchange.Reply;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Request;

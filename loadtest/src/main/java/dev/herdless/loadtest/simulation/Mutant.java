@@ -22,7 +22,7 @@ record Mutant(String check, String file, String original, String replacement) {
             new Mutant(
                     "Waiter: it came before the purge",
                     "cache/CacheLookup.java",
-                    "position > landed.position()",
+                    "position > finished.position()",
                     "false"),
             new Mutant(
                     "Position: a copy is held against later purges",

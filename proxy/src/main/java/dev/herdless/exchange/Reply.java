@@ -1,4 +1,4 @@
-package dev.herdless.cache;
+package dev.herdless.exchange;
 
 import dev.herdless.http.Body;
 import dev.herdless.http.ByteRange;
@@ -35,7 +35,7 @@ public record Reply(EncodedHead head, Body body, int from, int to, long ageSecon
     }
 
     /** What a stored answer comes to for this request: all of it, its head, a 304, or a part. */
-    static Reply to(Request request, EncodedHead head, Body body, long ageSeconds, CacheStatus status) {
+    public static Reply to(Request request, EncodedHead head, Body body, long ageSeconds, CacheStatus status) {
         if (Conditions.isPlain(request)) {
             return new Reply(head, body, 0, body.size(), ageSeconds, status);
         }

@@ -1,4 +1,4 @@
-package dev.herdless.cache;
+package dev.herdless.warm;
 
 import static dev.herdless.testing.OriginResponse.ok;
 import static dev.herdless.testing.OriginResponse.status;

@@ -1,4 +1,4 @@
-package dev.herdless.cache;
+package dev.herdless.warm;
 
 import java.time.Instant;
 import java.time.LocalDate;

@@ -1,4 +1,4 @@
-package dev.herdless.cache;
+package dev.herdless.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,9 +10,6 @@ import dev.herdless.http.ResponseHead;
 import dev.herdless.policy.Freshness;
 import dev.herdless.policy.Key;
 import dev.herdless.policy.Preferences;
-import dev.herdless.store.CacheEntry;
-import dev.herdless.store.Envelope;
-import dev.herdless.store.MemoryStore;
 import dev.herdless.testing.Given;
 import java.util.ArrayDeque;
 import java.util.List;

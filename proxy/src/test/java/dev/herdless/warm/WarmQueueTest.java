@@ -1,8 +1,9 @@
-package dev.herdless.cache;
+package dev.herdless.warm;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.herdless.cache.WarmOutcome;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -1,5 +1,6 @@
-package dev.herdless.cache;
+package dev.herdless.warm;
 
+import dev.herdless.cache.WarmOutcome;
 import dev.herdless.http.Reason;
 import java.util.ArrayDeque;
 import java.util.Queue;

@@ -1,4 +1,4 @@
-package dev.herdless.cache;
+package dev.herdless.warm;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

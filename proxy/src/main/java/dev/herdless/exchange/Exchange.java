@@ -1,4 +1,4 @@
-package dev.herdless.cache;
+package dev.herdless.exchange;
 
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Fields;

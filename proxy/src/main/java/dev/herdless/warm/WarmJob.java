@@ -1,4 +1,4 @@
-package dev.herdless.cache;
+package dev.herdless.warm;
 
 import dev.herdless.http.Url;
 import java.time.Duration;

@@ -1,4 +1,4 @@
-package dev.herdless.cache;
+package dev.herdless.store;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
@@ -8,10 +8,6 @@ import dev.herdless.http.Coding;
 import dev.herdless.http.EncodedHead;
 import dev.herdless.http.Transcoding;
 import dev.herdless.policy.CodingPolicy;
-import dev.herdless.store.CacheEntry;
-import dev.herdless.store.Envelope;
-import dev.herdless.store.MemoryStore;
-import dev.herdless.store.RecodedBody;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -22,7 +18,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Makes a copy's other codings: each once, off the event loops, and counted in the memory tier. Thread-safe. */
-final class Recoder {
+public final class Recoder {
     private static final Logger LOG = LoggerFactory.getLogger(Recoder.class);
 
     /** A job keeps its body alive even if that is evicted, and every later job waits behind it. */
@@ -33,13 +29,13 @@ final class Recoder {
     private final AtomicLong queuedBytes = new AtomicLong();
     private final AtomicBoolean warned = new AtomicBoolean();
 
-    Recoder(MemoryStore memory, Executor workers) {
+    public Recoder(MemoryStore memory, Executor workers) {
         this.memory = memory;
         this.workers = workers;
     }
 
     /** Empty if the body is damaged or expands beyond the limit; and, for this once, if the workers are too far behind. */
-    CompletableFuture<Optional<RecodedBody>> of(CacheEntry copy, Coding coding, int limitBytes) {
+    public CompletableFuture<Optional<RecodedBody>> of(CacheEntry copy, Coding coding, int limitBytes) {
         CompletableFuture<Optional<RecodedBody>> known = copy.renditions().get(coding);
         if (known != null) {
             return known;
@@ -66,7 +62,7 @@ final class Recoder {
     }
 
     /** Gives a new copy the renditions of the one before it, if the body is the same. */
-    void inherit(CacheEntry old, CacheEntry next) {
+    public void inherit(CacheEntry old, CacheEntry next) {
         if (old.envelope().coding() == next.envelope().coding()
                 && old.envelope().body().equals(next.envelope().body())) {
             old.renditions()

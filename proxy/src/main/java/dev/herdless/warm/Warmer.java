@@ -1,5 +1,7 @@
-package dev.herdless.cache;
+package dev.herdless.warm;
 
+import dev.herdless.cache.Cache;
+import dev.herdless.cache.WarmOutcome;
 import dev.herdless.fleet.Fleet;
 import dev.herdless.http.Request;
 import dev.herdless.runtime.Clock;

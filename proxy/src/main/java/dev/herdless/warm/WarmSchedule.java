@@ -1,7 +1,8 @@
-package dev.herdless.cache;
+package dev.herdless.warm;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.herdless.cache.WarmOutcome;
 import dev.herdless.fleet.Fleet;
 import dev.herdless.http.Digest;
 import dev.herdless.http.Reason;
