@@ -187,7 +187,7 @@ final class CacheLookup implements Waiter, Exchange.Listener {
             return ServingDecision.SERVE;
         }
         return current
-                ? ServingPolicy.judge(
+                ? ServingPolicy.decide(
                         route,
                         copy.freshness(),
                         fields,
@@ -332,7 +332,7 @@ final class CacheLookup implements Waiter, Exchange.Listener {
         boolean cameAfterPurge = answered.unkept() == Reason.PURGED && position > finished.position();
         if (cameAfterPurge
                 || !key.equals(copy.envelope().key())
-                || !copy.envelope().provenance().holdsFor(route)) {
+                || !copy.envelope().provenance().isValidFor(route)) {
             start();
             return;
         }
@@ -450,7 +450,8 @@ final class CacheLookup implements Waiter, Exchange.Listener {
         answer(
                 copy,
                 CacheStatus.staleOnError(
-                        status, ServingPolicy.inForce(route, copy.freshness()).ttlSeconds(now)),
+                        status,
+                        ServingPolicy.underCurrentTtl(route, copy.freshness()).ttlSeconds(now)),
                 now);
     }
 
@@ -495,7 +496,7 @@ final class CacheLookup implements Waiter, Exchange.Listener {
 
     private CacheStatus hit(Way tier, CacheEntry copy, long nowMillis) {
         return CacheStatus.hit(
-                tier, ServingPolicy.inForce(route, copy.freshness()).ttlSeconds(nowMillis));
+                tier, ServingPolicy.underCurrentTtl(route, copy.freshness()).ttlSeconds(nowMillis));
     }
 
     private CacheStatus notCached(Reason reason) {

@@ -129,7 +129,7 @@ final class Fetch implements Receiver {
         boolean hasGoodCopy = held != null
                 && ServingPolicy.isUsable(
                         errand.route(), held.freshness(), parts.clock().millis());
-        if (refusal == null && hasGoodCopy && !StoragePolicy.replacesCopy(status)) {
+        if (refusal == null && hasGoodCopy && !StoragePolicy.replacesEntry(status)) {
             refusal = Reason.STATUS;
         }
         if (refusal == null) {
@@ -140,7 +140,7 @@ final class Fetch implements Receiver {
             handOver(head, Body.EMPTY, refusal);
             boolean forOtherTarget =
                     refusal == Reason.REDIRECT && !KeyPolicy.keepsTarget(errand.route(), errand.request());
-            flight.unshareable(refusal, StoragePolicy.replacesCopy(status) && !forOtherTarget, null);
+            flight.unshareable(refusal, StoragePolicy.replacesEntry(status) && !forOtherTarget, null);
         }
     }
 
@@ -353,7 +353,7 @@ final class Fetch implements Receiver {
         long now = parts.clock().millis();
         long took = now - Clock.toMillis(startNanos);
         long delta = renewed && held != null ? Math.max(took, held.freshness().deltaMillis()) : took;
-        return StoragePolicy.judge(
+        return StoragePolicy.decide(
                 errand.route(),
                 errand.key(),
                 errand.request(),

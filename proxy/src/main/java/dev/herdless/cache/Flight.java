@@ -186,7 +186,7 @@ final class Flight {
             parts.memory().putVary(errand.key(), resource(), varies.vary());
             land(new FillResult.Varies(varies.vary()));
         } else if (claim instanceof Claim.Unshareable unshareable) {
-            unshareable(unshareable.reason(), unshareable.replacesCopy(), null);
+            unshareable(unshareable.reason(), unshareable.replacesEntry(), null);
         } else if (claim instanceof Claim.RecentlyUnshareable recent) {
             recentlyUnshareable(recent.reason());
         } else if (claim instanceof Claim.Failed failed) {
@@ -226,7 +226,7 @@ final class Flight {
                 ? errand.notBeforeMillis()
                 : held.envelope().freshness().arrivedMillis();
         if (envelope.freshness().arrivedMillis() >= notBeforeMillis
-                && envelope.provenance().holdsFor(errand.route())
+                && envelope.provenance().isValidFor(errand.route())
                 && parts.memory().put(copy, watching)) {
             held = copy;
             if (isFitToServe(copy)) {
@@ -323,20 +323,20 @@ final class Flight {
     /**
      * The answer is for its requester alone.
      *
-     * @param replacesCopy whether it is news that makes the held copy obsolete
+     * @param replacesEntry whether it is news that makes the held copy obsolete
      */
-    void unshareable(Reason reason, boolean replacesCopy, @Nullable CacheEntry own) {
-        boolean lasting = replacesCopy && fetch != null && StoragePolicy.isLasting(reason, fetch.status());
-        lease.unshareable(reason, replacesCopy, lasting);
+    void unshareable(Reason reason, boolean replacesEntry, @Nullable CacheEntry own) {
+        boolean lasting = replacesEntry && fetch != null && StoragePolicy.isLasting(reason, fetch.status());
+        lease.unshareable(reason, replacesEntry, lasting);
         parts.failing().forget(errand.key());
-        if (held != null && !replacesCopy) {
+        if (held != null && !replacesEntry) {
             backOff(held, 0);
         } else {
             if (held != null) {
                 parts.memory().remove(held);
             }
             // A shortage of memory, or a redirect for another query, says nothing of the next request with this key.
-            if (reason != Reason.MEMORY && (reason != Reason.REDIRECT || replacesCopy)) {
+            if (reason != Reason.MEMORY && (reason != Reason.REDIRECT || replacesEntry)) {
                 parts.unshared().note(errand.key(), reason, lasting);
             }
         }

@@ -69,7 +69,7 @@ final class GeneralEntries {
     }
 
     private static boolean suits(Envelope envelope, Route route, Key own) {
-        return envelope.provenance().holdsFor(route)
+        return envelope.provenance().isValidFor(route)
                 && own.preferences().areMetBy(envelope.key().preferences(), envelope.provenance(), envelope.head());
     }
 }

@@ -247,7 +247,9 @@ final class PassThrough implements Receiver, Exchange.Listener {
     }
 
     private @Nullable Invalidation unanswered(boolean mayHaveHappened) {
-        return mayWrite ? Invalidation.unanswered(routing.routes(), delivery.route(), request, mayHaveHappened) : null;
+        return mayWrite
+                ? Invalidation.withoutResponse(routing.routes(), delivery.route(), request, mayHaveHappened)
+                : null;
     }
 
     private void cancel() {

@@ -46,7 +46,7 @@ final class PostResponse {
     /** Null unless this answer is one to keep. */
     static @Nullable PostResponse of(
             Parts parts, Routes routes, Route route, Request post, ResponseHead head, long sentNanos) {
-        if (!StoragePolicy.standsForGet(route, post, head) || head.contentLength() > MAX_BODY_BYTES) {
+        if (!StoragePolicy.isCacheableAsGet(route, post, head) || head.contentLength() > MAX_BODY_BYTES) {
             return null;
         }
         Request get = new Request(
@@ -61,7 +61,8 @@ final class PostResponse {
         long elapsedMillis = Clock.toMillis(parts.clock().nanos() - sentNanos);
         Arrival arrival = new Arrival(parts.clock().millis(), parts.clock().wallMillis(), elapsedMillis);
         if (KeyPolicy.admit(routes, route, get) instanceof Admission.Cacheable asked
-                && StoragePolicy.judge(route, asked.key(), get.with(get.target(), asked.fields()), head, arrival, false)
+                && StoragePolicy.decide(
+                                route, asked.key(), get.with(get.target(), asked.fields()), head, arrival, false)
                         instanceof Storability.Storable storable) {
             Key key = asked.key().varying(storable.vary(), asked.fields(), post.peer());
             return new PostResponse(

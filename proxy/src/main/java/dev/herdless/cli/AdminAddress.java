@@ -1,6 +1,6 @@
 package dev.herdless.cli;
 
-import dev.herdless.config.Addresses;
+import dev.herdless.config.AddressSyntax;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -20,7 +20,7 @@ final class AdminAddress {
     static String url(InetSocketAddress listener) {
         boolean everywhere = listener.getAddress().isAnyLocalAddress();
         return "http://"
-                + Addresses.format(
+                + AddressSyntax.format(
                         everywhere
                                 ? new InetSocketAddress(InetAddress.getLoopbackAddress(), listener.getPort())
                                 : listener);

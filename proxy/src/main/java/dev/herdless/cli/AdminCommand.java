@@ -1,7 +1,7 @@
 package dev.herdless.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.herdless.config.Addresses;
+import dev.herdless.config.AddressSyntax;
 import dev.herdless.config.AdminSettings;
 import dev.herdless.config.Flag;
 import java.time.Duration;
@@ -40,7 +40,7 @@ abstract class AdminCommand extends Subcommand {
         }
         try {
             return new AdminClient(
-                    Addresses.server(chosen.contains("://") ? chosen : "http://" + chosen), token, patience);
+                    AddressSyntax.server(chosen.contains("://") ? chosen : "http://" + chosen), token, patience);
         } catch (IllegalArgumentException e) {
             throw Failure.ofUsage((url != null ? "--admin: " : "HERDLESS_ADMIN: ") + e.getMessage());
         }

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
-import dev.herdless.config.Addresses;
+import dev.herdless.config.AddressSyntax;
 import dev.herdless.config.Inputs;
 import dev.herdless.insight.Explanation;
 import java.io.IOException;
@@ -49,7 +49,7 @@ final class RehearseCommand extends Subcommand {
             HttpServer origin = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
             origin.createContext("/", RehearseCommand::answer);
             origin.start();
-            String settings = SETTINGS.formatted(Addresses.format(origin.getAddress()));
+            String settings = SETTINGS.formatted(AddressSyntax.format(origin.getAddress()));
             try (Service service = Service.start(new Inputs(null, Map.of(), Map.of()), settings)) {
                 exercise(service);
             } finally {
@@ -63,7 +63,7 @@ final class RehearseCommand extends Subcommand {
     }
 
     private void exercise(Service service) throws IOException, InterruptedException {
-        String proxy = "http://" + Addresses.format(service.node().server().address());
+        String proxy = "http://" + AddressSyntax.format(service.node().server().address());
         int hits = 0;
         for (int i = 0; i < requests; i++) {
             String path = (i % 200 == 0 ? "/pass/" : "/items/") + (i % 10 == 0 ? i : i % KEYS);
@@ -72,8 +72,8 @@ final class RehearseCommand extends Subcommand {
         if (hits == 0) {
             throw new Failure("The rehearsal had no hits.");
         }
-        AdminClient admin =
-                new AdminClient(Addresses.server(AdminAddress.url(service.adminAddress())), "", Duration.ofMinutes(1));
+        AdminClient admin = new AdminClient(
+                AddressSyntax.server(AdminAddress.url(service.adminAddress())), "", Duration.ofMinutes(1));
         admin.status("/readyz");
         admin.status("/metrics");
         admin.post("/explain", Map.of("url", "/items/1"), "cacheable", Explanation.class);

@@ -2,7 +2,7 @@ package dev.herdless.cli;
 
 import dev.herdless.admin.AdminServer;
 import dev.herdless.admin.Lifecycle;
-import dev.herdless.config.Addresses;
+import dev.herdless.config.AddressSyntax;
 import dev.herdless.config.AdminSettings;
 import dev.herdless.config.Inputs;
 import dev.herdless.config.Settings;
@@ -148,9 +148,10 @@ public final class Service implements Lifecycle, AutoCloseable {
                 return opened;
             } catch (IOException e) {
                 if (port == lastPort) {
-                    throw new Failure("Herdless cannot listen on " + Addresses.format(first) + " for its admin API: "
-                            + String.valueOf(e.getMessage()).replaceFirst(".*: ", "")
-                            + ". Choose another address with --admin-listen or in the file.");
+                    throw new Failure(
+                            "Herdless cannot listen on " + AddressSyntax.format(first) + " for its admin API: "
+                                    + String.valueOf(e.getMessage()).replaceFirst(".*: ", "")
+                                    + ". Choose another address with --admin-listen or in the file.");
                 }
             }
         }

@@ -2,7 +2,7 @@ package dev.herdless.cli;
 
 import static dev.herdless.cli.Subcommand.count;
 
-import dev.herdless.config.Addresses;
+import dev.herdless.config.AddressSyntax;
 import dev.herdless.config.Settings;
 import dev.herdless.config.Units;
 import dev.herdless.fleet.redis.RedisSettings;
@@ -32,8 +32,8 @@ final class Summary {
         log.info(
                 "Herdless {} listens on http://{}{} ({})",
                 Main.version(),
-                Addresses.format(node.server().address()),
-                tls == null ? "" : " and https://" + Addresses.format(tls),
+                AddressSyntax.format(node.server().address()),
+                tls == null ? "" : " and https://" + AddressSyntax.format(tls),
                 node.transport().name());
         log.info(
                 "It fronts {}, with {} of memory and {}",

@@ -40,7 +40,7 @@ final class Description {
             }
         }
         return new Description()
-                .with("listen", Addresses.format(server.listen()))
+                .with("listen", AddressSyntax.format(server.listen()))
                 .with("memory", Units.formatSize(settings.memoryBytes()))
                 .with("access_log", settings.accessLog())
                 .with(
@@ -70,14 +70,14 @@ final class Description {
         return tls == null
                 ? null
                 : new Description()
-                        .with("listen", Addresses.format(tls.listen()))
+                        .with("listen", AddressSyntax.format(tls.listen()))
                         .with("certificate", tls.certificate())
                         .with("key", tls.key());
     }
 
     private static Description admin(AdminSettings admin) {
         return new Description()
-                .with("listen", Addresses.format(admin.listen()))
+                .with("listen", AddressSyntax.format(admin.listen()))
                 .with("token", admin.token().isEmpty() ? "" : HIDDEN);
     }
 

@@ -26,7 +26,7 @@ public record Inputs(@Nullable Path file, Map<Flag, String> flags, Map<String, S
      * @throws SettingsException with every mistake
      */
     public Settings read(String yaml) {
-        return SettingsReader.read(new Document(this, yaml));
+        return SettingsReader.read(new ConfigDocument(this, yaml));
     }
 
     /**
@@ -34,7 +34,7 @@ public record Inputs(@Nullable Path file, Map<Flag, String> flags, Map<String, S
      * are none of its business.
      */
     public AdminSettings readAdmin() {
-        Document document = new Document(this, text());
+        ConfigDocument document = new ConfigDocument(this, text());
         Section root = document.root();
         document.forgetMistakes();
         AdminSettings admin = SettingsReader.admin(root.section("admin"));

@@ -89,8 +89,8 @@ final class OriginReader {
     }
 
     private Server server(String url) {
-        Server server = Addresses.server(url);
-        if (Addresses.reaches(server, proxy)) {
+        Server server = AddressSyntax.server(url);
+        if (AddressSyntax.reaches(server, proxy)) {
             throw new IllegalArgumentException(server + " is where Herdless itself listens; give the origin's own port,"
                     + " or move Herdless with listen or --listen");
         }

@@ -18,7 +18,8 @@ public record Reload(Settings inForce, List<String> needsRestart) {
     public static Reload of(Settings old, Settings next) {
         for (OriginSettings origin : next.origins()) {
             if (origin.servers().stream()
-                    .anyMatch(server -> Addresses.reaches(server, old.server().listen()))) {
+                    .anyMatch(
+                            server -> AddressSyntax.reaches(server, old.server().listen()))) {
                 throw new SettingsException(
                         List.of("The origin " + origin.name() + " is where Herdless listens until it is restarted"));
             }

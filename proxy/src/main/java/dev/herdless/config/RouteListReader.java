@@ -73,7 +73,7 @@ final class RouteListReader {
             route.requireKey("path", "/products/**");
         }
         PathPattern path = route.optional("path", RouteListReader::path);
-        String host = route.optional("host", Addresses::routeHost);
+        String host = route.optional("host", AddressSyntax::routeHost);
         boolean wellFormed =
                 (path != null || (host != null && !route.has("path"))) && (host != null || !route.has("host"));
         return new Match(route, Objects.requireNonNullElse(path, PathPattern.ANY), host, wellFormed);

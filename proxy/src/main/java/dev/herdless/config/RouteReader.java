@@ -105,8 +105,8 @@ final class RouteReader {
 
     private static int maxBody(String text) {
         long bytes = Units.size(text);
-        if (bytes == 0 || bytes > Route.MOST_BODY_BYTES) {
-            throw Scalars.refusal(text, "is not a size from 1B to " + Units.formatSize(Route.MOST_BODY_BYTES));
+        if (bytes == 0 || bytes > Route.BODY_LIMIT_BYTES) {
+            throw Scalars.refusal(text, "is not a size from 1B to " + Units.formatSize(Route.BODY_LIMIT_BYTES));
         }
         return (int) bytes;
     }

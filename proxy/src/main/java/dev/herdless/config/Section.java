@@ -22,13 +22,17 @@ import org.yaml.snakeyaml.nodes.SequenceNode;
  * those it was asked for.
  */
 final class Section {
-    private final Document document;
+    private final ConfigDocument document;
     private final Value.Written self;
     private final Map<String, Value.Written> entries;
     private final @Nullable Section inherited;
     private final Set<String> known = new LinkedHashSet<>();
 
-    Section(Document document, Value.Written self, Map<String, Value.Written> entries, @Nullable Section inherited) {
+    Section(
+            ConfigDocument document,
+            Value.Written self,
+            Map<String, Value.Written> entries,
+            @Nullable Section inherited) {
         this.document = document;
         this.self = self;
         this.entries = entries;

@@ -21,7 +21,7 @@ final class SettingsReader {
 
     private SettingsReader() {}
 
-    static Settings read(Document document) {
+    static Settings read(ConfigDocument document) {
         Section root = document.root();
         ServerSettings server = server(root);
         Section adminSection = root.section("admin");
@@ -45,7 +45,7 @@ final class SettingsReader {
     }
 
     static AdminSettings admin(Section admin) {
-        InetSocketAddress listen = admin.optional("listen", text -> Addresses.listen(text, Addresses.LOOPBACK));
+        InetSocketAddress listen = admin.optional("listen", text -> AddressSyntax.listen(text, AddressSyntax.LOOPBACK));
         return new AdminSettings(
                 Objects.requireNonNullElse(listen, AdminSettings.DEFAULT_LISTEN),
                 admin.get("token", SettingsReader::token, ""),
@@ -68,13 +68,13 @@ final class SettingsReader {
         return new ServerSettings(
                 listen,
                 tls(root.switchable("tls"), listen),
-                root.list("trusted_proxies", Addresses::subnet),
+                root.list("trusted_proxies", AddressSyntax::subnet),
                 root.get("drain_timeout", Units::duration, Duration.ofSeconds(25)));
     }
 
     private static InetSocketAddress listen(Section section, int defaultPort) {
         return section.get(
-                "listen", text -> Addresses.listen(text, ANY_HOST), new InetSocketAddress(ANY_HOST, defaultPort));
+                "listen", text -> AddressSyntax.listen(text, ANY_HOST), new InetSocketAddress(ANY_HOST, defaultPort));
     }
 
     private static ServerSettings.@Nullable Tls tls(Section tls, InetSocketAddress plain) {
@@ -84,7 +84,7 @@ final class SettingsReader {
         if (tls.isWritten()) {
             tls.requireKey("certificate", "cert.pem");
             tls.requireKey("key", "key.pem");
-            if (Addresses.collide(listen, plain)) {
+            if (AddressSyntax.collide(listen, plain)) {
                 tls.reject("listen", "is also the port for plain HTTP; give one of them another");
             }
         }
@@ -93,7 +93,8 @@ final class SettingsReader {
 
     private static boolean isTaken(InetSocketAddress address, ServerSettings server) {
         ServerSettings.Tls tls = server.tls();
-        return Addresses.collide(address, server.listen()) || (tls != null && Addresses.collide(address, tls.listen()));
+        return AddressSyntax.collide(address, server.listen())
+                || (tls != null && AddressSyntax.collide(address, tls.listen()));
     }
 
     private static String accessLog(Section root) {

@@ -18,9 +18,9 @@ public sealed interface Claim {
     /**
      * The fetch that was waited for gave an answer that is for its own requester alone.
      *
-     * @param replacesCopy whether it makes the key's copies obsolete
+     * @param replacesEntry whether it makes the key's copies obsolete
      */
-    record Unshareable(Reason reason, boolean replacesCopy) implements Claim {}
+    record Unshareable(Reason reason, boolean replacesEntry) implements Claim {}
 
     /** Some node's last fetch of the key could not be shared, so nobody should wait for the next. */
     record RecentlyUnshareable(Reason reason) implements Claim {}

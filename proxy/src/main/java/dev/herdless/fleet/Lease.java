@@ -21,10 +21,10 @@ public interface Lease {
     CompletionStage<Boolean> store(Envelope envelope);
 
     /**
-     * @param replacesCopy whether the answer also makes the key's shared envelope obsolete
+     * @param replacesEntry whether the answer also makes the key's shared envelope obsolete
      * @param lasting whether those who ask in the next minutes get {@link Claim.RecentlyUnshareable}
      */
-    void unshareable(Reason reason, boolean replacesCopy, boolean lasting);
+    void unshareable(Reason reason, boolean replacesEntry, boolean lasting);
 
     void failed(int status, long retryAfterSeconds);
 
@@ -47,7 +47,7 @@ public interface Lease {
         }
 
         @Override
-        public void unshareable(Reason reason, boolean replacesCopy, boolean lasting) {}
+        public void unshareable(Reason reason, boolean replacesEntry, boolean lasting) {}
 
         @Override
         public void failed(int status, long retryAfterSeconds) {}

@@ -169,7 +169,7 @@ public final class Explainer {
 
     private Explanation.Entry entry(CacheEntry copy, long nowMillis) {
         Envelope envelope = copy.envelope();
-        Freshness freshness = ServingPolicy.inForce(route, copy.freshness());
+        Freshness freshness = ServingPolicy.underCurrentTtl(route, copy.freshness());
         long ttl = freshness.ttlSeconds(nowMillis);
         return new Explanation.Entry(
                 freshness.isPinned() ? "pinned" : ttl >= 0 ? "fresh" : "stale",

@@ -144,7 +144,7 @@ record Remedy(Reason reason, String header, String why, String fix) {
     }
 
     private static String largerBody(Route route) {
-        long bytes = Math.min(Route.MOST_BODY_BYTES, Math.max(MIB, 4L * route.maxBodyBytes()));
+        long bytes = Math.min(Route.BODY_LIMIT_BYTES, Math.max(MIB, 4L * route.maxBodyBytes()));
         return bytes > route.maxBodyBytes() ? "max_body: " + bytes / MIB + "MiB" : "";
     }
 

@@ -126,7 +126,7 @@ final class Simulation {
         ResponseHead head =
                 isPartial(answer.head()) ? new ResponseHead(200, answer.head().fields()) : answer.head();
         Request sent = answer.request().with(answer.request().target(), admitted.fields());
-        Storability verdict = StoragePolicy.judge(answer.route(), admitted.key(), sent, head, arrival, false);
+        Storability verdict = StoragePolicy.decide(answer.route(), admitted.key(), sent, head, arrival, false);
         if (verdict instanceof Storability.Storable) {
             return answer.bodyBytes() > answer.route().maxBodyBytes()
                     ? new Storability.Unstorable(Reason.TOO_LARGE)

@@ -9,7 +9,7 @@ import java.time.Duration;
  * @param bornMillis when its {@code Age} was zero
  * @param freshUntilMillis its logical expiry
  * @param deltaMillis how long its fetch took
- * @param doubted whether this node may have missed a purge of it
+ * @param possiblyPurged whether this node may have missed a purge of it
  */
 public record Freshness(
         long bornMillis,
@@ -18,7 +18,7 @@ public record Freshness(
         long staleWhileRevalidateMillis,
         long staleIfErrorMillis,
         long deltaMillis,
-        boolean doubted) {
+        boolean possiblyPurged) {
     /** The lifetime of a pinned answer: a thousand years, which is safe to add to. */
     private static final long FOREVER_MILLIS = Duration.ofDays(365_000).toMillis();
 
@@ -64,11 +64,11 @@ public record Freshness(
                 Math.min(staleWhileRevalidateMillis, endMillis - freshUntil),
                 Math.min(staleIfErrorMillis, endMillis - freshUntil),
                 deltaMillis,
-                doubted);
+                possiblyPurged);
     }
 
     /** To be refreshed on its next hit, and never served stale. */
-    public Freshness inDoubt() {
+    public Freshness asPossiblyPurged() {
         return new Freshness(bornMillis, arrivedMillis, freshUntilMillis, 0, 0, deltaMillis, true);
     }
 
@@ -81,7 +81,7 @@ public record Freshness(
                 staleWhileRevalidateMillis,
                 staleIfErrorMillis,
                 deltaMillis,
-                doubted);
+                possiblyPurged);
     }
 
     private Freshness freshUntil(long millis) {
@@ -92,6 +92,6 @@ public record Freshness(
                 staleWhileRevalidateMillis,
                 staleIfErrorMillis,
                 deltaMillis,
-                doubted);
+                possiblyPurged);
     }
 }

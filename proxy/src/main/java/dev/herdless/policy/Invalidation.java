@@ -34,7 +34,7 @@ public record Invalidation(Set<String> resources, Set<String> tags) {
     public static Invalidation of(Routes routes, Route route, Request write, ResponseHead response) {
         boolean succeeded = response.status() < 400;
         boolean mayHaveHappened = succeeded || response.status() == 502 || response.status() == 504;
-        Set<String> resources = unanswered(routes, route, write, mayHaveHappened).resources;
+        Set<String> resources = withoutResponse(routes, route, write, mayHaveHappened).resources;
         for (Header header : succeeded ? List.of(Header.LOCATION, Header.CONTENT_LOCATION) : List.<Header>of()) {
             for (String reference : response.fields().lines(header)) {
                 Url url = Url.resolve(write.target(), reference);
@@ -47,7 +47,7 @@ public record Invalidation(Set<String> resources, Set<String> tags) {
     }
 
     /** A strict route assumes that the write happened, whatever is known. */
-    public static Invalidation unanswered(Routes routes, Route route, Request write, boolean mayHaveHappened) {
+    public static Invalidation withoutResponse(Routes routes, Route route, Request write, boolean mayHaveHappened) {
         Set<String> resources = new HashSet<>(4);
         if (mayHaveHappened || route.isStrict()) {
             resources.addAll(resourcesOf(routes, write.target()));

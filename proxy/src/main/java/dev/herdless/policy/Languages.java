@@ -25,7 +25,7 @@ public final class Languages {
      * The wish that an answer fulfils, if any. One that names its language suits all who want that language most.
      * One that does not suits those who give the same languages the same weights, in any order.
      */
-    public static @Nullable String fulfilledBy(Key key, EncodedHead head) {
+    public static @Nullable String preferenceMetBy(Key key, EncodedHead head) {
         List<Weighted> asked = asked(key);
         if (asked.isEmpty()) {
             return null;
@@ -42,7 +42,7 @@ public final class Languages {
     }
 
     /** The wishes of the request that has this key. */
-    public static List<String> wishesOf(Key key) {
+    public static List<String> preferencesOf(Key key) {
         List<Weighted> asked = asked(key);
         return asked.isEmpty() ? List.of() : List.of(asked.get(0).token(), unordered(asked));
     }

@@ -51,7 +51,7 @@ public record Provenance(List<Long> servers, List<String> relaxations, boolean w
 
     /** Asked on every hit. Most entries have their route's own instance. */
     @SuppressWarnings("ReferenceEquality")
-    public boolean holdsFor(Route route) {
+    public boolean isValidFor(Route route) {
         if (this == route.provenance()) {
             return true;
         }

@@ -31,7 +31,7 @@ public record Route(
         long fingerprint,
         Provenance provenance) {
     /** The most that Redis holds in one value. */
-    public static final int MOST_BODY_BYTES = 512 << 20;
+    public static final int BODY_LIMIT_BYTES = 512 << 20;
 
     public enum Mode {
         CACHE,
@@ -132,7 +132,7 @@ public record Route(
 
     boolean keepsEntriesOf(Route earlier) {
         return fingerprint == earlier.fingerprint
-                && earlier.provenance.holdsFor(this)
+                && earlier.provenance.isValidFor(this)
                 && sharing.relaxations().containsAll(earlier.sharing.relaxations());
     }
 

@@ -13,20 +13,20 @@ public final class ServingPolicy {
     private ServingPolicy() {}
 
     /** @param chance uniform in (0, 1] */
-    public static ServingDecision judge(Route route, Freshness stored, Fields request, long nowMillis, double chance) {
-        Freshness copy = inForce(route, stored);
-        ServingDecision verdict = judge(route, copy, nowMillis, chance);
+    public static ServingDecision decide(Route route, Freshness stored, Fields request, long nowMillis, double chance) {
+        Freshness copy = underCurrentTtl(route, stored);
+        ServingDecision verdict = decide(route, copy, nowMillis, chance);
         return route.lifetimes().honorClientCacheControl() ? askClient(verdict, copy, request, nowMillis) : verdict;
     }
 
     /** Whether it would serve a request that has no directives of its own. */
     public static boolean wouldServe(Route route, Freshness stored, long nowMillis) {
-        return judge(route, inForce(route, stored), nowMillis, 1).serves();
+        return decide(route, underCurrentTtl(route, stored), nowMillis, 1).serves();
     }
 
     /** RFC 5861 §4. */
     public static boolean mayServeOnError(Route route, Freshness stored, long nowMillis) {
-        Freshness copy = inForce(route, stored);
+        Freshness copy = underCurrentTtl(route, stored);
         return !route.isStrict()
                 && nowMillis
                         < copy.freshUntilMillis()
@@ -41,7 +41,7 @@ public final class ServingPolicy {
     }
 
     /** The copy's times under the route's present {@code ttl}, which a reload may have lowered. */
-    public static Freshness inForce(Route route, Freshness stored) {
+    public static Freshness underCurrentTtl(Route route, Freshness stored) {
         Duration ttl = route.lifetimes().ttl();
         return ttl == null || stored.isPinned() ? stored : stored.staleFrom(stored.arrivedMillis() + ttl.toMillis());
     }
@@ -52,13 +52,13 @@ public final class ServingPolicy {
                 && Directives.of(request).has("only-if-cached");
     }
 
-    private static ServingDecision judge(Route route, Freshness copy, long nowMillis, double chance) {
+    private static ServingDecision decide(Route route, Freshness copy, long nowMillis, double chance) {
         boolean fresh = nowMillis < copy.freshUntilMillis();
         if (route.isStrict()) {
-            return fresh && !copy.doubted() ? ServingDecision.SERVE : ServingDecision.FETCH;
+            return fresh && !copy.possiblyPurged() ? ServingDecision.SERVE : ServingDecision.FETCH;
         }
         if (fresh) {
-            return copy.doubted() || refreshIsDue(copy, route.lifetimes().beta(), nowMillis, chance)
+            return copy.possiblyPurged() || refreshIsDue(copy, route.lifetimes().beta(), nowMillis, chance)
                     ? ServingDecision.SERVE_AND_REFRESH
                     : ServingDecision.SERVE;
         }

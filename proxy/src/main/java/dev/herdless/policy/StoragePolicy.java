@@ -39,7 +39,7 @@ public final class StoragePolicy {
      * @param sent the request, with the fields that were sent for it
      * @param pin whether it is to stay fresh for good, if it is a success that may be stored at all
      */
-    public static Storability judge(
+    public static Storability decide(
             Route route, Key key, Request sent, ResponseHead head, Arrival arrival, boolean pin) {
         Expiry expiry = Expiry.of(route, head, arrival);
         Reason refusal = refusal(route, key, sent, head, expiry.directives());
@@ -95,12 +95,12 @@ public final class StoragePolicy {
     }
 
     /** Whether an answer of this status is news about the resource, so that an older copy must go. */
-    public static boolean replacesCopy(int status) {
+    public static boolean replacesEntry(int status) {
         return status < 400 || status == 401 || status == 403 || status == 404 || status == 410;
     }
 
     /** Whether the answer to a write says that it is what a GET of the same URL would get, and for how long. */
-    public static boolean standsForGet(Route route, Request write, ResponseHead head) {
+    public static boolean isCacheableAsGet(Route route, Request write, ResponseHead head) {
         String location = head.fields().get(Header.CONTENT_LOCATION);
         boolean mayKeep =
                 write.method().equals(HttpMethod.POST) && route.mode() == Route.Mode.CACHE && !route.isStrict();

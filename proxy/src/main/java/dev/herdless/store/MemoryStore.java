@@ -79,7 +79,7 @@ public final class MemoryStore {
 
     /** The entry, unless it is a copy that a change of the settings has made wrong. Such a copy is removed. */
     public @Nullable StoreItem ifRightFor(Route route, @Nullable StoreItem entry) {
-        if (entry instanceof CacheEntry copy && !copy.envelope().provenance().holdsFor(route)) {
+        if (entry instanceof CacheEntry copy && !copy.envelope().provenance().isValidFor(route)) {
             remove(copy);
             return null;
         }
@@ -91,7 +91,7 @@ public final class MemoryStore {
         if (!request.has(Header.ACCEPT_LANGUAGE) || !(peek(ofAllLanguages(key)) instanceof VaryIndex variants)) {
             return null;
         }
-        for (String wish : Languages.wishesOf(key.varying(variants.vary(), request, peer))) {
+        for (String wish : Languages.preferencesOf(key.varying(variants.vary(), request, peer))) {
             VaryIndex.Fulfilment known = variants.fulfilling(wish);
             if (known != null
                     && get(known.key()) instanceof CacheEntry copy
@@ -246,7 +246,7 @@ public final class MemoryStore {
     }
 
     private void noteLanguage(CacheEntry copy) {
-        String wish = Languages.fulfilledBy(copy.key(), copy.envelope().head());
+        String wish = Languages.preferenceMetBy(copy.key(), copy.envelope().head());
         if (wish == null) {
             return;
         }

@@ -114,7 +114,7 @@ final class PurgeLog {
             copy.amend(freshness -> freshness.staleFrom(mark.softAtMillis));
         }
         if (gapPosition > reviewed) {
-            copy.amend(Freshness::inDoubt);
+            copy.amend(Freshness::asPossiblyPurged);
         }
         copy.reviewedUpTo(latest);
         return true;

@@ -4,7 +4,7 @@ import static dev.herdless.cli.Calls.cacheStatus;
 import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.config.Addresses;
+import dev.herdless.config.AddressSyntax;
 import dev.herdless.config.Inputs;
 import dev.herdless.testing.OriginResponse;
 import dev.herdless.testing.ScriptedOrigin;
@@ -29,7 +29,7 @@ class AdminCommandsTest {
             defaults: {ttl: 1h}
             """.formatted(origin.url()));
     private final String proxy =
-            "http://" + Addresses.format(service.node().server().address());
+            "http://" + AddressSyntax.format(service.node().server().address());
     private final String admin = AdminAddress.url(service.adminAddress());
 
     @AfterEach

@@ -7,7 +7,7 @@ import static java.nio.file.StandardOpenOption.APPEND;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.herdless.config.Addresses;
+import dev.herdless.config.AddressSyntax;
 import dev.herdless.config.Inputs;
 import dev.herdless.testing.Gate;
 import dev.herdless.testing.RedisServer;
@@ -129,7 +129,7 @@ class ProcessTest {
                 var cutOff = Calls.begin(leaverUrl + "/slow");
                 gate.awaitArrivals(1);
                 var waiter = Calls.begin(
-                        "http://" + Addresses.format(stayer.node().server().address()) + "/slow");
+                        "http://" + AddressSyntax.format(stayer.node().server().address()) + "/slow");
 
                 leaver.signal(Signal.TERM);
 

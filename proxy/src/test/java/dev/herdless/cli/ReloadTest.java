@@ -7,7 +7,7 @@ import static java.nio.file.StandardOpenOption.APPEND;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.herdless.config.Addresses;
+import dev.herdless.config.AddressSyntax;
 import dev.herdless.config.Inputs;
 import dev.herdless.config.Settings;
 import dev.herdless.policy.Route;
@@ -41,7 +41,7 @@ class ReloadTest {
         swapIn("first", start + "defaults: {ttl: 1h}\n");
         file = Files.createSymbolicLink(directory.resolve("herdless.yaml"), Path.of("..data/herdless.yaml"));
         service = Service.start(new Inputs(file, Map.of(), Map.of()));
-        proxy = "http://" + Addresses.format(service.node().server().address());
+        proxy = "http://" + AddressSyntax.format(service.node().server().address());
     }
 
     @AfterEach

@@ -389,7 +389,7 @@ class SettingsTest {
     @CsvSource({"81, 0.0.0.0:81", ":0, 0.0.0.0:0", "*:81, 0.0.0.0:81", "localhost:81, 127.0.0.1:81", "[::]:81, [::]:81"
     })
     void listenAddresses(String text, String address) {
-        assertThat(Addresses.format(Addresses.listen(text, "0.0.0.0"))).isEqualTo(address);
+        assertThat(AddressSyntax.format(AddressSyntax.listen(text, "0.0.0.0"))).isEqualTo(address);
     }
 
     @Test

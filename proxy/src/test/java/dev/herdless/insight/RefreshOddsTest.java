@@ -31,7 +31,7 @@ class RefreshOddsTest {
                     double now = 0;
                     do {
                         now += random.nextExponential() * 1000 / perSecond;
-                    } while (ServingPolicy.judge(route, copy, new Fields(), (long) now, 1 - random.nextDouble())
+                    } while (ServingPolicy.decide(route, copy, new Fields(), (long) now, 1 - random.nextDouble())
                             == ServingDecision.SERVE);
                     return now + (double) deltaMillis > 10_000 ? 1 : 0;
                 })

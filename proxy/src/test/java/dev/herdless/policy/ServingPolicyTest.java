@@ -41,7 +41,7 @@ class ServingPolicyTest {
         Route route = Given.route(settings);
         Freshness copy = new Freshness(0, 0, lifetime, 10_000, 20_000, delta, false);
 
-        assertThat(ServingPolicy.judge(route, copy, new Fields(), now, Math.exp(-n)))
+        assertThat(ServingPolicy.decide(route, copy, new Fields(), now, Math.exp(-n)))
                 .isEqualTo(verdict);
         assertThat(ServingPolicy.mayServeOnError(route, copy, now)).isEqualTo(onError);
     }
@@ -57,7 +57,7 @@ class ServingPolicyTest {
         Route route = Given.route("honor_client_cache_control: true");
         Freshness copy = new Freshness(0, 0, 100_000, 10_000, 20_000, 0, false);
 
-        assertThat(ServingPolicy.judge(route, copy, Given.fields("Cache-Control: " + directive), nowSeconds * 1000, 1))
+        assertThat(ServingPolicy.decide(route, copy, Given.fields("Cache-Control: " + directive), nowSeconds * 1000, 1))
                 .isEqualTo(verdict);
     }
 
@@ -70,7 +70,7 @@ class ServingPolicyTest {
         double meanEarlyMillis = IntStream.range(0, 50)
                 .mapToLong(run -> IntStream.iterate(0, hit -> hit + 1)
                         .mapToLong(hit -> hit * 1000L / 2_500)
-                        .filter(now -> ServingPolicy.judge(route, copy, new Fields(), now, 1 - random.nextDouble())
+                        .filter(now -> ServingPolicy.decide(route, copy, new Fields(), now, 1 - random.nextDouble())
                                 != ServingDecision.SERVE)
                         .findFirst()
                         .orElseThrow())

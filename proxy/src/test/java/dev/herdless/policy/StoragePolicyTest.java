@@ -92,7 +92,7 @@ class StoragePolicyTest {
         Route route = Given.route(settings);
         Key key = new Key("/a", 1, false, "shop.test", Key.Audience.EVERYONE, "", Preferences.NONE);
 
-        Storability verdict = StoragePolicy.judge(
+        Storability verdict = StoragePolicy.decide(
                 route,
                 key,
                 Request.of(HttpMethod.GET, "http://shop.test/a", Map.of()),

@@ -235,13 +235,13 @@ final class ModelClaims {
         }
 
         @Override
-        public void unshareable(Reason reason, boolean replacesCopy, boolean lasting) {
+        public void unshareable(Reason reason, boolean replacesEntry, boolean lasting) {
             end(() -> link.sendPatiently(
                     () -> redis.abandon(
                             ticket,
                             recordNonce,
-                            any -> new Claim.Unshareable(reason, replacesCopy),
-                            replacesCopy,
+                            any -> new Claim.Unshareable(reason, replacesEntry),
+                            replacesEntry,
                             lasting ? reason : null),
                     held -> {},
                     () -> {}));

@@ -90,9 +90,9 @@ final class Leases {
         }
 
         @Override
-        public void unshareable(Reason reason, boolean replacesCopy, boolean lasting) {
+        public void unshareable(Reason reason, boolean replacesEntry, boolean lasting) {
             Outcome later = lasting ? Outcome.recentlyUnshareable(reason) : Outcome.NONE;
-            self.loop().run(() -> abandon(Outcome.unshareable(reason, replacesCopy), replacesCopy, later));
+            self.loop().run(() -> abandon(Outcome.unshareable(reason, replacesEntry), replacesEntry, later));
         }
 
         @Override

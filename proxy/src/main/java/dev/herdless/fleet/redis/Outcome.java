@@ -26,8 +26,8 @@ record Outcome(String text) {
         return new Outcome("recently " + reason.name());
     }
 
-    static Outcome unshareable(Reason reason, boolean replacesCopy) {
-        return new Outcome((replacesCopy ? "unshareable " : "aside ") + reason.name());
+    static Outcome unshareable(Reason reason, boolean replacesEntry) {
+        return new Outcome((replacesEntry ? "unshareable " : "aside ") + reason.name());
     }
 
     static Outcome failed(int status, long retryAfterSeconds) {
@@ -46,10 +46,10 @@ record Outcome(String text) {
         if (words.get(0).equals("failed")) {
             return new Claim.Failed(Integer.parseInt(words.get(1)), Long.parseLong(words.get(2)));
         }
-        boolean replacesCopy = words.get(0).equals("unshareable");
+        boolean replacesEntry = words.get(0).equals("unshareable");
         for (Reason reason : Reason.values()) {
-            if (equals(unshareable(reason, replacesCopy))) {
-                return new Claim.Unshareable(reason, replacesCopy);
+            if (equals(unshareable(reason, replacesEntry))) {
+                return new Claim.Unshareable(reason, replacesEntry);
             }
             if (equals(recentlyUnshareable(reason))) {
                 return new Claim.RecentlyUnshareable(reason);

@@ -63,7 +63,7 @@ class FormatTest {
                 .isEqualTo(Parcel.read(PARCEL));
         assertThat(old.head().bytes()).isEqualTo(Parcel.read(PARCEL).head().bytes());
         assertThat(old.inlineBody()).isEqualTo(Samples.BODY);
-        assertThat(old.provenance().holdsFor(Given.route(null))).isFalse();
+        assertThat(old.provenance().isValidFor(Given.route(null))).isFalse();
     }
 
     @Test

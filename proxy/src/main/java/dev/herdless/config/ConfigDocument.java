@@ -19,7 +19,7 @@ import org.yaml.snakeyaml.nodes.SequenceNode;
 import org.yaml.snakeyaml.nodes.Tag;
 
 /** One reading of the inputs: the file's nodes, what flags and variables put in their place, and the mistakes found. */
-final class Document {
+final class ConfigDocument {
     /** Counted with aliases and {@code defaults} written out, which is what keeps a small file from growing huge. */
     static final int MAX_CHARACTERS = 32 << 20;
 
@@ -38,7 +38,7 @@ final class Document {
     private final Set<Mistake> mistakes = new LinkedHashSet<>();
     private long characters;
 
-    Document(Inputs inputs, String yaml) {
+    ConfigDocument(Inputs inputs, String yaml) {
         Path file = inputs.file();
         fileName = file == null ? "configuration" : file.toString();
         directory = file == null ? Path.of("") : file.resolveSibling("");

@@ -12,7 +12,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Addresses, URLs of servers and subnets. A parser throws {@link IllegalArgumentException} with the likely fix. */
-public final class Addresses {
+public final class AddressSyntax {
     /** Underscores are no part of a DNS name, but Docker Compose and Consul hand out such names. */
     private static final String HOST = "(\\[[0-9a-f:.]+]|[\\w.-]+)";
 
@@ -23,7 +23,7 @@ public final class Addresses {
 
     static final String LOOPBACK = "127.0.0.1";
 
-    private Addresses() {}
+    private AddressSyntax() {}
 
     public static String format(InetSocketAddress address) {
         String host = NetUtil.toAddressString(address.getAddress());
