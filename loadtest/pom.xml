@@ -26,7 +26,7 @@
         <configuration>
           <archive>
             <manifestEntries>
-              <Main-Class>dev.herdless.loadtest.Main</Main-Class>
+              <Main-Class>dev.herdless.loadtest.LoadTestCommand</Main-Class>
               <!-- Netty and picocli come from the proxy's jar. -->
               <Class-Path>../../proxy/target/herdless.jar</Class-Path>
               <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>

@@ -12,7 +12,7 @@ import dev.herdless.config.Inputs;
 import dev.herdless.config.Settings;
 import dev.herdless.policy.Route;
 import dev.herdless.testing.Gate;
-import dev.herdless.testing.Logs;
+import dev.herdless.testing.LogWatcher;
 import dev.herdless.testing.ScriptedOrigin;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -69,7 +69,7 @@ class ReloadTest {
 
     @Test
     void aMistakeLeavesTheOldSettings() throws IOException {
-        Logs.expectError("The old settings stay");
+        LogWatcher.expectError("The old settings stay");
         Settings before = service.settings();
         Files.writeString(file, "routes: [{path: /a, mode: pas}]\n", APPEND);
 
@@ -80,7 +80,7 @@ class ReloadTest {
 
     @Test
     void aBrokenCertificateLeavesTheOldRoutesToo() throws IOException {
-        Logs.expectError("The old settings stay");
+        LogWatcher.expectError("The old settings stay");
         Files.writeString(directory.resolve("ca.pem"), "-----BEGIN CERTIFICATE-----\nhalf");
         Files.writeString(file, "origins: {b: {servers: 'https://b', ca: ca.pem}}\nroutes: [{path: /b}]\n", APPEND);
 
@@ -162,7 +162,7 @@ class ReloadTest {
                 """, APPEND);
 
         assertThat(service.reload().coldRoutes()).containsExactly("keyed");
-        assertThat(Logs.lines()).anyMatch(line -> line.contains("start cold") && line.endsWith(": keyed"));
+        assertThat(LogWatcher.lines()).anyMatch(line -> line.contains("start cold") && line.endsWith(": keyed"));
         assertThat(service.reload().coldRoutes()).isEmpty();
     }
 }

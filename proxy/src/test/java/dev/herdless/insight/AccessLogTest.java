@@ -14,7 +14,7 @@ import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Request;
 import dev.herdless.runtime.Clock;
 import dev.herdless.testing.Gate;
-import dev.herdless.testing.Logs;
+import dev.herdless.testing.LogWatcher;
 import io.netty.handler.codec.http.HttpMethod;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -121,7 +121,7 @@ class AccessLogTest {
             log.add(HIT);
             await().until(() -> log.droppedLines() == 2);
 
-            assertThat(Logs.lines())
+            assertThat(LogWatcher.lines())
                     .filteredOn(line -> line.contains("No space left"))
                     .hasSize(1);
         }

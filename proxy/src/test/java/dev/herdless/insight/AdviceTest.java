@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.herdless.admin.AdminStage;
-import dev.herdless.testing.Logs;
+import dev.herdless.testing.LogWatcher;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.IntConsumer;
@@ -295,7 +295,7 @@ class AdviceTest {
     }
 
     private static List<String> logged(String words) {
-        return Logs.lines().stream().filter(line -> line.contains(words)).toList();
+        return LogWatcher.lines().stream().filter(line -> line.contains(words)).toList();
     }
 
     private static void times(int count, IntConsumer step) {

@@ -12,7 +12,7 @@ import dev.herdless.admin.AdminStage;
 import dev.herdless.testing.Client;
 import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.Gate;
-import dev.herdless.testing.Logs;
+import dev.herdless.testing.LogWatcher;
 import dev.herdless.testing.RedisServer;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -181,7 +181,7 @@ class MetricsTest {
         }
         shown.append(stage.stats()).append(metrics());
         stage.stop();
-        shown.append(Logs.lines()).append(Files.readString(accessLog));
+        shown.append(LogWatcher.lines()).append(Files.readString(accessLog));
 
         assertThat(shown)
                 .contains("/own?a=1;token=REDACTED", "(/shadow?a=1;token=REDACTED")

@@ -10,7 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.herdless.admin.AdminStage;
 import dev.herdless.testing.Gate;
-import dev.herdless.testing.Received;
+import dev.herdless.testing.ReceivedRequest;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -171,7 +171,7 @@ class ShadowModeTest {
         stage.get(target, "X-Forwarded-For: 10.0.0." + caller, header.length == 0 ? "Accept: */*" : header[0]);
     }
 
-    private static String address(Received call) {
+    private static String address(ReceivedRequest call) {
         return call.header("X-Forwarded-For").split(",", 2)[0];
     }
 

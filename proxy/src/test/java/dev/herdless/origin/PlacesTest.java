@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.herdless.http.Problem.Cause;
 import dev.herdless.origin.Origin.Priority;
 import dev.herdless.testing.Gate;
-import dev.herdless.testing.Received;
+import dev.herdless.testing.ReceivedRequest;
 import io.netty.channel.EventLoop;
 import io.netty.handler.codec.http.HttpMethod;
 import java.time.Duration;
@@ -67,7 +67,7 @@ class PlacesTest extends OriginRig {
         last.status();
 
         assertThat(server.calls())
-                .extracting(Received::path)
+                .extracting(ReceivedRequest::path)
                 .containsExactly("/held", "/client-1", "/client-2", "/refresh", "/warming");
     }
 

@@ -11,7 +11,7 @@ import dev.herdless.http.Problem.Cause;
 import dev.herdless.origin.Origin.Priority;
 import dev.herdless.testing.Gate;
 import dev.herdless.testing.OriginResponse;
-import dev.herdless.testing.Received;
+import dev.herdless.testing.ReceivedRequest;
 import io.netty.handler.codec.http.HttpMethod;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
@@ -111,7 +111,7 @@ class PoolTest extends OriginRig {
         Heard heard = send(new OriginRequest(HttpMethod.POST, "/dead", fields(), Body.of(new byte[] {'q'}), 0, true));
 
         assertThat(heard.problem().cause()).isEqualTo(Cause.CONNECTION_TERMINATED);
-        assertThat(server.calls("/dead")).extracting(Received::text).containsExactly("q", "q");
+        assertThat(server.calls("/dead")).extracting(ReceivedRequest::text).containsExactly("q", "q");
     }
 
     @Test
@@ -121,7 +121,9 @@ class PoolTest extends OriginRig {
 
         assertThat(post("/dead", "order").problem().status()).isEqualTo(502);
 
-        assertThat(server.calls("/dead")).extracting(Received::connection).containsExactly(1);
+        assertThat(server.calls("/dead"))
+                .extracting(ReceivedRequest::connection)
+                .containsExactly(1);
     }
 
     @Test

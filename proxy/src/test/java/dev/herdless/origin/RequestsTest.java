@@ -7,7 +7,7 @@ import dev.herdless.http.Body;
 import dev.herdless.http.Request;
 import dev.herdless.testing.Gate;
 import dev.herdless.testing.OriginResponse;
-import dev.herdless.testing.Received;
+import dev.herdless.testing.ReceivedRequest;
 import io.netty.buffer.Unpooled;
 import io.netty.handler.codec.http.HttpMethod;
 import java.io.OutputStream;
@@ -180,7 +180,7 @@ class RequestsTest extends OriginRig {
         assertThat(heard.problem()).isEqualTo(Failures.LATE);
     }
 
-    private Received last() {
+    private ReceivedRequest last() {
         return server.calls().get(server.calls().size() - 1);
     }
 

@@ -18,16 +18,16 @@ import java.util.List;
 import java.util.Map;
 
 /** What an operator asks of a node. */
-final class Operator {
+public final class Operator {
     private Operator() {}
 
-    static Explanation explain(Node node, String target, String... headerLines) {
+    public static Explanation explain(Node node, String target, String... headerLines) {
         return Explainer.explain(
                 node.cache(), node.insight(), request("http://" + ClientRequest.HOST + target, headerLines));
     }
 
     /** Sends a GET, and checks that {@code explain} then tells what {@code Cache-Status} has told. */
-    static Response getAndExplain(Stage stage, String target, String... headerLines) {
+    public static Response getAndExplain(Stage stage, String target, String... headerLines) {
         Response response = stage.get(stage.node(0), target, headerLines);
         stage.settle();
         Explanation explanation = explain(stage.node(0), target, headerLines);
@@ -41,18 +41,18 @@ final class Operator {
         return response;
     }
 
-    static WarmOutcome warm(Node node, String url, boolean pin, String... headerLines) {
+    public static WarmOutcome warm(Node node, String url, boolean pin, String... headerLines) {
         return node.cache()
                 .warm(request(url, headerLines), pin)
                 .toCompletableFuture()
                 .join();
     }
 
-    static Receipt purgeUrl(Node node, String url) {
+    public static Receipt purgeUrl(Node node, String url) {
         return purge(node, List.of(url), List.of(), List.of(), false);
     }
 
-    static Receipt purge(Node node, List<String> urls, List<String> prefixes, List<String> tags, boolean soft) {
+    public static Receipt purge(Node node, List<String> urls, List<String> prefixes, List<String> tags, boolean soft) {
         return node.cache()
                 .purge(urls, prefixes, tags, false, soft)
                 .toCompletableFuture()

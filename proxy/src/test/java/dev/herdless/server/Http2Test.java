@@ -10,7 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.herdless.testing.Client;
 import dev.herdless.testing.Gate;
 import dev.herdless.testing.OnOneNode;
-import dev.herdless.testing.Received;
+import dev.herdless.testing.ReceivedRequest;
 import dev.herdless.testing.Stage;
 import io.netty.handler.codec.http2.Http2Error;
 import java.io.IOException;
@@ -102,7 +102,7 @@ class Http2Test {
         client.headers(stream, true, "x-sum", "7");
         client.end(stream);
 
-        Received call = stage.origin().calls("/a").get(0);
+        ReceivedRequest call = stage.origin().calls("/a").get(0);
         assertThat(call.target()).isEqualTo("/a?b");
         assertThat(call.headers("X-Forwarded-Host")).containsExactly("shop.test");
         assertThat(call.headers("Cookie")).containsExactly("a=1; b=2");

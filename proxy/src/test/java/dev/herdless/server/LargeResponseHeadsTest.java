@@ -10,14 +10,14 @@ import dev.herdless.testing.OnOneNode;
 import dev.herdless.testing.OriginResponse;
 import dev.herdless.testing.Response;
 import dev.herdless.testing.Stage;
-import dev.herdless.testing.Stages;
+import dev.herdless.testing.StageExtension;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /** Shops name every product of a page in its headers. */
-@ExtendWith(Stages.class)
+@ExtendWith(StageExtension.class)
 class LargeResponseHeadsTest {
     private static final String OPENING = "HTTP/1.1 200 OK\r\n";
 

@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.herdless.testing.Client;
 import dev.herdless.testing.ClientRequest;
-import dev.herdless.testing.Logs;
+import dev.herdless.testing.LogWatcher;
 import dev.herdless.testing.OnOneNode;
 import dev.herdless.testing.Response;
 import dev.herdless.testing.Stage;
@@ -174,13 +174,13 @@ class TlsTest {
         try (Handshakes handshakes = new Handshakes(files("site.crt", "site.key"))) {
             Files.writeString(folder.resolve("site.crt"), text("site.crt").substring(0, 200));
             handshakes.renew();
-            assertThat(Logs.lines()).as("while it may still be written").isEmpty();
+            assertThat(LogWatcher.lines()).as("while it may still be written").isEmpty();
 
             for (int look = 0; look < 5; look++) {
                 handshakes.renew();
             }
         }
-        assertThat(Logs.lines()).singleElement().asString().contains("site.crt is cut short");
+        assertThat(LogWatcher.lines()).singleElement().asString().contains("site.crt is cut short");
     }
 
     @OnOneNode
@@ -205,7 +205,7 @@ class TlsTest {
         assertThat(programs.attempt(old, "").output()).contains("alert protocol version");
 
         Stage.until("both are closed", () -> stage.node(0).server().openConnections() == 0);
-        assertThat(Logs.lines()).noneMatch(line -> line.contains("WARN"));
+        assertThat(LogWatcher.lines()).noneMatch(line -> line.contains("WARN"));
     }
 
     @OnOneNode
@@ -263,7 +263,7 @@ class TlsTest {
     }
 
     private static long logged(String text) {
-        return Logs.lines().stream().filter(line -> line.contains(text)).count();
+        return LogWatcher.lines().stream().filter(line -> line.contains(text)).count();
     }
 
     private String text(String file) throws IOException {

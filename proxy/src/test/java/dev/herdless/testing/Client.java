@@ -69,7 +69,7 @@ public final class Client implements AutoCloseable {
     }
 
     public Response readHead() {
-        return attempt(() -> new Response(Wire.readLine(in), Wire.readLines(in)));
+        return attempt(() -> new Response(OriginSocket.readLine(in), OriginSocket.readLines(in)));
     }
 
     /** Reads the body into the answer. */
@@ -88,10 +88,10 @@ public final class Client implements AutoCloseable {
         return attempt(() -> {
             if (head.header("Transfer-Encoding") == null) {
                 String length = head.header("Content-Length");
-                return length == null ? in.transferTo(sink) : Wire.copy(in, Long.parseLong(length), sink);
+                return length == null ? in.transferTo(sink) : OriginSocket.copy(in, Long.parseLong(length), sink);
             }
-            long total = Wire.copyChunks(in, sink);
-            head.setTrailerLines(Wire.readLines(in));
+            long total = OriginSocket.copyChunks(in, sink);
+            head.setTrailerLines(OriginSocket.readLines(in));
             return total;
         });
     }
@@ -99,8 +99,8 @@ public final class Client implements AutoCloseable {
     /** One chunk of a chunked body. */
     public String readChunk() {
         return attempt(() -> {
-            byte[] chunk = in.readNBytes(Integer.parseInt(Wire.readLine(in), 16));
-            Wire.readLine(in);
+            byte[] chunk = in.readNBytes(Integer.parseInt(OriginSocket.readLine(in), 16));
+            OriginSocket.readLine(in);
             return new String(chunk, ISO_8859_1);
         });
     }

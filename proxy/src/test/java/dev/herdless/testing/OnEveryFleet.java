@@ -11,5 +11,5 @@ import org.junit.jupiter.api.extension.ExtendWith;
 @Target(ElementType.METHOD)
 @Retention(RetentionPolicy.RUNTIME)
 @TestTemplate
-@ExtendWith(Stages.Both.class)
+@ExtendWith(StageExtension.Both.class)
 public @interface OnEveryFleet {}

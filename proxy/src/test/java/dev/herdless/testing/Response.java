@@ -31,7 +31,7 @@ public final class Response {
 
     /** The value of each line with this name, in any letter case. */
     public List<String> headers(String name) {
-        return Received.valuesOf(name, headerLines);
+        return ReceivedRequest.valuesOf(name, headerLines);
     }
 
     /** Those values joined by commas; null if there is none. */

@@ -30,12 +30,12 @@ import javax.net.ServerSocketFactory;
 public final class ScriptedOrigin implements AutoCloseable {
     /** Has the connection from the end of a request's head. It stays open for the next request unless it is cut. */
     public interface Script {
-        void run(Received request, Wire wire) throws Exception;
+        void run(ReceivedRequest request, OriginSocket wire) throws Exception;
     }
 
     private final ServerSocketFactory sockets;
     private final Map<String, Script> scripts = new ConcurrentHashMap<>();
-    private final List<Received> calls = new ArrayList<>();
+    private final List<ReceivedRequest> calls = new ArrayList<>();
     private final Map<String, Integer> callsByPath = new ConcurrentHashMap<>();
     private final Set<Socket> open = ConcurrentHashMap.newKeySet();
     private final AtomicInteger connections = new AtomicInteger();
@@ -78,7 +78,7 @@ public final class ScriptedOrigin implements AutoCloseable {
     }
 
     /** Reads the whole body, after a 100 if the request expects one, and then answers. */
-    public ScriptedOrigin on(String path, Function<Received, OriginResponse> handler) {
+    public ScriptedOrigin on(String path, Function<ReceivedRequest, OriginResponse> handler) {
         return raw(path, (request, wire) -> {
             wire.acceptBody();
             wire.send(handler.apply(request));
@@ -86,7 +86,7 @@ public final class ScriptedOrigin implements AutoCloseable {
     }
 
     /** As {@link #on}, but each request waits at the gate before its handler runs. */
-    public Gate holding(String path, Function<Received, OriginResponse> handler) {
+    public Gate holding(String path, Function<ReceivedRequest, OriginResponse> handler) {
         Gate gate = new Gate();
         on(path, request -> {
             gate.pass();
@@ -101,11 +101,11 @@ public final class ScriptedOrigin implements AutoCloseable {
     }
 
     /** The requests whose heads have arrived, in that order. */
-    public synchronized List<Received> calls() {
+    public synchronized List<ReceivedRequest> calls() {
         return List.copyOf(calls);
     }
 
-    public List<Received> calls(String path) {
+    public List<ReceivedRequest> calls(String path) {
         return calls().stream().filter(call -> matches(path, call.path())).toList();
     }
 
@@ -181,9 +181,9 @@ public final class ScriptedOrigin implements AutoCloseable {
             socket.setTcpNoDelay(true);
             InputStream in = new BufferedInputStream(socket.getInputStream());
             while (!socket.isClosed()) {
-                Received request = record(Wire.readLine(in), Wire.readLines(in), connection);
+                ReceivedRequest request = record(OriginSocket.readLine(in), OriginSocket.readLines(in), connection);
                 mostAtOnce.accumulateAndGet(atOnce.incrementAndGet(), Math::max);
-                Wire wire = new Wire(socket, in, request, atOnce::decrementAndGet);
+                OriginSocket wire = new OriginSocket(socket, in, request, atOnce::decrementAndGet);
                 try {
                     scriptFor(request.path()).run(request, wire);
                 } finally {
@@ -199,10 +199,10 @@ public final class ScriptedOrigin implements AutoCloseable {
         }
     }
 
-    private synchronized Received record(String requestLine, List<String> headerLines, int connection) {
+    private synchronized ReceivedRequest record(String requestLine, List<String> headerLines, int connection) {
         String[] words = requestLine.split(" ", 3);
-        int number = callsByPath.merge(Received.pathOf(words[1]), 1, Integer::sum);
-        Received request = new Received(words[0], words[1], headerLines, number, connection);
+        int number = callsByPath.merge(ReceivedRequest.pathOf(words[1]), 1, Integer::sum);
+        ReceivedRequest request = new ReceivedRequest(words[0], words[1], headerLines, number, connection);
         calls.add(request);
         return request;
     }

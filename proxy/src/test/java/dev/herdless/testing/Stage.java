@@ -190,12 +190,12 @@ public final class Stage implements AutoCloseable {
     }
 
     /** This many clients ask at once. It does not wait for their answers. */
-    public Crowd crowd(int clients, ClientRequest ask) {
-        return crowd(clients, index -> ask);
+    public ClientGroup sendAtOnce(int clients, ClientRequest ask) {
+        return sendAtOnce(clients, index -> ask);
     }
 
-    public Crowd crowd(int clients, IntFunction<ClientRequest> asks) {
-        return new Crowd(IntStream.range(0, clients)
+    public ClientGroup sendAtOnce(int clients, IntFunction<ClientRequest> asks) {
+        return new ClientGroup(IntStream.range(0, clients)
                 .mapToObj(index -> connect().send(asks.apply(index)))
                 .toList());
     }

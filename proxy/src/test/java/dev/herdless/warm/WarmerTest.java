@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.herdless.cli.Node;
 import dev.herdless.config.Settings;
 import dev.herdless.testing.FakeClock;
-import dev.herdless.testing.Logs;
+import dev.herdless.testing.LogWatcher;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
 import dev.herdless.testing.RedisServer;
@@ -109,7 +109,7 @@ class WarmerTest {
         }
 
         assertThat(stage.get("/a?user=secret").text()).isEqualTo("new");
-        assertThat(Logs.lines())
+        assertThat(LogWatcher.lines())
                 .filteredOn(line -> line.contains("Warming"))
                 .noneMatch(line -> line.contains("secret"))
                 .satisfiesExactly(

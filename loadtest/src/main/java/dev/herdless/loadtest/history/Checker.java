@@ -8,19 +8,19 @@ import java.util.Map;
 public final class Checker {
     private Checker() {}
 
-    public static Verdict check(History history, Terms terms) {
+    public static Verdict check(History history, Timings terms) {
         Verdict verdict = new Verdict();
         checkOrderliness(history, verdict);
-        for (Story story : stories(history, terms).values()) {
-            new Safety(story, terms, verdict).check();
-            new Service(story, terms, verdict).check();
+        for (PageHistory story : stories(history, terms).values()) {
+            new SafetyChecks(story, terms, verdict).check();
+            new ServiceChecks(story, terms, verdict).check();
         }
         return verdict;
     }
 
     private static void checkOrderliness(History history, Verdict verdict) {
         int[] endings = new int[history.reads.size()];
-        history.answers.forEach(answer -> endings[answer.read().id()]++);
+        history.results.forEach(answer -> endings[answer.read().id()]++);
         for (Read read : history.reads) {
             int count = endings[read.id()];
             verdict.hold(
@@ -32,18 +32,18 @@ public final class Checker {
         }
         verdict.hold(
                 Promise.BOUNDED,
-                history.disorders.isEmpty(),
+                history.anomalies.isEmpty(),
                 null,
                 Long.MAX_VALUE,
-                () -> String.join("; ", history.disorders));
+                () -> String.join("; ", history.anomalies));
     }
 
-    private static Map<Page, Story> stories(History history, Terms terms) {
-        Map<Page, Story> stories = new LinkedHashMap<>();
+    private static Map<Page, PageHistory> stories(History history, Timings terms) {
+        Map<Page, PageHistory> stories = new LinkedHashMap<>();
         history.faults.sort(Comparator.comparingLong(Fault::fromNanos));
-        history.answers.sort(Comparator.comparingLong(answer -> answer.read().beganNanos()));
+        history.results.sort(Comparator.comparingLong(answer -> answer.read().beganNanos()));
         for (Read read : history.reads) {
-            stories.computeIfAbsent(read.page(), page -> new Story(history, page, terms));
+            stories.computeIfAbsent(read.page(), page -> new PageHistory(history, page, terms));
         }
         return stories;
     }

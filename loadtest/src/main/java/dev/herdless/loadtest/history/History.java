@@ -6,13 +6,13 @@ import java.util.List;
 /** All that clients, the origin and whoever caused the faults saw, on one clock. Any thread may add to it. */
 public final class History {
     final List<Read> reads = new ArrayList<>();
-    final List<Answer> answers = new ArrayList<>();
+    final List<ReadResult> results = new ArrayList<>();
     final List<Write> writes = new ArrayList<>();
-    final List<Fetch> fetches = new ArrayList<>();
+    final List<RecordedFetch> fetches = new ArrayList<>();
     final List<Change> changes = new ArrayList<>();
     final List<Fault> faults = new ArrayList<>();
-    final List<Tenure> tenures = new ArrayList<>();
-    final List<String> disorders = new ArrayList<>();
+    final List<LeaseGrant> tenures = new ArrayList<>();
+    final List<String> anomalies = new ArrayList<>();
 
     public synchronized Read read(int node, Page page, int caller, String language, long nowNanos) {
         Read read = new Read(reads.size(), node, page, caller, language, nowNanos);
@@ -30,14 +30,14 @@ public final class History {
         return writes.get(id);
     }
 
-    synchronized Fetch fetch(int readId, Fetch.Conduct conduct, long nowNanos) {
-        Fetch fetch = new Fetch(fetches.size(), reads.get(readId), conduct, nowNanos);
+    synchronized RecordedFetch fetch(int readId, RecordedFetch.Behaviour behaviour, long nowNanos) {
+        RecordedFetch fetch = new RecordedFetch(fetches.size(), reads.get(readId), behaviour, nowNanos);
         fetches.add(fetch);
         return fetch;
     }
 
-    public synchronized void add(Answer answer) {
-        answers.add(answer);
+    public synchronized void add(ReadResult answer) {
+        results.add(answer);
     }
 
     public synchronized void add(List<Change> made) {
@@ -48,17 +48,17 @@ public final class History {
         faults.add(fault);
     }
 
-    public synchronized void add(Tenure tenure) {
+    public synchronized void add(LeaseGrant tenure) {
         tenures.add(tenure);
     }
 
     /** Something that a node left behind, or did against the rules of its own code. */
-    public synchronized void disorder(String what) {
-        disorders.add(what);
+    public synchronized void anomaly(String what) {
+        anomalies.add(what);
     }
 
-    public synchronized List<Answer> answers() {
-        return List.copyOf(answers);
+    public synchronized List<ReadResult> results() {
+        return List.copyOf(results);
     }
 
     public synchronized List<Fault> faults() {

@@ -5,8 +5,8 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /** One resource of the {@link Site}. Those on one shelf have the same tag. */
-public record Page(Kind kind, int shelf, String path) {
-    /** Each folder is one route of {@link Terms#routes}. */
+public record Page(Kind kind, int group, String path) {
+    /** Each folder is one route of {@link Timings#routes}. */
     public enum Kind {
         /** The same for all, and marked public. */
         PLAIN("/open/"),
@@ -15,7 +15,7 @@ public record Page(Kind kind, int shelf, String path) {
         /** Depends on the caller's credential, and does not say so. */
         PERSONAL("/open/"),
         /** Now and then sets a cookie, or is private. */
-        MOODY("/open/"),
+        SOMETIMES_PRIVATE("/open/"),
         /** Private, on a route that keeps entries per credential. */
         ACCOUNT("/own/"),
         STOCK("/strict/"),
@@ -30,10 +30,10 @@ public record Page(Kind kind, int shelf, String path) {
         }
     }
 
-    public static List<Page> onShelves(int shelves) {
+    public static List<Page> inGroups(int groups) {
         return Arrays.stream(Kind.values())
-                .flatMap(kind -> IntStream.range(0, shelves)
-                        .mapToObj(shelf -> new Page(kind, shelf, kind.folder + kind + "-" + shelf)))
+                .flatMap(kind -> IntStream.range(0, groups)
+                        .mapToObj(group -> new Page(kind, group, kind.folder + kind + "-" + group)))
                 .toList();
     }
 
@@ -42,7 +42,7 @@ public record Page(Kind kind, int shelf, String path) {
     }
 
     public String tag() {
-        return "shelf-" + shelf;
+        return "shelf-" + group;
     }
 
     public boolean isStrict() {

@@ -20,7 +20,7 @@ public record Read(int id, int node, Page page, int caller, String language, lon
 
     /** Whether the settings and the origin always let its answer be collapsed with others and kept. */
     boolean isShareable() {
-        return page.kind() != Page.Kind.MOODY && (caller == 0 || page.kind() == Page.Kind.ACCOUNT);
+        return page.kind() != Page.Kind.SOMETIMES_PRIVATE && (caller == 0 || page.kind() == Page.Kind.ACCOUNT);
     }
 
     boolean hasKeyOf(Read other) {

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
-import dev.herdless.loadtest.history.Fetch.Conduct;
+import dev.herdless.loadtest.history.RecordedFetch.Behaviour;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,7 +25,7 @@ public final class Site {
             int status,
             Fields fields,
             byte[] body,
-            @Nullable Fetch fetch) {}
+            @Nullable RecordedFetch fetch) {}
 
     private final History history;
     private final Map<String, Page> byPath = new HashMap<>();
@@ -39,8 +39,8 @@ public final class Site {
         pages.forEach(page -> byPath.put(page.path(), page));
     }
 
-    public static List<Page> shelfOf(Page page, List<Page> pages) {
-        return pages.stream().filter(other -> other.shelf() == page.shelf()).toList();
+    public static List<Page> groupOf(Page page, List<Page> pages) {
+        return pages.stream().filter(other -> other.group() == page.group()).toList();
     }
 
     /** The fetch that these fields of an answer name. */
@@ -56,38 +56,40 @@ public final class Site {
     }
 
     /** What it does when nothing is wrong with it. */
-    public Conduct healthyConduct(String path, RandomGenerator random) {
-        if (page(path).kind() != Page.Kind.MOODY || random.nextInt(5) < 3) {
-            return Conduct.PROMPT;
+    public Behaviour healthyBehaviour(String path, RandomGenerator random) {
+        if (page(path).kind() != Page.Kind.SOMETIMES_PRIVATE || random.nextInt(5) < 3) {
+            return Behaviour.PROMPT;
         }
-        return random.nextBoolean() ? Conduct.COOKIE : Conduct.PRIVATE;
+        return random.nextBoolean() ? Behaviour.COOKIE : Behaviour.PRIVATE;
     }
 
     /** Whatever its conduct, the write happens. */
-    public Response put(Fields request, Conduct conduct) {
+    public Response put(Fields request, Behaviour behaviour) {
         Write write = history.write(number(request, Read.ID_FIELD));
         write.version = change(write.changed);
         Fields fields = new Fields();
-        if (write.changed.size() > 1 && conduct != Conduct.ERROR) {
+        if (write.changed.size() > 1 && behaviour != Behaviour.ERROR) {
             fields.add(Header.CACHE_GROUP_INVALIDATION, '"' + write.page.tag() + '"');
         }
-        return new Response(conduct == Conduct.ERROR ? 503 : 200, fields, NO_BODY, null);
+        return new Response(behaviour == Behaviour.ERROR ? 503 : 200, fields, NO_BODY, null);
     }
 
     /** Goes by the fields as they came, not by what the client is known to have sent. */
-    public Response get(String path, Fields request, Conduct conduct, long nowNanos) {
+    public Response get(String path, Fields request, Behaviour behaviour, long nowNanos) {
         Page page = page(path);
-        Fetch fetch = history.fetch(number(request, Read.ID_FIELD), conduct, nowNanos);
-        if (conduct == Conduct.ERROR) {
+        RecordedFetch fetch = history.fetch(number(request, Read.ID_FIELD), behaviour, nowNanos);
+        if (behaviour == Behaviour.ERROR) {
             return new Response(503, new Fields(), NO_BODY, fetch);
         }
         String credential = request.get(Header.AUTHORIZATION);
         int caller = credential == null ? 0 : Integer.parseInt(credential.substring(Read.BEARER.length()));
-        Document document = new Document(
-                Document.about(page, caller, request.lines("accept-language").get(0)), version(page));
+        VersionedBody document = new VersionedBody(
+                VersionedBody.about(
+                        page, caller, request.lines("accept-language").get(0)),
+                version(page));
         String etag = "\"" + document.about() + ":" + document.version() + "\"";
         Fields fields = fields(page, caller, fetch).add(Header.ETAG, etag);
-        return conduct != Conduct.CUT && etag.equals(request.get(Header.IF_NONE_MATCH))
+        return behaviour != Behaviour.CUT && etag.equals(request.get(Header.IF_NONE_MATCH))
                 ? new Response(304, fields, NO_BODY, fetch)
                 : new Response(200, fields, document.toBytes(fillerBytes.applyAsInt(page)), fetch);
     }
@@ -98,7 +100,7 @@ public final class Site {
         return lines.isEmpty() ? -1 : Integer.parseInt(lines.get(0));
     }
 
-    private static Fields fields(Page page, int caller, Fetch fetch) {
+    private static Fields fields(Page page, int caller, RecordedFetch fetch) {
         Fields fields = new Fields()
                 .add(FETCH_FIELD, Integer.toString(fetch.id))
                 .add(Header.CONTENT_TYPE, "text/plain")
@@ -106,10 +108,10 @@ public final class Site {
         if (page.varies()) {
             fields.add(Header.VARY, "Accept-Language");
         }
-        if (fetch.conduct == Conduct.COOKIE) {
+        if (fetch.behaviour == Behaviour.COOKIE) {
             fields.add(Header.SET_COOKIE, COOKIE + fetch.cause.id());
         }
-        if (fetch.conduct == Conduct.PRIVATE || (page.kind() == Page.Kind.ACCOUNT && caller != 0)) {
+        if (fetch.behaviour == Behaviour.PRIVATE || (page.kind() == Page.Kind.ACCOUNT && caller != 0)) {
             fields.add(Header.CACHE_CONTROL, "private");
         } else if (page.kind() == Page.Kind.PLAIN) {
             fields.add(Header.CACHE_CONTROL, "public");

@@ -18,8 +18,8 @@ public final class Trace {
     private Trace(History history, @Nullable Page only) {
         this.only = only;
         history.reads.forEach(read -> add(read.page(), read.beganNanos(), read));
-        history.answers.forEach(answer -> add(answer.read().page(), answer.endedNanos(), "  " + answer));
-        for (Fetch fetch : history.fetches) {
+        history.results.forEach(answer -> add(answer.read().page(), answer.endedNanos(), "  " + answer));
+        for (RecordedFetch fetch : history.fetches) {
             add(fetch.cause.page(), fetch.beganNanos, "    " + fetch);
             add(fetch.cause.page(), fetch.endedNanos, "    fetch " + fetch.id + " ends");
         }

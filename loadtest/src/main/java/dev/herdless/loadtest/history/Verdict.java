@@ -17,7 +17,7 @@ public final class Verdict {
         }
     }
 
-    void hold(Promise promise, boolean holds, Answer answer, Supplier<String> otherwise) {
+    void hold(Promise promise, boolean holds, ReadResult answer, Supplier<String> otherwise) {
         hold(promise, holds, answer.read().page(), answer.endedNanos(), () -> answer + ", " + otherwise.get());
     }
 

@@ -28,7 +28,7 @@ public final class Write {
     }
 
     /**
-     * @param status as in {@link Answer}
+     * @param status as in {@link ReadResult}
      * @param confirmed false if {@code Cache-Status} says that Redis did not confirm it
      */
     public List<Change> changes(long endedNanos, int status, boolean confirmed) {

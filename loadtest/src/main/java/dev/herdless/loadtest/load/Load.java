@@ -9,15 +9,15 @@ import java.util.function.Predicate;
 /** A schedule of requests, numbered from zero, that go to loopback ports in turn. */
 public final class Load {
     final List<Integer> ports;
-    final LongFunction<Request> requests;
+    final LongFunction<LoadRequest> requests;
     final long count;
     final double gapNanos;
     int connectionsPerPort = 1024;
     Duration patience = Duration.ofSeconds(20);
-    Predicate<Answer> check = Answer::isTheOrigins;
-    Consumer<Answer> listener = answer -> {};
+    Predicate<TimedResponse> check = TimedResponse::isTheOrigins;
+    Consumer<TimedResponse> listener = answer -> {};
 
-    private Load(List<Integer> ports, long count, double gapNanos, LongFunction<Request> requests) {
+    private Load(List<Integer> ports, long count, double gapNanos, LongFunction<LoadRequest> requests) {
         this.ports = ports;
         this.count = count;
         this.gapNanos = gapNanos;
@@ -25,17 +25,17 @@ public final class Load {
     }
 
     /** Evenly spaced requests, each due whether or not the earlier ones were answered. */
-    public static Load steady(List<Integer> ports, int perSecond, Duration length, LongFunction<Request> requests) {
+    public static Load steady(List<Integer> ports, int perSecond, Duration length, LongFunction<LoadRequest> requests) {
         return new Load(ports, perSecond * length.toMillis() / 1000, 1e9 / perSecond, requests);
     }
 
     /** Requests that are all due at once, each on a connection of its own. */
-    public static Load burst(List<Integer> ports, int count, LongFunction<Request> requests) {
+    public static Load burst(List<Integer> ports, int count, LongFunction<LoadRequest> requests) {
         return new Load(ports, count, 0, requests).connectionsPerPort(count);
     }
 
     /** Requests sent as fast as a few connections get them answered. Their latencies mean nothing. */
-    public static Load batch(List<Integer> ports, int count, LongFunction<Request> requests) {
+    public static Load batch(List<Integer> ports, int count, LongFunction<LoadRequest> requests) {
         return burst(ports, count, requests).connectionsPerPort(16).patience(Duration.ofMinutes(3));
     }
 
@@ -52,13 +52,13 @@ public final class Load {
     }
 
     /** Which answers are right. Unless this is set, those that equal the sample origin's. */
-    public Load check(Predicate<Answer> isRight) {
+    public Load check(Predicate<TimedResponse> isRight) {
         check = isRight;
         return this;
     }
 
     /** Is told of each right answer, on the generator's thread. */
-    public Load listener(Consumer<Answer> onAnswer) {
+    public Load listener(Consumer<TimedResponse> onAnswer) {
         listener = onAnswer;
         return this;
     }

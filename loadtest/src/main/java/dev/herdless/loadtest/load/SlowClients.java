@@ -36,7 +36,8 @@ public final class SlowClients implements AutoCloseable {
     }
 
     /** Reads 64 KiB a second at first, then at full speed. Returns the body's length. */
-    public static long download(int port, Request request, Duration slowly) throws IOException, InterruptedException {
+    public static long download(int port, LoadRequest request, Duration slowly)
+            throws IOException, InterruptedException {
         var url = URI.create("http://127.0.0.1:" + port + request.target()).toURL();
         var connection = (HttpURLConnection) url.openConnection();
         connection.setReadTimeout(TIMEOUT_MILLIS);
@@ -50,7 +51,7 @@ public final class SlowClients implements AutoCloseable {
         }
     }
 
-    public void sendAByteASecond(Request request, Duration length) throws IOException, InterruptedException {
+    public void sendAByteASecond(LoadRequest request, Duration length) throws IOException, InterruptedException {
         var unsent = sockets.stream().map(socket -> bytes(request, 1).limit(0)).toList();
         repeat(length, SECOND, (socket, client) -> {
             var bytes = unsent.get(client);
@@ -58,7 +59,7 @@ public final class SlowClients implements AutoCloseable {
         });
     }
 
-    public void readAByteASecond(IntFunction<Request> requests, Duration length)
+    public void readAByteASecond(IntFunction<LoadRequest> requests, Duration length)
             throws IOException, InterruptedException {
         each((socket, client) -> socket.write(bytes(requests.apply(client), 1)));
         repeat(length, SECOND, (socket, client) -> {
@@ -69,7 +70,7 @@ public final class SlowClients implements AutoCloseable {
     }
 
     /** Sends the request over and over, up to 10,000 times a second on each connection, and reads nothing. */
-    public void pipeline(Request request, Duration length) throws IOException, InterruptedException {
+    public void pipeline(LoadRequest request, Duration length) throws IOException, InterruptedException {
         var unsent = sockets.stream().map(socket -> bytes(request, 1000)).toList();
         repeat(length, Duration.ofMillis(100), (socket, client) -> {
             var bytes = unsent.get(client);
@@ -98,8 +99,8 @@ public final class SlowClients implements AutoCloseable {
         }
     }
 
-    private static ByteBuffer bytes(Request request, int times) {
-        return ByteBuffer.wrap(request.encode(Generator.HOST).repeat(times).getBytes(US_ASCII));
+    private static ByteBuffer bytes(LoadRequest request, int times) {
+        return ByteBuffer.wrap(request.encode(LoadGenerator.HOST).repeat(times).getBytes(US_ASCII));
     }
 
     @Override

@@ -30,7 +30,7 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** An API that answers any method and path as its {@link Order} says, always in full, on one thread. */
+/** An API that answers any method and path as its {@link ResponseSpec} says, always in full, on one thread. */
 public final class SampleOrigin implements AutoCloseable {
     /** The header with the {@link System#nanoTime} of the answer, so a client in this JVM knows a copy's true age. */
     public static final String MADE_AT = "X-Made-At";
@@ -42,7 +42,7 @@ public final class SampleOrigin implements AutoCloseable {
     private final EventLoopGroup loop = Transport.loops("origin", 1);
     private final long defaultDelayMillis;
     private final int port;
-    private volatile Fetches watched = new Fetches("/");
+    private volatile FetchCounter watched = new FetchCounter("/");
 
     public SampleOrigin(InetSocketAddress address, Duration defaultDelay) throws IOException {
         defaultDelayMillis = defaultDelay.toMillis();
@@ -72,8 +72,8 @@ public final class SampleOrigin implements AutoCloseable {
     }
 
     /** Counts, until the next call, the requests whose target starts with the prefix. */
-    public Fetches watch(String prefix) {
-        var fetches = new Fetches(prefix);
+    public FetchCounter watch(String prefix) {
+        var fetches = new FetchCounter(prefix);
         watched = fetches;
         return fetches;
     }
@@ -86,9 +86,9 @@ public final class SampleOrigin implements AutoCloseable {
     private final class Responder extends SimpleChannelInboundHandler<FullHttpRequest> {
         @Override
         protected void channelRead0(ChannelHandlerContext context, FullHttpRequest request) {
-            Order order;
+            ResponseSpec order;
             try {
-                order = Order.parse(request.uri(), defaultDelayMillis);
+                order = ResponseSpec.parse(request.uri(), defaultDelayMillis);
             } catch (IllegalArgumentException e) {
                 var reason = Unpooled.copiedBuffer(e.getMessage() + "\n", UTF_8);
                 var refusal = new DefaultFullHttpResponse(HTTP_1_1, HttpResponseStatus.BAD_REQUEST, reason);
@@ -117,7 +117,7 @@ public final class SampleOrigin implements AutoCloseable {
         }
     }
 
-    private static void send(ChannelHandlerContext context, Order order, Document document) {
+    private static void send(ChannelHandlerContext context, ResponseSpec order, SampleBody document) {
         var head = new DefaultHttpResponse(HTTP_1_1, HttpResponseStatus.valueOf(order.status()));
         // Not last: HAProxy 2.6 reads past the end of max-age, and takes any digits that it finds there for more
         // seconds.

@@ -57,7 +57,7 @@ public final class Chart {
                     bar.min() * scale,
                     bar.max() * scale,
                     bar.max() * scale + 8,
-                    Figures.whole(bar.value())));
+                    NumberFormats.whole(bar.value())));
             top += ROW_HEIGHT;
         }
         return String.format(Locale.ROOT, """

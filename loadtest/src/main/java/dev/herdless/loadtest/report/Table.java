@@ -23,7 +23,8 @@ public final class Table {
             throw new IllegalArgumentException(Arrays.toString(cells) + " does not fit " + columns);
         }
         rows.add(Arrays.stream(cells)
-                .map(cell -> cell instanceof Number number ? Figures.whole(number.doubleValue()) : cell.toString())
+                .map(cell ->
+                        cell instanceof Number number ? NumberFormats.whole(number.doubleValue()) : cell.toString())
                 .toList());
     }
 

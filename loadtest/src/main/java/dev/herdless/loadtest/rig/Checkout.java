@@ -35,7 +35,7 @@ public record Checkout(Path root, Path java, List<String> jvmArguments) {
 
     private static long release(Path home) throws IOException {
         var file = home.resolve("release");
-        return Files.exists(file) ? Program.numberIn(Files.readString(file), "JAVA_VERSION=\"(\\d+)") : 0;
+        return Files.exists(file) ? ChildProcess.numberIn(Files.readString(file), "JAVA_VERSION=\"(\\d+)") : 0;
     }
 
     public Path results() {

@@ -30,7 +30,7 @@ public enum Contender {
     }
 
     /** Starts one server in front of the rig's origin, and waits until it is ready. */
-    public Server start(Rig rig, Setup setup) throws IOException, InterruptedException {
+    public ServerProcess start(Rig rig, ServerOptions setup) throws IOException, InterruptedException {
         return switch (this) {
             case HERDLESS -> rig.node(setup);
             case HERDLESS_EPOLL -> rig.node(setup.jvm("-Dherdless.transport=epoll"));
@@ -51,7 +51,7 @@ public enum Contender {
         };
     }
 
-    private Server peer(Rig rig, Setup setup, String fileName, String command)
+    private ServerProcess peer(Rig rig, ServerOptions setup, String fileName, String command)
             throws IOException, InterruptedException {
         var directory = rig.directory(toString());
         var file = directory.resolve(fileName);
@@ -67,7 +67,7 @@ public enum Contender {
                 "memory", setup.memoryMebibytes);
         Files.writeString(file, Rig.fill(Rig.resource(Contender.class, fileName), values));
         var words = List.of(Rig.fill(command, values).split(" "));
-        var server = new Server(rig.start(toString(), words, setup.pinned), port, tlsPort);
+        var server = new ServerProcess(rig.start(toString(), words, setup.pinned), port, tlsPort);
         server.awaitReady();
         return server;
     }

@@ -41,7 +41,7 @@ public final class Rig implements AutoCloseable {
     private final Path logs;
     private final Path scratch;
     private final SampleOrigin origin;
-    private final List<Program> programs = new CopyOnWriteArrayList<>();
+    private final List<ChildProcess> programs = new CopyOnWriteArrayList<>();
 
     private final AtomicInteger serial = new AtomicInteger();
     private volatile boolean dismantled;
@@ -74,15 +74,15 @@ public final class Rig implements AutoCloseable {
         return "http://127.0.0.1:" + port;
     }
 
-    public Node node(Setup setup) throws IOException, InterruptedException {
+    public NodeProcess node(ServerOptions setup) throws IOException, InterruptedException {
         return nodes(1, setup).get(0);
     }
 
     /** Herdless nodes that are ready. They are a fleet if the set-up names a Redis. */
-    public List<Node> nodes(int count, Setup setup) throws IOException, InterruptedException {
-        var nodes = new ArrayList<Node>();
+    public List<NodeProcess> nodes(int count, ServerOptions setup) throws IOException, InterruptedException {
+        var nodes = new ArrayList<NodeProcess>();
         for (int i = 0; i < count; i++) {
-            nodes.add(Node.launch(this, setup));
+            nodes.add(NodeProcess.launch(this, setup));
         }
         for (var node : nodes) {
             node.awaitReady();
@@ -91,12 +91,12 @@ public final class Rig implements AutoCloseable {
         return nodes;
     }
 
-    public Server redis() throws IOException, InterruptedException {
+    public ServerProcess redis() throws IOException, InterruptedException {
         return serve("redis", "redis.conf", List.of("redis-server"), Map.of());
     }
 
     /** A redis-server with these arguments, after a file of these lines that it may rewrite, as a sentinel must. */
-    public Server redis(String lines, Object... arguments) throws IOException, InterruptedException {
+    public ServerProcess redis(String lines, Object... arguments) throws IOException, InterruptedException {
         int port = freePort();
         var directory = directory("redis");
         var text = "bind 127.0.0.1\nport %d\ndir %s\n%s\n".formatted(port, directory, lines);
@@ -105,14 +105,14 @@ public final class Rig implements AutoCloseable {
     }
 
     /** HAProxy as a load balancer that sends requests to those of the nodes that say they are ready. */
-    public Server balancer(List<Node> nodes) throws IOException, InterruptedException {
+    public ServerProcess balancer(List<NodeProcess> nodes) throws IOException, InterruptedException {
         var servers = nodes.stream()
                 .map(node -> "server %d 127.0.0.1:%1$d check port %d".formatted(node.port(), node.adminPort()))
                 .collect(joining("\n  "));
         return serve("balancer", "balancer.cfg", List.of("haproxy", "-db", "-f"), Map.of("servers", servers));
     }
 
-    private Server serve(String name, String fileName, List<String> command, Map<String, Object> values)
+    private ServerProcess serve(String name, String fileName, List<String> command, Map<String, Object> values)
             throws IOException, InterruptedException {
         int port = freePort();
         var directory = directory(name);
@@ -121,21 +121,21 @@ public final class Rig implements AutoCloseable {
     }
 
     /** A sample origin in a process of its own, which can be killed. */
-    public Server separateOrigin() throws IOException, InterruptedException {
+    public ServerProcess separateOrigin() throws IOException, InterruptedException {
         int port = freePort();
         return serve("origin", port, checkout.loadtest(), "origin", "--listen", "127.0.0.1:" + port);
     }
 
-    private Server serve(String name, int port, List<String> command, Object... arguments)
+    private ServerProcess serve(String name, int port, List<String> command, Object... arguments)
             throws IOException, InterruptedException {
         var words = Stream.concat(command.stream(), words(arguments).stream());
-        var server = new Server(start(name, words.toList(), false), port, 0);
+        var server = new ServerProcess(start(name, words.toList(), false), port, 0);
         server.awaitReady();
         return server;
     }
 
     /** Starts a program whose output goes to a log among the results. */
-    public Program start(String name, List<String> command, boolean onServerCore)
+    public ChildProcess start(String name, List<String> command, boolean onServerCore)
             throws IOException, InterruptedException {
         var words = new ArrayList<>(command);
         if (onServerCore) {
@@ -156,17 +156,17 @@ public final class Rig implements AutoCloseable {
         return tool.output();
     }
 
-    private synchronized Program track(String name, List<String> command, Path log) throws IOException {
+    private synchronized ChildProcess track(String name, List<String> command, Path log) throws IOException {
         if (dismantled) {
             throw new IOException("Interrupted");
         }
-        var program = new Program(name, command, log);
+        var program = new ChildProcess(name, command, log);
         programs.add(program);
         return program;
     }
 
     /** Sends a signal such as STOP or CONT. */
-    public void signal(Server server, String signal) throws IOException, InterruptedException {
+    public void signal(ServerProcess server, String signal) throws IOException, InterruptedException {
         run("sh", "-c", "kill -" + signal + " " + server.program().pid());
     }
 
@@ -247,7 +247,7 @@ public final class Rig implements AutoCloseable {
 
     /** Stops every program started so far. SIGTERM comes first, so that a profiler can write its file. */
     public void stopAll() throws InterruptedException {
-        programs.forEach(Program::terminate);
+        programs.forEach(ChildProcess::terminate);
         for (var program : programs) {
             program.awaitExit(STOP_LIMIT);
         }
@@ -277,7 +277,7 @@ public final class Rig implements AutoCloseable {
             origin.close();
             delete(scratch);
         } catch (IOException | InterruptedException e) {
-            programs.forEach(Program::kill);
+            programs.forEach(ChildProcess::kill);
             System.err.println("Could not remove " + scratch + ": " + e);
         }
     }

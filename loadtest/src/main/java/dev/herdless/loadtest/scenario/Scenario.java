@@ -2,14 +2,14 @@ package dev.herdless.loadtest.scenario;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.herdless.loadtest.load.Generator;
 import dev.herdless.loadtest.load.Load;
-import dev.herdless.loadtest.load.Request;
-import dev.herdless.loadtest.load.Tally;
-import dev.herdless.loadtest.report.Report;
+import dev.herdless.loadtest.load.LoadGenerator;
+import dev.herdless.loadtest.load.LoadRequest;
+import dev.herdless.loadtest.load.LoadResult;
+import dev.herdless.loadtest.report.ScenarioReport;
 import dev.herdless.loadtest.rig.Rig;
-import dev.herdless.loadtest.rig.Server;
-import dev.herdless.loadtest.throughput.Runner;
+import dev.herdless.loadtest.rig.ServerProcess;
+import dev.herdless.loadtest.throughput.RoundRunner;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -22,10 +22,10 @@ abstract class Scenario {
     static final String LASTING = "cache=max-age=3600";
 
     final Rig rig;
-    final Options options;
-    final Report report;
+    final ScenarioOptions options;
+    final ScenarioReport report;
 
-    record Context(Rig rig, Options options, Report report) {}
+    record Context(Rig rig, ScenarioOptions options, ScenarioReport report) {}
 
     Scenario(Context context) {
         rig = context.rig();
@@ -36,9 +36,9 @@ abstract class Scenario {
     abstract void run() throws IOException, InterruptedException;
 
     /** Sends the load to its end, with a line of progress every five seconds. */
-    Tally follow(String label, Load load) throws InterruptedException {
+    LoadResult follow(String label, Load load) throws InterruptedException {
         report.progress(label);
-        var generator = Generator.start(load);
+        var generator = LoadGenerator.start(load);
         while (true) {
             try {
                 return generator.result().get(5, SECONDS);
@@ -52,44 +52,44 @@ abstract class Scenario {
     }
 
     /** Sends hits, misses and refreshes until the servers' just-in-time compilers have little left to do. */
-    void warmUp(List<? extends Server> servers) {
+    void warmUp(List<? extends ServerProcess> servers) {
         report.progress("warming up");
         long endNanos = System.nanoTime() + options.warmUpLimit.toNanos();
         for (int round = 0; endNanos - System.nanoTime() > 0; round++) {
             var before = compilerCpu(servers);
             long startNanos = System.nanoTime();
             int first = round * 1000;
-            Generator.run(Load.batch(
-                    Server.ports(servers),
+            LoadGenerator.run(Load.batch(
+                    ServerProcess.ports(servers),
                     15_000,
-                    n -> Request.get("/warm/" + (n % 50 == 0 ? first + n / 50 : n % 7) + "?cache=max-age=1")));
+                    n -> LoadRequest.get("/warm/" + (n % 50 == 0 ? first + n / 50 : n % 7) + "?cache=max-age=1")));
             if (compilerCpu(servers).minus(before).toNanos() * 5 < System.nanoTime() - startNanos) {
                 return;
             }
         }
     }
 
-    void warmUp(String label, Runner runner) throws IOException, InterruptedException {
+    void warmUp(String label, RoundRunner runner) throws IOException, InterruptedException {
         if (!runner.warmUp(options.warmUpLimit)) {
             report.note(label + " was still compiling when it was measured");
         }
     }
 
-    static Duration compilerCpu(List<? extends Server> servers) {
+    static Duration compilerCpu(List<? extends ServerProcess> servers) {
         return servers.stream().map(server -> server.program().compilerCpu()).reduce(Duration.ZERO, Duration::plus);
     }
 
     /** Has every server hold that many keys, which are the format's argument. */
-    void fill(List<? extends Server> servers, int keys, String format) {
+    void fill(List<? extends ServerProcess> servers, int keys, String format) {
         expectNoFailure(
                 "filling " + format,
-                Generator.run(Load.batch(
-                        Server.ports(servers),
+                LoadGenerator.run(Load.batch(
+                        ServerProcess.ports(servers),
                         keys * servers.size(),
-                        n -> Request.get(format.formatted(n / servers.size())))));
+                        n -> LoadRequest.get(format.formatted(n / servers.size())))));
     }
 
-    void expectNoFailure(String during, Tally tally) {
+    void expectNoFailure(String during, LoadResult tally) {
         report.expect(tally.failed() == 0, "no failed request in " + during + ", not " + tally.failures());
     }
 }

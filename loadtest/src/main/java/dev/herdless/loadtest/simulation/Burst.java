@@ -1,7 +1,7 @@
 package dev.herdless.loadtest.simulation;
 
-import dev.herdless.loadtest.history.Order;
 import dev.herdless.loadtest.history.Page;
+import dev.herdless.loadtest.history.PurgeOperation;
 import java.util.List;
 
 /**
@@ -65,8 +65,8 @@ final class Burst {
         switch (kind) {
             case WRITES -> crowd.write(node, page, List.of(page));
             case GROUP_WRITES -> crowd.write(node, pages.get(1), pages);
-            case URL_PURGES -> crowd.purge(node, Order.byUrl(page, false));
-            case TAG_PURGES -> crowd.purge(node, Order.byTag(page, pages, false));
+            case URL_PURGES -> crowd.purge(node, PurgeOperation.byUrl(page, false));
+            case TAG_PURGES -> crowd.purge(node, PurgeOperation.byTag(page, pages, false));
             case MIXED -> {
                 if (world.oneIn(2)) {
                     crowd.write(node, page);

@@ -6,13 +6,13 @@ import dev.herdless.fleet.Receipt;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Reason;
 import dev.herdless.http.ResponseHead;
-import dev.herdless.loadtest.history.Answer;
-import dev.herdless.loadtest.history.Answer.Served;
 import dev.herdless.loadtest.history.Change.Nodes;
 import dev.herdless.loadtest.history.History;
-import dev.herdless.loadtest.history.Order;
 import dev.herdless.loadtest.history.Page;
+import dev.herdless.loadtest.history.PurgeOperation;
 import dev.herdless.loadtest.history.Read;
+import dev.herdless.loadtest.history.ReadResult;
+import dev.herdless.loadtest.history.ReadResult.Served;
 import dev.herdless.loadtest.history.Site;
 import dev.herdless.loadtest.history.Write;
 import io.netty.handler.codec.http.HttpMethod;
@@ -50,18 +50,18 @@ final class Crowd {
         node.send(HttpMethod.GET, page, read.fields(), patienceNanos(), new FakeClient.Endings() {
             @Override
             public void whole(ResponseHead head, CacheStatus status, byte[] body) {
-                history.add(Answer.whole(read, world.nanos(), head.status(), served(status), head.fields(), body));
+                history.add(ReadResult.whole(read, world.nanos(), head.status(), served(status), head.fields(), body));
             }
 
             @Override
             public void none(int status) {
-                history.add(Answer.none(read, world.nanos(), status));
+                history.add(ReadResult.none(read, world.nanos(), status));
             }
         });
     }
 
     void write(FakeNode node, Page page) {
-        write(node, page, world.oneIn(3) ? Site.shelfOf(page, pages) : List.of(page));
+        write(node, page, world.oneIn(3) ? Site.groupOf(page, pages) : List.of(page));
     }
 
     /** @param changed if it has more than the page, the response names their tag in {@code Cache-Group-Invalidation} */
@@ -83,10 +83,10 @@ final class Crowd {
     }
 
     void purge(FakeNode node, Page page) {
-        purge(node, Order.draw(world.random, page, pages));
+        purge(node, PurgeOperation.draw(world.random, page, pages));
     }
 
-    void purge(FakeNode node, Order order) {
+    void purge(FakeNode node, PurgeOperation order) {
         long version = site.change(order.pages());
         long beganNanos = world.nanos();
         Runnable lost = () -> history.add(order.changes(version, beganNanos, world.nanos(), Nodes.NONE));

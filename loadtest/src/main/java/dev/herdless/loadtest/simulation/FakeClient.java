@@ -6,7 +6,7 @@ import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Request;
 import dev.herdless.http.ResponseHead;
-import dev.herdless.loadtest.history.Answer;
+import dev.herdless.loadtest.history.ReadResult;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.util.concurrent.EventExecutor;
@@ -19,7 +19,7 @@ final class FakeClient implements Exchange {
     interface Endings {
         void whole(ResponseHead head, CacheStatus status, byte[] body);
 
-        /** @param status {@link Answer#BROKEN} or {@link Answer#UNWANTED} */
+        /** @param status {@link ReadResult#BROKEN} or {@link ReadResult#ABANDONED} */
         void none(int status);
     }
 
@@ -52,7 +52,7 @@ final class FakeClient implements Exchange {
             return false;
         }
         gone = true;
-        endings.none(Answer.UNWANTED);
+        endings.none(ReadResult.ABANDONED);
         return true;
     }
 
@@ -111,7 +111,7 @@ final class FakeClient implements Exchange {
     @Override
     public void abort() {
         if (ends()) {
-            endings.none(Answer.BROKEN);
+            endings.none(ReadResult.BROKEN);
         }
     }
 

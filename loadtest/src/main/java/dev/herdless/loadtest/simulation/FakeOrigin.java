@@ -4,10 +4,10 @@ import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
 import dev.herdless.http.Problem;
 import dev.herdless.http.ResponseHead;
-import dev.herdless.loadtest.history.Fetch;
-import dev.herdless.loadtest.history.Fetch.Conduct;
+import dev.herdless.loadtest.history.RecordedFetch;
+import dev.herdless.loadtest.history.RecordedFetch.Behaviour;
 import dev.herdless.loadtest.history.Site;
-import dev.herdless.loadtest.history.Terms;
+import dev.herdless.loadtest.history.Timings;
 import dev.herdless.origin.Call;
 import dev.herdless.origin.Origin;
 import dev.herdless.origin.OriginRequest;
@@ -21,12 +21,18 @@ import org.jspecify.annotations.Nullable;
 
 /** The site behind the {@link Origin} interface. It sends each body in two parts. */
 final class FakeOrigin implements Origin {
-    private static final List<Conduct> TROUBLES =
-            List.of(Conduct.SLOW, Conduct.SLOW, Conduct.SLOW, Conduct.ERROR, Conduct.ERROR, Conduct.CUT, Conduct.STALL);
+    private static final List<Behaviour> TROUBLES = List.of(
+            Behaviour.SLOW,
+            Behaviour.SLOW,
+            Behaviour.SLOW,
+            Behaviour.ERROR,
+            Behaviour.ERROR,
+            Behaviour.CUT,
+            Behaviour.STALL);
     private static final String DATE = "Thu, 01 Jan 1970 00:00:00 GMT";
 
     private final World world;
-    private final Terms terms;
+    private final Timings terms;
     private final Site site;
     private final int troublePercent;
     private final long shortestPromptNanos;
@@ -51,7 +57,7 @@ final class FakeOrigin implements Origin {
     private final class FakeCall implements Call {
         private final FakeLoop loop;
         private final Receiver receiver;
-        private @Nullable Fetch fetch;
+        private @Nullable RecordedFetch fetch;
         private boolean over;
 
         FakeCall(FakeLoop loop, Receiver receiver) {
@@ -63,14 +69,14 @@ final class FakeOrigin implements Origin {
             if (over) {
                 return;
             }
-            Conduct conduct = world.random.nextInt(100) < troublePercent
+            Behaviour behaviour = world.random.nextInt(100) < troublePercent
                     ? TROUBLES.get(world.random.nextInt(TROUBLES.size()))
-                    : site.healthyConduct(request.target(), world.random);
+                    : site.healthyBehaviour(request.target(), world.random);
             Site.Response response = request.method().equals(HttpMethod.GET)
-                    ? site.get(request.target(), request.fields(), conduct, world.nanos())
-                    : site.put(request.fields(), conduct);
+                    ? site.get(request.target(), request.fields(), behaviour, world.nanos())
+                    : site.put(request.fields(), behaviour);
             fetch = response.fetch();
-            long totalNanos = switch (conduct) {
+            long totalNanos = switch (behaviour) {
                 case STALL -> terms.originTimeout().toNanos();
                 case SLOW -> world.upTo(terms.originTimeout());
                 default ->
@@ -81,15 +87,15 @@ final class FakeOrigin implements Origin {
                 // This stands if the node is killed first.
                 fetch.end(world.nanos() + totalNanos);
             }
-            if (conduct == Conduct.STALL) {
+            if (behaviour == Behaviour.STALL) {
                 after(totalNanos, () -> fail(Problem.Cause.HTTP_RESPONSE_TIMEOUT));
             } else {
                 long headNanos = response.body().length == 0 ? totalNanos : world.random.nextLong(totalNanos + 1);
-                after(headNanos, () -> begin(response, conduct, totalNanos - headNanos));
+                after(headNanos, () -> begin(response, behaviour, totalNanos - headNanos));
             }
         }
 
-        private void begin(Site.Response response, Conduct conduct, long restNanos) {
+        private void begin(Site.Response response, Behaviour behaviour, long restNanos) {
             byte[] body = response.body();
             int half = body.length / 2;
             Fields fields = response.fields().add(Header.DATE, DATE);
@@ -98,7 +104,7 @@ final class FakeOrigin implements Origin {
             }
             receiver.head(new ResponseHead(response.status(), fields));
             send(body, 0, half);
-            if (conduct == Conduct.CUT) {
+            if (behaviour == Behaviour.CUT) {
                 after(restNanos, () -> fail(Problem.Cause.HTTP_RESPONSE_INCOMPLETE));
             } else if (body.length == 0) {
                 conclude(body, half);

@@ -5,8 +5,8 @@ import dev.herdless.fleet.Lease;
 import dev.herdless.fleet.Member;
 import dev.herdless.http.Digest;
 import dev.herdless.http.Reason;
+import dev.herdless.loadtest.history.LeaseGrant;
 import dev.herdless.loadtest.history.Site;
-import dev.herdless.loadtest.history.Tenure;
 import dev.herdless.loadtest.simulation.ModelRedis.Acquired;
 import dev.herdless.loadtest.simulation.ModelRedis.Parcel;
 import dev.herdless.loadtest.simulation.ModelRedis.Ticket;
@@ -192,7 +192,7 @@ final class ModelClaims {
     private final class Held implements Lease {
         private final Ticket ticket;
         private final long fillMillis;
-        private @Nullable Tenure tenure;
+        private @Nullable LeaseGrant tenure;
         private long recordNonce;
         private long nonce;
         private long renewUntilMillis;
@@ -205,7 +205,7 @@ final class ModelClaims {
 
         Acquired noting(Acquired reply) {
             if (reply instanceof Acquired.Granted) {
-                tenure = new Tenure(ticket.key(), fleet.node, world.nanos());
+                tenure = new LeaseGrant(ticket.key(), fleet.node, world.nanos());
                 stage.history().add(tenure);
             }
             return reply;

@@ -1,6 +1,6 @@
 package dev.herdless.loadtest.simulation;
 
-import dev.herdless.loadtest.report.Report;
+import dev.herdless.loadtest.report.ScenarioReport;
 import dev.herdless.loadtest.report.Table;
 import dev.herdless.loadtest.rig.Checkout;
 import java.io.File;
@@ -31,7 +31,7 @@ public final class MutateCommand implements Callable<Integer> {
     }
 
     private final Path checkout = Checkout.findRoot();
-    private final Report report = new Report();
+    private final ScenarioReport report = new ScenarioReport();
     private final Table table = report.table("Checks taken out", "Check", "In", "What the checker says");
 
     @Override

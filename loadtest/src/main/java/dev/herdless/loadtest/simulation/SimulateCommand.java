@@ -2,7 +2,7 @@ package dev.herdless.loadtest.simulation;
 
 import dev.herdless.loadtest.history.Promise;
 import dev.herdless.loadtest.history.Trace;
-import dev.herdless.loadtest.report.Report;
+import dev.herdless.loadtest.report.ScenarioReport;
 import dev.herdless.loadtest.rig.Checkout;
 import java.io.IOException;
 import java.time.Duration;
@@ -36,7 +36,7 @@ public final class SimulateCommand implements Callable<Integer> {
             System.out.print(campaign.failure());
             return 1;
         }
-        Report report = new Report();
+        ScenarioReport report = new ScenarioReport();
         var table = report.table("%,d histories from seed %d".formatted(histories, seed), "Promise", "Cases held");
         for (Promise promise : Promise.values()) {
             table.row(promise.title(), campaign.verdict().cases(promise));

@@ -9,7 +9,7 @@ import dev.herdless.loadtest.history.Fault.Kind;
 import dev.herdless.loadtest.history.History;
 import dev.herdless.loadtest.history.Page;
 import dev.herdless.loadtest.history.Site;
-import dev.herdless.loadtest.history.Terms;
+import dev.herdless.loadtest.history.Timings;
 import dev.herdless.policy.Routes;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Simulation {
     /** The lease, the wait and the timeout stand to each other as their defaults do. */
-    static final Terms TERMS = new Terms(
+    static final Timings TERMS = new Timings(
             ofMillis(1000),
             ofMillis(300),
             ofMillis(1500),
@@ -36,7 +36,7 @@ final class Simulation {
             ofMillis(12),
             ofMillis(420));
 
-    private static final List<Page> PAGES = Page.onShelves(2);
+    private static final List<Page> PAGES = Page.inGroups(2);
     private static final Routes ROUTES =
             Settings.parse(TERMS.routes("http://origin.test")).routes();
     private static final int ACTS = 40;
@@ -84,14 +84,14 @@ final class Simulation {
         world.outside.after(TERMS.slack().toNanos(), () -> act(ACTS));
         try {
             if (!world.run()) {
-                history.disorder("it never came to rest");
+                history.anomaly("it never came to rest");
             }
         } catch (RuntimeException thrown) {
-            history.disorder(thrown + " at "
+            history.anomaly(thrown + " at "
                     + Arrays.stream(thrown.getStackTrace()).limit(6).toList());
         }
         crowd.finish();
-        nodes.forEach(node -> node.leftovers().forEach(history::disorder));
+        nodes.forEach(node -> node.leftovers().forEach(history::anomaly));
         return history;
     }
 
@@ -103,7 +103,7 @@ final class Simulation {
 
     private List<Page> twoPagesWithOneTag() {
         Page first = anyOf(PAGES);
-        List<Page> others = new ArrayList<>(Site.shelfOf(first, PAGES));
+        List<Page> others = new ArrayList<>(Site.groupOf(first, PAGES));
         others.remove(first);
         return List.of(first, anyOf(others));
     }

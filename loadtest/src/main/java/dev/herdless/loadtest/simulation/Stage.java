@@ -1,7 +1,7 @@
 package dev.herdless.loadtest.simulation;
 
 import dev.herdless.loadtest.history.History;
-import dev.herdless.loadtest.history.Terms;
+import dev.herdless.loadtest.history.Timings;
 
 /** What all the actors of one history share. */
-record Stage(World world, History history, Terms terms, ModelRedis redis) {}
+record Stage(World world, History history, Timings terms, ModelRedis redis) {}

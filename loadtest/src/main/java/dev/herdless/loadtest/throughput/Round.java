@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.util.Optional;
 
 /** One run of a load tool, with what it cost the server and how many of its requests reached the origin. */
-public record Round(Counts counts, long fetches, Duration wall, Duration cpu, Duration compilerCpu) {
+public record Round(ToolCounts counts, long fetches, Duration wall, Duration cpu, Duration compilerCpu) {
     private static final int MAX_HEAD_BYTES = 1024;
 
     public double perCpuSecond() {

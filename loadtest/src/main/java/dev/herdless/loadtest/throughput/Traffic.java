@@ -1,6 +1,6 @@
 package dev.herdless.loadtest.throughput;
 
-import dev.herdless.loadtest.load.Request;
+import dev.herdless.loadtest.load.LoadRequest;
 import java.util.Locale;
 
 /** A stream of like requests, and what a correct cache does with them. Unless told otherwise: hits on 1,000 keys. */
@@ -45,7 +45,7 @@ public final class Traffic {
 
     static final int STREAMS = 4;
 
-    Request request;
+    LoadRequest request;
     int keys = 1000;
     int variants = 1;
     Fate fate = Fate.HIT;
@@ -56,7 +56,7 @@ public final class Traffic {
     String settings = "";
 
     /** Adds a browser's headers, but for Accept-Encoding: every contender is to send the same bytes. */
-    public Traffic(Request request) {
+    public Traffic(LoadRequest request) {
         this.request = request.with(
                         "User-Agent",
                         "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0"
@@ -127,7 +127,7 @@ public final class Traffic {
         return protocol == Protocol.HTTP2 ? connections * STREAMS : connections;
     }
 
-    Request request(long number) {
+    LoadRequest request(long number) {
         return request.replace(KEY, String.format(Locale.ROOT, "%08d", number % keys))
                 .replace(VARIANT, Long.toString(number / keys % variants));
     }

@@ -3,7 +3,7 @@ package dev.herdless.loadtest.throughput;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
-import dev.herdless.loadtest.load.Request;
+import dev.herdless.loadtest.load.LoadRequest;
 import dev.herdless.loadtest.throughput.Traffic.Fate;
 import java.io.IOException;
 import java.time.Duration;
@@ -20,20 +20,20 @@ class RoundTest {
             traffic: 44.63MB (46798123) total, 3.66MB (3834390) headers (space savings 41.51%), 40.26MB (42219520) data
             """;
 
-    private final Traffic hits = new Traffic(Request.get("/"));
-    private final Counts clean = new Counts(10_064, 10_000, 12_000_000, 0);
+    private final Traffic hits = new Traffic(LoadRequest.get("/"));
+    private final ToolCounts clean = new ToolCounts(10_064, 10_000, 12_000_000, 0);
 
     @Test
     void readsTheToolsCounts() throws IOException {
-        assertThat(Counts.ofH2load(H2LOAD)).isEqualTo(new Counts(41_486, 41_230, 46_798_123, 3));
-        assertThat(Counts.ofWrk("Requests/sec: 9.50\nsent=12 answered=10 bytes=5000000000 failed=1"))
-                .isEqualTo(new Counts(12, 10, 5_000_000_000L, 1));
+        assertThat(ToolCounts.ofH2load(H2LOAD)).isEqualTo(new ToolCounts(41_486, 41_230, 46_798_123, 3));
+        assertThat(ToolCounts.ofWrk("Requests/sec: 9.50\nsent=12 answered=10 bytes=5000000000 failed=1"))
+                .isEqualTo(new ToolCounts(12, 10, 5_000_000_000L, 1));
     }
 
     @Test
     void outputWithoutCountsOrWithoutHttp2IsAnError() {
-        assertThatIOException().isThrownBy(() -> Counts.ofWrk("unable to connect to 127.0.0.1:1"));
-        assertThatIOException().isThrownBy(() -> Counts.ofH2load(H2LOAD.replace(": h2", ": http/1.1")));
+        assertThatIOException().isThrownBy(() -> ToolCounts.ofWrk("unable to connect to 127.0.0.1:1"));
+        assertThatIOException().isThrownBy(() -> ToolCounts.ofH2load(H2LOAD.replace(": h2", ": http/1.1")));
     }
 
     @Test
@@ -44,7 +44,7 @@ class RoundTest {
 
     @Test
     void aRoundCountsOnlyIfItDidTheWorkItIsNamedFor() {
-        var passed = new Traffic(Request.get("/")).fate(Fate.PASS);
+        var passed = new Traffic(LoadRequest.get("/")).fate(Fate.PASS);
 
         assertThat(round(clean, 0).fault(hits, 1024)).isEmpty();
         assertThat(round(clean, 10_000).fault(passed, 1024)).isEmpty();
@@ -52,11 +52,11 @@ class RoundTest {
         assertThat(round(clean, 500).fault(passed, 1024)).isPresent();
         assertThat(round(clean, 0).fault(hits, 65_536)).isPresent();
         assertThat(round(clean, 0).fault(hits, 0)).isPresent();
-        assertThat(round(new Counts(10_064, 10_000, 12_000_000, 1), 0).fault(hits, 1024))
+        assertThat(round(new ToolCounts(10_064, 10_000, 12_000_000, 1), 0).fault(hits, 1024))
                 .isPresent();
     }
 
-    private static Round round(Counts counts, long fetches) {
+    private static Round round(ToolCounts counts, long fetches) {
         return new Round(counts, fetches, Duration.ofSeconds(1), Duration.ofMillis(500), Duration.ZERO);
     }
 }

@@ -11,7 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.fleet.Lease;
 import dev.herdless.fleet.Receipt;
-import dev.herdless.testing.Logs;
+import dev.herdless.testing.LogWatcher;
 import dev.herdless.testing.RedisRelay;
 import dev.herdless.testing.RedisServer;
 import java.nio.file.Files;
@@ -38,8 +38,10 @@ class AccessTest {
     final Nodes nodes = new Nodes();
 
     private static List<String> warnings() {
-        assertThat(Logs.lines()).noneMatch(line -> line.contains("s3cr"));
-        return Logs.lines().stream().filter(line -> !line.contains(" INFO ")).toList();
+        assertThat(LogWatcher.lines()).noneMatch(line -> line.contains("s3cr"));
+        return LogWatcher.lines().stream()
+                .filter(line -> !line.contains(" INFO "))
+                .toList();
     }
 
     private RedisServer withUser(String moreRules) {

@@ -1,0 +1,118 @@
+package dev.herdless.loadtest.chaos;
+
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+import dev.herdless.http.Fields;
+import dev.herdless.loadtest.history.RecordedFetch;
+import dev.herdless.loadtest.history.RecordedFetch.Behaviour;
+import dev.herdless.loadtest.history.Site;
+import dev.herdless.loadtest.history.Timings;
+import dev.herdless.loadtest.rig.Rig;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** The site over HTTP, with spells in which it stalls, fails or cuts its bodies. */
+final class FaultyOrigin implements AutoCloseable {
+    private static final long PAST_TIMEOUT_MILLIS = 200;
+
+    private final Site site;
+    private final Timings terms;
+    private final LongSupplier nanos;
+    private final ExecutorService threads = Executors.newCachedThreadPool();
+    private final HttpServer server;
+    private volatile @Nullable Behaviour spell;
+
+    FaultyOrigin(Site site, Timings terms, LongSupplier nanos) throws IOException {
+        this.site = site;
+        this.terms = terms;
+        this.nanos = nanos;
+        // Its default is to close idle connections beyond 200, and to leave Nagle's algorithm on.
+        System.setProperty("sun.net.httpserver.maxIdleConnections", "10000");
+        System.setProperty("sun.net.httpserver.nodelay", "true");
+        server = HttpServer.create(new InetSocketAddress(Rig.LOOPBACK, 0), 1024);
+        server.createContext("/", this::handle);
+        server.setExecutor(threads);
+        server.start();
+    }
+
+    static Fields fields(Map<String, List<String>> headers) {
+        Fields fields = new Fields();
+        headers.forEach((name, values) -> values.forEach(value -> fields.add(name, value)));
+        return fields;
+    }
+
+    String url() {
+        return Rig.url(server.getAddress().getPort());
+    }
+
+    /** Treats three in four requests so, and returns when that is over. */
+    void misbehave(Behaviour behaviour, Duration length) throws InterruptedException {
+        spell = behaviour;
+        Thread.sleep(length.toMillis());
+        spell = null;
+    }
+
+    /** The server answers an exception by closing the connection, which is how a body is cut. */
+    private void handle(HttpExchange exchange) throws IOException {
+        var random = ThreadLocalRandom.current();
+        String path = exchange.getRequestURI().getPath();
+        Fields request = fields(exchange.getRequestHeaders());
+        Behaviour trouble = spell;
+        Behaviour behaviour = trouble != null && random.nextInt(4) > 0 ? trouble : site.healthyBehaviour(path, random);
+        Site.Response response = exchange.getRequestMethod().equals("GET")
+                ? site.get(path, request, behaviour, nanos.getAsLong())
+                : site.put(request, behaviour);
+        RecordedFetch fetch = response.fetch();
+        long promptMillis = terms.promptFetch().toMillis();
+        boolean stalls = behaviour == Behaviour.STALL;
+        long giveUpNanos = nanos.getAsLong() + terms.originTimeout().toNanos();
+        pause(stalls ? terms.originTimeout().toMillis() : random.nextLong(promptMillis));
+        if (fetch != null) {
+            // A stalled fetch ends when its node gives up, which the server does not tell.
+            fetch.end(stalls ? giveUpNanos : nanos.getAsLong());
+        }
+        pause(stalls ? PAST_TIMEOUT_MILLIS : 0);
+        send(exchange, response, behaviour == Behaviour.CUT, random.nextBoolean());
+    }
+
+    private static void pause(long millis) {
+        try {
+            Thread.sleep(millis);
+        } catch (InterruptedException closing) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private static void send(HttpExchange exchange, Site.Response response, boolean cut, boolean chunked)
+            throws IOException {
+        Fields fields = response.fields();
+        for (int i = 0; i < fields.size(); i++) {
+            exchange.getResponseHeaders().add(fields.name(i).lowerCase(), fields.value(i));
+        }
+        byte[] body = response.body();
+        exchange.sendResponseHeaders(response.status(), body.length == 0 ? -1 : chunked ? 0 : body.length);
+        if (cut && body.length > 0) {
+            exchange.getResponseBody().write(body, 0, body.length / 2);
+            exchange.getResponseBody().flush();
+            throw new IOException("cut on purpose");
+        }
+        if (body.length > 0) {
+            exchange.getResponseBody().write(body);
+        }
+        exchange.close();
+    }
+
+    @Override
+    public void close() {
+        server.stop(0);
+        threads.shutdownNow();
+    }
+}

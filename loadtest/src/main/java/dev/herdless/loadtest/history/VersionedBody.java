@@ -1,0 +1,51 @@
+package dev.herdless.loadtest.history;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.zip.CRC32;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a body says of itself: one line, filler, and a checksum of both.
+ *
+ * @param about the page and, where they matter to it, the caller and the language
+ */
+public record VersionedBody(String about, long version) {
+    static String about(Page page, int caller, String language) {
+        return page.path() + (page.isPersonal() ? ":caller-" + caller : "") + (page.varies() ? ":" + language : "");
+    }
+
+    byte[] toBytes(int fillerBytes) {
+        byte[] line = (about + " " + version + "\n").getBytes(US_ASCII);
+        int length = line.length + fillerBytes;
+        byte[] bytes = Arrays.copyOf(line, length + Integer.BYTES);
+        for (int at = line.length; at < length; at++) {
+            bytes[at] = (byte) ('a' + (at + at / 1000 + version) % 26);
+        }
+        return ByteBuffer.wrap(bytes).putInt(length, checksum(bytes, length)).array();
+    }
+
+    /** Null if the body is damaged. */
+    public static @Nullable VersionedBody read(byte[] bytes) {
+        int length = bytes.length - Integer.BYTES;
+        if (length <= 0 || ByteBuffer.wrap(bytes).getInt(length) != checksum(bytes, length)) {
+            return null;
+        }
+        String text = new String(bytes, 0, length, US_ASCII);
+        int space = text.indexOf(' ');
+        return new VersionedBody(text.substring(0, space), Long.parseLong(text, space + 1, text.indexOf('\n'), 10));
+    }
+
+    private static int checksum(byte[] bytes, int length) {
+        CRC32 sum = new CRC32();
+        sum.update(bytes, 0, length);
+        return (int) sum.getValue();
+    }
+
+    @Override
+    public String toString() {
+        return about + " v" + version;
+    }
+}

@@ -1,0 +1,49 @@
+package dev.herdless.loadtest.load;
+
+import dev.herdless.loadtest.origin.ResponseSpec;
+import dev.herdless.loadtest.origin.SampleBody;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** An HTTP request, all in ASCII. */
+public record LoadRequest(String method, String target, Map<String, String> headers, String body) {
+    public static LoadRequest get(String target) {
+        return new LoadRequest("GET", target, Map.of(), "");
+    }
+
+    public static LoadRequest post(String target, String json) {
+        return new LoadRequest("POST", target, Map.of("Content-Type", "application/json"), json);
+    }
+
+    public LoadRequest with(String name, String value) {
+        var more = new LinkedHashMap<>(headers);
+        more.put(name, value);
+        return new LoadRequest(method, target, more, body);
+    }
+
+    /** This request with a placeholder filled in, wherever it stands. */
+    public LoadRequest replace(String placeholder, String value) {
+        var filled = new LinkedHashMap<>(headers);
+        filled.replaceAll((name, text) -> text.replace(placeholder, value));
+        return new LoadRequest(method, target.replace(placeholder, value), filled, body.replace(placeholder, value));
+    }
+
+    /** What the sample origin answers to this request. */
+    public SampleBody document() {
+        return ResponseSpec.parse(target, 0).document(headers::get, body);
+    }
+
+    /** As HTTP/1.1 sends it, to this host unless a header names another. */
+    public String encode(String host) {
+        var text = new StringBuilder(method + " " + target + " HTTP/1.1\r\n");
+        if (!headers.containsKey("Host")) {
+            text.append("Host: ").append(host).append("\r\n");
+        }
+        headers.forEach(
+                (name, value) -> text.append(name).append(": ").append(value).append("\r\n"));
+        if (!body.isEmpty()) {
+            text.append("Content-Length: ").append(body.length()).append("\r\n");
+        }
+        return text.append("\r\n").append(body).toString();
+    }
+}

@@ -1,0 +1,34 @@
+package dev.herdless.loadtest.origin;
+
+/** Counts the requests that reach the origin under one prefix. The origin's thread writes, any thread reads. */
+public final class FetchCounter {
+    private final String prefix;
+    private long total;
+    private int underWay;
+    private int mostAtOnce;
+
+    FetchCounter(String prefix) {
+        this.prefix = prefix;
+    }
+
+    public synchronized long total() {
+        return total;
+    }
+
+    public synchronized int mostAtOnce() {
+        return mostAtOnce;
+    }
+
+    synchronized void began(String target) {
+        if (target.startsWith(prefix)) {
+            total++;
+            mostAtOnce = Math.max(mostAtOnce, ++underWay);
+        }
+    }
+
+    synchronized void ended(String target) {
+        if (target.startsWith(prefix)) {
+            underWay--;
+        }
+    }
+}

@@ -1,0 +1,68 @@
+package dev.herdless.loadtest.origin;
+
+import io.netty.handler.codec.http.QueryStringDecoder;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a URL's query asks of the sample origin, as in {@code /a?delay=320&size=1024&cache=max-age=10}.
+ *
+ * @param delayMillis {@code delay}: how long the answer takes
+ * @param status {@code status}: an error status to send instead of 200
+ * @param sizeBytes {@code size}: the document's length
+ * @param repeat {@code repeat}: how many times the document is sent, for very long bodies
+ * @param cacheControl {@code cache}: the answer's Cache-Control
+ * @param vary {@code vary}: a request header that the document depends on
+ * @param tag {@code tag}: the answer's Surrogate-Key
+ */
+public record ResponseSpec(
+        String target,
+        long delayMillis,
+        int status,
+        int sizeBytes,
+        int repeat,
+        @Nullable String cacheControl,
+        @Nullable String vary,
+        @Nullable String tag) {
+    private static final int MAX_REPEAT = 10_000;
+
+    /** Throws IllegalArgumentException if a number is malformed or out of range. */
+    public static ResponseSpec parse(String target, long defaultDelayMillis) {
+        var query = new QueryStringDecoder(target).parameters();
+        return new ResponseSpec(
+                target,
+                number(query, "delay", defaultDelayMillis, 0, Integer.MAX_VALUE),
+                status(query),
+                (int) number(query, "size", 1024, SampleBody.MIN_BYTES, SampleBody.MAX_BYTES),
+                (int) number(query, "repeat", 1, 1, MAX_REPEAT),
+                text(query, "cache"),
+                text(query, "vary"),
+                text(query, "tag"));
+    }
+
+    /** The one right answer to a request with these headers and this body. */
+    public SampleBody document(Function<String, @Nullable String> header, String requestBody) {
+        var variant = vary == null ? null : header.apply(vary);
+        return new SampleBody(target + ' ' + variant + ' ' + header.apply("Authorization") + requestBody, sizeBytes);
+    }
+
+    private static int status(Map<String, List<String>> query) {
+        return query.containsKey("status") ? (int) number(query, "status", 0, 400, 599) : 200;
+    }
+
+    private static @Nullable String text(Map<String, List<String>> query, String name) {
+        var values = query.get(name);
+        return values == null ? null : values.get(0);
+    }
+
+    private static long number(Map<String, List<String>> query, String name, long absent, long min, long max) {
+        var text = text(query, name);
+        long value = text == null ? absent : Long.parseLong(text);
+        if (value < min || value > max) {
+            throw new IllegalArgumentException(name + " must be from " + min + " to " + max);
+        }
+        return value;
+    }
+}

@@ -1,0 +1,74 @@
+package dev.herdless.loadtest.origin;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.LoadingCache;
+import java.nio.ByteBuffer;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Random;
+
+/**
+ * A JSON body of an exact size that compresses as an API's does. Its first bytes name the request it answers, so a
+ * client can check every byte; the rest is shared, so the origin copies nothing.
+ */
+public final class SampleBody {
+    static final int MIN_BYTES = 64;
+    static final int MAX_BYTES = 16 << 20;
+
+    private static final List<String> WORDS =
+            List.of("amber", "birch", "copper", "denim", "linen", "maple", "slate", "velvet", "walnut", "wool");
+    private static final LoadingCache<Integer, ByteBuffer> ITEMS_BY_SIZE =
+            Caffeine.newBuilder().maximumSize(32).build(SampleBody::writeItems);
+
+    private final ByteBuffer opening;
+    private final ByteBuffer items;
+
+    SampleBody(String identity, int sizeBytes) {
+        var key = HexFormat.of().toHexDigits(identity.hashCode());
+        opening = ByteBuffer.wrap(("{\"data\":{\"key\":\"" + key + "\",\"items\":[").getBytes(US_ASCII));
+        items = ITEMS_BY_SIZE.get(sizeBytes - opening.remaining());
+    }
+
+    public boolean matches(ByteBuffer body) {
+        int split = opening.remaining();
+        return body.remaining() == split + items.remaining()
+                && body.slice(0, split).equals(opening)
+                && body.slice(split, items.remaining()).equals(items);
+    }
+
+    public ByteBuffer bytes() {
+        return ByteBuffer.allocate(opening.remaining() + items.remaining())
+                .put(opening())
+                .put(items())
+                .flip();
+    }
+
+    ByteBuffer opening() {
+        return opening.duplicate();
+    }
+
+    ByteBuffer items() {
+        return items.duplicate();
+    }
+
+    private static ByteBuffer writeItems(int sizeBytes) {
+        var closing = "]}}";
+        int room = sizeBytes - closing.length();
+        var random = new Random(1);
+        var json = new StringBuilder(sizeBytes);
+        for (var item = item(random); json.length() + item.length() <= room; item = "," + item(random)) {
+            json.append(item);
+        }
+        json.append(" ".repeat(room - json.length())).append(closing);
+        return ByteBuffer.allocateDirect(sizeBytes)
+                .put(json.toString().getBytes(US_ASCII))
+                .flip();
+    }
+
+    private static String item(Random random) {
+        return "{\"id\":" + random.nextInt(1_000_000) + ",\"name\":\"" + WORDS.get(random.nextInt(WORDS.size()))
+                + "\",\"cents\":" + random.nextInt(50_000) + ",\"inStock\":" + random.nextBoolean() + "}";
+    }
+}

@@ -1,0 +1,58 @@
+package dev.herdless.loadtest.rig;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/** How a cache is started. Memory and pinning apply to every contender, the rest to Herdless alone. */
+public final class ServerOptions {
+    public static final int MEMORY_MEBIBYTES = 256;
+
+    int memoryMebibytes = MEMORY_MEBIBYTES;
+    boolean pinned;
+    boolean tls;
+    String yaml = "";
+    final List<String> launcher = new ArrayList<>();
+    final List<String> jvmArguments = new ArrayList<>();
+
+    public ServerOptions memoryMebibytes(int size) {
+        memoryMebibytes = size;
+        return this;
+    }
+
+    /** Runs the server on one core, and from then on all else on the others. */
+    public ServerOptions pinned() {
+        pinned = true;
+        return this;
+    }
+
+    public ServerOptions tls(boolean on) {
+        tls = on;
+        return this;
+    }
+
+    public ServerOptions redis(ServerProcess redis) {
+        return yaml("redis: {url: 'redis://127.0.0.1:" + redis.port() + "'}");
+    }
+
+    /** More top-level settings. Unless they include {@code origin}, it is the rig's. */
+    public ServerOptions yaml(String lines) {
+        yaml += lines + "\n";
+        return this;
+    }
+
+    public ServerOptions jvm(String... arguments) {
+        jvmArguments.addAll(List.of(arguments));
+        return this;
+    }
+
+    /** From launch, since an accept that io_uring has under way keeps the limit that it began with. */
+    public ServerOptions maxOpenFiles(int count) {
+        launcher.addAll(List.of("prlimit", "--nofile=" + count));
+        return this;
+    }
+
+    /** Lets {@link NodeProcess#liveBytes} see memory outside the heap. */
+    public ServerOptions trackingMemory() {
+        return jvm("-XX:NativeMemoryTracking=summary");
+    }
+}
