@@ -28,6 +28,10 @@ class PackageOrderTest {
 
             insight
 
+            server.connection
+            server.tls
+            server.http1
+            server.http2
             server
 
             config

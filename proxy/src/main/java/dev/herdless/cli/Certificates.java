@@ -2,8 +2,8 @@ package dev.herdless.cli;
 
 import dev.herdless.config.Settings;
 import dev.herdless.origin.OriginSettings;
-import dev.herdless.server.Identity;
 import dev.herdless.server.ServerSettings;
+import dev.herdless.server.tls.KeyPairLoader;
 import java.io.IOException;
 
 /**
@@ -18,7 +18,7 @@ final class Certificates {
         ServerSettings.Tls tls = settings.server().tls();
         try {
             if (tls != null) {
-                Identity.read(tls);
+                KeyPairLoader.load(tls.certificate(), tls.key());
             }
             settings.origins().forEach(OriginSettings::check);
         } catch (IOException | IllegalArgumentException e) {

@@ -1,7 +1,7 @@
 package dev.herdless.config;
 
 import dev.herdless.origin.OriginSettings.Server;
-import dev.herdless.server.ServerSettings.Subnet;
+import dev.herdless.server.connection.Subnet;
 import io.netty.util.NetUtil;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

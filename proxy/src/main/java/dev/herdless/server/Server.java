@@ -12,6 +12,11 @@ import dev.herdless.http.Reason;
 import dev.herdless.runtime.Clock;
 import dev.herdless.runtime.LogThrottle;
 import dev.herdless.runtime.Transport;
+import dev.herdless.server.connection.OpenConnections;
+import dev.herdless.server.connection.RequestFactory;
+import dev.herdless.server.connection.Subnet;
+import dev.herdless.server.http1.Http1Writer;
+import dev.herdless.server.tls.TlsContexts;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -51,26 +56,26 @@ public final class Server implements AutoCloseable {
     private final Consumer<Exchange> handler;
     private final Clock clock;
     private final AtomicInteger open = new AtomicInteger();
-    private final Map<EventExecutor, Connections> connections = new HashMap<>();
+    private final Map<EventExecutor, OpenConnections> connections = new HashMap<>();
     private final List<Channel> listeners = new CopyOnWriteArrayList<>();
     private final int maxConnections = maxConnections();
     private final LogThrottle limitWarning = new LogThrottle();
-    private volatile List<ServerSettings.Subnet> trustedProxies = List.of();
-    private volatile @Nullable Handshakes handshakes;
+    private volatile List<Subnet> trustedProxies = List.of();
+    private volatile @Nullable TlsContexts handshakes;
 
     public Server(Transport transport, EventLoopGroup loops, Consumer<Exchange> handler, Clock clock) {
         this.transport = transport;
         this.loops = loops;
         this.handler = handler;
         this.clock = clock;
-        loops.forEach(loop -> connections.put(loop, new Connections(loop, open)));
+        loops.forEach(loop -> connections.put(loop, new OpenConnections(loop, open)));
     }
 
     /** @throws IOException naming the address that cannot be listened on, or the file that TLS cannot use */
     public void start(ServerSettings settings) throws IOException {
         trust(settings.trustedProxies());
         ServerSettings.Tls tls = settings.tls();
-        handshakes = tls == null ? null : new Handshakes(tls);
+        handshakes = tls == null ? null : new TlsContexts(tls.certificate(), tls.key());
         listen(settings.listen(), null);
         if (tls != null) {
             listen(tls.listen(), handshakes);
@@ -78,7 +83,7 @@ public final class Server implements AutoCloseable {
     }
 
     /** Takes effect on open connections too. */
-    public void trust(List<ServerSettings.Subnet> proxies) {
+    public void trust(List<Subnet> proxies) {
         trustedProxies = List.copyOf(proxies);
     }
 
@@ -129,7 +134,7 @@ public final class Server implements AutoCloseable {
         }
     }
 
-    private void listen(InetSocketAddress address, @Nullable Handshakes tls) throws IOException {
+    private void listen(InetSocketAddress address, @Nullable TlsContexts tls) throws IOException {
         ChannelFuture bound = new ServerBootstrap()
                 .group(loops)
                 .channelFactory(transport.listeners())
@@ -160,8 +165,8 @@ public final class Server implements AutoCloseable {
         listeners.add(bound.channel());
     }
 
-    private void accept(Channel channel, @Nullable Handshakes tls) {
-        Connections ofLoop = requireNonNull(connections.get(channel.eventLoop()));
+    private void accept(Channel channel, @Nullable TlsContexts tls) {
+        OpenConnections ofLoop = requireNonNull(connections.get(channel.eventLoop()));
         if (!(channel.remoteAddress() instanceof InetSocketAddress peer)) {
             channel.close();
         } else if (open.get() >= maxConnections && !ofLoop.shedOne()) {
@@ -170,8 +175,8 @@ public final class Server implements AutoCloseable {
             if (tls != null) {
                 channel.pipeline().addLast(tls.newHandler());
             }
-            RequestReader reader = new RequestReader(peer, tls != null, () -> trustedProxies);
-            channel.pipeline().addLast(new Greeting(channel, reader, handler, ofLoop, clock));
+            RequestFactory reader = new RequestFactory(peer, tls != null, () -> trustedProxies);
+            channel.pipeline().addLast(new ProtocolDetector(channel, reader, handler, ofLoop, clock));
         }
     }
 

@@ -1,8 +1,6 @@
 package dev.herdless.server;
 
-import io.netty.handler.ipfilter.IpFilterRuleType;
-import io.netty.handler.ipfilter.IpSubnetFilterRule;
-import java.net.InetAddress;
+import dev.herdless.server.connection.Subnet;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -13,10 +11,4 @@ import org.jspecify.annotations.Nullable;
 public record ServerSettings(
         InetSocketAddress listen, @Nullable Tls tls, List<Subnet> trustedProxies, Duration drainTimeout) {
     public record Tls(InetSocketAddress listen, Path certificate, Path key) {}
-
-    public record Subnet(InetAddress address, int prefixBits) {
-        boolean contains(InetSocketAddress peer) {
-            return new IpSubnetFilterRule(address, prefixBits, IpFilterRuleType.ACCEPT).matches(peer);
-        }
-    }
 }

@@ -1,4 +1,4 @@
-/** Client connections: listening, TLS, HTTP/1.1 and HTTP/2, and writing answers. Makes no decision about caching. */
+/** Listens for clients, detects their version of HTTP, and turns each request into an exchange. Makes no decision about caching. */
 @NullMarked
 package dev.herdless.server;
 

@@ -15,6 +15,7 @@ import dev.herdless.policy.LifetimeSettings;
 import dev.herdless.policy.Route;
 import dev.herdless.policy.SharingSettings;
 import dev.herdless.server.ServerSettings;
+import dev.herdless.server.connection.Subnet;
 import dev.herdless.warm.WarmJob;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -129,7 +130,7 @@ class SettingsTest {
                         directory.resolve("cert.pem"),
                         directory.resolve("key.pem")));
         assertThat(settings.server().trustedProxies())
-                .extracting(ServerSettings.Subnet::prefixBits)
+                .extracting(Subnet::prefixBits)
                 .containsExactly(8, 128);
         assertThat(settings.accessLog())
                 .isEqualTo(directory.resolve("access.log").toString());

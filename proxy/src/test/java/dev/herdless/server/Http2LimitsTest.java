@@ -16,6 +16,9 @@ import dev.herdless.http.CacheStatus;
 import dev.herdless.http.EncodedHead;
 import dev.herdless.http.Fields;
 import dev.herdless.http.ResponseHead;
+import dev.herdless.server.connection.ClientTimeout;
+import dev.herdless.server.connection.OpenConnections;
+import dev.herdless.server.connection.RequestFactory;
 import dev.herdless.testing.FakeClock;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -38,7 +41,7 @@ class Http2LimitsTest {
     private final EmbeddedChannel channel = new EmbeddedChannel();
     private final AtomicInteger open = new AtomicInteger();
     private final List<Exchange> exchanges = new ArrayList<>();
-    private final Connections connections = new Connections(channel.eventLoop(), open);
+    private final OpenConnections connections = new OpenConnections(channel.eventLoop(), open);
 
     private static final class Listener implements Exchange.Listener {
         int uploadedBytes;
@@ -71,9 +74,9 @@ class Http2LimitsTest {
     @BeforeEach
     void accept() {
         channel.freezeTime();
-        RequestReader reader =
-                new RequestReader(new InetSocketAddress(InetAddress.getLoopbackAddress(), 1), false, List::of);
-        channel.pipeline().addLast(new Greeting(channel, reader, exchanges::add, connections, new FakeClock()));
+        RequestFactory reader =
+                new RequestFactory(new InetSocketAddress(InetAddress.getLoopbackAddress(), 1), false, List::of);
+        channel.pipeline().addLast(new ProtocolDetector(channel, reader, exchanges::add, connections, new FakeClock()));
     }
 
     @AfterEach
@@ -100,7 +103,7 @@ class Http2LimitsTest {
     void aConnectionThatChoosesNoProtocolTimesOut() {
         channel.writeInbound(Unpooled.copiedBuffer("PRI", ISO_8859_1));
 
-        assertClosesAfter(Patience.HEAD);
+        assertClosesAfter(ClientTimeout.HEAD);
     }
 
     @Test
@@ -109,13 +112,13 @@ class Http2LimitsTest {
         int stream = client.get("/a");
         answer(last(), 1).end(new Fields());
 
-        pass(Patience.NEXT_REQUEST.seconds - 1);
+        pass(ClientTimeout.NEXT_REQUEST.seconds - 1);
         client.ping();
         assertThat(client.seen(GO_AWAY, 0)).isEmpty();
         pass(2);
 
         assertThat(client.await(frame -> frame.type() == GO_AWAY).number(0)).isEqualTo(stream);
-        assertClosesAfter(Patience.GOODBYE);
+        assertClosesAfter(ClientTimeout.GOODBYE);
     }
 
     @Test
@@ -158,10 +161,10 @@ class Http2LimitsTest {
         int stream = client.get("/a");
         Listener listener = listen(answer(last(), 100_000));
 
-        pass(Patience.DOWNLOAD.seconds - 1);
+        pass(ClientTimeout.DOWNLOAD.seconds - 1);
         client.credit(0, 1);
         client.credit(stream, 1);
-        pass(Patience.DOWNLOAD.seconds - 1);
+        pass(ClientTimeout.DOWNLOAD.seconds - 1);
         assertThat(listener.gone).isFalse();
         pass(2);
 
@@ -220,7 +223,7 @@ class Http2LimitsTest {
         int stream = client.post("/a");
         Listener listener = listen(last());
 
-        pass(Patience.UPLOAD.seconds + 1);
+        pass(ClientTimeout.UPLOAD.seconds + 1);
 
         assertThat(client.statusOf(stream)).isEqualTo(408);
         assertThat(listener.gone).isTrue();
@@ -232,7 +235,7 @@ class Http2LimitsTest {
         int stream = client.post("/a");
         answer(last(), 1).end(new Fields());
 
-        pass(Patience.GOODBYE.seconds + 1);
+        pass(ClientTimeout.GOODBYE.seconds + 1);
         upload(client, stream, 3);
         client.ping();
 
@@ -315,13 +318,13 @@ class Http2LimitsTest {
         connections.drain();
 
         int crossing = client.get("/a");
-        pass(Patience.LAST_REQUEST.seconds + 1);
+        pass(ClientTimeout.LAST_REQUEST.seconds + 1);
         int late = client.get("/b");
         answer(last(), 1).end(new Fields());
 
         assertThat(client.bodyOf(crossing)).hasSize(1);
         assertThat(client.resetOf(late)).isEqualTo(Http2Error.REFUSED_STREAM);
-        assertClosesAfter(Patience.GOODBYE);
+        assertClosesAfter(ClientTimeout.GOODBYE);
     }
 
     private Http2Client connect() {
@@ -388,7 +391,7 @@ class Http2LimitsTest {
         }
     }
 
-    private void assertClosesAfter(Patience patience) {
+    private void assertClosesAfter(ClientTimeout patience) {
         pass(patience.seconds - 1);
         assertThat(channel.isOpen()).isTrue();
         pass(2);

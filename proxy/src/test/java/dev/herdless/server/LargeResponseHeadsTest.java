@@ -3,7 +3,6 @@ package dev.herdless.server;
 import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.http.HeadBuffer;
 import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
@@ -13,7 +12,6 @@ import dev.herdless.testing.Stage;
 import dev.herdless.testing.StageExtension;
 import java.util.List;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /** Shops name every product of a page in its headers. */
@@ -84,19 +82,6 @@ class LargeResponseHeadsTest {
             assertThat(client.exchange(ClientRequest.get("/a")).text()).isEqualTo("page");
         }
         assertThat(stage.origin().connections()).isEqualTo(1);
-    }
-
-    @Test
-    void aThreadKeepsItsBuffersUnlessTheyGrowLarge() {
-        HeadBuffer usual = HeadBuffer.take().text("a: " + "b".repeat(72_000)).endLine();
-        FieldBlock usualBlock = FieldBlock.take(false).fields(usual.array(), 0, usual.length());
-        assertThat(HeadBuffer.take()).isSameAs(usual);
-        assertThat(FieldBlock.take(false)).isSameAs(usualBlock);
-
-        HeadBuffer large = HeadBuffer.take().text("a: " + "b".repeat(500_000)).endLine();
-        FieldBlock largeBlock = FieldBlock.take(false).fields(large.array(), 0, large.length());
-        assertThat(HeadBuffer.take()).isNotSameAs(large);
-        assertThat(FieldBlock.take(false)).isNotSameAs(largeBlock);
     }
 
     private static void servesAndPurges(Stage stage, List<String> lines) {

@@ -7,6 +7,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.herdless.server.tls.KeyPairLoader;
+import dev.herdless.server.tls.TlsContexts;
 import dev.herdless.testing.Client;
 import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.LogWatcher;
@@ -15,7 +17,6 @@ import dev.herdless.testing.Response;
 import dev.herdless.testing.Stage;
 import java.io.IOException;
 import java.io.InputStream;
-import java.net.InetSocketAddress;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -171,7 +172,7 @@ class TlsTest {
 
     @Test
     void complainsOfABadPairOnce() throws IOException {
-        try (Handshakes handshakes = new Handshakes(files("site.crt", "site.key"))) {
+        try (TlsContexts handshakes = new TlsContexts(folder.resolve("site.crt"), folder.resolve("site.key"))) {
             Files.writeString(folder.resolve("site.crt"), text("site.crt").substring(0, 200));
             handshakes.renew();
             assertThat(LogWatcher.lines()).as("while it may still be written").isEmpty();
@@ -270,12 +271,8 @@ class TlsTest {
         return Files.readString(folder.resolve(file));
     }
 
-    private Identity read(String certificate, String key) throws IOException {
-        return Identity.read(files(certificate, key));
-    }
-
-    private ServerSettings.Tls files(String certificate, String key) {
-        return new ServerSettings.Tls(new InetSocketAddress(0), folder.resolve(certificate), folder.resolve(key));
+    private KeyPairLoader.CertifiedKey read(String certificate, String key) throws IOException {
+        return KeyPairLoader.load(folder.resolve(certificate), folder.resolve(key));
     }
 
     private HttpClient trusting(String certificate) throws Exception {

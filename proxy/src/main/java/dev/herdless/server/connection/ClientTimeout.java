@@ -1,7 +1,7 @@
-package dev.herdless.server;
+package dev.herdless.server.connection;
 
 /** How many seconds a client may take over each thing that a connection waits for. */
-enum Patience {
+public enum ClientTimeout {
     /** From a head's first byte, or from connecting, to its last. */
     HEAD(30),
     /** Between requests. Longer than load balancers keep theirs, so that it is never this side that closes under a request. */
@@ -17,9 +17,9 @@ enum Patience {
     /** It is the client that waits. */
     NOTHING(Integer.MAX_VALUE);
 
-    final int seconds;
+    public final int seconds;
 
-    Patience(int seconds) {
+    ClientTimeout(int seconds) {
         this.seconds = seconds;
     }
 }

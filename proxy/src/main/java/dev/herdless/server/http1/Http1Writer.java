@@ -1,4 +1,4 @@
-package dev.herdless.server;
+package dev.herdless.server.http1;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
@@ -20,9 +20,9 @@ import io.netty.util.concurrent.ScheduledFuture;
 import org.jspecify.annotations.Nullable;
 
 /** The writing side of an HTTP/1 connection. A small answer leaves in one buffer, and one read's answers in one flush. */
-final class Http1Writer {
-    /** What the {@code Connection} field says. */
-    enum Persistence {
+public final class Http1Writer {
+    /** What the {@code ClientConnection} field says. */
+    public enum Persistence {
         IMPLIED("\r\n\r\n"),
         KEEP_ALIVE("\r\nConnection: keep-alive\r\n\r\n"),
         CLOSE("\r\nConnection: close\r\n\r\n"),
@@ -52,7 +52,7 @@ final class Http1Writer {
     private int openingSent;
     private @Nullable ScheduledFuture<?> nextProbe;
 
-    Http1Writer(Channel channel) {
+    public Http1Writer(Channel channel) {
         this.channel = channel;
     }
 
@@ -64,7 +64,7 @@ final class Http1Writer {
         return channel.isWritable();
     }
 
-    void reply(Reply reply, Persistence persistence) {
+    public void reply(Reply reply, Persistence persistence) {
         HeadBuffer head = reply.writeHead(HeadBuffer.take());
         Body body = reply.body();
         int length = reply.to() - reply.from();
@@ -127,7 +127,7 @@ final class Http1Writer {
         send(HeadBuffer.take().text("0\r\n").fields(trailers).endLine().toByteBuf(channel.alloc(), 0));
     }
 
-    void flush() {
+    public void flush() {
         sendOpen();
         if (holding) {
             flushWanted = true;
@@ -175,7 +175,7 @@ final class Http1Writer {
         channel.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(sent -> next.run());
     }
 
-    void closeWhenSent() {
+    public void closeWhenSent() {
         whenSent(channel::close);
     }
 

@@ -1,5 +1,7 @@
-package dev.herdless.server;
+package dev.herdless.server.tls;
 
+import dev.herdless.server.tls.KeyPairLoader.CertifiedKey;
+import dev.herdless.server.tls.KeyPairLoader.PemFiles;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
@@ -18,6 +20,7 @@ import io.netty.handler.ssl.SslProvider;
 import io.netty.handler.ssl.SupportedCipherSuiteFilter;
 import io.netty.util.ReferenceCountUtil;
 import java.io.IOException;
+import java.nio.file.Path;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -27,26 +30,26 @@ import org.slf4j.LoggerFactory;
  * <p>Event loops start handshakes, and one other thread at a time calls {@link #renew}. A context is native and counted:
  * each connection holds the one that it began with, and the monitor keeps it from being freed before then.
  */
-final class Handshakes implements AutoCloseable {
-    private static final Logger LOG = LoggerFactory.getLogger(Handshakes.class);
+public final class TlsContexts implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(TlsContexts.class);
 
     private static final long HANDSHAKE_MILLIS = 10_000;
     private static final long SESSION_SECONDS = 3600;
 
     private volatile SslContext context;
     private boolean closed;
-    private Identity.Pem lastSeen;
-    private Identity.Pem lastTried;
+    private PemFiles lastSeen;
+    private PemFiles lastTried;
 
     /** @throws IOException naming the file and what is wrong with it */
-    Handshakes(ServerSettings.Tls files) throws IOException {
-        lastSeen = Identity.Pem.read(files);
+    public TlsContexts(Path certificateFile, Path keyFile) throws IOException {
+        lastSeen = PemFiles.read(certificateFile, keyFile);
         lastTried = lastSeen;
-        context = contextOf(Identity.of(lastSeen));
+        context = contextOf(KeyPairLoader.parse(lastSeen));
     }
 
     /** Starts TLS when the client does. If its first bytes are something else, it passes them on and leaves. */
-    ChannelHandler newHandler() {
+    public ChannelHandler newHandler() {
         return new OptionalSslHandler(context) {
             @Override
             protected SslHandler newSslHandler(ChannelHandlerContext connection, SslContext whenConnected) {
@@ -56,9 +59,8 @@ final class Handshakes implements AutoCloseable {
     }
 
     /** Takes what the files hold, if that is new and was there at the last call too, so is not still being written. */
-    void renew() {
-        ServerSettings.Tls files = lastSeen.files();
-        Identity.Pem now = Identity.Pem.read(files);
+    public void renew() {
+        PemFiles now = PemFiles.read(lastSeen.certificateFile(), lastSeen.keyFile());
         boolean settled = now.equals(lastSeen);
         lastSeen = now;
         if (!settled || now.equals(lastTried)) {
@@ -66,12 +68,12 @@ final class Handshakes implements AutoCloseable {
         }
         lastTried = now;
         try {
-            Identity identity = Identity.of(now);
-            replace(contextOf(identity));
+            CertifiedKey pair = KeyPairLoader.parse(now);
+            replace(contextOf(pair));
             LOG.info(
                     "Using the new certificate in {}, valid until {}",
-                    files.certificate(),
-                    identity.chain().get(0).getNotAfter().toInstant());
+                    now.certificateFile(),
+                    pair.chain().get(0).getNotAfter().toInstant());
         } catch (IOException e) {
             LOG.warn("Keeping the certificate in use: {}", e.getMessage());
         }
@@ -96,8 +98,8 @@ final class Handshakes implements AutoCloseable {
         context = next;
     }
 
-    private static SslContext contextOf(Identity identity) throws IOException {
-        SslContext context = SslContextBuilder.forServer(identity.key(), identity.chain())
+    private static SslContext contextOf(CertifiedKey pair) throws IOException {
+        SslContext context = SslContextBuilder.forServer(pair.key(), pair.chain())
                 .sslProvider(OpenSsl.isAvailable() ? SslProvider.OPENSSL_REFCNT : SslProvider.JDK)
                 .protocols("TLSv1.3", "TLSv1.2")
                 .ciphers(Http2SecurityUtil.CIPHERS, SupportedCipherSuiteFilter.INSTANCE)

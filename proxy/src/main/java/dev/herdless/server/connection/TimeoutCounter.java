@@ -1,19 +1,19 @@
-package dev.herdless.server;
+package dev.herdless.server.connection;
 
 /** Counts the seconds for which a client has been waited for, without a sign of progress. */
-final class Wait {
-    private Patience waitingFor = Patience.HEAD;
+public final class TimeoutCounter {
+    private ClientTimeout waitingFor = ClientTimeout.HEAD;
     private int waitedSeconds;
     private boolean progressed;
     private long unsentAtLastTick;
 
-    void progressed() {
+    public void progressed() {
         progressed = true;
     }
 
     /** Called once a second. Whether the client has used up the patience for what is awaited now. */
-    boolean tick(Patience now, long unsentBytes) {
-        boolean moved = progressed || (now == Patience.DOWNLOAD && unsentBytes != unsentAtLastTick);
+    public boolean tick(ClientTimeout now, long unsentBytes) {
+        boolean moved = progressed || (now == ClientTimeout.DOWNLOAD && unsentBytes != unsentAtLastTick);
         waitedSeconds = now != waitingFor || moved ? 0 : waitedSeconds + 1;
         waitingFor = now;
         unsentAtLastTick = unsentBytes;
@@ -22,7 +22,7 @@ final class Wait {
     }
 
     /** Whether a whole second has passed with no progress. */
-    boolean isStalled() {
+    public boolean isStalled() {
         return waitedSeconds > 0 && !progressed;
     }
 }

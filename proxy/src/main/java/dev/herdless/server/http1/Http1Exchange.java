@@ -1,4 +1,4 @@
-package dev.herdless.server;
+package dev.herdless.server.http1;
 
 import dev.herdless.exchange.Reply;
 import dev.herdless.http.CacheStatus;
@@ -6,7 +6,8 @@ import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
 import dev.herdless.http.Request;
 import dev.herdless.http.ResponseHead;
-import dev.herdless.server.Http1Writer.Persistence;
+import dev.herdless.server.connection.ClientExchange;
+import dev.herdless.server.http1.Http1Writer.Persistence;
 import io.netty.buffer.ByteBuf;
 import io.netty.util.concurrent.EventExecutor;
 
@@ -40,7 +41,7 @@ final class Http1Exchange extends ClientExchange {
     }
 
     @Override
-    void resumeUpload() {
+    protected void resumeUpload() {
         connection.resume();
     }
 

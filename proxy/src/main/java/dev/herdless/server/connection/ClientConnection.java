@@ -1,12 +1,12 @@
-package dev.herdless.server;
+package dev.herdless.server.connection;
 
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelOutboundBuffer;
 import java.io.IOException;
 import org.slf4j.LoggerFactory;
 
-/** A client's connection, as its event loop's {@link Connections} looks after it. */
-interface Connection {
+/** A client's connection, as its event loop's {@link OpenConnections} looks after it. */
+public interface ClientConnection {
     /** Called once a second, so that no request needs a timer of its own. */
     void tick();
 
@@ -21,7 +21,7 @@ interface Connection {
     /** A reset or a failed handshake is the client's affair, and is not logged. */
     default void closeAfter(Throwable cause) {
         if (!(cause instanceof IOException || cause.getCause() instanceof IOException)) {
-            LoggerFactory.getLogger(Connection.class)
+            LoggerFactory.getLogger(ClientConnection.class)
                     .error("Closing a client's connection after an unexpected failure", cause);
         }
         close();

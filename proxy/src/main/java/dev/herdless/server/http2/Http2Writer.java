@@ -1,4 +1,4 @@
-package dev.herdless.server;
+package dev.herdless.server.http2;
 
 import static io.netty.handler.codec.http2.Http2CodecUtil.DEFAULT_MAX_FRAME_SIZE;
 import static io.netty.handler.codec.http2.Http2CodecUtil.FRAME_HEADER_LENGTH;
@@ -87,7 +87,7 @@ final class Http2Writer {
             send(startData(context.alloc().directBuffer(FRAME_HEADER_LENGTH), stream, 0, true));
         } else {
             HeadBuffer text = HeadBuffer.take().fields(trailers);
-            send(frames(stream, FieldBlock.take(false).fields(text.array(), 0, text.length()), true, 0));
+            send(frames(stream, HpackWriter.take(false).fields(text.array(), 0, text.length()), true, 0));
         }
     }
 
@@ -130,18 +130,18 @@ final class Http2Writer {
         flush();
     }
 
-    private FieldBlock block(Reply reply) {
+    private HpackWriter block(Reply reply) {
         return block(reply.head().status(), reply.writeHead(HeadBuffer.take()).endLine());
     }
 
-    private FieldBlock block(int status, HeadBuffer text) {
-        FieldBlock block = FieldBlock.take(firstBlock).status(status).head(text.array(), text.length());
+    private HpackWriter block(int status, HeadBuffer text) {
+        HpackWriter block = HpackWriter.take(firstBlock).status(status).head(text.array(), text.length());
         firstBlock = false;
         return block;
     }
 
     /** HEADERS, and as many CONTINUATION as it takes, in a buffer with room for this many more bytes. */
-    private ByteBuf frames(Http2Stream stream, FieldBlock block, boolean last, int roomBytes) {
+    private ByteBuf frames(Http2Stream stream, HpackWriter block, boolean last, int roomBytes) {
         int frames = block.length() / DEFAULT_MAX_FRAME_SIZE + 1;
         ByteBuf out = context.alloc().directBuffer(frames * FRAME_HEADER_LENGTH + block.length() + roomBytes);
         for (int at = 0; at < block.length(); at += DEFAULT_MAX_FRAME_SIZE) {

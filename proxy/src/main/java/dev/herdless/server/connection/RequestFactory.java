@@ -1,4 +1,4 @@
-package dev.herdless.server;
+package dev.herdless.server.connection;
 
 import dev.herdless.http.FieldKind;
 import dev.herdless.http.Fields;
@@ -13,23 +13,23 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Makes requests of what one connection sends, by the rules that every version of HTTP shares. On its loop. */
-final class RequestReader {
+public final class RequestFactory {
     private final InetSocketAddress peer;
     private final String peerAddress;
     private final boolean secure;
-    private final Supplier<List<ServerSettings.Subnet>> trustedProxies;
+    private final Supplier<List<Subnet>> trustedProxies;
 
-    private @Nullable List<ServerSettings.Subnet> lastTrustedProxies;
+    private @Nullable List<Subnet> lastTrustedProxies;
     private boolean trusted;
 
-    RequestReader(InetSocketAddress peer, boolean secure, Supplier<List<ServerSettings.Subnet>> trustedProxies) {
+    public RequestFactory(InetSocketAddress peer, boolean secure, Supplier<List<Subnet>> trustedProxies) {
         this.peer = peer;
         this.peerAddress = NetUtil.toAddressString(peer.getAddress());
         this.secure = secure;
         this.trustedProxies = trustedProxies;
     }
 
-    boolean isSecure() {
+    public boolean isSecure() {
         return secure;
     }
 
@@ -37,9 +37,10 @@ final class RequestReader {
      * @param fields as they came, with {@code Host}. They become the request's
      * @param version 1.0, 1.1 or 2
      */
-    Request read(HttpMethod method, String target, Fields fields, String version, long bodyLength) throws Refusal {
+    public Request read(HttpMethod method, String target, Fields fields, String version, long bodyLength)
+            throws InvalidRequestException {
         if (method.equals(HttpMethod.CONNECT)) {
-            throw new Refusal(501, "CONNECT is for forward proxies.");
+            throw new InvalidRequestException(501, "CONNECT is for forward proxies.");
         }
         checkCharacters(target);
         String host = host(fields.get(Header.HOST));
@@ -48,7 +49,7 @@ final class RequestReader {
             // RFC 9112 §3.2.2: the host in an absolute target replaces Host.
             Url url = Url.read(target);
             if (url == null) {
-                throw new Refusal(400, "The request's target is neither a path nor an http URL.");
+                throw new InvalidRequestException(400, "The request's target is neither a path nor an http URL.");
             }
             path = url.target();
             host = host(url.host());
@@ -68,30 +69,31 @@ final class RequestReader {
         return new Request(method, path, fields, host, secure, version, peerAddress, bodyLength);
     }
 
-    private static void checkCharacters(String target) throws Refusal {
+    private static void checkCharacters(String target) throws InvalidRequestException {
         for (int i = 0; i < target.length(); i++) {
             char c = target.charAt(i);
             if (c <= ' ' || c == 0x7f || c == '#') {
-                throw new Refusal(400, "The request's target has a space, a control character or a fragment.");
+                throw new InvalidRequestException(
+                        400, "The request's target has a space, a control character or a fragment.");
             }
         }
     }
 
     /** Two lines of {@code Host} arrive here joined by a comma, which no host has. */
-    private static String host(@Nullable String sent) throws Refusal {
+    private static String host(@Nullable String sent) throws InvalidRequestException {
         if (sent == null) {
-            throw new Refusal(400, "The request has no Host.");
+            throw new InvalidRequestException(400, "The request has no Host.");
         }
         String host = Url.authority(sent);
         if (host.isEmpty()) {
-            throw new Refusal(400, "The request's Host is malformed, or given more than once.");
+            throw new InvalidRequestException(400, "The request's Host is malformed, or given more than once.");
         }
         return host;
     }
 
     @SuppressWarnings("ReferenceEquality") // A reload brings a new list.
     private boolean isTrusted() {
-        List<ServerSettings.Subnet> subnets = trustedProxies.get();
+        List<Subnet> subnets = trustedProxies.get();
         if (subnets != lastTrustedProxies) {
             lastTrustedProxies = subnets;
             trusted = subnets.stream().anyMatch(subnet -> subnet.contains(peer));

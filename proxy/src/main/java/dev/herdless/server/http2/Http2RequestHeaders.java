@@ -1,4 +1,4 @@
-package dev.herdless.server;
+package dev.herdless.server.http2;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
@@ -9,6 +9,8 @@ import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
 import dev.herdless.http.Request;
 import dev.herdless.http.Syntax;
+import dev.herdless.server.connection.InvalidRequestException;
+import dev.herdless.server.connection.RequestFactory;
 import io.netty.handler.codec.http.HttpHeaderValidationUtil;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http2.DefaultHttp2Headers;
@@ -23,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * A request's head or trailers in HTTP/2. Netty's HPACK decoder fills {@link Fields} through it, and it checks what RFC
  * 9113 §8.2 and §8.3 ask, so that a malformed request is told why.
  */
-final class Http2Head extends DefaultHttp2Headers {
+final class Http2RequestHeaders extends DefaultHttp2Headers {
     /** HTTP/1's two limits together, with what HTTP/2 counts on top for each field (RFC 9113 §6.5.2). */
     static final int MAX_BYTES =
             DecodedFields.MAX_LINE_BYTES + DecodedFields.MAX_HEADER_BYTES + 32 * DecodedFields.MAX_FIELDS;
@@ -35,9 +37,9 @@ final class Http2Head extends DefaultHttp2Headers {
     private @Nullable String path;
     private boolean anyPseudoHeader;
     private int fieldBytes;
-    private @Nullable Refusal refusal;
+    private @Nullable InvalidRequestException refusal;
 
-    private Http2Head() {
+    private Http2RequestHeaders() {
         super(false, false, 0);
     }
 
@@ -45,7 +47,7 @@ final class Http2Head extends DefaultHttp2Headers {
         return new DefaultHttp2HeadersDecoder(false, false, MAX_BYTES) {
             @Override
             protected Http2Headers newHeaders() {
-                return new Http2Head();
+                return new Http2RequestHeaders();
             }
         };
     }
@@ -57,8 +59,8 @@ final class Http2Head extends DefaultHttp2Headers {
             try {
                 take(AsciiString.of(name), AsciiString.of(value));
             } catch (IllegalArgumentException e) {
-                refusal = Refusal.malformed(Objects.toString(e.getMessage()));
-            } catch (Refusal e) {
+                refusal = InvalidRequestException.malformed(Objects.toString(e.getMessage()));
+            } catch (InvalidRequestException e) {
                 refusal = e;
             }
         }
@@ -70,20 +72,20 @@ final class Http2Head extends DefaultHttp2Headers {
     }
 
     /** @param ended whether the stream ends with this head */
-    Request toRequest(RequestReader reader, boolean ended) throws Refusal {
+    Request toRequest(RequestFactory reader, boolean ended) throws InvalidRequestException {
         if (refusal != null) {
             throw refusal;
         }
         if (method == null || (!method.equals("CONNECT") && (scheme == null || path == null))) {
-            throw Refusal.malformed("it lacks :method, :scheme or :path");
+            throw InvalidRequestException.malformed("it lacks :method, :scheme or :path");
         }
         if (path != null && !path.startsWith("/") && !path.equals("*")) {
-            throw Refusal.malformed(":path does not start with a slash");
+            throw InvalidRequestException.malformed(":path does not start with a slash");
         }
         if (authority != null) {
             String host = fields.get(Header.HOST);
             if (host != null && !host.equalsIgnoreCase(authority)) {
-                throw Refusal.malformed("Host differs from :authority");
+                throw InvalidRequestException.malformed("Host differs from :authority");
             }
             fields.set(Header.HOST, authority);
         }
@@ -94,12 +96,12 @@ final class Http2Head extends DefaultHttp2Headers {
         return reader.read(HttpMethod.valueOf(method), Objects.toString(path, ""), fields, "2", bodyLength(ended));
     }
 
-    Fields toTrailers() throws Refusal {
+    Fields toTrailers() throws InvalidRequestException {
         if (refusal != null) {
             throw refusal;
         }
         if (anyPseudoHeader) {
-            throw Refusal.malformed("its trailers have a pseudo-header");
+            throw InvalidRequestException.malformed("its trailers have a pseudo-header");
         }
         return fields.remove(Header.CONTENT_LENGTH).remove(Header.TRAILER);
     }
@@ -109,7 +111,7 @@ final class Http2Head extends DefaultHttp2Headers {
         return ended ? 0 : length == null ? Request.UNKNOWN_LENGTH : Syntax.number(length);
     }
 
-    private void take(AsciiString name, AsciiString value) throws Refusal {
+    private void take(AsciiString name, AsciiString value) throws InvalidRequestException {
         String text = new String(value.array(), value.arrayOffset(), value.length(), ISO_8859_1);
         if (!name.isEmpty() && name.byteAt(0) == ':') {
             takePseudoHeader(name, text);
@@ -118,19 +120,19 @@ final class Http2Head extends DefaultHttp2Headers {
         FieldName field = FieldName.of(name);
         fieldBytes += name.length() + ": ".length() + value.length();
         if (fieldBytes > DecodedFields.MAX_HEADER_BYTES || fields.size() == DecodedFields.MAX_FIELDS) {
-            throw Refusal.headersTooLarge();
+            throw InvalidRequestException.headersTooLarge();
         }
         if (!field.lowerCase().equals(field.toString())) {
-            throw Refusal.malformed("a header's name has capitals");
+            throw InvalidRequestException.malformed("a header's name has capitals");
         }
         if (field.kind() == FieldKind.HOP_BY_HOP
                 && (HttpHeaderValidationUtil.isConnectionHeader(name, true)
                         || HttpHeaderValidationUtil.isTeNotTrailers(name, value))) {
-            throw Refusal.malformed("HTTP/2 has no " + field + " header");
+            throw InvalidRequestException.malformed("HTTP/2 has no " + field + " header");
         }
         if (field.is(Header.CONTENT_LENGTH)) {
             if (fields.has(Header.CONTENT_LENGTH) || Syntax.number(text) == Syntax.NOT_A_NUMBER) {
-                throw Refusal.malformed("Content-Length is not one number");
+                throw InvalidRequestException.malformed("Content-Length is not one number");
             }
             // Netty holds the body to the length that it finds here.
             super.add(name, value);
@@ -138,22 +140,22 @@ final class Http2Head extends DefaultHttp2Headers {
         fields.add(field, text.trim());
     }
 
-    private void takePseudoHeader(AsciiString name, String value) throws Refusal {
+    private void takePseudoHeader(AsciiString name, String value) throws InvalidRequestException {
         anyPseudoHeader = true;
         if (fields.size() > 0) {
-            throw Refusal.malformed("a pseudo-header comes after a header");
+            throw InvalidRequestException.malformed("a pseudo-header comes after a header");
         }
         if (HttpHeaderValidationUtil.validateValidHeaderValue(value) != -1) {
-            throw Refusal.malformed("a pseudo-header has a control character");
+            throw InvalidRequestException.malformed("a pseudo-header has a control character");
         }
         if (value.length() > DecodedFields.MAX_LINE_BYTES) {
-            throw Refusal.lineTooLong();
+            throw InvalidRequestException.lineTooLong();
         }
         if (path == null && name.equals(PseudoHeaderName.PATH.value())) {
             path = value;
         } else if (method == null && name.equals(PseudoHeaderName.METHOD.value())) {
             if (value.isEmpty() || HttpHeaderValidationUtil.validateToken(value) != -1) {
-                throw Refusal.malformed(":method is not a token");
+                throw InvalidRequestException.malformed(":method is not a token");
             }
             method = value;
         } else if (scheme == null && name.equals(PseudoHeaderName.SCHEME.value())) {
@@ -161,7 +163,7 @@ final class Http2Head extends DefaultHttp2Headers {
         } else if (authority == null && name.equals(PseudoHeaderName.AUTHORITY.value())) {
             authority = value;
         } else {
-            throw Refusal.malformed("a pseudo-header is unknown, or given twice");
+            throw InvalidRequestException.malformed("a pseudo-header is unknown, or given twice");
         }
     }
 }

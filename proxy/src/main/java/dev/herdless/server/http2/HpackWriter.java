@@ -1,4 +1,4 @@
-package dev.herdless.server;
+package dev.herdless.server.http2;
 
 import dev.herdless.http.HeadBuffer;
 import io.netty.buffer.ByteBuf;
@@ -10,11 +10,11 @@ import java.util.Arrays;
  * Turns a head from the form that it is stored in, HTTP/1.1's, into HPACK (RFC 7541) in one pass. Every field is a
  * literal: that takes no object and no table per connection, and no secret shares a table with another's text (§7.1).
  */
-final class FieldBlock {
-    private static final FastThreadLocal<FieldBlock> OF_THREAD = new FastThreadLocal<>() {
+final class HpackWriter {
+    private static final FastThreadLocal<HpackWriter> OF_THREAD = new FastThreadLocal<>() {
         @Override
-        protected FieldBlock initialValue() {
-            return new FieldBlock();
+        protected HpackWriter initialValue() {
+            return new HpackWriter();
         }
     };
 
@@ -27,15 +27,15 @@ final class FieldBlock {
     private byte[] bytes = new byte[1024];
     private int length;
 
-    private FieldBlock() {}
+    private HpackWriter() {}
 
     /**
      * This thread's block, emptied.
      *
      * @param first whether it is its connection's first, which tells the client that it needs no table (§6.3)
      */
-    static FieldBlock take(boolean first) {
-        FieldBlock block = OF_THREAD.get();
+    static HpackWriter take(boolean first) {
+        HpackWriter block = OF_THREAD.get();
         block.length = 0;
         if (first) {
             block.put(NO_DYNAMIC_TABLE);
@@ -43,7 +43,7 @@ final class FieldBlock {
         return block;
     }
 
-    FieldBlock status(int status) {
+    HpackWriter status(int status) {
         if (status == 200) {
             put(STATUS_200);
         } else {
@@ -57,12 +57,12 @@ final class FieldBlock {
     }
 
     /** @param text a status line, which is skipped, and field lines */
-    FieldBlock head(byte[] text, int end) {
+    HpackWriter head(byte[] text, int end) {
         return fields(text, find(text, 0, '\n') + 1, end);
     }
 
     /** @param text lines of a name, a colon, a space, a value and CRLF */
-    FieldBlock fields(byte[] text, int start, int end) {
+    HpackWriter fields(byte[] text, int start, int end) {
         // A line grows by at most five bytes, and has at least five.
         int most = length + 2 * (end - start);
         if (most > bytes.length) {

@@ -1,4 +1,4 @@
-package dev.herdless.server;
+package dev.herdless.server.http1;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -9,6 +9,9 @@ import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Problem;
 import dev.herdless.http.ResponseHead;
+import dev.herdless.server.connection.ClientTimeout;
+import dev.herdless.server.connection.OpenConnections;
+import dev.herdless.server.connection.RequestFactory;
 import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.FakeClock;
 import io.netty.buffer.ByteBuf;
@@ -35,14 +38,14 @@ class Http1LimitsTest {
     private final List<Exchange> exchanges = new ArrayList<>();
     private final FakeClock clock = new FakeClock();
     private Consumer<Exchange> handler = exchange -> {};
-    private Connections connections;
+    private OpenConnections connections;
     private boolean clientReads = true;
     private boolean gone;
 
     @BeforeEach
     void accept() {
         channel.freezeTime();
-        connections = new Connections(channel.eventLoop(), new AtomicInteger());
+        connections = new OpenConnections(channel.eventLoop(), new AtomicInteger());
         channel.pipeline().addLast(new ChannelOutboundHandlerAdapter() {
             @Override
             public void flush(ChannelHandlerContext context) {
@@ -51,8 +54,8 @@ class Http1LimitsTest {
                 }
             }
         });
-        RequestReader reader =
-                new RequestReader(new InetSocketAddress(InetAddress.getLoopbackAddress(), 1), false, List::of);
+        RequestFactory reader =
+                new RequestFactory(new InetSocketAddress(InetAddress.getLoopbackAddress(), 1), false, List::of);
         Http1Connection.serve(
                 channel,
                 reader,
@@ -72,7 +75,7 @@ class Http1LimitsTest {
 
     @Test
     void aSilentConnectionIsClosedWithoutAWord() {
-        assertClosesAfter(Patience.HEAD);
+        assertClosesAfter(ClientTimeout.HEAD);
 
         assertThat(output()).isEmpty();
     }
@@ -81,7 +84,7 @@ class Http1LimitsTest {
     void aHeadThatTricklesGets408() {
         send("GET /a HTTP/1.1\r\n");
 
-        for (int second = 1; second < Patience.HEAD.seconds; second++) {
+        for (int second = 1; second < ClientTimeout.HEAD.seconds; second++) {
             pass(1);
             send("X-" + second + ": 1\r\n");
         }
@@ -89,7 +92,7 @@ class Http1LimitsTest {
         pass(2);
 
         assertThat(output()).startsWith("HTTP/1.1 408");
-        pass(Patience.GOODBYE.seconds + 1);
+        pass(ClientTimeout.GOODBYE.seconds + 1);
         assertThat(channel.isOpen()).isFalse();
     }
 
@@ -98,11 +101,11 @@ class Http1LimitsTest {
         send(ClientRequest.of("POST", "/a", "Content-Length: 100").text());
 
         for (int i = 0; i < 5; i++) {
-            pass(Patience.UPLOAD.seconds - 1);
+            pass(ClientTimeout.UPLOAD.seconds - 1);
             send("x");
         }
         assertThat(output()).isEmpty();
-        pass(Patience.UPLOAD.seconds + 1);
+        pass(ClientTimeout.UPLOAD.seconds + 1);
 
         assertThat(output()).startsWith("HTTP/1.1 408");
         assertThat(gone).isTrue();
@@ -113,7 +116,7 @@ class Http1LimitsTest {
         handler = exchange -> exchange.setReading(false);
         send(ClientRequest.post("/a", "x", "Content-Length: 100").text());
 
-        pass(2 * Patience.NEXT_REQUEST.seconds);
+        pass(2 * ClientTimeout.NEXT_REQUEST.seconds);
 
         assertThat(channel.isOpen()).isTrue();
         assertThat(output()).isEmpty();
@@ -124,7 +127,7 @@ class Http1LimitsTest {
         handler = this::answer;
         send(GET);
 
-        assertClosesAfter(Patience.NEXT_REQUEST);
+        assertClosesAfter(ClientTimeout.NEXT_REQUEST);
     }
 
     @Test
@@ -135,7 +138,7 @@ class Http1LimitsTest {
         exchanges.get(0).write(channel.alloc().buffer().writeZero(100_000));
 
         assertThat(exchanges.get(0).isWritable()).isFalse();
-        assertClosesAfter(Patience.DOWNLOAD);
+        assertClosesAfter(ClientTimeout.DOWNLOAD);
         assertThat(gone).isTrue();
     }
 
@@ -165,7 +168,7 @@ class Http1LimitsTest {
         answer(exchanges.get(0));
 
         assertThat(output()).contains("Connection: close");
-        pass(Patience.GOODBYE.seconds + 1);
+        pass(ClientTimeout.GOODBYE.seconds + 1);
         assertThat(channel.isOpen()).isFalse();
     }
 
@@ -190,7 +193,7 @@ class Http1LimitsTest {
                 clock.wallMillis()));
     }
 
-    private void assertClosesAfter(Patience patience) {
+    private void assertClosesAfter(ClientTimeout patience) {
         pass(patience.seconds - 1);
         assertThat(channel.isOpen()).isTrue();
         pass(2);

@@ -1,4 +1,4 @@
-package dev.herdless.server;
+package dev.herdless.server.http1;
 
 import static java.util.Objects.requireNonNull;
 

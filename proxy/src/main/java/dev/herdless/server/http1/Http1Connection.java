@@ -1,4 +1,4 @@
-package dev.herdless.server;
+package dev.herdless.server.http1;
 
 import dev.herdless.exchange.Exchange;
 import dev.herdless.http.DecodedFields;
@@ -7,6 +7,12 @@ import dev.herdless.http.Header;
 import dev.herdless.http.Request;
 import dev.herdless.http.Syntax;
 import dev.herdless.runtime.Clock;
+import dev.herdless.server.connection.ClientConnection;
+import dev.herdless.server.connection.ClientTimeout;
+import dev.herdless.server.connection.InvalidRequestException;
+import dev.herdless.server.connection.OpenConnections;
+import dev.herdless.server.connection.RequestFactory;
+import dev.herdless.server.connection.TimeoutCounter;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
@@ -35,16 +41,16 @@ import org.jspecify.annotations.Nullable;
  * <p>What has been decoded but cannot be taken yet, such as a pipelined request or a body that nobody reads, waits in
  * the inbox. While anything does, nothing more is decoded or read, which holds the client back.
  */
-final class Http1Connection extends ChannelInboundHandlerAdapter implements Connection {
+public final class Http1Connection extends ChannelInboundHandlerAdapter implements ClientConnection {
     private final Channel channel;
     private final RequestDecoder decoder;
-    private final RequestReader reader;
+    private final RequestFactory reader;
     private final Http1Writer writer;
     private final Consumer<Exchange> handler;
-    private final Connections connections;
+    private final OpenConnections connections;
     private final Clock clock;
     private final Queue<Object> inbox = new ArrayDeque<>(2);
-    private final Wait wait = new Wait();
+    private final TimeoutCounter wait = new TimeoutCounter();
 
     private @Nullable Http1Exchange current;
     private boolean bodyOpen;
@@ -57,9 +63,9 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Conn
     private Http1Connection(
             Channel channel,
             RequestDecoder decoder,
-            RequestReader reader,
+            RequestFactory reader,
             Consumer<Exchange> handler,
-            Connections connections,
+            OpenConnections connections,
             Clock clock) {
         this.channel = channel;
         this.decoder = decoder;
@@ -70,8 +76,12 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Conn
         this.clock = clock;
     }
 
-    static void serve(
-            Channel channel, RequestReader reader, Consumer<Exchange> handler, Connections connections, Clock clock) {
+    public static void serve(
+            Channel channel,
+            RequestFactory reader,
+            Consumer<Exchange> handler,
+            OpenConnections connections,
+            Clock clock) {
         RequestDecoder decoder = new RequestDecoder();
         Http1Connection connection = new Http1Connection(channel, decoder, reader, handler, connections, clock);
         channel.pipeline().addLast(decoder, connection);
@@ -196,19 +206,19 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Conn
             } else {
                 ReferenceCountUtil.release(message);
             }
-        } catch (Refusal refusal) {
+        } catch (InvalidRequestException refusal) {
             ReferenceCountUtil.release(message);
             refuse(refusal, message instanceof HttpRequest head && head.method().equals(HttpMethod.HEAD));
         }
     }
 
-    private void begin(HttpRequest head) throws Refusal {
+    private void begin(HttpRequest head) throws InvalidRequestException {
         if (head.decoderResult().isFailure()) {
             throw malformed(head.decoderResult().cause());
         }
         boolean old = head.protocolVersion().equals(HttpVersion.HTTP_1_0);
         if (!old && !head.protocolVersion().equals(HttpVersion.HTTP_1_1)) {
-            throw new Refusal(505, "Only HTTP/1.0, HTTP/1.1 and HTTP/2 are spoken here.");
+            throw new InvalidRequestException(505, "Only HTTP/1.0, HTTP/1.1 and HTTP/2 are spoken here.");
         }
         Fields fields = DecodedFields.of(head.headers());
         boolean keepAlive = !fields.hasMember(Header.CONNECTION, "close")
@@ -223,32 +233,32 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Conn
         handler.accept(current);
     }
 
-    private static long bodyLength(Fields fields) throws Refusal {
+    private static long bodyLength(Fields fields) throws InvalidRequestException {
         String codings = fields.get(Header.TRANSFER_ENCODING);
         if (codings != null && !codings.equalsIgnoreCase("chunked")) {
-            throw new Refusal(400, "The only transfer coding that a request may have is chunked.");
+            throw new InvalidRequestException(400, "The only transfer coding that a request may have is chunked.");
         }
         return codings != null ? Request.UNKNOWN_LENGTH : Math.max(0, Syntax.number(fields.get(Header.CONTENT_LENGTH)));
     }
 
-    private static Refusal malformed(Throwable cause) {
+    private static InvalidRequestException malformed(Throwable cause) {
         if (cause instanceof TooLongHttpLineException) {
-            return Refusal.lineTooLong();
+            return InvalidRequestException.lineTooLong();
         }
         if (cause instanceof TooLongHttpHeaderException) {
-            return Refusal.headersTooLarge();
+            return InvalidRequestException.headersTooLarge();
         }
-        return Refusal.malformed(
+        return InvalidRequestException.malformed(
                 Objects.toString(cause.getMessage(), cause.getClass().getSimpleName()));
     }
 
-    private void upload(HttpContent content) throws Refusal {
+    private void upload(HttpContent content) throws InvalidRequestException {
         if (content.decoderResult().isFailure()) {
             throw malformed(content.decoderResult().cause());
         }
         if (!bodyOpen && content.content().isReadable()) {
             // Netty gives a draft of WebSocket a body that no field announces.
-            throw new Refusal(400, "The request has a body but no Content-Length.");
+            throw new InvalidRequestException(400, "The request has a body but no Content-Length.");
         }
         if (!bodyOpen || current == null) {
             return;
@@ -278,7 +288,7 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Conn
                 current.uploadEnd(new Fields());
             }
         } else if (bodyOpen) {
-            refuse(new Refusal(400, "The request ended within its body."), false);
+            refuse(new InvalidRequestException(400, "The request ended within its body."), false);
         } else if (!current.hasBegun()) {
             writer.probe();
         }
@@ -306,7 +316,7 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Conn
         }
     }
 
-    private void refuse(Refusal refusal, boolean headOnly) {
+    private void refuse(InvalidRequestException refusal, boolean headOnly) {
         boolean begun = current != null && current.hasBegun();
         if (begun) {
             close();
@@ -350,39 +360,39 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Conn
         if (wait.isStalled()) {
             decoder.rest();
         }
-        long unsent = Connection.unsentBytes(channel);
-        Patience now = patience(unsent);
+        long unsent = ClientConnection.unsentBytes(channel);
+        ClientTimeout now = patience(unsent);
         if (!wait.tick(now, unsent)) {
             return;
         }
-        if (now == Patience.UPLOAD || (now == Patience.HEAD && decoder.isWithinHead())) {
-            refuse(Refusal.tooSlow(), false);
+        if (now == ClientTimeout.UPLOAD || (now == ClientTimeout.HEAD && decoder.isWithinHead())) {
+            refuse(InvalidRequestException.tooSlow(), false);
         } else {
             close();
         }
     }
 
-    private Patience patience(long unsentBytes) {
+    private ClientTimeout patience(long unsentBytes) {
         if (unsentBytes > 0) {
-            return Patience.DOWNLOAD;
+            return ClientTimeout.DOWNLOAD;
         }
         if (closing) {
-            return Patience.GOODBYE;
+            return ClientTimeout.GOODBYE;
         }
         if (current != null) {
             return bodyOpen && !current.isTunnel() && current.isReading() && inbox.isEmpty()
-                    ? Patience.UPLOAD
-                    : Patience.NOTHING;
+                    ? ClientTimeout.UPLOAD
+                    : ClientTimeout.NOTHING;
         }
         if (decoder.isWithinHead()) {
-            return Patience.HEAD;
+            return ClientTimeout.HEAD;
         }
-        return draining ? Patience.LAST_REQUEST : used ? Patience.NEXT_REQUEST : Patience.HEAD;
+        return draining ? ClientTimeout.LAST_REQUEST : used ? ClientTimeout.NEXT_REQUEST : ClientTimeout.HEAD;
     }
 
     @Override
     public boolean isIdle() {
-        return wait.isStalled() && current == null && Connection.unsentBytes(channel) == 0;
+        return wait.isStalled() && current == null && ClientConnection.unsentBytes(channel) == 0;
     }
 
     @Override

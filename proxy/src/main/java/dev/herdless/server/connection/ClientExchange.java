@@ -1,4 +1,4 @@
-package dev.herdless.server;
+package dev.herdless.server.connection;
 
 import dev.herdless.exchange.Exchange;
 import dev.herdless.http.Fields;
@@ -7,22 +7,22 @@ import io.netty.buffer.ByteBuf;
 import org.jspecify.annotations.Nullable;
 
 /** What an exchange is in every version of HTTP: a request, and an attendant who hears from its client until it is over. */
-abstract class ClientExchange implements Exchange {
-    final Request request;
+public abstract class ClientExchange implements Exchange {
+    protected final Request request;
 
     /** Once the answer has ended or the client has gone, nothing more passes either way. */
-    boolean over;
+    protected boolean over;
 
     private @Nullable Listener listener;
     private boolean reading = true;
     private boolean clientGone;
 
-    ClientExchange(Request request) {
+    protected ClientExchange(Request request) {
         this.request = request;
     }
 
     /** Hands on as much of the request's body as was held back. */
-    abstract void resumeUpload();
+    protected abstract void resumeUpload();
 
     @Override
     public Request request() {
@@ -49,11 +49,11 @@ abstract class ClientExchange implements Exchange {
         }
     }
 
-    boolean isReading() {
+    public boolean isReading() {
         return listener != null && reading;
     }
 
-    void uploadPart(ByteBuf part) {
+    public void uploadPart(ByteBuf part) {
         if (listener == null || over) {
             part.release();
         } else {
@@ -61,25 +61,25 @@ abstract class ClientExchange implements Exchange {
         }
     }
 
-    void uploadFlush() {
+    public void uploadFlush() {
         if (listener != null && !over) {
             listener.uploadFlush();
         }
     }
 
-    void uploadEnd(Fields trailers) {
+    public void uploadEnd(Fields trailers) {
         if (listener != null && !over) {
             listener.uploadEnd(trailers);
         }
     }
 
-    void writable() {
+    public void writable() {
         if (listener != null && !over) {
             listener.writable();
         }
     }
 
-    void gone() {
+    public void gone() {
         if (!over) {
             over = true;
             clientGone = true;

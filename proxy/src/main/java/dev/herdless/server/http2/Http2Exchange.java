@@ -1,10 +1,14 @@
-package dev.herdless.server;
+package dev.herdless.server.http2;
 
 import dev.herdless.exchange.Reply;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Request;
 import dev.herdless.http.ResponseHead;
+import dev.herdless.server.connection.ClientExchange;
+import dev.herdless.server.connection.ClientTimeout;
+import dev.herdless.server.connection.InvalidRequestException;
+import dev.herdless.server.connection.TimeoutCounter;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.handler.codec.http2.Http2Error;
@@ -20,8 +24,8 @@ final class Http2Exchange extends ClientExchange {
     private final Http2Streams streams;
     private final Http2Writer writer;
     private final Http2Stream stream;
-    private final Http2Answer answer;
-    private final Wait wait = new Wait();
+    private final Http2ResponseQueue answer;
+    private final TimeoutCounter wait = new TimeoutCounter();
     private @Nullable ByteBuf heldBody;
     private @Nullable Fields heldTrailers;
 
@@ -30,7 +34,7 @@ final class Http2Exchange extends ClientExchange {
         this.streams = streams;
         this.writer = writer;
         this.stream = stream;
-        this.answer = new Http2Answer(writer, stream);
+        this.answer = new Http2ResponseQueue(writer, stream);
     }
 
     @Override
@@ -122,7 +126,7 @@ final class Http2Exchange extends ClientExchange {
     }
 
     @Override
-    void resumeUpload() {
+    protected void resumeUpload() {
         ByteBuf part = heldBody;
         if (part != null && (over || isReading())) {
             heldBody = null;
@@ -164,26 +168,28 @@ final class Http2Exchange extends ClientExchange {
 
     /** Called once a second. */
     void tick() {
-        Patience now = patience();
+        ClientTimeout now = patience();
         if (!wait.tick(now, answer.sentBytes())) {
             return;
         }
-        if (now == Patience.UPLOAD) {
-            refuse(streams.replyTo(Refusal.tooSlow(), request.isHead()));
+        if (now == ClientTimeout.UPLOAD) {
+            refuse(streams.replyTo(InvalidRequestException.tooSlow(), request.isHead()));
         } else {
             // RFC 9113 §8.1: NO_ERROR stops the upload and leaves the answer standing.
-            writer.reset(stream, now == Patience.GOODBYE ? Http2Error.NO_ERROR : Http2Error.CANCEL);
+            writer.reset(stream, now == ClientTimeout.GOODBYE ? Http2Error.NO_ERROR : Http2Error.CANCEL);
         }
     }
 
-    private Patience patience() {
+    private ClientTimeout patience() {
         if (answer.isBehind()) {
-            return Patience.DOWNLOAD;
+            return ClientTimeout.DOWNLOAD;
         }
         if (over) {
-            return Patience.GOODBYE;
+            return ClientTimeout.GOODBYE;
         }
-        return request.hasBody() && stream.state().remoteSideOpen() && isReading() ? Patience.UPLOAD : Patience.NOTHING;
+        return request.hasBody() && stream.state().remoteSideOpen() && isReading()
+                ? ClientTimeout.UPLOAD
+                : ClientTimeout.NOTHING;
     }
 
     private void sendWhole(Reply reply) {

@@ -1,4 +1,4 @@
-package dev.herdless.server;
+package dev.herdless.server.http2;
 
 import dev.herdless.exchange.Reply;
 import dev.herdless.http.CacheStatus;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Even its end waits for the socket. So a client that does not read keeps its streams open, and the limit on streams
  * bounds what it can have queued.
  */
-final class Http2Answer {
+final class Http2ResponseQueue {
     /** Flow control does not cover heads, so a client could otherwise have a large one copied for each of its streams. */
     private static final int LARGEST_QUEUED_HEAD_BYTES = 16 * 1024;
 
@@ -32,7 +32,7 @@ final class Http2Answer {
     /** Not null from the answer's end until that has been sent. */
     private @Nullable Fields trailers;
 
-    Http2Answer(Http2Writer writer, Http2Stream stream) {
+    Http2ResponseQueue(Http2Writer writer, Http2Stream stream) {
         this.writer = writer;
         this.stream = stream;
     }

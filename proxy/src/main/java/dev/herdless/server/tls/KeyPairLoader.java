@@ -1,4 +1,4 @@
-package dev.herdless.server;
+package dev.herdless.server.tls;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
@@ -26,7 +26,7 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
 /** A certificate chain, the server's own first, and the private key that belongs to it. */
-public record Identity(List<X509Certificate> chain, PrivateKey key) {
+public final class KeyPairLoader {
     private static final int MAX_FILE_BYTES = 4 << 20;
     private static final Pattern BLOCK =
             Pattern.compile("-----BEGIN ([A-Z0-9 ]+)-----(.*?)(-----END \\1-----|\\z)", Pattern.DOTALL);
@@ -35,10 +35,13 @@ public record Identity(List<X509Certificate> chain, PrivateKey key) {
     private static final int DER_SEQUENCE = 0x30;
     private static final byte[] DER_ZERO = {0x02, 1, 0};
 
-    /** What the two files held at one moment. A file that cannot be read is empty. */
-    record Pem(ServerSettings.Tls files, String certificates, String key) {
-        static Pem read(ServerSettings.Tls files) {
-            return new Pem(files, textOf(files.certificate()), textOf(files.key()));
+    /** A certificate chain, with the server's own certificate first, and the private key that belongs to it. */
+    public record CertifiedKey(List<X509Certificate> chain, PrivateKey key) {}
+
+    /** The contents of the two files at one moment. A file that cannot be read counts as empty. */
+    record PemFiles(Path certificateFile, Path keyFile, String certificates, String key) {
+        static PemFiles read(Path certificateFile, Path keyFile) {
+            return new PemFiles(certificateFile, keyFile, textOf(certificateFile), textOf(keyFile));
         }
 
         private static String textOf(Path file) {
@@ -50,14 +53,16 @@ public record Identity(List<X509Certificate> chain, PrivateKey key) {
         }
     }
 
+    private KeyPairLoader() {}
+
     /** @throws IOException naming the file and what is wrong with it */
-    public static Identity read(ServerSettings.Tls files) throws IOException {
-        return of(Pem.read(files));
+    public static CertifiedKey load(Path certificateFile, Path keyFile) throws IOException {
+        return parse(PemFiles.read(certificateFile, keyFile));
     }
 
-    static Identity of(Pem pem) throws IOException {
-        Path certificateFile = pem.files().certificate();
-        Path keyFile = pem.files().key();
+    static CertifiedKey parse(PemFiles pem) throws IOException {
+        Path certificateFile = pem.certificateFile();
+        Path keyFile = pem.keyFile();
         List<X509Certificate> chain = chain(certificateFile, pem.certificates());
         PublicKey publicKey = chain.get(0).getPublicKey();
         if (!List.of("RSA", "EC").contains(publicKey.getAlgorithm())) {
@@ -77,7 +82,7 @@ public record Identity(List<X509Certificate> chain, PrivateKey key) {
             if (!arePair(key, publicKey)) {
                 throw new IOException(mismatch);
             }
-            return new Identity(chain, key);
+            return new CertifiedKey(chain, key);
         } catch (GeneralSecurityException | IllegalArgumentException e) {
             throw new IOException(mismatch, e);
         }

@@ -1,10 +1,12 @@
-package dev.herdless.server;
+package dev.herdless.server.http2;
 
 import dev.herdless.exchange.Exchange;
 import dev.herdless.exchange.Reply;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Request;
 import dev.herdless.runtime.Clock;
+import dev.herdless.server.connection.InvalidRequestException;
+import dev.herdless.server.connection.RequestFactory;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.http.HttpMethod;
@@ -34,7 +36,7 @@ final class Http2Streams extends Http2EventAdapter {
 
     private final Http2Connection connection;
     private final Http2Writer writer;
-    private final RequestReader reader;
+    private final RequestFactory reader;
     private final Consumer<Exchange> handler;
     private final Clock clock;
     private final IntObjectMap<Http2Exchange> open = new IntObjectHashMap<>();
@@ -47,7 +49,7 @@ final class Http2Streams extends Http2EventAdapter {
     Http2Streams(
             Http2Connection connection,
             Http2Writer writer,
-            RequestReader reader,
+            RequestFactory reader,
             Consumer<Exchange> handler,
             Clock clock) {
         this.connection = connection;
@@ -68,7 +70,7 @@ final class Http2Streams extends Http2EventAdapter {
             boolean exclusive,
             int padding,
             boolean last) {
-        Http2Head head = (Http2Head) headers;
+        Http2RequestHeaders head = (Http2RequestHeaders) headers;
         Http2Stream stream = connection.connection().stream(id);
         Http2Exchange exchange = open.get(id);
         anyRequest = true;
@@ -84,7 +86,7 @@ final class Http2Streams extends Http2EventAdapter {
             } else {
                 exchange.receivedEnd(head.toTrailers());
             }
-        } catch (Refusal refusal) {
+        } catch (InvalidRequestException refusal) {
             refuse(stream, refusal, head.isHead());
         }
     }
@@ -136,12 +138,12 @@ final class Http2Streams extends Http2EventAdapter {
         }
     }
 
-    void refuse(Http2Stream stream, Refusal refusal, boolean headOnly) {
+    void refuse(Http2Stream stream, InvalidRequestException refusal, boolean headOnly) {
         Http2Exchange exchange = open.get(stream.id());
         (exchange == null ? begin(stream, UNREADABLE) : exchange).refuse(replyTo(refusal, headOnly));
     }
 
-    Reply replyTo(Refusal refusal, boolean headOnly) {
+    Reply replyTo(InvalidRequestException refusal, boolean headOnly) {
         return refusal.reply(headOnly, clock);
     }
 

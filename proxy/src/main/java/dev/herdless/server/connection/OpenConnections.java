@@ -1,4 +1,4 @@
-package dev.herdless.server;
+package dev.herdless.server.connection;
 
 import io.netty.util.concurrent.EventExecutor;
 import java.util.LinkedHashSet;
@@ -8,20 +8,20 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** The open connections of one event loop, oldest first. Only that loop uses it. */
-final class Connections {
+public final class OpenConnections {
     /** How many of the oldest are looked at to find one that can make room. */
     private static final int SHED_CANDIDATES = 64;
 
-    private final Set<Connection> open = new LinkedHashSet<>();
+    private final Set<ClientConnection> open = new LinkedHashSet<>();
     private final AtomicInteger openInNode;
     private boolean draining;
 
-    Connections(EventExecutor loop, AtomicInteger openInNode) {
+    public OpenConnections(EventExecutor loop, AtomicInteger openInNode) {
         this.openInNode = openInNode;
-        loop.scheduleWithFixedDelay(() -> List.copyOf(open).forEach(Connection::tick), 1, 1, TimeUnit.SECONDS);
+        loop.scheduleWithFixedDelay(() -> List.copyOf(open).forEach(ClientConnection::tick), 1, 1, TimeUnit.SECONDS);
     }
 
-    void add(Connection connection) {
+    public void add(ClientConnection connection) {
         open.add(connection);
         openInNode.incrementAndGet();
         if (draining) {
@@ -29,15 +29,15 @@ final class Connections {
         }
     }
 
-    void remove(Connection connection) {
+    public void remove(ClientConnection connection) {
         if (open.remove(connection)) {
             openInNode.decrementAndGet();
         }
     }
 
     /** Closes an old connection that has nothing under way. False if none was found. */
-    boolean shedOne() {
-        for (Connection connection : open.stream().limit(SHED_CANDIDATES).toList()) {
+    public boolean shedOne() {
+        for (ClientConnection connection : open.stream().limit(SHED_CANDIDATES).toList()) {
             if (connection.isIdle()) {
                 remove(connection);
                 connection.close();
@@ -50,12 +50,12 @@ final class Connections {
         return false;
     }
 
-    void drain() {
+    public void drain() {
         draining = true;
-        List.copyOf(open).forEach(Connection::drain);
+        List.copyOf(open).forEach(ClientConnection::drain);
     }
 
-    void close() {
-        List.copyOf(open).forEach(Connection::close);
+    public void close() {
+        List.copyOf(open).forEach(ClientConnection::close);
     }
 }

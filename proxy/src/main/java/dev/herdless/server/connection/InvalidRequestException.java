@@ -1,4 +1,4 @@
-package dev.herdless.server;
+package dev.herdless.server.connection;
 
 import static java.util.Objects.requireNonNull;
 
@@ -10,36 +10,37 @@ import dev.herdless.http.Reason;
 import dev.herdless.runtime.Clock;
 
 /** A request that is malformed or beyond a limit, and never reaches the cache. */
-final class Refusal extends Exception {
+public final class InvalidRequestException extends Exception {
     private static final long serialVersionUID = 1;
 
     private final int status;
 
-    Refusal(int status, String detail) {
+    public InvalidRequestException(int status, String detail) {
         super(detail, null, false, false);
         this.status = status;
     }
 
-    static Refusal malformed(String why) {
-        return new Refusal(400, "The request is malformed: " + why);
+    public static InvalidRequestException malformed(String why) {
+        return new InvalidRequestException(400, "The request is malformed: " + why);
     }
 
-    static Refusal tooSlow() {
-        return new Refusal(408, "The request took too long to arrive.");
+    public static InvalidRequestException tooSlow() {
+        return new InvalidRequestException(408, "The request took too long to arrive.");
     }
 
-    static Refusal lineTooLong() {
-        return new Refusal(414, "The request line is longer than " + DecodedFields.MAX_LINE_BYTES + " bytes.");
+    public static InvalidRequestException lineTooLong() {
+        return new InvalidRequestException(
+                414, "The request line is longer than " + DecodedFields.MAX_LINE_BYTES + " bytes.");
     }
 
-    static Refusal headersTooLarge() {
-        return new Refusal(
+    public static InvalidRequestException headersTooLarge() {
+        return new InvalidRequestException(
                 431,
                 "The headers take more than " + DecodedFields.MAX_HEADER_BYTES + " bytes or " + DecodedFields.MAX_FIELDS
                         + " lines.");
     }
 
-    Reply reply(boolean headOnly, Clock clock) {
+    public Reply reply(boolean headOnly, Clock clock) {
         Problem problem = Problem.ofRequest(status, requireNonNull(getMessage()));
         return Reply.of(
                 problem, CacheStatus.notCached(CacheStatus.Way.BYPASS, Reason.REFUSED), headOnly, clock.wallMillis());

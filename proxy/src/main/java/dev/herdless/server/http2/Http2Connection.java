@@ -1,9 +1,15 @@
-package dev.herdless.server;
+package dev.herdless.server.http2;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.herdless.exchange.Exchange;
 import dev.herdless.runtime.Clock;
+import dev.herdless.server.connection.ClientConnection;
+import dev.herdless.server.connection.ClientTimeout;
+import dev.herdless.server.connection.InvalidRequestException;
+import dev.herdless.server.connection.OpenConnections;
+import dev.herdless.server.connection.RequestFactory;
+import dev.herdless.server.connection.TimeoutCounter;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
@@ -29,7 +35,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** An HTTP/2 connection as a whole: its limits, its flushes and its end. {@link Http2Streams} has what goes on inside. */
-final class Http2Connection extends Http2ConnectionHandler implements Connection {
+public final class Http2Connection extends Http2ConnectionHandler implements ClientConnection {
     static final int MAX_STREAMS = 128;
 
     /** How much of one request's body, and of all of a connection's, may wait to be read. */
@@ -44,29 +50,36 @@ final class Http2Connection extends Http2ConnectionHandler implements Connection
     private static final int MAX_UNSENT_BYTES = 256 * 1024;
 
     private final Channel channel;
-    private final Connections connections;
-    private final Wait wait = new Wait();
+    private final OpenConnections connections;
+    private final TimeoutCounter wait = new TimeoutCounter();
     private @Nullable Http2Streams streams;
     private int drainingSeconds = -1;
     private boolean closing;
 
     private Http2Connection(
-            Http2ConnectionDecoder decoder, Http2ConnectionEncoder encoder, Channel channel, Connections connections) {
+            Http2ConnectionDecoder decoder,
+            Http2ConnectionEncoder encoder,
+            Channel channel,
+            OpenConnections connections) {
         super(
                 decoder,
                 encoder,
                 new Http2Settings()
                         .maxConcurrentStreams(MAX_STREAMS)
                         .initialWindowSize(STREAM_WINDOW_BYTES)
-                        .maxHeaderListSize(Http2Head.MAX_BYTES),
+                        .maxHeaderListSize(Http2RequestHeaders.MAX_BYTES),
                 /* decoupleCloseAndGoAway= */ true,
                 /* flushPreface= */ false);
         this.channel = channel;
         this.connections = connections;
     }
 
-    static void serve(
-            Channel channel, RequestReader reader, Consumer<Exchange> handler, Connections connections, Clock clock) {
+    public static void serve(
+            Channel channel,
+            RequestFactory reader,
+            Consumer<Exchange> handler,
+            OpenConnections connections,
+            Clock clock) {
         DefaultHttp2Connection state = new DefaultHttp2Connection(true);
 
         state.remote()
@@ -76,7 +89,7 @@ final class Http2Connection extends Http2ConnectionHandler implements Connection
         Http2ConnectionDecoder decoder = new DefaultHttp2ConnectionDecoder(
                 state,
                 encoder,
-                new DefaultHttp2FrameReader(Http2Head.newDecoder()),
+                new DefaultHttp2FrameReader(Http2RequestHeaders.newDecoder()),
                 Http2PromisedRequestVerifier.ALWAYS_VERIFY,
                 /* autoAckSettings= */ true,
                 /* autoAckPing= */ true,
@@ -87,7 +100,7 @@ final class Http2Connection extends Http2ConnectionHandler implements Connection
         connection.start(reader, handler, clock);
     }
 
-    private void start(RequestReader reader, Consumer<Exchange> handler, Clock clock) {
+    private void start(RequestFactory reader, Consumer<Exchange> handler, Clock clock) {
         Http2Streams listener = new Http2Streams(this, new Http2Writer(context(), this), reader, handler, clock);
         streams = listener;
         decoder().frameListener(listener);
@@ -164,21 +177,21 @@ final class Http2Connection extends Http2ConnectionHandler implements Connection
 
     @Override
     protected void handleServerHeaderDecodeSizeError(ChannelHandlerContext context, Http2Stream stream) {
-        streams().refuse(stream, Refusal.headersTooLarge(), false);
+        streams().refuse(stream, InvalidRequestException.headersTooLarge(), false);
     }
 
     @Override
     public void tick() {
-        if (drainingSeconds >= 0 && drainingSeconds++ == Patience.LAST_REQUEST.seconds) {
+        if (drainingSeconds >= 0 && drainingSeconds++ == ClientTimeout.LAST_REQUEST.seconds) {
             goAway(Http2Error.NO_ERROR);
         }
         if (streams().tick()) {
             wait.progressed();
         }
-        long unsent = Connection.unsentBytes(channel);
-        Patience now = patience(unsent);
+        long unsent = ClientConnection.unsentBytes(channel);
+        ClientTimeout now = patience(unsent);
         if (wait.tick(now, unsent)) {
-            if (now == Patience.NEXT_REQUEST) {
+            if (now == ClientTimeout.NEXT_REQUEST) {
                 goAway(Http2Error.NO_ERROR);
             } else {
                 close();
@@ -186,23 +199,23 @@ final class Http2Connection extends Http2ConnectionHandler implements Connection
         }
     }
 
-    private Patience patience(long unsentBytes) {
+    private ClientTimeout patience(long unsentBytes) {
         if (unsentBytes > 0) {
-            return Patience.DOWNLOAD;
+            return ClientTimeout.DOWNLOAD;
         }
         if (connection().numActiveStreams() > 0) {
-            return Patience.NOTHING;
+            return ClientTimeout.NOTHING;
         }
         if (closing) {
-            return Patience.GOODBYE;
+            return ClientTimeout.GOODBYE;
         }
         boolean unused = connection().remote().lastStreamCreated() == 0;
-        return unused || actualReadableBytes() > 0 ? Patience.HEAD : Patience.NEXT_REQUEST;
+        return unused || actualReadableBytes() > 0 ? ClientTimeout.HEAD : ClientTimeout.NEXT_REQUEST;
     }
 
     @Override
     public boolean isIdle() {
-        return wait.isStalled() && connection().numActiveStreams() == 0 && Connection.unsentBytes(channel) == 0;
+        return wait.isStalled() && connection().numActiveStreams() == 0 && ClientConnection.unsentBytes(channel) == 0;
     }
 
     /** RFC 9113 §6.8: the first GOAWAY only warns, so that requests on their way are still served. */

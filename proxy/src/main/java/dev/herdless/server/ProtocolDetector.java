@@ -2,6 +2,15 @@ package dev.herdless.server;
 
 import dev.herdless.exchange.Exchange;
 import dev.herdless.runtime.Clock;
+import dev.herdless.server.connection.ClientConnection;
+import dev.herdless.server.connection.ClientTimeout;
+import dev.herdless.server.connection.InvalidRequestException;
+import dev.herdless.server.connection.OpenConnections;
+import dev.herdless.server.connection.RequestFactory;
+import dev.herdless.server.connection.TimeoutCounter;
+import dev.herdless.server.http1.Http1Connection;
+import dev.herdless.server.http1.Http1Writer;
+import dev.herdless.server.http2.Http2Connection;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.channel.Channel;
@@ -19,18 +28,23 @@ import java.util.function.Consumer;
  * A connection until it has chosen its version of HTTP: by ALPN over TLS, and otherwise by its first bytes (RFC 9113
  * §3). Then this leaves the pipeline, so it costs a request nothing.
  */
-final class Greeting extends ByteToMessageDecoder implements Connection {
+final class ProtocolDetector extends ByteToMessageDecoder implements ClientConnection {
     private static final byte[] HTTP2_PREFACE = ByteBufUtil.getBytes(Http2CodecUtil.connectionPrefaceBuf());
 
     private final Channel channel;
-    private final RequestReader reader;
+    private final RequestFactory reader;
     private final Consumer<Exchange> handler;
-    private final Connections connections;
+    private final OpenConnections connections;
     private final Clock clock;
-    private final Wait wait = new Wait();
-    private Patience patience = Patience.HEAD;
+    private final TimeoutCounter wait = new TimeoutCounter();
+    private ClientTimeout patience = ClientTimeout.HEAD;
 
-    Greeting(Channel channel, RequestReader reader, Consumer<Exchange> handler, Connections connections, Clock clock) {
+    ProtocolDetector(
+            Channel channel,
+            RequestFactory reader,
+            Consumer<Exchange> handler,
+            OpenConnections connections,
+            Clock clock) {
         this.channel = channel;
         this.reader = reader;
         this.handler = handler;
@@ -90,8 +104,8 @@ final class Greeting extends ByteToMessageDecoder implements Connection {
 
     @Override
     public void drain() {
-        if (patience == Patience.HEAD) {
-            patience = Patience.LAST_REQUEST;
+        if (patience == ClientTimeout.HEAD) {
+            patience = ClientTimeout.LAST_REQUEST;
         }
     }
 
@@ -120,11 +134,11 @@ final class Greeting extends ByteToMessageDecoder implements Connection {
     }
 
     private void refusePlainText() {
-        if (patience != Patience.GOODBYE) {
-            patience = Patience.GOODBYE;
+        if (patience != ClientTimeout.GOODBYE) {
+            patience = ClientTimeout.GOODBYE;
             Http1Writer writer = new Http1Writer(channel);
             writer.reply(
-                    new Refusal(400, "This port speaks TLS. Use https://.").reply(false, clock),
+                    new InvalidRequestException(400, "This port speaks TLS. Use https://.").reply(false, clock),
                     Http1Writer.Persistence.CLOSE);
             writer.flush();
         }
