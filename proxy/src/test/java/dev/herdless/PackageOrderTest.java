@@ -20,6 +20,10 @@ class PackageOrderTest {
             fleet.redis
 
             origin
+            origin.dns
+            origin.http1
+            origin.health
+            origin.upstream
 
             exchange
             cache.fill

@@ -21,7 +21,7 @@ import dev.herdless.insight.Explainer;
 import dev.herdless.insight.Insight;
 import dev.herdless.insight.Metrics;
 import dev.herdless.insight.Report;
-import dev.herdless.origin.Origins;
+import dev.herdless.origin.upstream.Origins;
 import dev.herdless.policy.RouteOverride;
 import dev.herdless.warm.WarmJob;
 import dev.herdless.warm.Warmer;

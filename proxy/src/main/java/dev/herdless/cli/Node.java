@@ -16,7 +16,7 @@ import dev.herdless.fleet.redis.RedisSettings;
 import dev.herdless.insight.Insight;
 import dev.herdless.insight.LogSink;
 import dev.herdless.origin.Origin;
-import dev.herdless.origin.Origins;
+import dev.herdless.origin.upstream.Origins;
 import dev.herdless.runtime.Clock;
 import dev.herdless.runtime.HeapTrimmer;
 import dev.herdless.runtime.RandomSource;

@@ -42,7 +42,7 @@ public record OriginSettings(
     /** @throws IllegalArgumentException if the {@code ca} file is of no use */
     public void check() {
         if (ca != null) {
-            Trust.of(this);
+            OriginTls.of(this);
         }
     }
 

@@ -1,8 +1,0 @@
-package dev.herdless.origin;
-
-import dev.herdless.runtime.Clock;
-import dev.herdless.runtime.Transport;
-import io.netty.channel.EventLoopGroup;
-
-/** What all origins share of the machine. */
-record Network(Transport transport, EventLoopGroup loops, Clock clock, Names names) {}

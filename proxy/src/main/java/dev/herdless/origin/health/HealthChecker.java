@@ -1,0 +1,111 @@
+package dev.herdless.origin.health;
+
+import dev.herdless.origin.Call;
+import dev.herdless.origin.Origin;
+import dev.herdless.origin.OriginRequest;
+import dev.herdless.origin.OriginSettings;
+import dev.herdless.origin.Receiver;
+import dev.herdless.origin.OriginTls;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.herdless.http.Body;
+import dev.herdless.http.Fields;
+import dev.herdless.http.Problem;
+import dev.herdless.http.ResponseHead;
+import dev.herdless.http.Targets;
+import dev.herdless.origin.OriginSettings.HealthCheck;
+import io.netty.buffer.ByteBuf;
+import io.netty.handler.codec.http.HttpMethod;
+import io.netty.util.concurrent.EventExecutor;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.helpers.NOPLogger;
+
+/**
+ * Asks one server for its health path, again and again. It does so as the client of an origin of its own, so that
+ * checks take no place, wait in no queue and go to no other server.
+ */
+public final class HealthChecker implements Receiver {
+    private final Origin server;
+    private final ServerHealth health;
+    private final OriginRequest request;
+    private final Duration every;
+    private final EventExecutor loop;
+    private @Nullable Call call;
+    private boolean awaitingVerdict;
+    private volatile boolean stopped;
+
+    /** @param server an origin that consists of the checked server alone */
+    public HealthChecker(HealthCheck check, Origin server, ServerHealth health, EventExecutor loop) {
+        Fields fields = new Fields().add("User-Agent", "herdless-health-check");
+        this.server = server;
+        this.health = health;
+        this.request = new OriginRequest(HttpMethod.GET, Targets.escape(check.path()), fields, Body.EMPTY, 0, true);
+        this.every = check.every();
+        this.loop = loop;
+    }
+
+    public void start() {
+        loop.execute(this::check);
+    }
+
+    public void stop() {
+        stopped = true;
+    }
+
+    @Override
+    public void head(ResponseHead head) {
+        health.connected();
+        judge(head.status() < 400 ? null : "status " + head.status());
+    }
+
+    @Override
+    public void failed(Problem problem) {
+        judge(problem.detail());
+    }
+
+    @Override
+    public void part(ByteBuf part) {
+        part.release();
+    }
+
+    @Override
+    public void interim(ResponseHead head) {}
+
+    @Override
+    public void flush() {}
+
+    @Override
+    public void end(Fields trailers) {}
+
+    @Override
+    public void writable() {}
+
+    private void check() {
+        if (call != null) {
+            call.cancel();
+        }
+        if (!stopped) {
+            awaitingVerdict = true;
+            call = server.send(request, Origin.Priority.CLIENT, loop, this);
+        }
+    }
+
+    private void judge(@Nullable String failure) {
+        if (!awaitingVerdict) {
+            return;
+        }
+        awaitingVerdict = false;
+        loop.schedule(this::check, every.toMillis(), MILLISECONDS);
+        if (stopped) {
+            return;
+        }
+        if (failure == null) {
+            health.passedCheck();
+        } else {
+            health.failedCheck(failure);
+        }
+    }
+}

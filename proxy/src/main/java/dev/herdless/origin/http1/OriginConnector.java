@@ -1,0 +1,124 @@
+package dev.herdless.origin.http1;
+
+import dev.herdless.origin.dns.ServerAddresses;
+import dev.herdless.runtime.Transport;
+import dev.herdless.origin.OriginSettings;
+import dev.herdless.origin.OriginTls;
+import io.netty.bootstrap.Bootstrap;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoop;
+import io.netty.handler.ssl.SslHandler;
+import io.netty.util.concurrent.Future;
+import io.netty.util.concurrent.Promise;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Iterator;
+import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
+
+/** Opens connections to one server: the lookup, each address in turn, and then the TLS handshake. */
+public final class OriginConnector {
+    private final OriginSettings.Server server;
+    private final ServerAddresses addresses;
+    private final OriginTls trust;
+    private final Transport transport;
+    private final int timeoutMillis;
+
+    public OriginConnector(OriginSettings.Server server, ServerAddresses addresses, Duration timeout, OriginTls trust, Transport transport) {
+        this.server = server;
+        this.addresses = addresses;
+        this.trust = trust;
+        this.transport = transport;
+        this.timeoutMillis = (int) Math.min(timeout.toMillis(), Integer.MAX_VALUE);
+    }
+
+    ServerAddresses addresses() {
+        return addresses;
+    }
+
+    /** It completes on {@code loop}, and never before this has returned. */
+    Future<OriginConnection> dial(ConnectionPool pool, EventLoop loop) {
+        Promise<OriginConnection> result = loop.newPromise();
+        addresses
+                .toTry(loop)
+                .whenCompleteAsync(
+                        (all, failure) -> {
+                            if (failure == null) {
+                                connect(all.iterator(), null, pool, loop, result);
+                            } else {
+                                result.setFailure(failure);
+                            }
+                        },
+                        loop);
+        return result;
+    }
+
+    /** The first address's failure is the one reported: the later ones are often of a family with no route. */
+    private void connect(
+            Iterator<InetAddress> rest,
+            @Nullable Throwable firstFailure,
+            ConnectionPool pool,
+            EventLoop loop,
+            Promise<OriginConnection> result) {
+        InetAddress address = rest.next();
+        ChannelFuture connecting = bootstrap(loop).connect(new InetSocketAddress(address, server.port()));
+        connecting.addListener(done -> {
+            if (done.isSuccess()) {
+                addresses.reached(address);
+                prepare(connecting.channel(), new OriginConnection(connecting.channel(), address, pool), result);
+                return;
+            }
+            // Without a socket there is no loop to report on, and Netty calls from a thread of its own.
+            loop.execute(() -> {
+                Throwable failure = firstFailure == null ? done.cause() : firstFailure;
+                if (rest.hasNext()) {
+                    connect(rest, failure, pool, loop, result);
+                } else {
+                    addresses.noneReached(loop);
+                    result.setFailure(failure);
+                }
+            });
+        });
+    }
+
+    private void prepare(Channel channel, OriginConnection connection, Promise<OriginConnection> result) {
+        if (!server.secure()) {
+            result.setSuccess(connection);
+            return;
+        }
+        channel.pipeline().get(SslHandler.class).handshakeFuture().addListener(done -> {
+            if (done.isSuccess()) {
+                result.setSuccess(connection);
+            } else {
+                result.setFailure(new SSLException("the TLS handshake failed", done.cause()));
+            }
+        });
+    }
+
+    private Bootstrap bootstrap(EventLoop loop) {
+        return new Bootstrap()
+                .group(loop)
+                .channelFactory(transport.sockets())
+                .disableResolver()
+                .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, timeoutMillis)
+                .option(ChannelOption.TCP_NODELAY, true)
+                // Tunnels have no timeout, so it is the kernel that finds a dead one.
+                .option(ChannelOption.SO_KEEPALIVE, true)
+                // An origin that refuses an upload makes our write fail, and its answer must still be read.
+                .option(ChannelOption.AUTO_CLOSE, false)
+                .handler(new ChannelInitializer<>() {
+                    @Override
+                    protected void initChannel(Channel channel) {
+                        if (server.secure()) {
+                            SslHandler tls = trust.newHandler(channel.alloc(), server);
+                            tls.setHandshakeTimeoutMillis(timeoutMillis);
+                            channel.pipeline().addLast(tls);
+                        }
+                    }
+                });
+    }
+}

@@ -1,0 +1,60 @@
+package dev.herdless.origin.upstream;
+
+import dev.herdless.origin.http1.OriginConnector;
+import dev.herdless.origin.health.ServerHealth;
+import dev.herdless.origin.OriginSettings;
+import dev.herdless.origin.http1.ConnectionPool;
+import static java.util.Objects.requireNonNull;
+
+import io.netty.channel.EventLoop;
+import io.netty.util.concurrent.EventExecutor;
+import java.util.IdentityHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** One of an origin's servers at work: its load and health, which all loops share, and each loop's pool. */
+final class Backend {
+    private final OriginSettings.Server server;
+    private final String authority;
+    private final ServerHealth health;
+    private final IdentityHashMap<EventExecutor, ConnectionPool> pools = new IdentityHashMap<>();
+    private final AtomicInteger inFlight = new AtomicInteger();
+
+    Backend(OriginSettings.Server server, OriginConnector dialer, ServerHealth health, Network network) {
+        this.server = server;
+        this.authority = server.authority();
+        this.health = health;
+        network.loops().forEach(loop -> pools.put(loop, new ConnectionPool((EventLoop) loop, dialer, network.clock())));
+    }
+
+    OriginSettings.Server server() {
+        return server;
+    }
+
+    String authority() {
+        return authority;
+    }
+
+    ServerHealth health() {
+        return health;
+    }
+
+    ConnectionPool pool(EventExecutor loop) {
+        return requireNonNull(pools.get(loop), "not one of the loops that Origins was given");
+    }
+
+    int inFlight() {
+        return inFlight.get();
+    }
+
+    void enter() {
+        inFlight.incrementAndGet();
+    }
+
+    void leave() {
+        inFlight.decrementAndGet();
+    }
+
+    void retire() {
+        pools.values().forEach(ConnectionPool::retire);
+    }
+}

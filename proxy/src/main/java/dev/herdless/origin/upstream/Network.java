@@ -1,0 +1,9 @@
+package dev.herdless.origin.upstream;
+
+import dev.herdless.origin.dns.DnsResolver;
+import dev.herdless.runtime.Clock;
+import dev.herdless.runtime.Transport;
+import io.netty.channel.EventLoopGroup;
+
+/** What all origins share of the machine. */
+record Network(Transport transport, EventLoopGroup loops, Clock clock, DnsResolver resolver) {}

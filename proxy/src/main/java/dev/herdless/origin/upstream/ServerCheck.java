@@ -1,0 +1,43 @@
+package dev.herdless.origin.upstream;
+
+import dev.herdless.origin.OriginSettings;
+import dev.herdless.origin.OriginSettings.HealthCheck;
+import dev.herdless.origin.OriginTls;
+import dev.herdless.origin.health.HealthChecker;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import org.slf4j.helpers.NOPLogger;
+
+/**
+ * The running health check of one server. The checker gets an upstream of its own with only that server in it, so
+ * that a check takes no permit from clients, waits in no queue and is never retried on another server.
+ */
+record ServerCheck(HealthChecker checker, Upstream upstream) {
+    /** Starts one for each server, if the origin has a health check. */
+    static List<ServerCheck> startAll(Upstream checked, OriginTls tls, Network network) {
+        HealthCheck check = checked.settings().healthCheck();
+        if (check == null) {
+            return List.of();
+        }
+        return checked.backends().stream()
+                .map(backend -> start(checked.settings(), check, backend, tls, network))
+                .toList();
+    }
+
+    void stop() {
+        checker.stop();
+        upstream.retire();
+    }
+
+    private static ServerCheck start(
+            OriginSettings origin, HealthCheck check, Backend backend, OriginTls tls, Network network) {
+        Duration timeout = Collections.max(List.of(check.every(), origin.connectTimeout()));
+        OriginSettings settings = new OriginSettings(
+                origin.name(), List.of(backend.server()), origin.connectTimeout(), timeout, null, false, null, null);
+        Upstream upstream = new Upstream(settings, tls, new ConcurrencyLimiter(() -> 1), network, NOPLogger.NOP_LOGGER);
+        HealthChecker checker = new HealthChecker(check, upstream, backend.health(), network.loops().next());
+        checker.start();
+        return new ServerCheck(checker, upstream);
+    }
+}
