@@ -165,7 +165,7 @@ public final class Cache {
         MemoryStore memory = parts.memory();
         long now = parts.clock().millis();
         Key key = memory.peek(base) instanceof VaryIndex variants ? base.varying(variants.vary(), request, peer) : base;
-        CacheEntry copy = memory.ifRightFor(route, memory.peek(key)) instanceof CacheEntry own ? own : null;
+        CacheEntry copy = memory.ifValidFor(route, memory.peek(key)) instanceof CacheEntry own ? own : null;
         if (copy == null || !ServingPolicy.wouldServe(route, copy.freshness(), now)) {
             CacheEntry general = GeneralEntries.inMemory(
                     memory,
@@ -185,7 +185,7 @@ public final class Cache {
         return new Stats(
                 parts.flights().underWay(),
                 parts.flights().waiters(),
-                usage.copies(),
+                usage.entries(),
                 usage.bytes(),
                 usage.maxBytes(),
                 usage.evictions());
@@ -213,7 +213,7 @@ public final class Cache {
 
             @Override
             public long missedPurges() {
-                return parts.memory().doubtAll();
+                return parts.memory().recordGap();
             }
 
             @Override

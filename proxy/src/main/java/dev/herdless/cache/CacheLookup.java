@@ -133,7 +133,7 @@ final class CacheLookup implements Waiter, Exchange.Listener {
             select(variants.vary());
             entry = parts.memory().get(key);
         }
-        entry = parts.memory().ifRightFor(route, entry);
+        entry = parts.memory().ifValidFor(route, entry);
         long now = parts.clock().millis();
         ServingDecision verdict =
                 entry instanceof CacheEntry copy ? judge(copy, isCurrent(copy), now) : ServingDecision.FETCH;
@@ -153,7 +153,7 @@ final class CacheLookup implements Waiter, Exchange.Listener {
         CacheEntry copy =
                 general(other -> judge(other, isCurrent(other), nowMillis).serves());
         if (copy != null) {
-            parts.memory().use(copy.envelope().key());
+            parts.memory().touch(copy.envelope().key());
             serve(copy, judge(copy, true, nowMillis), foundInMemory(copy, nowMillis), nowMillis);
         }
         return copy != null;
@@ -161,9 +161,10 @@ final class CacheLookup implements Waiter, Exchange.Listener {
 
     private boolean serveInWantedLanguage(long nowMillis) {
         MemoryStore memory = parts.memory();
-        if (memory.ifRightFor(
+        if (memory.ifValidFor(
                                 route,
-                                memory.inWantedLanguage(key, fields, request().peer()))
+                                memory.findByPreferredLanguage(
+                                        key, fields, request().peer()))
                         instanceof CacheEntry other
                 && judge(other, isCurrent(other), nowMillis) == ServingDecision.SERVE) {
             answer(other, hit(Way.MEMORY, other, nowMillis), nowMillis);
@@ -271,7 +272,7 @@ final class CacheLookup implements Waiter, Exchange.Listener {
         return !key.vary().isEmpty()
                 || (!key.preferences().isEmpty()
                         && !route.purgesWholePath()
-                        && parts.memory().holdsAny(key.resourceDigest()));
+                        && parts.memory().hasEntriesFor(key.resourceDigest()));
     }
 
     private void board(FillRequest errand) {
@@ -389,7 +390,7 @@ final class CacheLookup implements Waiter, Exchange.Listener {
     CacheEntry fallback() {
         Predicate<CacheEntry> isUsable = copy -> ServingPolicy.mayServeOnError(
                 route, copy.freshness(), parts.clock().millis());
-        return parts.memory().ifRightFor(route, parts.memory().peek(key)) instanceof CacheEntry copy
+        return parts.memory().ifValidFor(route, parts.memory().peek(key)) instanceof CacheEntry copy
                         && isUsable.test(copy)
                 ? copy
                 : general(isUsable);
@@ -474,7 +475,7 @@ final class CacheLookup implements Waiter, Exchange.Listener {
 
     /** What the origin last failed with, while the pause after that lasts; else 0. */
     private static int lastFailure(CacheEntry copy, long nowMillis) {
-        CacheEntry.Backoff backoff = copy.backoff();
+        CacheEntry.RefreshFailure backoff = copy.refreshFailure();
         return backoff != null && copy.isBackingOff(nowMillis) ? backoff.status() : 0;
     }
 

@@ -65,7 +65,7 @@ final class Fetch implements Receiver {
     private int status;
 
     /** @param body null if a 304 has made the held copy's body the answer's */
-    private record Collecting(ResponseHead head, Body.@Nullable Builder body, BufferBudget.Room room) {}
+    private record Collecting(ResponseHead head, Body.@Nullable Builder body, BufferBudget.Reservation room) {}
 
     Fetch(Parts parts, Flight flight, @Nullable CacheEntry held, boolean pin) {
         this.parts = parts;
@@ -157,7 +157,7 @@ final class Fetch implements Receiver {
     }
 
     private void collect(ResponseHead head) {
-        BufferBudget.Room room = parts.transit().newReservation();
+        BufferBudget.Reservation room = parts.transit().newReservation();
         if (!room.growTo(head.contentLength())) {
             handOver(head, Body.EMPTY, Reason.MEMORY);
             flight.unshareable(Reason.MEMORY, false, null);

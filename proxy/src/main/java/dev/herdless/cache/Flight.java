@@ -360,11 +360,12 @@ final class Flight {
     }
 
     private void backOff(CacheEntry copy, int status) {
-        CacheEntry.Backoff last = copy.backoff();
+        CacheEntry.RefreshFailure last = copy.refreshFailure();
         int failures = last == null ? 0 : Math.min(last.failures(), Integer.SIZE);
         long pause = Math.min(MAX_BACKOFF_MILLIS, FIRST_BACKOFF_MILLIS << failures);
         long jittered = (long) (pause * (1 + parts.chance().draw()) / 2);
-        copy.backOff(new CacheEntry.Backoff(failures + 1, parts.clock().millis() + jittered, status));
+        copy.recordRefreshFailure(
+                new CacheEntry.RefreshFailure(failures + 1, parts.clock().millis() + jittered, status));
     }
 
     private void land(FillResult landing) {
@@ -407,7 +408,7 @@ final class Flight {
     }
 
     private boolean hasRoomFor(CacheEntry copy) {
-        return parts.transit().hasRoomFor(copy.envelope().body().size());
+        return parts.transit().canFit(copy.envelope().body().size());
     }
 
     private long heldId() {

@@ -92,6 +92,6 @@ final class PostResponse {
                 storable.provenance(),
                 Envelope.NO_NONCE,
                 position);
-        parts.memory().putWritten(new CacheEntry(envelope, key.resourceDigest()));
+        parts.memory().putWriteResponse(new CacheEntry(envelope, key.resourceDigest()));
     }
 }

@@ -35,7 +35,7 @@ final class RequestDispatcher implements Exchange.Listener {
     private final RouteOverride.Mode override;
 
     private Body.@Nullable Builder reading;
-    private BufferBudget.@Nullable Room room;
+    private BufferBudget.@Nullable Reservation room;
     private boolean gone;
 
     RequestDispatcher(Parts parts, Routing routing, Responder delivery, RouteOverride.Mode override) {

@@ -87,7 +87,8 @@ final class Responder {
             replyAsStored(copy, status, nowMillis);
             return;
         }
-        CompletableFuture<Optional<RecodedBody>> rendition = parts.renditions().of(copy, wanted, route.maxBodyBytes());
+        CompletableFuture<Optional<RecodedBody>> rendition =
+                parts.renditions().recode(copy, wanted, route.maxBodyBytes());
         boolean needless = !rendition.isDone()
                 && stored.body().size() > LARGEST_AWAITED_BYTES
                 && AcceptEncoding.of(request).acceptable().contains(source);

@@ -79,7 +79,7 @@ final class WarmAttempt implements Waiter {
         if (parts.memory().peek(key) instanceof VaryIndex variants) {
             key = key.varying(variants.vary(), request.fields(), request.peer());
         }
-        StoreItem seen = parts.memory().ifRightFor(route, parts.memory().peek(key));
+        StoreItem seen = parts.memory().ifValidFor(route, parts.memory().peek(key));
         if (seen instanceof CacheEntry copy
                 && accepts(copy)
                 && !route.isStrict()
@@ -117,7 +117,7 @@ final class WarmAttempt implements Waiter {
             board();
         } else if (landing instanceof FillResult.Filled answered) {
             Envelope warmed = answered.copy().envelope();
-            parts.memory().use(warmed.key());
+            parts.memory().touch(warmed.key());
             if (answered.unkept() == null && answered.source() == FillResult.Source.ORIGIN) {
                 parts.memory()
                         .supersede(warmed.key().resourceDigest(), warmed.key().digest(), warmed.id());

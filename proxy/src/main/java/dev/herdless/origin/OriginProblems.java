@@ -3,33 +3,31 @@ package dev.herdless.origin;
 import dev.herdless.http.Problem;
 import dev.herdless.http.Problem.Cause;
 import io.netty.channel.ConnectTimeoutException;
-import io.netty.handler.codec.PrematureChannelClosureException;
-import io.netty.handler.codec.TooLongFrameException;
-import io.netty.handler.codec.http.TooLongHttpHeaderException;
 import io.netty.handler.ssl.NotSslRecordException;
 import io.netty.handler.ssl.SslHandshakeTimeoutException;
 import io.netty.resolver.dns.DnsNameResolverTimeoutException;
-import java.io.IOException;
 import java.net.UnknownHostException;
 import java.security.cert.CertificateException;
 import java.util.Objects;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
-import org.slf4j.LoggerFactory;
 
 /** What can go wrong with an origin, in the terms of RFC 9209 §2.3. */
 public final class OriginProblems {
     public static final Problem REFUSED = new Problem(Cause.CONNECTION_REFUSED, "The origin cannot be connected to.");
     public static final Problem TERMINATED =
             new Problem(Cause.CONNECTION_TERMINATED, "The origin closed the connection without an answer.");
-    public static final Problem INCOMPLETE = new Problem(Cause.HTTP_RESPONSE_INCOMPLETE, "The origin's answer was cut short.");
-    public static final Problem MALFORMED = new Problem(Cause.HTTP_PROTOCOL_ERROR, "The origin's answer is not valid HTTP.");
+    public static final Problem INCOMPLETE =
+            new Problem(Cause.HTTP_RESPONSE_INCOMPLETE, "The origin's answer was cut short.");
+    public static final Problem MALFORMED =
+            new Problem(Cause.HTTP_PROTOCOL_ERROR, "The origin's answer is not valid HTTP.");
     public static final Problem LATE = new Problem(Cause.HTTP_RESPONSE_TIMEOUT, "The origin did not answer in time.");
     public static final Problem BUSY =
             new Problem(Cause.CONNECTION_LIMIT_REACHED, "Too many requests are waiting for the origin.").retryAfter(1);
     public static final Problem BACKING_OFF =
             new Problem(Cause.DESTINATION_UNAVAILABLE, "The origin is failing, and is being given time to recover.");
-    public static final Problem WRONG_LENGTH = Problem.ofRequest(400, "The body does not have the length that was declared.");
+    public static final Problem WRONG_LENGTH =
+            Problem.ofRequest(400, "The body does not have the length that was declared.");
 
     public static final Problem TLS_FAILED = new Problem(Cause.TLS_PROTOCOL_ERROR, "TLS with the origin failed.");
 

@@ -26,7 +26,7 @@ public final class BufferBudget {
     }
 
     /** Room for one body that is being collected. For one thread. */
-    public final class Room {
+    public final class Reservation {
         private long bytes;
 
         /** Makes room for this many bytes in all. False if there is none. */
@@ -52,15 +52,15 @@ public final class BufferBudget {
     }
 
     /** For a body that comes whole. */
-    public boolean hasRoomFor(int bytes) {
-        Room room = new Room();
+    public boolean canFit(int bytes) {
+        Reservation room = new Reservation();
         boolean fits = room.growTo(bytes);
         room.release();
         return fits;
     }
 
-    public Room newReservation() {
-        return new Room();
+    public Reservation newReservation() {
+        return new Reservation();
     }
 
     /** A body counts once, however many are reading it. */

@@ -24,13 +24,13 @@ public final class CacheEntry extends StoreItem {
     private static final int TAG_OVERHEAD_BYTES = 50;
 
     /** @param status of the last failed refresh; 0 if it was not the origin's failure */
-    public record Backoff(int failures, long untilMillis, int status) {}
+    public record RefreshFailure(int failures, long untilMillis, int status) {}
 
     private final Envelope envelope;
     private volatile Freshness freshness;
     private volatile long reviewedPosition;
-    private volatile @Nullable Backoff backoff;
-    private volatile Map<Coding, CompletableFuture<Optional<RecodedBody>>> renditions = Map.of();
+    private volatile @Nullable RefreshFailure refreshFailure;
+    private volatile Map<Coding, CompletableFuture<Optional<RecodedBody>>> recodedBodies = Map.of();
     /** Counted without care for races: it only has to show that the copy is in demand. */
     private int hits;
 
@@ -50,32 +50,32 @@ public final class CacheEntry extends StoreItem {
         return freshness;
     }
 
-    public @Nullable Backoff backoff() {
-        return backoff;
+    public @Nullable RefreshFailure refreshFailure() {
+        return refreshFailure;
     }
 
     /** Whether a refresh has failed so lately that the next must wait. */
     public boolean isBackingOff(long nowMillis) {
-        Backoff last = backoff;
+        RefreshFailure last = refreshFailure;
         return last != null && nowMillis < last.untilMillis;
     }
 
-    public void backOff(Backoff next) {
-        backoff = next;
+    public void recordRefreshFailure(RefreshFailure next) {
+        refreshFailure = next;
     }
 
     /** By coding, made or being made. One is empty if it cannot be made. */
-    public Map<Coding, CompletableFuture<Optional<RecodedBody>>> renditions() {
-        return renditions;
+    public Map<Coding, CompletableFuture<Optional<RecodedBody>>> recodedBodies() {
+        return recodedBodies;
     }
 
     /** Takes this as the rendition in a coding, unless there is one already. Returns the one that counts. */
-    public synchronized CompletableFuture<Optional<RecodedBody>> offer(
+    public synchronized CompletableFuture<Optional<RecodedBody>> putRecodedBodyIfAbsent(
             Coding coding, CompletableFuture<Optional<RecodedBody>> rendition) {
         Map<Coding, CompletableFuture<Optional<RecodedBody>>> more = new EnumMap<>(Coding.class);
-        more.putAll(renditions);
+        more.putAll(recodedBodies);
         var earlier = more.putIfAbsent(coding, rendition);
-        renditions = more;
+        recodedBodies = more;
         return earlier == null ? rendition : earlier;
     }
 
@@ -106,7 +106,7 @@ public final class CacheEntry extends StoreItem {
         for (String tag : envelope.tags()) {
             bytes += TAG_OVERHEAD_BYTES + tag.length();
         }
-        for (var rendition : renditions.values()) {
+        for (var rendition : recodedBodies.values()) {
             bytes += rendition
                     .getNow(Optional.empty())
                     .map(made -> OVERHEAD_BYTES + weigh(made.head(), made.body()))

@@ -25,7 +25,7 @@ public final class MemoryStore {
     private static final long KEPT_PAST_USE_MILLIS = Duration.ofMinutes(10).toMillis();
 
     /** @param bytes as they are weighed against {@code maxBytes} */
-    public record Usage(long copies, long bytes, long maxBytes, long evictions) {}
+    public record Usage(long entries, long bytes, long maxBytes, long evictions) {}
 
     private final long maxBytes;
     private final Map<Key, StoreItem> entries = new ConcurrentHashMap<>();
@@ -72,13 +72,13 @@ public final class MemoryStore {
     }
 
     /** Counts a use that is expected, so that a full memory does not drop the copy before it comes. */
-    public void use(Key key) {
+    public void touch(Key key) {
         get(key.base());
         get(key);
     }
 
     /** The entry, unless it is a copy that a change of the settings has made wrong. Such a copy is removed. */
-    public @Nullable StoreItem ifRightFor(Route route, @Nullable StoreItem entry) {
+    public @Nullable StoreItem ifValidFor(Route route, @Nullable StoreItem entry) {
         if (entry instanceof CacheEntry copy && !copy.envelope().provenance().isValidFor(route)) {
             remove(copy);
             return null;
@@ -87,7 +87,7 @@ public final class MemoryStore {
     }
 
     /** Another variant's copy that is in the language which this request wants. */
-    public @Nullable StoreItem inWantedLanguage(Key key, Fields request, String peer) {
+    public @Nullable StoreItem findByPreferredLanguage(Key key, Fields request, String peer) {
         if (!request.has(Header.ACCEPT_LANGUAGE) || !(peek(ofAllLanguages(key)) instanceof VaryIndex variants)) {
             return null;
         }
@@ -102,7 +102,7 @@ public final class MemoryStore {
         return null;
     }
 
-    public synchronized boolean holdsAny(Digest resource) {
+    public synchronized boolean hasEntriesFor(Digest resource) {
         return index.count(resource) > 0;
     }
 
@@ -152,7 +152,7 @@ public final class MemoryStore {
     }
 
     /** Keeps a write's own answer, unless any purge but that write's has matched it since the write was sent. */
-    public synchronized void putWritten(CacheEntry copy) {
+    public synchronized void putWriteResponse(CacheEntry copy) {
         long sentAt = copy.envelope().position();
         PurgeWatch watch = new PurgeWatch(copy.key().resource(), copy.resource, sentAt, false);
         if (purgedUrls.isPurgedJustOnce(copy.resource, sentAt)
@@ -200,7 +200,7 @@ public final class MemoryStore {
     }
 
     /** Puts every copy in doubt. Returns the position from which they can be trusted again. */
-    public synchronized long doubtAll() {
+    public synchronized long recordGap() {
         return log.appendGap();
     }
 

@@ -35,8 +35,8 @@ public final class Recoder {
     }
 
     /** Empty if the body is damaged or expands beyond the limit; and, for this once, if the workers are too far behind. */
-    public CompletableFuture<Optional<RecodedBody>> of(CacheEntry copy, Coding coding, int limitBytes) {
-        CompletableFuture<Optional<RecodedBody>> known = copy.renditions().get(coding);
+    public CompletableFuture<Optional<RecodedBody>> recode(CacheEntry copy, Coding coding, int limitBytes) {
+        CompletableFuture<Optional<RecodedBody>> known = copy.recodedBodies().get(coding);
         if (known != null) {
             return known;
         }
@@ -45,7 +45,7 @@ public final class Recoder {
         }
         int bytes = copy.envelope().body().size();
         CompletableFuture<Optional<RecodedBody>> mine = new CompletableFuture<>();
-        CompletableFuture<Optional<RecodedBody>> winner = copy.offer(coding, mine);
+        CompletableFuture<Optional<RecodedBody>> winner = copy.putRecodedBodyIfAbsent(coding, mine);
         if (winner == mine) {
             queuedBytes.addAndGet(bytes);
             workers.execute(() -> {
@@ -65,10 +65,10 @@ public final class Recoder {
     public void inherit(CacheEntry old, CacheEntry next) {
         if (old.envelope().coding() == next.envelope().coding()
                 && old.envelope().body().equals(next.envelope().body())) {
-            old.renditions()
+            old.recodedBodies()
                     .forEach((coding, rendition) -> rendition
                             .getNow(Optional.empty())
-                            .ifPresent(made -> next.offer(
+                            .ifPresent(made -> next.putRecodedBodyIfAbsent(
                                     coding,
                                     completedFuture(Optional.of(rendition(next.envelope(), coding, made.body()))))));
         }

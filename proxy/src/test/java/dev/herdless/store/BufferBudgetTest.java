@@ -10,7 +10,7 @@ class BufferBudgetTest {
 
     @Test
     void largeBodiesShareTheRoomAndSmallOnesNeedNone() {
-        BufferBudget.Room first = transit.newReservation();
+        BufferBudget.Reservation first = transit.newReservation();
         assertThat(first.growTo(1_000_000)).isTrue();
 
         assertThat(transit.newReservation().growTo(100_000)).isFalse();
@@ -37,7 +37,7 @@ class BufferBudgetTest {
         BufferBudget roomy = new BufferBudget(2_000_000, 1_000_000_000);
 
         assertThat(roomy.newReservation().growTo(1_000_000)).isTrue();
-        assertThat(roomy.hasRoomFor(1_000_000)).isTrue();
-        assertThat(roomy.hasRoomFor(1_000_001)).isFalse();
+        assertThat(roomy.canFit(1_000_000)).isTrue();
+        assertThat(roomy.canFit(1_000_001)).isFalse();
     }
 }

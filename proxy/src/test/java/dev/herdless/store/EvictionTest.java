@@ -103,7 +103,7 @@ class EvictionTest {
 
         IntStream.range(-100, 0).forEach(number -> {
             put(key(number), BODY);
-            memory.use(key(number));
+            memory.touch(key(number));
         });
 
         assertThat(IntStream.range(-100, 0)).allMatch(this::ask);
@@ -112,13 +112,13 @@ class EvictionTest {
     @Test
     void aRefreshedCopyKeepsItsPlace() {
         IntStream.range(0, 2 * FITTING).forEach(this::ask);
-        long copies = memory.usage().copies();
+        long copies = memory.usage().entries();
 
         put(key(7), BODY);
         IntStream.range(2 * FITTING, 4 * FITTING).forEach(this::ask);
 
         assertThat(ask(7)).isTrue();
-        assertThat(memory.usage().copies()).isEqualTo(copies);
+        assertThat(memory.usage().entries()).isEqualTo(copies);
     }
 
     /** Whether it was a hit. A miss is stored. */

@@ -92,7 +92,7 @@ class MemoryStoreTest {
     void afterAGapACopyIsInDoubtAndHasNoWindows() {
         Key key = put("/a", A_MINUTE, 0);
 
-        memory.doubtAll();
+        memory.recordGap();
 
         assertThat(((CacheEntry) memory.get(key)).freshness()).isEqualTo(new Freshness(0, 0, 60_000, 0, 0, 0, true));
     }
@@ -109,7 +109,7 @@ class MemoryStoreTest {
         memory.purge(purge("all", "", false), 0);
         memory.sweep(0, false);
 
-        assertThat(memory.usage().bytes() + memory.usage().copies()).isZero();
+        assertThat(memory.usage().bytes() + memory.usage().entries()).isZero();
         assertThat(memory.get(put("/large", A_MINUTE, 90_000))).isNotNull();
     }
 
@@ -158,7 +158,7 @@ class MemoryStoreTest {
         IntStream.range(0, times).forEach(i -> memory.purge(purge(kind, name, false), 0));
         memory.purge(purge("url", "/shop/7", false), 0);
 
-        memory.putWritten(copy(key("/shop/7"), sent, A_MINUTE, 0));
+        memory.putWriteResponse(copy(key("/shop/7"), sent, A_MINUTE, 0));
 
         assertThat(memory.get(key("/shop/7")) != null).isEqualTo(kept);
     }

@@ -26,12 +26,12 @@ class RecoderTest {
     @Test
     void workersThatAreFarBehindGetNoMoreUntilTheyCatchUp() {
         CacheEntry late = copyOf(2000);
-        renditions.of(copyOf(16 * MIB), Coding.ZSTD, 16 * MIB);
+        renditions.recode(copyOf(16 * MIB), Coding.ZSTD, 16 * MIB);
 
-        assertThat(renditions.of(late, Coding.GZIP, MIB)).isCompletedWithValue(Optional.empty());
+        assertThat(renditions.recode(late, Coding.GZIP, MIB)).isCompletedWithValue(Optional.empty());
 
         jobs.remove().run();
-        var retried = renditions.of(late, Coding.GZIP, MIB);
+        var retried = renditions.recode(late, Coding.GZIP, MIB);
         jobs.remove().run();
         assertThat(retried.join()).isPresent();
     }

@@ -1,9 +1,9 @@
 package dev.herdless.origin.health;
 
-import dev.herdless.origin.OriginRequest;
 import dev.herdless.http.FieldKind;
 import dev.herdless.http.Header;
 import dev.herdless.http.Syntax;
+import dev.herdless.origin.OriginRequest;
 import java.util.HashSet;
 import java.util.Set;
 

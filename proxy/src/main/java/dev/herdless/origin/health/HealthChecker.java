@@ -1,11 +1,5 @@
 package dev.herdless.origin.health;
 
-import dev.herdless.origin.Call;
-import dev.herdless.origin.Origin;
-import dev.herdless.origin.OriginRequest;
-import dev.herdless.origin.OriginSettings;
-import dev.herdless.origin.Receiver;
-import dev.herdless.origin.OriginTls;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.herdless.http.Body;
@@ -13,15 +7,16 @@ import dev.herdless.http.Fields;
 import dev.herdless.http.Problem;
 import dev.herdless.http.ResponseHead;
 import dev.herdless.http.Targets;
+import dev.herdless.origin.Call;
+import dev.herdless.origin.Origin;
+import dev.herdless.origin.OriginRequest;
 import dev.herdless.origin.OriginSettings.HealthCheck;
+import dev.herdless.origin.Receiver;
 import io.netty.buffer.ByteBuf;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.util.concurrent.EventExecutor;
 import java.time.Duration;
-import java.util.Collections;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.helpers.NOPLogger;
 
 /**
  * Asks one server for its health path, again and again. It does so as the client of an origin of its own, so that

@@ -1,9 +1,9 @@
 package dev.herdless.origin.health;
 
-import dev.herdless.origin.OriginProblems;
-import dev.herdless.origin.OriginRequest;
 import dev.herdless.http.Problem;
 import dev.herdless.http.ResponseHead;
+import dev.herdless.origin.OriginProblems;
+import dev.herdless.origin.OriginRequest;
 import dev.herdless.runtime.Clock;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;

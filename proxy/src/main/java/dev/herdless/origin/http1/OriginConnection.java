@@ -1,11 +1,11 @@
 package dev.herdless.origin.http1;
 
-import dev.herdless.origin.OriginProblems;
 import dev.herdless.http.DecodedFields;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
 import dev.herdless.http.Problem;
 import dev.herdless.http.ResponseHead;
+import dev.herdless.origin.OriginProblems;
 import dev.herdless.origin.http1.ResponseDecoder.Expected;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;

@@ -1,9 +1,9 @@
 package dev.herdless.origin.http1;
 
-import dev.herdless.origin.dns.ServerAddresses;
-import dev.herdless.runtime.Transport;
 import dev.herdless.origin.OriginSettings;
 import dev.herdless.origin.OriginTls;
+import dev.herdless.origin.dns.ServerAddresses;
+import dev.herdless.runtime.Transport;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -28,7 +28,12 @@ public final class OriginConnector {
     private final Transport transport;
     private final int timeoutMillis;
 
-    public OriginConnector(OriginSettings.Server server, ServerAddresses addresses, Duration timeout, OriginTls trust, Transport transport) {
+    public OriginConnector(
+            OriginSettings.Server server,
+            ServerAddresses addresses,
+            Duration timeout,
+            OriginTls trust,
+            Transport transport) {
         this.server = server;
         this.addresses = addresses;
         this.trust = trust;

@@ -1,6 +1,5 @@
 package dev.herdless.origin.http1;
 
-import dev.herdless.origin.OriginRequest;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.herdless.http.Body;
@@ -9,6 +8,7 @@ import dev.herdless.http.Fields;
 import dev.herdless.http.HeadBuffer;
 import dev.herdless.http.Header;
 import dev.herdless.http.Request;
+import dev.herdless.origin.OriginRequest;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.Unpooled;

@@ -1,11 +1,11 @@
 package dev.herdless.origin.upstream;
 
-import dev.herdless.origin.http1.OriginConnector;
-import dev.herdless.origin.health.ServerHealth;
-import dev.herdless.origin.OriginSettings;
-import dev.herdless.origin.http1.ConnectionPool;
 import static java.util.Objects.requireNonNull;
 
+import dev.herdless.origin.OriginSettings;
+import dev.herdless.origin.health.ServerHealth;
+import dev.herdless.origin.http1.ConnectionPool;
+import dev.herdless.origin.http1.OriginConnector;
 import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.EventExecutor;
 import java.util.IdentityHashMap;

@@ -1,9 +1,9 @@
 package dev.herdless.origin.upstream;
 
-import dev.herdless.origin.OriginSettings;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.herdless.origin.Origin.Priority;
+import dev.herdless.origin.OriginSettings;
 import io.netty.util.concurrent.EventExecutor;
 import io.netty.util.concurrent.Future;
 import java.time.Duration;

@@ -1,19 +1,19 @@
 package dev.herdless.origin.upstream;
 
-import dev.herdless.origin.Call;
-import dev.herdless.origin.http1.OriginConnection;
-import dev.herdless.origin.OriginProblems;
-import dev.herdless.origin.Origin;
-import dev.herdless.origin.OriginRequest;
-import dev.herdless.origin.http1.ConnectionPool;
-import dev.herdless.origin.Receiver;
-import dev.herdless.origin.http1.RequestWriter;
 import static java.util.Objects.requireNonNull;
 
 import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
 import dev.herdless.http.Problem;
 import dev.herdless.http.ResponseHead;
+import dev.herdless.origin.Call;
+import dev.herdless.origin.Origin;
+import dev.herdless.origin.OriginProblems;
+import dev.herdless.origin.OriginRequest;
+import dev.herdless.origin.Receiver;
+import dev.herdless.origin.http1.ConnectionPool;
+import dev.herdless.origin.http1.OriginConnection;
+import dev.herdless.origin.http1.RequestWriter;
 import io.netty.buffer.ByteBuf;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.util.concurrent.EventExecutor;

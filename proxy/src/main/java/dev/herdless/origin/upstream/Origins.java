@@ -1,10 +1,9 @@
 package dev.herdless.origin.upstream;
 
-import dev.herdless.origin.health.HealthChecker;
-import dev.herdless.origin.dns.DnsResolver;
 import dev.herdless.origin.Origin;
 import dev.herdless.origin.OriginSettings;
 import dev.herdless.origin.OriginTls;
+import dev.herdless.origin.dns.DnsResolver;
 import dev.herdless.runtime.Clock;
 import dev.herdless.runtime.Transport;
 import io.netty.channel.EventLoopGroup;

@@ -36,7 +36,8 @@ record ServerCheck(HealthChecker checker, Upstream upstream) {
         OriginSettings settings = new OriginSettings(
                 origin.name(), List.of(backend.server()), origin.connectTimeout(), timeout, null, false, null, null);
         Upstream upstream = new Upstream(settings, tls, new ConcurrencyLimiter(() -> 1), network, NOPLogger.NOP_LOGGER);
-        HealthChecker checker = new HealthChecker(check, upstream, backend.health(), network.loops().next());
+        HealthChecker checker = new HealthChecker(
+                check, upstream, backend.health(), network.loops().next());
         checker.start();
         return new ServerCheck(checker, upstream);
     }

@@ -1,21 +1,21 @@
 package dev.herdless.origin.upstream;
 
-import java.time.Duration;
-import dev.herdless.origin.dns.ServerAddresses;
+import static java.util.Objects.requireNonNull;
+
 import dev.herdless.origin.Call;
-import dev.herdless.origin.http1.OriginConnector;
-import dev.herdless.origin.health.ServerHealth;
 import dev.herdless.origin.Origin;
 import dev.herdless.origin.OriginRequest;
 import dev.herdless.origin.OriginSettings;
-import dev.herdless.origin.Receiver;
 import dev.herdless.origin.OriginTls;
-import static java.util.Objects.requireNonNull;
-
+import dev.herdless.origin.Receiver;
+import dev.herdless.origin.dns.ServerAddresses;
+import dev.herdless.origin.health.ServerHealth;
+import dev.herdless.origin.http1.OriginConnector;
 import dev.herdless.origin.upstream.Origins.OriginStatus;
 import dev.herdless.origin.upstream.Origins.ServerStatus;
 import dev.herdless.runtime.Clock;
 import io.netty.util.concurrent.EventExecutor;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;

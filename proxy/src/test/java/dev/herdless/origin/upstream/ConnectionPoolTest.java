@@ -1,10 +1,5 @@
 package dev.herdless.origin.upstream;
 
-import dev.herdless.origin.OriginProblems;
-import dev.herdless.origin.Origin;
-import dev.herdless.origin.OriginRequest;
-import dev.herdless.origin.OriginSettings;
-import dev.herdless.origin.http1.ConnectionPool;
 import static com.github.tomakehurst.wiremock.core.WireMockConfiguration.options;
 import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -13,7 +8,12 @@ import com.github.tomakehurst.wiremock.WireMockServer;
 import com.github.tomakehurst.wiremock.client.WireMock;
 import dev.herdless.http.Body;
 import dev.herdless.http.Problem.Cause;
+import dev.herdless.origin.Origin;
 import dev.herdless.origin.Origin.Priority;
+import dev.herdless.origin.OriginProblems;
+import dev.herdless.origin.OriginRequest;
+import dev.herdless.origin.OriginSettings;
+import dev.herdless.origin.http1.ConnectionPool;
 import dev.herdless.testing.Gate;
 import dev.herdless.testing.OriginResponse;
 import dev.herdless.testing.ReceivedRequest;
@@ -113,7 +113,8 @@ class ConnectionPoolTest extends OriginRig {
         server.on("/dead", OriginResponse.none());
         get("/").status();
 
-        RecordingReceiver heard = send(new OriginRequest(HttpMethod.POST, "/dead", fields(), Body.of(new byte[] {'q'}), 0, true));
+        RecordingReceiver heard =
+                send(new OriginRequest(HttpMethod.POST, "/dead", fields(), Body.of(new byte[] {'q'}), 0, true));
 
         assertThat(heard.problem().cause()).isEqualTo(Cause.CONNECTION_TERMINATED);
         assertThat(server.calls("/dead")).extracting(ReceivedRequest::text).containsExactly("q", "q");

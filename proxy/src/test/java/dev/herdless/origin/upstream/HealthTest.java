@@ -1,16 +1,16 @@
 package dev.herdless.origin.upstream;
 
-import dev.herdless.origin.health.FailureStreak;
-import dev.herdless.origin.OriginProblems;
-import dev.herdless.origin.health.ServerHealth;
-import dev.herdless.origin.OriginSettings;
-import dev.herdless.origin.OriginTls;
 import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.http.Problem;
 import dev.herdless.http.Problem.Cause;
+import dev.herdless.origin.OriginProblems;
+import dev.herdless.origin.OriginSettings;
 import dev.herdless.origin.OriginSettings.HealthCheck;
+import dev.herdless.origin.OriginTls;
+import dev.herdless.origin.health.FailureStreak;
+import dev.herdless.origin.health.ServerHealth;
 import dev.herdless.origin.upstream.Origins.ServerStatus;
 import dev.herdless.testing.Gate;
 import dev.herdless.testing.OriginResponse;
@@ -58,7 +58,8 @@ class HealthTest extends OriginRig {
         use(server, second);
         Gate gate = new Gate();
         server.raw("/load", (request, wire) -> gate.pass());
-        List<RecordingReceiver> load = IntStream.range(0, 200).mapToObj(i -> get("/load")).toList();
+        List<RecordingReceiver> load =
+                IntStream.range(0, 200).mapToObj(i -> get("/load")).toList();
         gate.awaitArrivals(1);
 
         server.stop();
@@ -247,7 +248,11 @@ class HealthTest extends OriginRig {
         Queue<SubstituteLoggingEvent> events = new ConcurrentLinkedQueue<>();
         OriginSettings settings = settings(at(server));
         origin = new Upstream(
-                settings, OriginTls.of(settings), new ConcurrencyLimiter(() -> 1), network, new SubstituteLogger("", events, false));
+                settings,
+                OriginTls.of(settings),
+                new ConcurrencyLimiter(() -> 1),
+                network,
+                new SubstituteLogger("", events, false));
         server.stop();
         IntStream.range(0, 20).forEach(i -> get("/").problem());
         server.restart();

@@ -1,13 +1,13 @@
 package dev.herdless.origin.upstream;
 
-import dev.herdless.origin.dns.ServerAddresses;
-import dev.herdless.origin.http1.ConnectionPool;
 import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.http.Problem.Cause;
-import dev.herdless.origin.upstream.FakeNameServer.Mood;
 import dev.herdless.origin.OriginSettings.Server;
+import dev.herdless.origin.dns.ServerAddresses;
+import dev.herdless.origin.http1.ConnectionPool;
+import dev.herdless.origin.upstream.FakeNameServer.Mood;
 import io.netty.util.NetUtil;
 import java.net.InetAddress;
 import java.util.List;

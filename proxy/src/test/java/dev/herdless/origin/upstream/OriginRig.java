@@ -1,17 +1,17 @@
 package dev.herdless.origin.upstream;
 
-import dev.herdless.origin.dns.DnsResolver;
-import dev.herdless.origin.Origin;
-import dev.herdless.origin.OriginRequest;
-import dev.herdless.origin.OriginSettings;
-import dev.herdless.origin.http1.ConnectionPool;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.herdless.http.Body;
 import dev.herdless.http.Fields;
+import dev.herdless.origin.Origin;
 import dev.herdless.origin.Origin.Priority;
+import dev.herdless.origin.OriginRequest;
+import dev.herdless.origin.OriginSettings;
 import dev.herdless.origin.OriginSettings.HealthCheck;
 import dev.herdless.origin.OriginSettings.Server;
+import dev.herdless.origin.dns.DnsResolver;
+import dev.herdless.origin.http1.ConnectionPool;
 import dev.herdless.origin.upstream.Origins.OriginStatus;
 import dev.herdless.runtime.Clock;
 import dev.herdless.runtime.Transport;
@@ -65,7 +65,8 @@ abstract class OriginRig {
     Path ca;
     Consumer<DnsNameResolverBuilder> dns = builder -> {};
 
-    final Network network = new Network(transport, loops, clock, new DnsResolver(transport, builder -> dns.accept(builder)));
+    final Network network =
+            new Network(transport, loops, clock, new DnsResolver(transport, builder -> dns.accept(builder)));
     final Origins origins = new Origins(network, liveNodes::get);
     Origin origin;
 

@@ -1,6 +1,5 @@
 package dev.herdless.origin.upstream;
 
-import dev.herdless.origin.Origin;
 import static dev.herdless.testing.OriginResponse.ok;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -8,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import dev.herdless.http.Problem.Cause;
+import dev.herdless.origin.Origin;
 import dev.herdless.origin.OriginSettings.Server;
 import dev.herdless.testing.ScriptedOrigin;
 import java.io.IOException;

@@ -1,15 +1,15 @@
 package dev.herdless.origin.upstream;
 
-import dev.herdless.origin.Call;
-import dev.herdless.origin.Origin;
-import dev.herdless.origin.OriginRequest;
-import dev.herdless.origin.Receiver;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.http.Fields;
 import dev.herdless.http.Problem;
 import dev.herdless.http.ResponseHead;
+import dev.herdless.origin.Call;
+import dev.herdless.origin.Origin;
+import dev.herdless.origin.OriginRequest;
+import dev.herdless.origin.Receiver;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.EventLoop;

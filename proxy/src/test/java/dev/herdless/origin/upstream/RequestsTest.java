@@ -1,12 +1,12 @@
 package dev.herdless.origin.upstream;
 
-import dev.herdless.origin.OriginProblems;
-import dev.herdless.origin.OriginRequest;
 import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.http.Body;
 import dev.herdless.http.Request;
+import dev.herdless.origin.OriginProblems;
+import dev.herdless.origin.OriginRequest;
 import dev.herdless.testing.Gate;
 import dev.herdless.testing.OriginResponse;
 import dev.herdless.testing.ReceivedRequest;
@@ -162,7 +162,8 @@ class RequestsTest extends OriginRig {
             wire.write(wire.in().readNBytes(1)).write(wire.in().readNBytes(1));
         });
 
-        RecordingReceiver heard = upload("/duplex", 2).write("a").awaitText("a").write("b").finish();
+        RecordingReceiver heard =
+                upload("/duplex", 2).write("a").awaitText("a").write("b").finish();
 
         assertThat(heard.text()).isEqualTo("ab");
     }

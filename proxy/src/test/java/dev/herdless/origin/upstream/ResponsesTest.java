@@ -1,11 +1,11 @@
 package dev.herdless.origin.upstream;
 
-import dev.herdless.origin.Call;
-import dev.herdless.origin.OriginProblems;
 import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.http.Problem.Cause;
+import dev.herdless.origin.Call;
+import dev.herdless.origin.OriginProblems;
 import dev.herdless.testing.Gate;
 import dev.herdless.testing.OriginResponse;
 import io.netty.handler.codec.http.HttpMethod;

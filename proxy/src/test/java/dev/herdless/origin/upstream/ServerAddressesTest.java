@@ -1,17 +1,17 @@
 package dev.herdless.origin.upstream;
 
-import dev.herdless.origin.dns.ServerAddresses;
-import dev.herdless.origin.dns.DnsQueries;
-import dev.herdless.origin.health.ServerHealth;
-import dev.herdless.origin.http1.ConnectionPool;
 import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.herdless.http.Problem.Cause;
-import dev.herdless.origin.upstream.FakeNameServer.Mood;
 import dev.herdless.origin.OriginSettings.Server;
+import dev.herdless.origin.dns.DnsQueries;
+import dev.herdless.origin.dns.ServerAddresses;
+import dev.herdless.origin.health.ServerHealth;
+import dev.herdless.origin.http1.ConnectionPool;
+import dev.herdless.origin.upstream.FakeNameServer.Mood;
 import dev.herdless.testing.ScriptedOrigin;
 import io.netty.util.NetUtil;
 import java.io.IOException;
