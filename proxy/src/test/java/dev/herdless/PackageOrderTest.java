@@ -30,6 +30,11 @@ class PackageOrderTest {
             cache
             warm
 
+            insight.text
+            insight.advice
+            insight.shadow
+            insight.metrics
+            insight.log
             insight
 
             server.connection

@@ -19,8 +19,8 @@ import dev.herdless.http.Targets;
 import dev.herdless.http.Url;
 import dev.herdless.insight.Explainer;
 import dev.herdless.insight.Insight;
-import dev.herdless.insight.Metrics;
 import dev.herdless.insight.Report;
+import dev.herdless.insight.metrics.Metrics;
 import dev.herdless.origin.upstream.Origins;
 import dev.herdless.policy.RouteOverride;
 import dev.herdless.warm.WarmJob;
@@ -80,14 +80,14 @@ public final class AdminApi {
 
     List<Endpoint> endpoints() {
         Stream<Endpoint> calls = Stream.of(
-                Endpoint.get("/healthz", PROBE, () -> Answer.text(200, "ok")),
+                Endpoint.get("/healthz", PROBE, () -> AdminResponse.text(200, "ok")),
                 Endpoint.get("/readyz", PROBE, this::readiness),
                 Endpoint.get("/metrics", OPEN, this::metrics),
                 Endpoint.get("/stats", GUARDED, this::stats),
                 Endpoint.get(
                         "/config",
                         GUARDED,
-                        () -> Answer.json(200, node.settings().describe())),
+                        () -> AdminResponse.json(200, node.settings().describe())),
                 Endpoint.post("/purge", this::purge),
                 Endpoint.post("/override", this::override),
                 Endpoint.post("/warm", this::warm),
@@ -101,30 +101,32 @@ public final class AdminApi {
         return node.settings().admin().token();
     }
 
-    private Answer readiness() {
-        return node.isReady() ? Answer.text(200, "ready") : Answer.text(503, "not ready");
+    private AdminResponse readiness() {
+        return node.isReady() ? AdminResponse.text(200, "ready") : AdminResponse.text(503, "not ready");
     }
 
-    private Answer metrics() {
-        return Answer.of(
-                200, Metrics.CONTENT_TYPE, Metrics.scrape(insight, cache.stats(), origins.status(), fleet.status()));
+    private AdminResponse metrics() {
+        return AdminResponse.of(
+                200,
+                Metrics.CONTENT_TYPE,
+                Metrics.scrape(insight.metrics(), cache.stats(), origins.status(), fleet.status()));
     }
 
-    private Answer stats() {
+    private AdminResponse stats() {
         List<Overridden> overrides = cache.overrides().stream()
                 .map(order -> new Overridden(
                         order.route(),
                         order.mode().name().toLowerCase(Locale.ROOT),
                         order.duration().toSeconds()))
                 .toList();
-        return Answer.json(
+        return AdminResponse.json(
                 200,
                 new Stats(
                         node.isReady(), insight.report(), cache.stats(), overrides, origins.status(), fleet.status()));
     }
 
-    private CompletionStage<Answer> purge(byte[] body) {
-        Json order = Json.read(body, "urls", "prefixes", "tags", "all", "soft");
+    private CompletionStage<AdminResponse> purge(byte[] body) {
+        JsonBody order = JsonBody.read(body, "urls", "prefixes", "tags", "all", "soft");
         return checked(() -> cache.purge(
                         order.texts("urls"),
                         order.texts("prefixes"),
@@ -137,13 +139,13 @@ public final class AdminApi {
                 });
     }
 
-    private CompletionStage<Answer> override(byte[] body) {
-        Json order = Json.read(body, "route", "mode", "for");
+    private CompletionStage<AdminResponse> override(byte[] body) {
+        JsonBody order = JsonBody.read(body, "route", "mode", "for");
         RouteOverride.Mode mode = switch (order.text("mode")) {
             case "freeze" -> RouteOverride.Mode.FREEZE;
             case "pass" -> RouteOverride.Mode.PASS;
             case "off" -> RouteOverride.Mode.OFF;
-            default -> throw new Refusal(400, "The field \"mode\" must be freeze, pass or off.");
+            default -> throw new ApiException(400, "The field \"mode\" must be freeze, pass or off.");
         };
         Duration duration = mode == RouteOverride.Mode.OFF
                 ? Duration.ZERO
@@ -153,12 +155,12 @@ public final class AdminApi {
     }
 
     /** Every URL is checked before any is fetched. */
-    private CompletionStage<Answer> warm(byte[] body) {
-        Json order = Json.read(body, "urls", "pin", "headers");
+    private CompletionStage<AdminResponse> warm(byte[] body) {
+        JsonBody order = JsonBody.read(body, "urls", "pin", "headers");
         List<String> urls = order.texts("urls");
         boolean pin = order.flag("pin");
         if (urls.isEmpty() || urls.size() > MAX_WARMED) {
-            throw new Refusal(400, "The field \"urls\" must list 1 to " + MAX_WARMED + " URLs.");
+            throw new ApiException(400, "The field \"urls\" must list 1 to " + MAX_WARMED + " URLs.");
         }
         Map<String, String> headers = order.textsByName("headers");
         List<Request> requests = urls.stream().map(url -> toWarm(url, headers)).toList();
@@ -169,27 +171,27 @@ public final class AdminApi {
                         .toCompletableFuture())
                 .toList();
         return CompletableFuture.allOf(results.toArray(CompletableFuture[]::new))
-                .thenApply(done -> Answer.json(
+                .thenApply(done -> AdminResponse.json(
                         200,
                         Map.of(
                                 "results",
                                 results.stream().map(CompletableFuture::join).toList())));
     }
 
-    private Answer explain(byte[] body) {
-        Json question = Json.read(body, "url", "method", "headers");
+    private AdminResponse explain(byte[] body) {
+        JsonBody question = JsonBody.read(body, "url", "method", "headers");
         String name = question.text("method", "GET").toUpperCase(Locale.ROOT);
         HttpMethod method = checked("method: ", () -> HttpMethod.valueOf(name));
         Request request = request(method, insight.asLatelyAsked(question.text("url")), question.textsByName("headers"));
-        return Answer.json(200, Explainer.explain(cache, insight, request));
+        return AdminResponse.json(200, Explainer.explain(cache, insight, request));
     }
 
-    private Answer reload() {
+    private AdminResponse reload() {
         try {
             Lifecycle.Reloaded reloaded = node.reload();
-            return Answer.json(200, new ReloadResult(true, reloaded.needsRestart(), reloaded.coldRoutes()));
+            return AdminResponse.json(200, new ReloadResult(true, reloaded.needsRestart(), reloaded.coldRoutes()));
         } catch (SettingsException | IllegalArgumentException refused) {
-            throw new Refusal(422, "The old settings stay.\n" + refused.getMessage());
+            throw new ApiException(422, "The old settings stay.\n" + refused.getMessage());
         }
     }
 
@@ -200,7 +202,7 @@ public final class AdminApi {
     private static Request toWarm(String url, Map<String, String> headers) {
         Request request = request(HttpMethod.GET, url, headers);
         if (WarmJob.hostOf(Url.parse(url), headers).isEmpty()) {
-            throw new Refusal(400, "\"" + Targets.redact(url) + "\" " + WarmJob.NEEDS_HOST);
+            throw new ApiException(400, "\"" + Targets.redact(url) + "\" " + WarmJob.NEEDS_HOST);
         }
         return request;
     }
@@ -211,8 +213,8 @@ public final class AdminApi {
                 Targets.redact(url), warmed.isStored(), warmed.status(), reason == null ? null : reason.token());
     }
 
-    private static Answer answer(Receipt receipt) {
-        return Answer.json(
+    private static AdminResponse answer(Receipt receipt) {
+        return AdminResponse.json(
                 receipt.isComplete() ? 200 : 503,
                 new Confirmation(receipt.nodes(), receipt.applied(), receipt.missing()));
     }
@@ -226,7 +228,7 @@ public final class AdminApi {
         try {
             return step.get();
         } catch (IllegalArgumentException wrong) {
-            throw new Refusal(400, about + wrong.getMessage());
+            throw new ApiException(400, about + wrong.getMessage());
         }
     }
 }

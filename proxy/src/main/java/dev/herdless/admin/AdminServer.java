@@ -27,8 +27,8 @@ public final class AdminServer implements AutoCloseable {
     /** @throws IOException if it cannot listen there */
     public AdminServer(InetSocketAddress listen, Transport transport, AdminApi api) throws IOException {
         boolean loopback = listen.getAddress().isLoopbackAddress();
-        Supplier<Guard> guard = () -> new Guard(api.token(), loopback);
-        Dispatcher dispatcher = new Dispatcher(api.endpoints(), guard, worker);
+        Supplier<AccessCheck> guard = () -> new AccessCheck(api.token(), loopback);
+        EndpointDispatcher dispatcher = new EndpointDispatcher(api.endpoints(), guard, worker);
         loop = transport.newLoops("herdless-admin", 1);
         ChannelFuture bound = new ServerBootstrap()
                 .group(loop)
@@ -37,7 +37,7 @@ public final class AdminServer implements AutoCloseable {
                 .childHandler(new ChannelInitializer<Channel>() {
                     @Override
                     protected void initChannel(Channel channel) {
-                        Connection.serve(channel, dispatcher, guard);
+                        AdminConnection.serve(channel, dispatcher, guard);
                     }
                 })
                 .bind(listen)

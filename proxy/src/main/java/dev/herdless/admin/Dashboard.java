@@ -27,7 +27,7 @@ final class Dashboard {
     private static Endpoint file(String path, String resource, String contentType) {
         return Endpoint.get(path, Endpoint.Access.OPEN, () -> {
             try (InputStream in = requireNonNull(Dashboard.class.getResourceAsStream(resource), resource)) {
-                return Answer.of(200, contentType, in.readAllBytes());
+                return AdminResponse.of(200, contentType, in.readAllBytes());
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }

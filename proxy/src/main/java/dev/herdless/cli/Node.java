@@ -14,7 +14,7 @@ import dev.herdless.fleet.LoneFleet;
 import dev.herdless.fleet.redis.RedisFleet;
 import dev.herdless.fleet.redis.RedisSettings;
 import dev.herdless.insight.Insight;
-import dev.herdless.insight.LogSink;
+import dev.herdless.insight.log.LogSink;
 import dev.herdless.origin.Origin;
 import dev.herdless.origin.upstream.Origins;
 import dev.herdless.runtime.Clock;

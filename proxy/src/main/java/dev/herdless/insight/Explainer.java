@@ -5,6 +5,8 @@ import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Reason;
 import dev.herdless.http.Request;
 import dev.herdless.http.ResponseHead;
+import dev.herdless.insight.text.Display;
+import dev.herdless.insight.text.ReasonText;
 import dev.herdless.policy.Admission;
 import dev.herdless.policy.CallerCredentials;
 import dev.herdless.policy.Freshness;
@@ -63,7 +65,7 @@ public final class Explainer {
                 ? cache.inspect(route, cacheable, request)
                 : null;
         CacheEntry copy = seen == null ? null : seen.copy();
-        Refused refused = copy == null ? insight.analyst().lastRefusal(route, key) : null;
+        UnstoredResponse refused = copy == null ? insight.analyst().lastRefusal(route, key) : null;
 
         Reason reason = isPassedByOverride(cache)
                 ? Reason.OVERRIDE
@@ -79,7 +81,7 @@ public final class Explainer {
     }
 
     /** Why the key has no entry, if what this node has seen tells. */
-    private @Nullable Reason lately(Cache.Inspection seen, @Nullable Refused refused) {
+    private @Nullable Reason lately(Cache.Inspection seen, @Nullable UnstoredResponse refused) {
         if (seen.failing()) {
             return Reason.ORIGIN_ERROR;
         }
@@ -125,14 +127,14 @@ public final class Explainer {
             @Nullable Key key,
             Explanation.@Nullable Entry entry,
             Explanation.@Nullable Refusal lastRefusal) {
-        Remedy remedy = reason == null ? null : Remedy.of(reason, route, request);
+        ReasonText remedy = reason == null ? null : ReasonText.of(reason, route, request);
         return new Explanation(
                 route.name(),
                 route.origin().name(),
                 remedy == null,
                 remedy == null ? "" : remedy.reason().token(),
                 remedy == null ? "" : remedy.header(),
-                remedy == null ? howLong() : remedy.why() + Shown.placeOf(remedy.fix(), route, routeCount),
+                remedy == null ? howLong() : remedy.why() + Display.placeOf(remedy.fix(), route, routeCount),
                 remedy == null ? "" : remedy.fix(),
                 key == null ? null : parts(key),
                 entry,
@@ -146,7 +148,7 @@ public final class Explainer {
             return body + "It is stored only if the origin gives it a lifetime, as with Cache-Control: max-age."
                     + " A ttl on the route would give one to the rest.";
         }
-        String lifetime = Shown.duration(ttl.toMillis());
+        String lifetime = Display.duration(ttl.toMillis());
         return body
                 + (route.lifetimes().ignoreOriginCacheControl()
                         ? "It stays fresh for " + lifetime + ", whatever the origin's Cache-Control says."
@@ -163,8 +165,8 @@ public final class Explainer {
                 .distinct()
                 .sorted()
                 .toList();
-        String url = Shown.site(key) + Shown.url(route, key, request);
-        return new Explanation.KeyParts(url, Shown.word(key.audience()), headers);
+        String url = Display.site(key) + Display.url(route, key, request);
+        return new Explanation.KeyParts(url, Display.word(key.audience()), headers);
     }
 
     private Explanation.Entry entry(CacheEntry copy, long nowMillis) {

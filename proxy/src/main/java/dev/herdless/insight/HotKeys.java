@@ -3,6 +3,8 @@ package dev.herdless.insight;
 import com.github.benmanes.caffeine.cache.Cache;
 import dev.herdless.http.Digest;
 import dev.herdless.http.Request;
+import dev.herdless.insight.advice.EarlyRefreshModel;
+import dev.herdless.insight.text.Display;
 import dev.herdless.policy.Freshness;
 import dev.herdless.policy.Route;
 import dev.herdless.store.Envelope;
@@ -45,12 +47,12 @@ final class HotKeys {
             }
             double left = (freshness.freshUntilMillis() - nowMillis) / 1e3;
             double beta = route.isStrict() ? 0 : route.lifetimes().beta();
-            double lead = RefreshOdds.of(rate, freshness).leadSeconds(beta);
+            double lead = EarlyRefreshModel.of(rate, freshness).leadSeconds(beta);
             return new Report.HotKey(url, route.name(), tags, rate, left, Math.max(0, left - lead));
         }
     }
 
-    private final Cache<Digest, Heat> keys = KeyNotes.bounded(TRACKED);
+    private final Cache<Digest, Heat> keys = PerKeyState.bounded(TRACKED);
 
     /** @return the key's requests per second */
     double add(Route route, Request request, Envelope envelope, int weight, long atMillis) {
@@ -58,10 +60,10 @@ final class HotKeys {
         Heat before = keys.getIfPresent(digest);
         Heat heat = new Heat(
                 route,
-                before == null ? Shown.url(route, envelope.key(), request) : before.url,
+                before == null ? Display.url(route, envelope.key(), request) : before.url,
                 envelope.tags().stream()
                         .limit(SHOWN_TAGS)
-                        .map(tag -> Shown.cut(tag, MAX_TAG_LENGTH))
+                        .map(tag -> Display.cut(tag, MAX_TAG_LENGTH))
                         .toList(),
                 envelope.freshness(),
                 before == null ? atMillis : before.firstMillis,

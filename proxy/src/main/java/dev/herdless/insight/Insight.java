@@ -5,6 +5,11 @@ import dev.herdless.cache.CacheListener.Outcome;
 import dev.herdless.cache.CacheListener.Shadowed;
 import dev.herdless.cache.fill.FetchListener.Fetched;
 import dev.herdless.http.Request;
+import dev.herdless.insight.log.AccessLog;
+import dev.herdless.insight.log.LogSink;
+import dev.herdless.insight.metrics.Metrics;
+import dev.herdless.insight.metrics.NodeEvents;
+import dev.herdless.insight.metrics.RouteCounts;
 import dev.herdless.policy.Key;
 import dev.herdless.policy.Route;
 import dev.herdless.policy.Routes;
@@ -17,17 +22,17 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The cache's listener. On the event loops it only adds to counters and queues a few samples; {@link Analyst} studies
+ * The cache's listener. On the event loops it only adds to counters and queues a few samples; {@link SampleAnalyzer} studies
  * those on a thread of its own.
  */
 public final class Insight implements CacheListener, AutoCloseable {
     /** Never changed once published. A request that began before a reload still has its old route. */
     @SuppressWarnings("IdentityHashMapUsage")
-    private record Watches(IdentityHashMap<Route, RouteWatch> byRoute, Map<String, RouteWatch> byName) {}
+    private record Watches(IdentityHashMap<Route, RouteSampler> byRoute, Map<String, RouteSampler> byName) {}
 
     private final Clock clock;
-    private final Analyst analyst;
-    private final Events events = new Events();
+    private final SampleAnalyzer analyst;
+    private final NodeEvents events = new NodeEvents();
     private final AtomicInteger sampledRoutes = new AtomicInteger();
     private volatile Watches watches = new Watches(new IdentityHashMap<>(), Map.of());
     private volatile @Nullable AccessLog accessLog;
@@ -35,18 +40,18 @@ public final class Insight implements CacheListener, AutoCloseable {
 
     public Insight(Clock clock) {
         this.clock = clock;
-        this.analyst = new Analyst(clock);
+        this.analyst = new SampleAnalyzer(clock);
     }
 
     /** At the start and after each reload. A route keeps its counts for as long as it keeps its name. */
     public synchronized void configure(Routes routes, LogSink sink) {
         Watches next = new Watches(new IdentityHashMap<>(), new HashMap<>());
         for (Route route : routes.all()) {
-            RouteWatch kept = watches.byName.get(route.name());
+            RouteSampler kept = watches.byName.get(route.name());
             next.byRoute.put(
                     route,
                     next.byName.computeIfAbsent(
-                            route.name(), name -> kept == null ? new RouteWatch(sampledRoutes) : kept));
+                            route.name(), name -> kept == null ? new RouteSampler(sampledRoutes) : kept));
         }
         analyst.configure(routes, next.byName);
         watches = next;
@@ -62,7 +67,7 @@ public final class Insight implements CacheListener, AutoCloseable {
 
     @Override
     public void answered(Outcome outcome) {
-        RouteWatch watch = watch(outcome.route());
+        RouteSampler watch = watch(outcome.route());
         if (watch != null) {
             watch.counters().count(outcome);
             int weight = watch.drawWeight();
@@ -78,7 +83,7 @@ public final class Insight implements CacheListener, AutoCloseable {
 
     @Override
     public void fetched(Fetched fetched) {
-        RouteWatch watch = watch(fetched.route());
+        RouteSampler watch = watch(fetched.route());
         if (watch != null) {
             watch.counters().count(fetched);
         }
@@ -99,7 +104,7 @@ public final class Insight implements CacheListener, AutoCloseable {
         events.purged(purge);
     }
 
-    public Events events() {
+    public NodeEvents events() {
         return events;
     }
 
@@ -111,6 +116,11 @@ public final class Insight implements CacheListener, AutoCloseable {
     /** Takes in all that has been heard so far. Not for an event loop that serves clients. */
     public Report report() {
         return analyst.report();
+    }
+
+    /** The values for one scrape. Like {@link #report}, it must not be called on an event loop that serves clients. */
+    public Metrics.Snapshot metrics() {
+        return new Metrics.Snapshot(tallies(), events, analyst.advice(), droppedLogLines(), analyst.droppedSamples());
     }
 
     @Override
@@ -126,27 +136,27 @@ public final class Insight implements CacheListener, AutoCloseable {
         return clock;
     }
 
-    Analyst analyst() {
+    SampleAnalyzer analyst() {
         return analyst;
     }
 
     /** By the names of the routes in force. */
-    Map<String, Tally> tallies() {
-        Map<String, Tally> tallies = new HashMap<>();
+    private Map<String, RouteCounts> tallies() {
+        Map<String, RouteCounts> tallies = new HashMap<>();
         watches.byName.forEach(
                 (name, watch) -> tallies.put(name, watch.counters().read()));
         return tallies;
     }
 
-    long droppedLogLines() {
+    private long droppedLogLines() {
         AccessLog log = accessLog;
         return log == null ? 0 : log.droppedLines();
     }
 
     /** Null once a reload has removed the route. */
-    private @Nullable RouteWatch watch(Route route) {
+    private @Nullable RouteSampler watch(Route route) {
         Watches now = watches;
-        RouteWatch watch = now.byRoute.get(route);
+        RouteSampler watch = now.byRoute.get(route);
         return watch != null ? watch : now.byName.get(route.name());
     }
 }

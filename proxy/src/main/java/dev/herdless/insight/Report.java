@@ -2,6 +2,12 @@ package dev.herdless.insight;
 
 import dev.herdless.cache.fill.FetchListener.Trigger;
 import dev.herdless.http.Reason;
+import dev.herdless.insight.advice.Advice;
+import dev.herdless.insight.metrics.LatencyHistogram;
+import dev.herdless.insight.metrics.RequestResult;
+import dev.herdless.insight.metrics.RouteCounts;
+import dev.herdless.insight.shadow.ShadowReport;
+import dev.herdless.insight.text.Display;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -34,9 +40,9 @@ public record Report(
             double p99Millis,
             long refreshesUnchanged,
             long refreshesChanged) {
-        static Counts of(Tally tally) {
+        static Counts of(RouteCounts tally) {
             Map<String, Long> results = new LinkedHashMap<>();
-            for (Result result : Result.values()) {
+            for (RequestResult result : RequestResult.values()) {
                 results.put(result.label(), tally.requests(result));
             }
             Map<String, Long> notCached = new LinkedHashMap<>();
@@ -47,7 +53,7 @@ public record Report(
             }
             Map<String, Long> triggers = new LinkedHashMap<>();
             for (Trigger trigger : Trigger.values()) {
-                triggers.put(Shown.word(trigger), tally.originCalls(trigger));
+                triggers.put(Display.word(trigger), tally.originCalls(trigger));
             }
             return new Counts(
                     tally.requests(),
@@ -67,12 +73,12 @@ public record Report(
 
     /** A latency is 0 if there was nothing to measure. */
     public record Point(Map<String, Long> perSecond, float p50Millis, float p99Millis, float originMillis) {
-        static Point of(Tally change, long elapsedMillis) {
+        static Point of(RouteCounts change, long elapsedMillis) {
             Map<String, Long> perSecond = new LinkedHashMap<>();
-            for (Result result : Result.values()) {
+            for (RequestResult result : RequestResult.values()) {
                 perSecond.put(result.label(), Math.round(change.requests(result) * 1e3 / elapsedMillis));
             }
-            Latencies latencies = change.requestLatencies();
+            LatencyHistogram latencies = change.requestLatencies();
             return new Point(
                     perSecond, (float) latencies.quantileMillis(0.5), (float) latencies.quantileMillis(0.99), (float)
                             change.originLatencies().meanMillis());
@@ -85,27 +91,7 @@ public record Report(
             String mode,
             boolean strict,
             Counts counts,
-            @Nullable Shadow shadow) {}
-
-    /**
-     * What {@code mode: cache} would have done since the route got its present settings.
-     *
-     * @param outOfDateHits hits whose body was not the one that the origin gave just then
-     * @param callers per_caller, unclear, shared, or unknown while no key has had two callers
-     * @param perCallerKeys keys that gave different bodies to different callers
-     * @param unclearKeys keys that never gave two callers the same body, with no sign of why
-     * @param examples URLs of a few such keys
-     */
-    public record Shadow(
-            long requests,
-            long hits,
-            double hitRatio,
-            double originSecondsSaved,
-            long outOfDateHits,
-            String callers,
-            long perCallerKeys,
-            long unclearKeys,
-            List<String> examples) {}
+            @Nullable ShadowReport shadow) {}
 
     /** The rate and the time to refresh are estimates. The times are null for a pinned entry. */
     public record HotKey(

@@ -217,7 +217,7 @@ class AdminApiTest {
 
     @Test
     void aBodyOverTheLimitIsRefusedAndTheConnectionGoesOn() {
-        int size = Connection.MAX_BODY_BYTES + 1;
+        int size = AdminConnection.MAX_BODY_BYTES + 1;
 
         String answers = stage.start(ROUTES)
                 .adminRaw("POST /purge HTTP/1.1\r\nContent-Length: " + size + "\r\n\r\n" + " ".repeat(size)

@@ -1,0 +1,83 @@
+package dev.herdless.admin;
+
+import dev.herdless.http.Digest;
+import dev.herdless.http.Syntax;
+import dev.herdless.http.Url;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaders;
+import io.netty.util.NetUtil;
+import java.net.InetAddress;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * Who may make the calls that are not open.
+ *
+ * @param token empty if none is set
+ * @param loopback whether only this machine can reach the listener
+ */
+record AccessCheck(String token, boolean loopback) {
+    private static final Set<String> OWN_SITE = Set.of("same-origin", "none");
+    private static final List<String> ADDED_BY_PROXIES = List.of("Via", "Forwarded", "X-Forwarded-For", "X-Real-IP");
+
+    boolean admits(HttpHeaders headers) {
+        try {
+            check(headers);
+            return true;
+        } catch (ApiException refused) {
+            return false;
+        }
+    }
+
+    /** @throws Refusal if this caller may not */
+    void check(HttpHeaders headers) {
+        if (!token.isEmpty()) {
+            checkToken(headers.get(HttpHeaderNames.AUTHORIZATION, ""));
+            return;
+        }
+        if (!loopback) {
+            throw new ApiException(
+                    403,
+                    "Other machines can reach the admin listener, so this call needs a token."
+                            + " Set HERDLESS_ADMIN_TOKEN or admin.token.");
+        }
+        if (ADDED_BY_PROXIES.stream().anyMatch(headers::contains)) {
+            throw new ApiException(
+                    403,
+                    "This call came through a proxy, so it needs a token. Set HERDLESS_ADMIN_TOKEN or admin.token.");
+        }
+        // Any page in a browser on this machine can send requests to loopback. Browsers say which site asks; a page
+        // that points its own name at 127.0.0.1 (DNS rebinding) still has that name in Host.
+        String host = headers.get(HttpHeaderNames.HOST, "localhost");
+        if (!isLoopback(Url.hostName(host))) {
+            throw new ApiException(403, "With no admin token set, call this as localhost or 127.0.0.1.");
+        }
+        String own = "http://" + host;
+        if (!headers.get(HttpHeaderNames.ORIGIN, own).equalsIgnoreCase(own)
+                || !OWN_SITE.contains(headers.get("Sec-Fetch-Site", "none"))) {
+            throw new ApiException(403, "A page of another site may not call the admin API.");
+        }
+    }
+
+    /** Digests are compared, and wholly, so the time tells nothing of the token or of its length. */
+    private void checkToken(String authorization) {
+        if (!Syntax.before(authorization, ' ').equalsIgnoreCase("Bearer")) {
+            throw new ApiException(401, "This call needs the admin token, as Authorization: Bearer TOKEN.");
+        }
+        Digest given = Digest.of(Syntax.after(authorization, ' ').strip());
+        Digest right = Digest.of(token);
+        if (((given.high() ^ right.high()) | (given.low() ^ right.low())) != 0) {
+            throw new ApiException(401, "The admin token is wrong.");
+        }
+    }
+
+    private static boolean isLoopback(String hostName) {
+        InetAddress literal = NetUtil.createInetAddressFromIpAddressString(hostName);
+        return literal == null ? hostName.equalsIgnoreCase("localhost") : literal.isLoopbackAddress();
+    }
+
+    @Override
+    public String toString() {
+        return "AccessCheck";
+    }
+}

@@ -1,0 +1,71 @@
+package dev.herdless.admin;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.herdless.http.Problem;
+import dev.herdless.http.Syntax;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.handler.codec.http.FullHttpRequest;
+import io.netty.handler.codec.http.HttpMethod;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Takes a request past the guard to its endpoint, and makes an answer of whatever goes wrong. */
+final class EndpointDispatcher {
+    private static final Logger LOG = LoggerFactory.getLogger(EndpointDispatcher.class);
+
+    private final Map<String, Endpoint> endpoints;
+    private final Supplier<AccessCheck> guard;
+    private final Executor worker;
+
+    EndpointDispatcher(List<Endpoint> endpoints, Supplier<AccessCheck> guard, Executor worker) {
+        this.endpoints = endpoints.stream().collect(Collectors.toMap(Endpoint::path, endpoint -> endpoint));
+        this.guard = guard;
+        this.worker = worker;
+    }
+
+    /** The request may be released once this returns. */
+    CompletionStage<AdminResponse> answer(FullHttpRequest request) {
+        return completedFuture(request).thenCompose(this::dispatch).exceptionally(EndpointDispatcher::failed);
+    }
+
+    private CompletionStage<AdminResponse> dispatch(FullHttpRequest request) {
+        if (request.decoderResult().isFailure()) {
+            throw new ApiException(400, "This is not an HTTP/1.1 request, or its head is too large.");
+        }
+        Endpoint endpoint = endpoints.get(Syntax.before(request.uri(), '?'));
+        if (endpoint == null) {
+            throw new ApiException(
+                    404, "The admin API has no such path. Requests to be cached go to the proxy's port.");
+        }
+        HttpMethod method = request.method().equals(HttpMethod.HEAD) ? HttpMethod.GET : request.method();
+        if (!method.equals(endpoint.method())) {
+            String allowed = endpoint.method().equals(HttpMethod.GET) ? "GET, HEAD" : "POST";
+            return completedFuture(new ApiException(405, "Call " + endpoint.path() + " with " + endpoint.method() + ".")
+                    .answer()
+                    .with("Allow", allowed));
+        }
+        if (endpoint.access() == Endpoint.Access.GUARDED) {
+            guard.get().check(request.headers());
+        }
+        return completedFuture(ByteBufUtil.getBytes(request.content()))
+                .thenComposeAsync(
+                        endpoint.action(), endpoint.access() == Endpoint.Access.PROBE ? Runnable::run : worker);
+    }
+
+    private static AdminResponse failed(Throwable failure) {
+        Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
+        if (cause instanceof ApiException refusal) {
+            return refusal.answer();
+        }
+        LOG.error("A call to the admin API failed", cause);
+        return AdminResponse.of(new Problem(Problem.Cause.PROXY_INTERNAL_ERROR, "The call failed; the log says why."));
+    }
+}

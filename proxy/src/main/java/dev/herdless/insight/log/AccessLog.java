@@ -1,0 +1,168 @@
+package dev.herdless.insight.log;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import dev.herdless.cache.CacheListener.Outcome;
+import dev.herdless.http.Header;
+import dev.herdless.http.Reason;
+import dev.herdless.http.Request;
+import dev.herdless.http.Targets;
+import dev.herdless.insight.metrics.RequestResult;
+import dev.herdless.insight.text.Display;
+import dev.herdless.runtime.Clock;
+import dev.herdless.runtime.DroppingQueue;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.io.IOException;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One JSON line for each request. Event loops only queue the values; a thread of its own formats and writes them, so
+ * a slow disk or a stuck pipe costs lines and never a client's time.
+ */
+public final class AccessLog implements AutoCloseable {
+    static final int MAX_WAITING_LINES = 32_768;
+    private static final int MAX_TARGET_LENGTH = 2048;
+    private static final int MAX_FIELD_LENGTH = 255;
+    private static final int BATCH_LENGTH = 64 * 1024;
+    private static final long PAUSE_MILLIS = 20;
+    private static final Logger LOG = LoggerFactory.getLogger(AccessLog.class);
+    private static final DateTimeFormatter TIME_FORMAT =
+            DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS'Z'").withZone(ZoneOffset.UTC);
+
+    /** Holds no request and no body, so that a full queue is small. */
+    private record Line(
+            long endNanos,
+            String peer,
+            @Nullable String forwardedFor,
+            String method,
+            String host,
+            String target,
+            String route,
+            int status,
+            RequestResult result,
+            @Nullable Reason reason,
+            long bodyBytes,
+            long elapsedNanos) {}
+
+    private final Clock clock;
+    private final DroppingQueue<Line> waiting =
+            new DroppingQueue<>(MAX_WAITING_LINES, line -> 1 + line.target.length() / 256);
+    private final LongAdder unwritten = new LongAdder();
+    private final ScheduledExecutorService writer =
+            Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("herdless-access-log", true));
+    private volatile LogSink sink;
+
+    // The writer's alone.
+    private final StringBuilder batch = new StringBuilder();
+    private long timeMillis = -1;
+    private String time = "";
+    private boolean failing;
+
+    public AccessLog(LogSink sink, Clock clock) {
+        this.sink = sink;
+        this.clock = clock;
+        writer.scheduleWithFixedDelay(this::writeWaiting, PAUSE_MILLIS, PAUSE_MILLIS, TimeUnit.MILLISECONDS);
+    }
+
+    public void switchTo(LogSink other) {
+        sink = other;
+    }
+
+    public void add(Outcome outcome) {
+        Request request = outcome.request();
+        String forwardedFor = request.fields().get(Header.X_FORWARDED_FOR);
+        waiting.offer(new Line(
+                outcome.endNanos(),
+                request.peer(),
+                forwardedFor == null ? null : Display.cut(forwardedFor, MAX_FIELD_LENGTH),
+                Display.cut(request.method().name(), MAX_FIELD_LENGTH),
+                Display.cut(request.host(), MAX_FIELD_LENGTH),
+                Display.cut(request.target(), MAX_TARGET_LENGTH),
+                outcome.route().name(),
+                outcome.status(),
+                RequestResult.of(outcome),
+                outcome.cacheStatus().reason(),
+                outcome.bodyBytes(),
+                outcome.endNanos() - outcome.startNanos()));
+    }
+
+    public long droppedLines() {
+        return waiting.dropped() + unwritten.sum();
+    }
+
+    /** Writes what waits, unless that takes more than two seconds. */
+    @Override
+    public void close() {
+        writer.execute(this::writeWaiting);
+        writer.shutdown();
+        try {
+            writer.awaitTermination(2, TimeUnit.SECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void writeWaiting() {
+        for (Line line = waiting.poll(); line != null; ) {
+            long wallOffsetMillis = clock.wallMillis() - clock.millis();
+            int lines = 0;
+            batch.setLength(0);
+            for (; line != null && batch.length() < BATCH_LENGTH; line = waiting.poll(), lines++) {
+                format(line, wallOffsetMillis + Clock.toMillis(line.endNanos));
+            }
+            try {
+                sink.write(batch.toString().getBytes(UTF_8));
+                failing = false;
+            } catch (IOException e) {
+                if (!failing) {
+                    LOG.warn("Cannot write the access log, so its lines are dropped: {}", e.getMessage());
+                }
+                failing = true;
+                unwritten.add(lines);
+            }
+        }
+    }
+
+    /** This runs once for every hit, so it does without a JSON generator. */
+    private void format(Line line, long wallMillis) {
+        if (wallMillis != timeMillis) {
+            timeMillis = wallMillis;
+            time = TIME_FORMAT.format(Instant.ofEpochMilli(wallMillis));
+        }
+        batch.append("{\"time\":\"").append(time).append("\",\"client\":\"").append(line.peer);
+        if (line.forwardedFor != null) {
+            batch.append("\",\"forwarded_for\":\"").append(escaped(line.forwardedFor));
+        }
+        batch.append("\",\"method\":\"").append(escaped(line.method));
+        batch.append("\",\"host\":\"").append(escaped(line.host));
+        batch.append("\",\"target\":\"").append(escaped(Targets.redact(line.target)));
+        batch.append("\",\"route\":\"").append(escaped(line.route));
+        batch.append("\",\"status\":").append(line.status);
+        batch.append(",\"result\":\"").append(line.result.label());
+        if (line.reason != null) {
+            batch.append("\",\"reason\":\"").append(line.reason.token());
+        }
+        batch.append("\",\"bytes\":").append(line.bodyBytes);
+        batch.append(",\"micros\":").append(line.elapsedNanos / 1000).append("}\n");
+    }
+
+    private static String escaped(String text) {
+        for (int i = 0; i < text.length(); i++) {
+            char c = text.charAt(i);
+            if (c < ' ' || c == '"' || c == '\\') {
+                return new String(JsonStringEncoder.getInstance().quoteAsString(text));
+            }
+        }
+        return text;
+    }
+}

@@ -1,0 +1,180 @@
+package dev.herdless.insight.metrics;
+
+import dev.herdless.cache.Cache;
+import dev.herdless.cache.fill.FetchListener.Trigger;
+import dev.herdless.fleet.FleetStatus;
+import dev.herdless.http.Reason;
+import dev.herdless.insight.advice.Advice;
+import dev.herdless.insight.text.Display;
+import dev.herdless.origin.upstream.Origins.OriginStatus;
+import dev.herdless.origin.upstream.Origins.ServerStatus;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.buffer.ByteBufAllocatorMetricProvider;
+import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
+import io.prometheus.metrics.instrumentation.jvm.JvmMetrics;
+import io.prometheus.metrics.model.registry.PrometheusRegistry;
+import io.prometheus.metrics.model.snapshots.Labels;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The node's state as Prometheus text. Each scrape is made from the routes in force, so a route that a reload removed
+ * leaves no series behind. The first scrape loads the client library, which keeps that out of the start.
+ */
+public final class Metrics {
+    public static final String CONTENT_TYPE = PrometheusTextFormatWriter.CONTENT_TYPE;
+
+    private static final PrometheusRegistry JVM = new PrometheusRegistry();
+
+    static {
+        JvmMetrics.builder().register(JVM);
+    }
+
+    /**
+     * What the cache's listener has counted so far.
+     *
+     * @param routes the counts of each current route, by its name
+     */
+    public record Snapshot(
+            Map<String, RouteCounts> routes,
+            NodeEvents events,
+            List<Advice> advice,
+            long droppedLogLines,
+            long droppedSamples) {}
+
+    private final MetricFamilies families = new MetricFamilies();
+
+    private Metrics() {}
+
+    public static byte[] scrape(Snapshot snapshot, Cache.Stats cache, List<OriginStatus> origins, FleetStatus fleet) {
+        Metrics metrics = new Metrics();
+        snapshot.routes.forEach(metrics::addRoute);
+        metrics.addCache(cache);
+        origins.forEach(metrics::addOrigin);
+        metrics.addFleet(fleet);
+        metrics.addNode(snapshot);
+        ByteArrayOutputStream text = new ByteArrayOutputStream();
+        try {
+            PrometheusTextFormatWriter.create().write(text, metrics.families.with(JVM.scrape()));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return text.toByteArray();
+    }
+
+    private void addRoute(String name, RouteCounts tally) {
+        Labels route = Labels.of("route", name);
+        for (RequestResult result : RequestResult.values()) {
+            families.counter(
+                    "requests",
+                    "Requests, by how they were answered.",
+                    route.add("result", result.label()),
+                    tally.requests(result));
+        }
+        for (Reason reason : Reason.values()) {
+            if (tally.notCached(reason) > 0) {
+                families.counter(
+                        "not_cached",
+                        "Requests that were not cached, by the reason in Cache-Status.",
+                        route.add("reason", reason.token()),
+                        tally.notCached(reason));
+            }
+        }
+        for (Trigger trigger : Trigger.values()) {
+            families.counter(
+                    "origin_requests",
+                    "Calls to the origin, by what they were for.",
+                    route.add("trigger", Display.word(trigger)),
+                    tally.originCalls(trigger));
+        }
+        families.counter(
+                "origin_errors", "Calls that ended in a 5xx, a 429 or no whole answer.", route, tally.originErrors());
+        families.counter("response_bytes", "Bytes of bodies sent to clients.", route, tally.bodyBytes());
+        for (boolean changed : List.of(false, true)) {
+            families.counter(
+                    "refreshes",
+                    "Fetches that replaced a copy, by whether the answer had changed.",
+                    route.add("changed", Boolean.toString(changed)),
+                    tally.refreshes(changed));
+        }
+        families.histogram(
+                "request_duration_seconds", "From a request's head to its answer.", route, tally.requestLatencies());
+        families.histogram("origin_duration_seconds", "Whole calls to the origin.", route, tally.originLatencies());
+    }
+
+    private void addCache(Cache.Stats cache) {
+        families.gauge("flights", "Fetches under way that requests can join.", cache.flights());
+        families.gauge("waiters", "Requests that wait for a flight.", cache.waiters());
+        families.gauge("memory_entries", "Entries in this node's memory.", cache.entries());
+        families.gauge("memory_bytes", "What those entries weigh.", cache.bytes());
+        families.gauge("memory_limit_bytes", "The memory setting.", cache.maxBytes());
+        families.counter("evictions", "Entries dropped for want of memory.", Labels.EMPTY, cache.evictions());
+    }
+
+    /** An origin that the configuration gives by its URL is labelled by host and port. */
+    private void addOrigin(OriginStatus status) {
+        String name = status.name().replaceFirst("^http://([^:]+)$", "$1:80");
+        Labels origin = Labels.of("origin", name.replace("http://", "").replace("://", ":"));
+        long healthy = status.servers().stream().filter(ServerStatus::healthy).count();
+        families.gauge("origin_in_flight", "Calls that count against the origin's limit.", origin, status.inFlight());
+        families.gauge("origin_queued", "Calls that wait for a place under that limit.", origin, status.queued());
+        families.gauge("origin_healthy_servers", "The origin's servers that get calls.", origin, healthy);
+    }
+
+    private void addFleet(FleetStatus fleet) {
+        for (boolean live : List.of(true, false)) {
+            long nodes =
+                    fleet.nodes().stream().filter(node -> node.live() == live).count();
+            families.gauge(
+                    "nodes", "The fleet as this node sees it.", Labels.of("state", live ? "live" : "silent"), nodes);
+        }
+        FleetStatus.Redis redis = fleet.redis();
+        if (redis == null) {
+            return;
+        }
+        families.gauge("redis_up", "1 while this node shares through Redis.", redis.up() ? 1 : 0);
+        families.gauge("redis_breaker_open", "1 while Redis is not asked after failures.", redis.breakerOpen() ? 1 : 0);
+        families.counter("redis_commands", "Commands sent to Redis.", Labels.EMPTY, redis.commands());
+        families.counter("redis_command_seconds", "Their round trips, summed.", Labels.EMPTY, redis.commandSeconds());
+        families.counter("redis_failures", "Commands that failed or timed out.", Labels.EMPTY, redis.failures());
+        families.gauge("redis_used_memory_bytes", "Redis's used_memory.", redis.usedMemoryBytes());
+        families.gauge("redis_fragmentation_ratio", "Redis's mem_fragmentation_ratio.", redis.fragmentationRatio());
+        families.counter("redis_evicted_keys", "Redis's evicted_keys.", Labels.EMPTY, redis.evictedKeys());
+        families.gauge("redis_slowlog_length", "Commands in Redis's slow log.", redis.slowLogLength());
+    }
+
+    private void addNode(Snapshot snapshot) {
+        NodeEvents events = snapshot.events;
+        families.counters("purges", "Purges that this node applied, those by writes too.", "kind", events.purges);
+        families.counters(
+                "purge_receipts", "Purges ordered here, by whether all confirmed.", "result", events.receipts);
+        families.counters("reloads", "Reloads of the configuration.", "result", events.reloads);
+        families.gauge("last_reload_successful", "0 after a refused reload.", events.lastReloadApplied() ? 1 : 0);
+        for (Advice advice : snapshot.advice) {
+            families.gauge(
+                    "advice",
+                    "1 for each piece of advice in /stats.",
+                    Labels.of("route", advice.route(), "kind", advice.kind().word()),
+                    1);
+        }
+        families.counter(
+                "access_log_dropped_lines",
+                "Lines that the access log could not write in time.",
+                Labels.EMPTY,
+                snapshot.droppedLogLines);
+        families.counter(
+                "dropped_samples",
+                "Samples and shadowed answers that came too fast to be studied.",
+                Labels.EMPTY,
+                snapshot.droppedSamples);
+        if (ByteBufAllocator.DEFAULT instanceof ByteBufAllocatorMetricProvider netty) {
+            families.gauge(
+                    "netty_direct_memory_bytes",
+                    "Direct memory that Netty's buffers hold.",
+                    netty.metric().usedDirectMemory());
+        }
+    }
+}

@@ -1,0 +1,48 @@
+package dev.herdless.insight.metrics;
+
+import dev.herdless.cache.CacheListener.Outcome;
+import dev.herdless.cache.fill.FetchListener;
+import dev.herdless.http.CacheStatus;
+import dev.herdless.http.Reason;
+import java.util.Locale;
+
+/** How a request was answered, in one word. */
+public enum RequestResult {
+    HIT,
+    STALE,
+    MISS,
+    COLLAPSED,
+    BYPASS,
+    ERROR;
+
+    private final String label = name().toLowerCase(Locale.ROOT);
+
+    public static RequestResult of(Outcome outcome) {
+        CacheStatus status = outcome.cacheStatus();
+        if (outcome.failed()) {
+            return ERROR;
+        }
+        if (status.isStale()) {
+            return STALE;
+        }
+        if (status.way().isHit()) {
+            return HIT;
+        }
+        if (status.reason() == Reason.ORIGIN_ERROR) {
+            return ERROR;
+        }
+        if (status.collapsed() && outcome.status() != FetchListener.CLIENT_LEFT) {
+            return COLLAPSED;
+        }
+        return status.way() == CacheStatus.Way.BYPASS ? BYPASS : MISS;
+    }
+
+    /** Whether the request made no call to the origin that succeeded. */
+    boolean isFromCache() {
+        return this == HIT || this == STALE || this == COLLAPSED;
+    }
+
+    public String label() {
+        return label;
+    }
+}

@@ -1,0 +1,171 @@
+package dev.herdless.insight.metrics;
+
+import dev.herdless.cache.CacheListener.Outcome;
+import dev.herdless.cache.fill.FetchListener.Change;
+import dev.herdless.cache.fill.FetchListener.Fetched;
+import dev.herdless.cache.fill.FetchListener.Trigger;
+import dev.herdless.http.Reason;
+import dev.herdless.insight.advice.RefreshAnalysis;
+import dev.herdless.store.Envelope;
+import java.util.Arrays;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.IntToLongFunction;
+
+/**
+ * All that is counted of a route, at one moment. The counts lie in one row, so that adding routes up and taking the
+ * change over a second are each one loop. Immutable.
+ */
+public final class RouteCounts {
+    private enum Sum {
+        REQUEST_NANOS,
+        ORIGIN_NANOS,
+        ORIGIN_ERRORS,
+        BODY_BYTES,
+        SPARED_MILLIS,
+        BACKGROUND_NANOS,
+        REFRESHED_SAME,
+        REFRESHED_DIFFERENT,
+        REFRESHED_LIFETIME_MILLIS
+    }
+
+    private static final int RESULTS = Sum.values().length;
+    private static final int REQUEST_BUCKETS = RESULTS + RequestResult.values().length;
+    private static final int ORIGIN_BUCKETS = REQUEST_BUCKETS + LatencyHistogram.BUCKETS;
+    private static final int TRIGGERS = ORIGIN_BUCKETS + LatencyHistogram.BUCKETS;
+    private static final int REASONS = TRIGGERS + Trigger.values().length;
+    private static final int SIZE = REASONS + Reason.values().length;
+
+    public static final RouteCounts ZERO = new RouteCounts(i -> 0);
+
+    private final long[] counts = new long[SIZE];
+
+    private RouteCounts(IntToLongFunction count) {
+        Arrays.setAll(counts, count);
+    }
+
+    public RouteCounts plus(RouteCounts other) {
+        return new RouteCounts(i -> counts[i] + other.counts[i]);
+    }
+
+    public RouteCounts minus(RouteCounts earlier) {
+        return new RouteCounts(i -> counts[i] - earlier.counts[i]);
+    }
+
+    public long requests() {
+        return Arrays.stream(counts, RESULTS, REQUEST_BUCKETS).sum();
+    }
+
+    public long requests(RequestResult result) {
+        return counts[RESULTS + result.ordinal()];
+    }
+
+    public long fromCache() {
+        return Arrays.stream(RequestResult.values())
+                .filter(RequestResult::isFromCache)
+                .mapToLong(this::requests)
+                .sum();
+    }
+
+    public long notCached(Reason reason) {
+        return counts[REASONS + reason.ordinal()];
+    }
+
+    long bodyBytes() {
+        return sum(Sum.BODY_BYTES);
+    }
+
+    public long originCalls() {
+        return Arrays.stream(counts, TRIGGERS, REASONS).sum();
+    }
+
+    public long originCalls(Trigger trigger) {
+        return counts[TRIGGERS + trigger.ordinal()];
+    }
+
+    long originErrors() {
+        return sum(Sum.ORIGIN_ERRORS);
+    }
+
+    /** Less the calls that no client asked for. */
+    public long originCallsSaved() {
+        return Math.max(0, fromCache() - (originCalls() - originCalls(Trigger.MISS) - originCalls(Trigger.BYPASS)));
+    }
+
+    public double originSecondsSaved() {
+        return Math.max(0, sum(Sum.SPARED_MILLIS) / 1e3 - sum(Sum.BACKGROUND_NANOS) / 1e9);
+    }
+
+    public long refreshes(boolean changed) {
+        return sum(changed ? Sum.REFRESHED_DIFFERENT : Sum.REFRESHED_SAME);
+    }
+
+    /** Of the copies that were refreshed. */
+    public long meanLifetimeMillis() {
+        return sum(Sum.REFRESHED_LIFETIME_MILLIS) / Math.max(1, refreshes(true) + refreshes(false));
+    }
+
+    public LatencyHistogram requestLatencies() {
+        return new LatencyHistogram(
+                Arrays.copyOfRange(counts, REQUEST_BUCKETS, ORIGIN_BUCKETS), sum(Sum.REQUEST_NANOS));
+    }
+
+    public LatencyHistogram originLatencies() {
+        return new LatencyHistogram(Arrays.copyOfRange(counts, ORIGIN_BUCKETS, TRIGGERS), sum(Sum.ORIGIN_NANOS));
+    }
+
+    private long sum(Sum sum) {
+        return counts[sum.ordinal()];
+    }
+
+    /** The running counts, which any thread adds to with no lock and no allocation. */
+    public static final class Counters {
+        private final LongAdder[] counts = new LongAdder[SIZE];
+
+        public Counters() {
+            Arrays.setAll(counts, i -> new LongAdder());
+        }
+
+        public void count(Outcome outcome) {
+            RequestResult result = RequestResult.of(outcome);
+            long nanos = outcome.endNanos() - outcome.startNanos();
+            counts[RESULTS + result.ordinal()].increment();
+            counts[REQUEST_BUCKETS + LatencyHistogram.bucket(nanos)].increment();
+            add(Sum.REQUEST_NANOS, nanos);
+            add(Sum.BODY_BYTES, outcome.bodyBytes());
+            Envelope envelope = outcome.envelope();
+            if (envelope != null && result.isFromCache()) {
+                add(Sum.SPARED_MILLIS, envelope.freshness().deltaMillis());
+            }
+            Reason reason = outcome.cacheStatus().reason();
+            if (reason != null) {
+                counts[REASONS + reason.ordinal()].increment();
+            }
+        }
+
+        public void count(Fetched fetched) {
+            counts[TRIGGERS + fetched.trigger().ordinal()].increment();
+            counts[ORIGIN_BUCKETS + LatencyHistogram.bucket(fetched.elapsedNanos())].increment();
+            add(Sum.ORIGIN_NANOS, fetched.elapsedNanos());
+            if (fetched.status() == 0 || fetched.status() >= 500 || fetched.status() == 429) {
+                add(Sum.ORIGIN_ERRORS, 1);
+            }
+            if (fetched.trigger() != Trigger.MISS && fetched.trigger() != Trigger.BYPASS) {
+                add(Sum.BACKGROUND_NANOS, fetched.elapsedNanos());
+            }
+            if (fetched.change() != Change.NOT_COMPARED && fetched.trigger() != Trigger.WARM) {
+                add(fetched.change() == Change.SAME ? Sum.REFRESHED_SAME : Sum.REFRESHED_DIFFERENT, 1);
+                add(
+                        Sum.REFRESHED_LIFETIME_MILLIS,
+                        Math.min(fetched.heldLifetimeMillis(), RefreshAnalysis.LONG_ENOUGH_MILLIS));
+            }
+        }
+
+        public RouteCounts read() {
+            return new RouteCounts(i -> counts[i].sum());
+        }
+
+        private void add(Sum sum, long amount) {
+            counts[sum.ordinal()].add(amount);
+        }
+    }
+}

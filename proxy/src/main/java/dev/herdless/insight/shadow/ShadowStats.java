@@ -1,0 +1,135 @@
+package dev.herdless.insight.shadow;
+
+import dev.herdless.insight.advice.Advice;
+import dev.herdless.insight.shadow.CallerComparison.Finding;
+import dev.herdless.insight.text.Display;
+import dev.herdless.policy.Route;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** What the simulated cache came to on one route. Not thread-safe. */
+public final class ShadowStats {
+    private static final int EXAMPLES = 3;
+    private static final int MIN_REQUESTS_TO_RECOMMEND = 100;
+
+    private final Route route;
+    private final Map<Finding, Long> keys = new EnumMap<>(Finding.class);
+    private final Map<String, Finding> examples = new LinkedHashMap<>();
+    private long requests;
+    private long hits;
+    private long outOfDateHits;
+    private long savedMillis;
+
+    public ShadowStats(Route route) {
+        this.route = route;
+    }
+
+    void addPassed() {
+        requests++;
+    }
+
+    void addHit(long elapsedMillis, boolean outOfDate) {
+        requests++;
+        hits++;
+        outOfDateHits += outOfDate ? 1 : 0;
+        savedMillis += elapsedMillis;
+    }
+
+    /** What is known of one key has changed. */
+    void refile(String url, Finding before, Finding now) {
+        keys.merge(before, -1L, Long::sum);
+        keys.merge(now, 1L, Long::sum);
+        examples.remove(url);
+        if (now != Finding.SHARED
+                && examples.values().stream().filter(now::equals).count() < EXAMPLES) {
+            examples.put(url, now);
+        }
+    }
+
+    public ShadowReport report() {
+        Finding verdict = verdict();
+        return new ShadowReport(
+                requests,
+                hits,
+                (double) hits / Math.max(1, requests),
+                savedMillis / 1e3,
+                outOfDateHits,
+                switch (verdict) {
+                    case NOT_COMPARED -> "unknown";
+                    case DIFFERED -> "unclear";
+                    default -> Display.word(verdict);
+                },
+                keys(Finding.PER_CALLER),
+                keys(Finding.UNCLEAR),
+                examples(verdict));
+    }
+
+    public Optional<Advice> advice() {
+        Finding verdict = verdict();
+        long count = keys(verdict);
+        List<String> urls = examples(verdict);
+        String which = (count == 1 ? "One key" : count + " keys")
+                + (urls.isEmpty() ? "" : " (" + String.join(", ", urls) + (count > urls.size() ? ", ...)" : ")"));
+        if (verdict == Finding.PER_CALLER) {
+            return advice(
+                    Advice.Kind.PER_CALLER,
+                    which + " gave different bodies to different callers, each keeping its own. A cache would hand"
+                            + " one caller's answer to another. Pass these URLs, or add what tells callers apart"
+                            + " to key.headers.",
+                    "mode: pass");
+        }
+        if (verdict == Finding.UNCLEAR) {
+            return advice(
+                    Advice.Kind.UNCLEAR,
+                    which + " kept giving callers different bodies, and it does not show whether by caller or by"
+                            + " time. Compare two answers before caching this route.",
+                    "");
+        }
+        if (verdict != Finding.SHARED
+                || requests < MIN_REQUESTS_TO_RECOMMEND
+                || hits * 5 < requests
+                || outOfDateHits * 10 > hits) {
+            return Optional.empty();
+        }
+        return advice(
+                Advice.Kind.READY,
+                ("%s of %d requests would have been hits, saving %s s of the origin's time; %s of those hits would"
+                                + " have been out of date. No body was seen to depend on its caller.")
+                        .formatted(
+                                Display.percent(hits, requests),
+                                requests,
+                                Display.number(savedMillis / 1e3),
+                                Display.percent(outOfDateHits, hits)),
+                "mode: cache");
+    }
+
+    private Optional<Advice> advice(Advice.Kind kind, String message, String fix) {
+        return Optional.of(new Advice(route.name(), kind, "", message, fix));
+    }
+
+    private Finding verdict() {
+        if (keys(Finding.PER_CALLER) > 0) {
+            return Finding.PER_CALLER;
+        }
+        if (keys(Finding.UNCLEAR) > 0) {
+            return Finding.UNCLEAR;
+        }
+        if (keys(Finding.DIFFERED) > keys(Finding.SHARED)) {
+            return Finding.DIFFERED;
+        }
+        return keys(Finding.SHARED) > 0 ? Finding.SHARED : Finding.NOT_COMPARED;
+    }
+
+    private long keys(Finding finding) {
+        return keys.getOrDefault(finding, 0L);
+    }
+
+    private List<String> examples(Finding finding) {
+        return examples.keySet().stream()
+                .filter(url -> examples.get(url) == finding)
+                .toList();
+    }
+}

@@ -1,0 +1,36 @@
+package dev.herdless.insight;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class RouteSamplerTest {
+    private final AtomicInteger sampledRoutes = new AtomicInteger();
+
+    @Test
+    void aQuietRoutesRequestsAreAllSamples() {
+        RouteSampler watch = new RouteSampler(sampledRoutes);
+
+        assertThat(IntStream.generate(watch::drawWeight).limit(200)).containsOnly(1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 500})
+    void aSurgeBringsFewSamplesHoweverManyRoutesItIsOn(int routes) {
+        List<RouteSampler> watches = Stream.generate(() -> new RouteSampler(sampledRoutes))
+                .limit(routes)
+                .toList();
+
+        long samples = IntStream.range(0, 200_000)
+                .filter(request -> watches.get(request % routes).drawWeight() > 0)
+                .count();
+
+        assertThat(samples).isBetween(256L, 10_000L);
+    }
+}

@@ -1,0 +1,181 @@
+package dev.herdless.insight.shadow;
+
+import static dev.herdless.testing.OriginResponse.ok;
+import static dev.herdless.testing.OriginResponse.status;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
+import static java.util.concurrent.CompletableFuture.runAsync;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.herdless.admin.AdminStage;
+import dev.herdless.testing.Gate;
+import dev.herdless.testing.ReceivedRequest;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class ShadowModeTest {
+    @AutoClose
+    final AdminStage stage = new AdminStage();
+
+    @BeforeEach
+    void start() {
+        stage.start("trusted_proxies: [127.0.0.0/8]\ndefaults: {mode: shadow, ttl: 10s}");
+    }
+
+    @Test
+    void findsAPlantedAnswerThatDependsOnTheCallersAddress() {
+        stage.origin().on("/*", ok().body("for all")).on("/me", call -> ok().body("for " + address(call)));
+
+        for (int i = 0; i < 24; i++) {
+            ask("/page/" + i % 4, i % 3);
+            ask("/me", i % 3);
+        }
+
+        assertThat(report().path("callers").asText()).isEqualTo("per_caller");
+        assertThat(report().path("examples").toString()).isEqualTo("[\"/me\"]");
+        assertThat(stage.advice()).containsExactly("per_caller: mode: pass");
+        assertThat(stage.adminGet("/metrics").body())
+                .contains("herdless_advice{kind=\"per_caller\",route=\"default\"} 1");
+    }
+
+    @Test
+    void findsItAlsoWhileEachCallersAnswerChanges() {
+        stage.origin().on("/me", call -> ok().body(address(call) + " v" + call.number() / 8));
+
+        for (int i = 0; i < 40; i++) {
+            ask("/me", i % 2);
+        }
+
+        assertThat(report().path("callers").asText()).isEqualTo("per_caller");
+    }
+
+    @Test
+    void findsACallerWhomTheOriginRefuses() {
+        stage.origin().on("/internal", call -> address(call).equals("10.0.0.0") ? ok().body("secret") : status(403));
+
+        for (int i = 0; i < 6; i++) {
+            ask("/internal", i % 2);
+        }
+
+        assertThat(report().path("callers").asText()).isEqualTo("per_caller");
+    }
+
+    @Test
+    void aBodyThatChangesForEveryoneIsOnlyOutOfDate() {
+        stage.origin().on("/price", call -> ok().body("price " + (call.number() - 1) / 10 % 2));
+
+        for (int i = 0; i < 40; i++) {
+            ask("/price", i % 3);
+        }
+
+        assertThat(report().path("callers").asText()).isEqualTo("shared");
+        assertThat(report().path("hits").asInt()).isEqualTo(39);
+        assertThat(report().path("out_of_date_hits").asInt()).isEqualTo(20);
+        assertThat(stage.advice()).isEmpty();
+    }
+
+    @Test
+    void callersWhoNeverComeBackLeaveItUnclear() {
+        stage.origin().on("/me", call -> ok().body("for " + address(call)));
+
+        ask("/me", 0, "User-Agent: another");
+        for (int i = 0; i < 20; i++) {
+            ask("/me", i);
+        }
+
+        assertThat(stage.advice()).containsExactly("unclear: ");
+    }
+
+    @Test
+    void answersThatTheRulesKeepApartAreNoFinding() {
+        stage.origin()
+                .on("/text", call -> ok().header("Vary", "Accept-Language").body(call.header("Accept-Language")))
+                .on("/cart", call -> ok().body(call.header("Authorization")));
+
+        for (int i = 0; i < 12; i++) {
+            ask("/text", i % 4, "Accept-Language: " + (i % 2 == 0 ? "ko" : "de"));
+            ask("/cart", i % 4, "Authorization: Bearer " + i % 4);
+        }
+
+        assertThat(report().path("callers").asText()).isEqualTo("shared");
+        assertThat(report().path("hits").asInt()).isEqualTo(10);
+    }
+
+    @Test
+    void reportsTheHitRatioAndTimeSavedWhilePassingEverything() {
+        stage.origin().on("/page", call -> {
+            stage.advance(ofMillis(50));
+            return ok().body("same");
+        });
+
+        for (int i = 0; i < 100; i++) {
+            stage.advance(ofSeconds(i % 25 == 0 ? 11 : 0));
+            ask("/page", i % 2);
+        }
+
+        assertThat(stage.origin().calls()).hasSize(100);
+        assertThat(report().path("hit_ratio").asDouble()).isEqualTo(0.96);
+        assertThat(report().path("origin_seconds_saved").asDouble()).isEqualTo(4.8);
+        assertThat(stage.advice()).containsExactly("ready: mode: cache");
+    }
+
+    @Test
+    void aWriteVoidsTheCopyAndA304OrAHeadIsNoOtherBody() {
+        stage.origin().on("/doc", call -> call.header("If-None-Match") != null ? status(304) : ok().body("text"));
+
+        ask("/doc", 0);
+        ask("/doc", 1, "If-None-Match: \"a\"");
+        stage.send("HEAD", "/doc");
+        stage.send("PUT", "/doc");
+        ask("/doc", 0);
+
+        assertThat(report().path("hits").asInt()).isEqualTo(2);
+        assertThat(report().path("out_of_date_hits").asInt()).isZero();
+    }
+
+    @Test
+    void anAnswerThatIsNeverFreshIsNoHitForARequestThatOverlappedIt() {
+        Gate gate = stage.origin()
+                .holding(
+                        "/doc", call -> ok().header("Cache-Control", "no-cache").header("ETag", "\"1\""));
+        var calls = Stream.generate(() -> runAsync(() -> stage.get("/doc"), task -> new Thread(task).start()))
+                .limit(2)
+                .toList();
+        gate.awaitArrivals(2);
+        stage.advance(ofMillis(200));
+
+        gate.open();
+        calls.forEach(CompletableFuture::join);
+
+        assertThat(report().path("requests").asInt()).isEqualTo(2);
+        assertThat(report().path("hits").asInt()).isZero();
+    }
+
+    @Test
+    void namesWhatWouldSplitTheCache() {
+        stage.origin().on("/items", ok().body("same"));
+
+        for (int i = 0; i < 20; i++) {
+            ask("/items?_ts=" + i, 0);
+        }
+
+        assertThat(stage.advice()).containsExactly("split _ts: key: {ignore_query: [_ts]}");
+    }
+
+    private void ask(String target, int caller, String... header) {
+        stage.advance(ofMillis(1));
+        stage.get(target, "X-Forwarded-For: 10.0.0." + caller, header.length == 0 ? "Accept: */*" : header[0]);
+    }
+
+    private static String address(ReceivedRequest call) {
+        return call.header("X-Forwarded-For").split(",", 2)[0];
+    }
+
+    private JsonNode report() {
+        return stage.stats().at("/routes/0/shadow");
+    }
+}
