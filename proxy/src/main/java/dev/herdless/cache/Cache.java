@@ -2,6 +2,12 @@ package dev.herdless.cache;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.herdless.cache.fill.FailingKeys;
+import dev.herdless.cache.fill.Fetch;
+import dev.herdless.cache.fill.Flight;
+import dev.herdless.cache.fill.Flights;
+import dev.herdless.cache.fill.GeneralEntries;
+import dev.herdless.cache.fill.UncacheableKeys;
 import dev.herdless.exchange.Exchange;
 import dev.herdless.fleet.Fleet;
 import dev.herdless.fleet.Member;
@@ -47,13 +53,23 @@ public final class Cache {
      * What this node knows of a key.
      *
      * @param key the variant that the request selects
-     * @param unshared why its last answer was not shared, if that was not long ago
+     * @param uncacheable why its last answer was not shared, if that was not long ago
      * @param failing whether its fetches are paused, since the last few have failed
      */
     public record Inspection(
-            Key key, @Nullable CacheEntry copy, @Nullable Reason unshared, boolean failing) {}
+            Key key, @Nullable CacheEntry entry, @Nullable Reason uncacheable, boolean failing) {}
 
-    private final Parts parts;
+    private final MemoryStore memory;
+    private final Fleet fleet;
+    private final CacheListener listener;
+    private final Clock clock;
+    private final UncacheableKeys uncacheable;
+    private final FailingKeys failing = new FailingKeys();
+    private final QueryIdentifier queries = new QueryIdentifier();
+    private final Flights flights;
+    private final Responder.Factory responders;
+    private final RequestDispatcher.Factory dispatchers;
+    private final WarmAttempt.Factory warmAttempts;
     private final EventExecutorGroup loops;
     private final Overrides overrides = new Overrides();
     private volatile Routing routing;
@@ -73,27 +89,29 @@ public final class Cache {
             EventExecutorGroup loops,
             Executor workers,
             Clock clock,
-            RandomSource chance) {
-        MemoryStore memory = new MemoryStore(memoryBytes);
+            RandomSource random) {
+        this.memory = new MemoryStore(memoryBytes);
+        this.fleet = fleet;
+        this.listener = listener;
+        this.clock = clock;
+        this.loops = loops;
+        this.uncacheable = new UncacheableKeys(clock);
+        this.routing = new Routing(routes, origins);
+
         Forwarding forwarding = new Forwarding("herdless-"
                 + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt()));
-        this.parts = new Parts(
-                memory,
-                fleet,
-                new Flights(),
-                new UncacheableKeys(clock),
-                new FailingKeys(),
-                new Recoder(memory, workers),
-                new BufferBudget(memoryBytes, Runtime.getRuntime().maxMemory()),
-                new OffHeapBodies(memoryBytes, workers),
-                new QueryIdentifier(),
-                forwarding,
-                listener,
-                clock,
-                chance,
-                workers);
-        this.loops = loops;
-        this.routing = new Routing(routes, origins);
+        Recoder recoder = new Recoder(memory, workers);
+        BufferBudget budget = new BufferBudget(memoryBytes, Runtime.getRuntime().maxMemory());
+        Fetch.Factory fetches = new Fetch.Factory(budget, forwarding, listener, clock, workers);
+        this.flights = new Flights(
+                new Flight.Factory(memory, fleet, uncacheable, failing, recoder, budget, clock, random, fetches));
+        PassThrough.Factory passThroughs = new PassThrough.Factory(memory, fleet, forwarding, listener, clock);
+        CacheLookup.Factory lookups =
+                new CacheLookup.Factory(memory, fleet, flights, uncacheable, failing, clock, random, passThroughs);
+        this.dispatchers = new RequestDispatcher.Factory(budget, queries, forwarding, workers, lookups, passThroughs);
+        this.responders =
+                new Responder.Factory(recoder, budget, new OffHeapBodies(memoryBytes, workers), listener, clock);
+        this.warmAttempts = new WarmAttempt.Factory(memory, fleet, flights, listener, clock);
     }
 
     /** Takes new settings. Copies stay, and requests under way end as they began. */
@@ -107,17 +125,19 @@ public final class Cache {
 
     /** Answers a request. Call it on the exchange's loop. */
     public void handle(Exchange exchange) {
-        long startNanos = parts.clock().nanos();
+        long startNanos = clock.nanos();
         Routing now = routing;
         Route route = now.routes().match(exchange.request());
-        Responder delivery = new Responder(parts, exchange, route, startNanos);
-        new RequestDispatcher(parts, now, delivery, overrides.of(route, Clock.toMillis(startNanos))).start();
+        Responder responder = responders.create(exchange, route, startNanos);
+        dispatchers
+                .create(now, responder, overrides.of(route, Clock.toMillis(startNanos)))
+                .start();
     }
 
     /** @throws IllegalArgumentException naming what is wrong with the order */
     public CompletionStage<Receipt> purge(
             List<String> urls, List<String> prefixes, List<String> tags, boolean all, boolean soft) {
-        return parts.fleet().purge(PurgeFactory.of(routes(), urls, prefixes, tags, all, soft));
+        return fleet.purge(PurgeFactory.of(routes(), urls, prefixes, tags, all, soft));
     }
 
     /** @throws IllegalArgumentException naming what is wrong with the order */
@@ -130,12 +150,12 @@ public final class Cache {
             throw new IllegalArgumentException(
                     "route \"" + route.name() + "\" is strict, and so never serves an old answer: it cannot be frozen");
         }
-        return parts.fleet().override(override);
+        return fleet.override(override);
     }
 
     /** Those in force, each with the time that it has left. */
     public List<RouteOverride> overrides() {
-        return overrides.all(parts.clock().millis());
+        return overrides.all(clock.millis());
     }
 
     /** Fetches now, behind clients' fetches, what this GET would get. */
@@ -149,9 +169,10 @@ public final class Cache {
         Route route = now.routes().match(request);
         Admission admission = route.mode() == Route.Mode.SHADOW
                 ? new Admission.Bypass(Reason.SHADOW)
-                : KeyPolicy.admit(now.routes(), route, request, parts.queries());
+                : KeyPolicy.admit(now.routes(), route, request, queries);
         if (admission instanceof Admission.Cacheable cacheable) {
-            return new WarmAttempt(parts, now.originOf(route), route, request, cacheable, pin, reuse, loops.next())
+            return warmAttempts
+                    .create(now.originOf(route), route, request, cacheable, pin, reuse, loops.next())
                     .start();
         }
         return completedFuture(new WarmOutcome(0, ((Admission.Bypass) admission).reason()));
@@ -162,11 +183,10 @@ public final class Cache {
         Key base = admitted.key();
         Fields request = admitted.fields();
         String peer = asked.peer();
-        MemoryStore memory = parts.memory();
-        long now = parts.clock().millis();
+        long now = clock.millis();
         Key key = memory.peek(base) instanceof VaryIndex variants ? base.varying(variants.vary(), request, peer) : base;
-        CacheEntry copy = memory.ifValidFor(route, memory.peek(key)) instanceof CacheEntry own ? own : null;
-        if (copy == null || !ServingPolicy.wouldServe(route, copy.freshness(), now)) {
+        CacheEntry entry = memory.ifValidFor(route, memory.peek(key)) instanceof CacheEntry own ? own : null;
+        if (entry == null || !ServingPolicy.wouldServe(route, entry.freshness(), now)) {
             CacheEntry general = GeneralEntries.inMemory(
                     memory,
                     route,
@@ -174,17 +194,16 @@ public final class Cache {
                     request,
                     peer,
                     other -> ServingPolicy.wouldServe(route, other.freshness(), now));
-            copy = general != null ? general : copy;
+            entry = general != null ? general : entry;
         }
-        return new Inspection(
-                key, copy, parts.unshared().reason(key, now), parts.failing().refusal(key, asked, now) != null);
+        return new Inspection(key, entry, uncacheable.reason(key, now), failing.refusal(key, asked, now) != null);
     }
 
     public Stats stats() {
-        MemoryStore.Usage usage = parts.memory().usage();
+        MemoryStore.Usage usage = memory.usage();
         return new Stats(
-                parts.flights().underWay(),
-                parts.flights().waiters(),
+                flights.underWay(),
+                flights.waiters(),
                 usage.entries(),
                 usage.bytes(),
                 usage.maxBytes(),
@@ -194,7 +213,7 @@ public final class Cache {
     /** Frees the copies that are void or long expired. It visits each, so it is for a background thread, now and then. */
     public void sweep() {
         boolean frozen = overrides().stream().anyMatch(override -> override.mode() == RouteOverride.Mode.FREEZE);
-        parts.memory().sweep(parts.clock().millis(), frozen);
+        memory.sweep(clock.millis(), frozen);
     }
 
     /** This cache as the fleet sees it. */
@@ -202,28 +221,28 @@ public final class Cache {
         return new Member() {
             @Override
             public long position() {
-                return parts.memory().position();
+                return memory.position();
             }
 
             @Override
             public long purged(Purge purge, long agoMillis) {
-                parts.listener().purged(purge);
-                return parts.memory().purge(purge, parts.clock().millis() - agoMillis);
+                listener.purged(purge);
+                return memory.purge(purge, clock.millis() - agoMillis);
             }
 
             @Override
             public long missedPurges() {
-                return parts.memory().recordGap();
+                return memory.recordGap();
             }
 
             @Override
             public void superseded(Digest resource, Digest key, long envelopeId) {
-                parts.memory().supersede(resource, key, envelopeId);
+                memory.supersede(resource, key, envelopeId);
             }
 
             @Override
             public void overridden(RouteOverride override) {
-                overrides.apply(override, parts.clock().millis());
+                overrides.apply(override, clock.millis());
             }
         };
     }

@@ -11,12 +11,12 @@ import dev.herdless.store.Envelope;
 import dev.herdless.store.Purge;
 import org.jspecify.annotations.Nullable;
 
-/** Hears what the cache did. It is called on event loops, so it never blocks, and {@link #answered} must be cheap. */
+/** Hears what the cache did. It is called on event loops, so it never blocks, and {@link #responded} must be cheap. */
 public interface CacheListener extends FetchListener {
     /** Once for each request, when its answer has been handed to the connection or its client has gone. */
-    void answered(Outcome outcome);
+    void responded(Outcome outcome);
 
-    /** Once for each whole answer on a shadow route, besides {@link #answered}. */
+    /** Once for each whole answer on a shadow route, besides {@link #responded}. */
     void shadowed(Shadowed shadowed);
 
     /** Once for each warming that has stored a response, or has found one in the fleet. */

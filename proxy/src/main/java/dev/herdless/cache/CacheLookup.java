@@ -1,9 +1,20 @@
 package dev.herdless.cache;
 
-import dev.herdless.cache.FillRequest.Reach;
-import dev.herdless.cache.FillResult.Source;
+import dev.herdless.cache.fill.BackgroundRefresh;
+import dev.herdless.cache.fill.ClientWaiter;
+import dev.herdless.cache.fill.FailingKeys;
 import dev.herdless.cache.fill.FetchListener.Trigger;
+import dev.herdless.cache.fill.FillRequest;
+import dev.herdless.cache.fill.FillRequest.Reach;
+import dev.herdless.cache.fill.FillResult;
+import dev.herdless.cache.fill.FillResult.Source;
+import dev.herdless.cache.fill.Flight;
+import dev.herdless.cache.fill.Flights;
+import dev.herdless.cache.fill.GeneralEntries;
+import dev.herdless.cache.fill.UncacheableKeys;
 import dev.herdless.exchange.Exchange;
+import dev.herdless.exchange.ResponseStream;
+import dev.herdless.fleet.Fleet;
 import dev.herdless.http.Body;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.CacheStatus.Way;
@@ -23,6 +34,9 @@ import dev.herdless.policy.Route;
 import dev.herdless.policy.ServingDecision;
 import dev.herdless.policy.ServingPolicy;
 import dev.herdless.policy.StoragePolicy;
+import dev.herdless.runtime.Clock;
+import dev.herdless.runtime.RandomSource;
+import dev.herdless.runtime.Stages;
 import dev.herdless.store.CacheEntry;
 import dev.herdless.store.Envelope;
 import dev.herdless.store.MemoryStore;
@@ -44,13 +58,36 @@ import org.jspecify.annotations.Nullable;
  *            └──────────────────── not for this request ─────┘
  * </pre>
  */
-final class CacheLookup implements Waiter, Exchange.Listener {
+final class CacheLookup implements ClientWaiter, Exchange.Listener {
     /** After this many flights that were not for it, a request fetches by itself. */
     private static final int MAX_FLIGHTS = 5;
 
-    private final Parts parts;
+    record Factory(
+            MemoryStore memory,
+            Fleet fleet,
+            Flights flights,
+            UncacheableKeys uncacheable,
+            FailingKeys failing,
+            Clock clock,
+            RandomSource random,
+            PassThrough.Factory passThroughs) {
+        CacheLookup create(
+                Routing routing, Responder responder, Admission.Cacheable admission, Body body, boolean frozen) {
+            return new CacheLookup(this, routing, responder, admission, body, frozen);
+        }
+    }
+
+    private final MemoryStore memory;
+    private final Fleet fleet;
+    private final Flights flights;
+    private final UncacheableKeys uncacheable;
+    private final FailingKeys failing;
+    private final Clock clock;
+    private final RandomSource random;
+    private final PassThrough.Factory passThroughs;
+
     private final Routing routing;
-    private final Responder delivery;
+    private final Responder responder;
     private final Route route;
     private final Fields fields;
     private final Body body;
@@ -72,140 +109,146 @@ final class CacheLookup implements Waiter, Exchange.Listener {
     private @Nullable Flight flight;
     private boolean requester;
     private @Nullable ScheduledFuture<?> deadline;
-    private int flights;
+    private int flightsJoined;
     private boolean gone;
 
-    CacheLookup(
-            Parts parts,
+    private CacheLookup(
+            Factory factory,
             Routing routing,
-            Responder delivery,
+            Responder responder,
             Admission.Cacheable admission,
             Body body,
             boolean frozen) {
-        this.parts = parts;
+        this.memory = factory.memory;
+        this.fleet = factory.fleet;
+        this.flights = factory.flights;
+        this.uncacheable = factory.uncacheable;
+        this.failing = factory.failing;
+        this.clock = factory.clock;
+        this.random = factory.random;
+        this.passThroughs = factory.passThroughs;
         this.routing = routing;
-        this.delivery = delivery;
-        this.route = delivery.route();
+        this.responder = responder;
+        this.route = responder.route();
         this.fields = admission.fields();
         this.body = body;
         this.key = admission.key();
         this.frozen = frozen
                 && !route.isStrict()
-                && CallerCredentials.expiryMillis(route, request().target(), fields)
-                        > parts.clock().wallMillis();
-        this.serialAtArrival = route.isStrict() ? parts.flights().lastSerial() : 0;
+                && CallerCredentials.expiryMillis(route, request().target(), fields) > clock.wallMillis();
+        this.serialAtArrival = route.isStrict() ? flights.lastSerial() : 0;
     }
 
-    boolean isFrozen() {
+    @Override
+    public boolean isFrozen() {
         return frozen;
     }
 
-    Responder delivery() {
-        return delivery;
+    @Override
+    public boolean hasFallback() {
+        return fallback() != null;
+    }
+
+    @Override
+    public void inform(ResponseHead interim) {
+        responder.inform(interim);
     }
 
     @Override
     public EventExecutor loop() {
-        return delivery.exchange().loop();
+        return responder.exchange().loop();
     }
 
     void start() {
-        delivery.keyed(key);
+        responder.setKey(key);
         if (!route.isStrict() || StoragePolicy.reusesNothing(route)) {
-            look();
+            lookUp();
             return;
         }
-        delivery.exchange().listen(this);
-        Parts.then(parts.fleet().check(key), loop(), checked -> {
+        responder.exchange().listen(this);
+        Stages.thenOnLoop(fleet.check(key), loop(), checked -> {
             nonce = checked;
             if (!gone) {
-                look();
+                lookUp();
             }
         });
     }
 
-    private void look() {
-        if (flights == 0) {
-            position = parts.memory().position();
+    private void lookUp() {
+        if (flightsJoined == 0) {
+            position = memory.position();
         }
-        StoreItem entry = parts.memory().get(key);
-        if (entry instanceof VaryIndex variants) {
-            select(variants.vary());
-            entry = parts.memory().get(key);
+        StoreItem item = memory.get(key);
+        if (item instanceof VaryIndex variants) {
+            selectVariant(variants.vary());
+            item = memory.get(key);
         }
-        entry = parts.memory().ifValidFor(route, entry);
-        long now = parts.clock().millis();
-        ServingDecision verdict =
-                entry instanceof CacheEntry copy ? judge(copy, isCurrent(copy), now) : ServingDecision.FETCH;
-        if (entry instanceof CacheEntry copy && verdict.serves()) {
-            serve(copy, verdict, foundInMemory(copy, now), now);
-        } else if (entry instanceof CacheEntry copy
-                && verdict == ServingDecision.FETCH
-                && lastFailure(copy, now) != 0
-                && fallback() == copy) {
-            serveOnError(copy, lastFailure(copy, now));
-        } else if (!serveGeneral(now) && (entry != null || !serveInWantedLanguage(now))) {
-            miss(entry, verdict, now);
+        item = memory.ifValidFor(route, item);
+        long now = clock.millis();
+        ServingDecision decision =
+                item instanceof CacheEntry entry ? decide(entry, isCurrent(entry), now) : ServingDecision.FETCH;
+        if (item instanceof CacheEntry entry && decision.serves()) {
+            serve(entry, decision, foundInMemory(entry, now), now);
+        } else if (item instanceof CacheEntry entry
+                && decision == ServingDecision.FETCH
+                && lastFailure(entry, now) != 0
+                && fallback() == entry) {
+            serveOnError(entry, lastFailure(entry, now));
+        } else if (!serveGeneral(now) && (item != null || !serveInPreferredLanguage(now))) {
+            miss(item, decision, now);
         }
     }
 
     private boolean serveGeneral(long nowMillis) {
-        CacheEntry copy =
-                general(other -> judge(other, isCurrent(other), nowMillis).serves());
-        if (copy != null) {
-            parts.memory().touch(copy.envelope().key());
-            serve(copy, judge(copy, true, nowMillis), foundInMemory(copy, nowMillis), nowMillis);
+        CacheEntry entry =
+                general(other -> decide(other, isCurrent(other), nowMillis).serves());
+        if (entry != null) {
+            memory.touch(entry.envelope().key());
+            serve(entry, decide(entry, true, nowMillis), foundInMemory(entry, nowMillis), nowMillis);
         }
-        return copy != null;
+        return entry != null;
     }
 
-    private boolean serveInWantedLanguage(long nowMillis) {
-        MemoryStore memory = parts.memory();
+    private boolean serveInPreferredLanguage(long nowMillis) {
         if (memory.ifValidFor(
                                 route,
                                 memory.findByPreferredLanguage(
                                         key, fields, request().peer()))
                         instanceof CacheEntry other
-                && judge(other, isCurrent(other), nowMillis) == ServingDecision.SERVE) {
-            answer(other, hit(Way.MEMORY, other, nowMillis), nowMillis);
+                && decide(other, isCurrent(other), nowMillis) == ServingDecision.SERVE) {
+            respond(other, hit(Way.MEMORY, other, nowMillis), nowMillis);
             return true;
         }
         return false;
     }
 
     private @Nullable CacheEntry general(Predicate<CacheEntry> isUsable) {
-        return GeneralEntries.inMemory(
-                parts.memory(), route, key, fields, request().peer(), isUsable);
+        return GeneralEntries.inMemory(memory, route, key, fields, request().peer(), isUsable);
     }
 
-    private CacheStatus foundInMemory(CacheEntry copy, long nowMillis) {
-        return tier != null ? hit(tier, copy, nowMillis) : CacheStatus.collapsed(way);
+    private CacheStatus foundInMemory(CacheEntry entry, long nowMillis) {
+        return tier != null ? hit(tier, entry, nowMillis) : CacheStatus.collapsed(way);
     }
 
     /** The one test of whether a copy may answer this request: from memory, from the fleet or from a flight. */
-    private ServingDecision judge(CacheEntry copy, boolean current, long nowMillis) {
+    private ServingDecision decide(CacheEntry entry, boolean current, long nowMillis) {
         if (frozen) {
             return ServingDecision.SERVE;
         }
         return current
-                ? ServingPolicy.decide(
-                        route,
-                        copy.freshness(),
-                        fields,
-                        nowMillis,
-                        parts.chance().draw())
+                ? ServingPolicy.decide(route, entry.freshness(), fields, nowMillis, random.draw())
                 : ServingDecision.FETCH;
     }
 
     /** On a strict route: whether no write came between the copy's fetch and this request's check. */
-    private boolean isCurrent(CacheEntry copy) {
-        return !route.isStrict() || copy.envelope().hasNonce(nonce);
+    private boolean isCurrent(CacheEntry entry) {
+        return !route.isStrict() || entry.envelope().hasNonce(nonce);
     }
 
-    private void serve(CacheEntry copy, ServingDecision verdict, CacheStatus status, long nowMillis) {
-        answer(copy, status, nowMillis);
-        if (verdict == ServingDecision.SERVE_AND_REFRESH && !copy.isBackingOff(nowMillis)) {
-            refresh(copy, nowMillis);
+    private void serve(CacheEntry entry, ServingDecision decision, CacheStatus status, long nowMillis) {
+        respond(entry, status, nowMillis);
+        if (decision == ServingDecision.SERVE_AND_REFRESH && !entry.isBackingOff(nowMillis)) {
+            refresh(entry, nowMillis);
         }
     }
 
@@ -213,58 +256,59 @@ final class CacheLookup implements Waiter, Exchange.Listener {
      * A general entry is refreshed as it was fetched, with no preference. But a warmed one serves all preferences only
      * for its own lifetime, so in its place this request's own entry is fetched, unless it is pinned.
      */
-    private void refresh(CacheEntry copy, long nowMillis) {
-        Envelope served = copy.envelope();
+    private void refresh(CacheEntry entry, long nowMillis) {
+        Envelope served = entry.envelope();
         boolean general = !served.key().preferences().equals(key.preferences());
-        boolean outgrown =
+        boolean replacedByOwn =
                 general && served.provenance().warmed() && !served.freshness().isPinned();
-        Key refreshed = outgrown ? key : served.key();
-        if (parts.flights().isFetching(refreshed)
-                || (outgrown
-                        && (parts.unshared().reason(key, nowMillis) != null
-                                || parts.failing().refusal(key, request(), nowMillis) != null))) {
+        Key refreshed = replacedByOwn ? key : served.key();
+        if (flights.isFetching(refreshed)
+                || (replacedByOwn
+                        && (uncacheable.reason(key, nowMillis) != null
+                                || failing.refusal(key, request(), nowMillis) != null))) {
             return;
         }
         // Nobody waits for it, so it asks for the key's own URL and can store a redirect too.
         Request sent = request()
                 .with(
                         KeyPolicy.keyedTarget(route.sharing(), request().target()),
-                        general && !outgrown ? refreshed.preferences().appliedTo(fields) : fields);
-        FillRequest errand = new FillRequest(
+                        general && !replacedByOwn ? refreshed.preferences().appliedTo(fields) : fields);
+        FillRequest fill = new FillRequest(
                 route,
                 routing.originOf(route),
                 sent,
                 body,
                 refreshed,
-                outgrown ? parts.memory().peek(key) : copy,
+                replacedByOwn ? memory.peek(key) : entry,
                 nonce,
                 served.freshness().arrivedMillis(),
-                nowMillis < copy.freshness().freshUntilMillis() ? Trigger.EARLY : Trigger.STALE,
+                nowMillis < entry.freshness().freshUntilMillis() ? Trigger.EARLY : Trigger.STALE,
                 Reach.FLEET,
                 false);
-        BackgroundRefresh.start(parts, errand, loop());
+        BackgroundRefresh.start(flights, fill, loop());
     }
 
-    private void miss(@Nullable StoreItem entry, ServingDecision verdict, long nowMillis) {
-        way = verdict == ServingDecision.FETCH_FOR_CLIENT
+    private void miss(@Nullable StoreItem item, ServingDecision decision, long nowMillis) {
+        way = decision == ServingDecision.FETCH_FOR_CLIENT
                 ? Way.REQUEST
-                : entry != null ? Way.STALE : holdsOtherVariants() ? Way.VARY_MISS : Way.URI_MISS;
-        Reason alone = unshareable != null ? unshareable : parts.unshared().reason(key, nowMillis);
-        Problem backingOff = alone == null ? parts.failing().refusal(key, request(), nowMillis) : null;
+                : item != null ? Way.STALE : holdsOtherVariants() ? Way.VARY_MISS : Way.URI_MISS;
+        Reason uncacheableReason = unshareable != null ? unshareable : uncacheable.reason(key, nowMillis);
+        Problem backingOff = uncacheableReason == null ? failing.refusal(key, request(), nowMillis) : null;
         if (ServingPolicy.onlyIfCached(route, fields)) {
             refuse(new Problem(
                     Problem.Cause.PROXY_INTERNAL_RESPONSE, 504, "The request says only-if-cached, and nothing is.", 0));
         } else if (backingOff != null) {
             fail(backingOff);
-        } else if (alone != null && entry == null && !Conditions.isPlain(request())) {
-            relay(alone);
-        } else if (alone != null || verdict == ServingDecision.FETCH_FOR_CLIENT || flights >= MAX_FLIGHTS) {
-            board(errand(entry, Reach.REQUESTER));
-        } else if (parts.flights().waiters() >= Flights.MAX_WAITERS
-                && parts.flights().isFetching(key)) {
+        } else if (uncacheableReason != null && item == null && !Conditions.isPlain(request())) {
+            passThrough(uncacheableReason);
+        } else if (uncacheableReason != null
+                || decision == ServingDecision.FETCH_FOR_CLIENT
+                || flightsJoined >= MAX_FLIGHTS) {
+            waitForFlight(fill(item, Reach.REQUESTER));
+        } else if (flights.waiters() >= Flights.MAX_WAITERS && flights.isFetching(key)) {
             fail(new Problem(Problem.Cause.PROXY_INTERNAL_RESPONSE, "Too many requests are waiting.").retryAfter(1));
         } else {
-            board(errand(entry, route.isStrict() && nonce == Envelope.NO_NONCE ? Reach.NODE : Reach.FLEET));
+            waitForFlight(fill(item, route.isStrict() && nonce == Envelope.NO_NONCE ? Reach.NODE : Reach.FLEET));
         }
     }
 
@@ -272,127 +316,120 @@ final class CacheLookup implements Waiter, Exchange.Listener {
         return !key.vary().isEmpty()
                 || (!key.preferences().isEmpty()
                         && !route.purgesWholePath()
-                        && parts.memory().hasEntriesFor(key.resourceDigest()));
+                        && memory.hasEntriesFor(key.resourceDigest()));
     }
 
-    private void board(FillRequest errand) {
-        delivery.exchange().listen(this);
+    private void waitForFlight(FillRequest fill) {
+        responder.exchange().listen(this);
         if (gone) {
             return;
         }
-        Flight boarded = parts.flights().board(parts, errand, this);
-        flight = boarded;
-        flights++;
-        requester = boarded.isRequester(this);
+        Flight joined = flights.joinOrCreate(fill, this);
+        flight = joined;
+        flightsJoined++;
+        requester = joined.isRequester(this);
         if (requester) {
-            boarded.start();
+            joined.start();
         }
-        if (flight == boarded && deadline == null && !boarded.isFetchingFor(this)) {
-            long waitedNanos = flights == 1 ? 0 : parts.clock().nanos() - delivery.startNanos();
+        if (flight == joined && deadline == null && !joined.isFetchingFor(this)) {
+            long waitedNanos = flightsJoined == 1 ? 0 : clock.nanos() - responder.startNanos();
             deadline =
                     loop().schedule(this::waitedTooLong, route.maxWait().toNanos() - waitedNanos, TimeUnit.NANOSECONDS);
         }
     }
 
     @Override
-    public void finished(Flight finished, FillResult landing) {
+    public void finished(Flight finished, FillResult result) {
         if (finished != flight) {
             return;
         }
         stopWaiting();
-        tier = landing instanceof FillResult.FoundGeneral ? Way.REDIS : null;
-        if (landing instanceof FillResult.Filled answered) {
-            answered(finished, answered);
-        } else if (landing instanceof FillResult.Varies varies) {
-            select(varies.vary());
+        tier = result instanceof FillResult.FoundGeneral ? Way.REDIS : null;
+        if (result instanceof FillResult.Filled filled) {
+            useFilled(finished, filled);
+        } else if (result instanceof FillResult.Varies varies) {
+            selectVariant(varies.vary());
             start();
-        } else if (landing instanceof FillResult.Unshareable refused) {
+        } else if (result instanceof FillResult.Unshareable refused) {
             if (requester && refused.own() != null) {
-                answer(refused.own(), notCached(refused.reason()), parts.clock().millis());
+                respond(refused.own(), notCached(refused.reason()), clock.millis());
             } else {
                 unshareable = refused.reason();
                 start();
             }
-        } else if (landing instanceof FillResult.Failed failed) {
+        } else if (result instanceof FillResult.Failed failed) {
             fail(failed.problem());
         } else {
             start();
         }
     }
 
-    private void answered(Flight finished, FillResult.Filled answered) {
-        CacheEntry copy = answered.copy();
-        long now = parts.clock().millis();
-        boolean fetched = answered.source() == Source.ORIGIN;
-        select(copy.envelope().key().vary());
+    private void useFilled(Flight finished, FillResult.Filled filled) {
+        CacheEntry entry = filled.entry();
+        long now = clock.millis();
+        boolean fetched = filled.source() == Source.ORIGIN;
+        selectVariant(entry.envelope().key().vary());
         if (requester && fetched) {
-            delivery.useOwnHead(answered.ownHead());
-            answer(copy, answered.unkept() == null ? CacheStatus.stored(way) : notCached(answered.unkept()), now);
+            responder.useOwnHead(filled.ownHead());
+            respond(entry, filled.notStored() == null ? CacheStatus.stored(way) : notCached(filled.notStored()), now);
             return;
         }
-        boolean cameAfterPurge = answered.unkept() == Reason.PURGED && position > finished.position();
+        boolean cameAfterPurge = filled.notStored() == Reason.PURGED && position > finished.position();
         if (cameAfterPurge
-                || !key.equals(copy.envelope().key())
-                || !copy.envelope().provenance().isValidFor(route)) {
+                || !key.equals(entry.envelope().key())
+                || !entry.envelope().provenance().isValidFor(route)) {
             start();
             return;
         }
         // A fetch that began after a strict request arrived is as new as one of its own would be.
         boolean beganAfterArrival = route.isStrict() && finished.serial() > serialAtArrival;
-        boolean ownInEffect = beganAfterArrival && fetched && (nonce == Envelope.NO_NONCE || answered.unkept() != null);
-        ServingDecision verdict = ownInEffect
+        boolean asGoodAsOwnFetch =
+                beganAfterArrival && fetched && (nonce == Envelope.NO_NONCE || filled.notStored() != null);
+        ServingDecision decision = asGoodAsOwnFetch
                 ? ServingDecision.SERVE
-                : judge(copy, isCurrent(copy) || (beganAfterArrival && nonce != Envelope.NO_NONCE), now);
-        if (verdict.serves()) {
+                : decide(entry, isCurrent(entry) || (beganAfterArrival && nonce != Envelope.NO_NONCE), now);
+        if (decision.serves()) {
             serve(
-                    copy,
-                    verdict,
-                    answered.source() == Source.FLEET ? hit(Way.REDIS, copy, now) : CacheStatus.collapsed(way),
+                    entry,
+                    decision,
+                    filled.source() == Source.FLEET ? hit(Way.REDIS, entry, now) : CacheStatus.collapsed(way),
                     now);
         } else {
             start();
         }
     }
 
-    /**
-     * Begins to answer with what the origin is sending for this very request.
-     *
-     * @param reason why it is not stored; null if it is expected to be
-     * @return null if its body is of no use to the client, who is then answered in another way
-     */
-    @Nullable
-    ResponseStream stream(ResponseHead head, @Nullable Reason reason) {
+    @Override
+    public @Nullable ResponseStream stream(ResponseHead head, @Nullable Reason reason) {
         stopWaiting();
         if (reason != null
                 && head.status() == 200
                 && request().fields().has(Header.RANGE)
                 && request().method().equals(HttpMethod.GET)) {
-            relay(reason);
+            passThrough(reason);
             return null;
         }
         ResponseHead notModified = Conditions.isPlain(request()) ? null : Conditions.notModified(request(), head);
-        ResponseStream outflow = delivery.outflow();
-        delivery.exchange().listen(outflow);
-        outflow.begin(
+        ResponseStream stream = responder.newStream();
+        responder.exchange().listen(stream);
+        stream.begin(
                 notModified != null
                         ? notModified
                         : reason == null ? head.with(head.fields().copy().remove(Header.SET_COOKIE)) : head,
                 reason == null ? CacheStatus.stored(way) : notCached(reason));
         if (notModified == null && !request().isHead()) {
-            return outflow;
+            return stream;
         }
-        outflow.end(new Fields());
+        stream.end(new Fields());
         return null;
     }
 
     /** The stale copy that this request gets if the origin fails. */
-    @Nullable
-    CacheEntry fallback() {
-        Predicate<CacheEntry> isUsable = copy -> ServingPolicy.mayServeOnError(
-                route, copy.freshness(), parts.clock().millis());
-        return parts.memory().ifValidFor(route, parts.memory().peek(key)) instanceof CacheEntry copy
-                        && isUsable.test(copy)
-                ? copy
+    private @Nullable CacheEntry fallback() {
+        Predicate<CacheEntry> isUsable =
+                entry -> ServingPolicy.mayServeOnError(route, entry.freshness(), clock.millis());
+        return memory.ifValidFor(route, memory.peek(key)) instanceof CacheEntry entry && isUsable.test(entry)
+                ? entry
                 : general(isUsable);
     }
 
@@ -412,7 +449,7 @@ final class CacheLookup implements Waiter, Exchange.Listener {
     public void gone() {
         gone = true;
         leave();
-        delivery.abandoned(new CacheStatus(way, 0, CacheStatus.NO_TTL, false, !requester, null));
+        responder.abandoned(new CacheStatus(way, 0, CacheStatus.NO_TTL, false, !requester, null));
     }
 
     private void leave() {
@@ -436,50 +473,51 @@ final class CacheLookup implements Waiter, Exchange.Listener {
         if (stale != null) {
             serveOnError(stale, problem.status());
         } else {
-            delivery.problem(
+            responder.problem(
                     problem,
-                    new CacheStatus(way, 0, CacheStatus.NO_TTL, false, flights > 0 && !requester, Reason.ORIGIN_ERROR));
+                    new CacheStatus(
+                            way, 0, CacheStatus.NO_TTL, false, flightsJoined > 0 && !requester, Reason.ORIGIN_ERROR));
         }
     }
 
     private void refuse(Problem problem) {
-        delivery.problem(problem, notCached(Reason.REFUSED));
+        responder.problem(problem, notCached(Reason.REFUSED));
     }
 
-    private void serveOnError(CacheEntry copy, int status) {
-        long now = parts.clock().millis();
-        answer(
-                copy,
+    private void serveOnError(CacheEntry entry, int status) {
+        long now = clock.millis();
+        respond(
+                entry,
                 CacheStatus.staleOnError(
                         status,
-                        ServingPolicy.underCurrentTtl(route, copy.freshness()).ttlSeconds(now)),
+                        ServingPolicy.underCurrentTtl(route, entry.freshness()).ttlSeconds(now)),
                 now);
     }
 
-    private void answer(CacheEntry copy, CacheStatus status, long nowMillis) {
-        if (ResponseHead.isRedirect(copy.envelope().head().status()) && !KeyPolicy.keepsTarget(route, request())) {
-            relay(Reason.REDIRECT);
+    private void respond(CacheEntry entry, CacheStatus status, long nowMillis) {
+        if (ResponseHead.isRedirect(entry.envelope().head().status()) && !KeyPolicy.keepsTarget(route, request())) {
+            passThrough(Reason.REDIRECT);
         } else {
-            delivery.copy(copy, status, nowMillis, () -> relay(Reason.ENCODING));
+            responder.serve(entry, status, nowMillis, () -> passThrough(Reason.ENCODING));
         }
     }
 
-    private void relay(Reason reason) {
-        new PassThrough(parts, routing, delivery, notCached(reason), true).send(body, true);
+    private void passThrough(Reason reason) {
+        passThroughs.create(routing, responder, notCached(reason), true).send(body, true);
     }
 
-    private void select(Vary vary) {
+    private void selectVariant(Vary vary) {
         key = key.varying(vary, fields, request().peer());
-        delivery.keyed(key);
+        responder.setKey(key);
     }
 
     /** What the origin last failed with, while the pause after that lasts; else 0. */
-    private static int lastFailure(CacheEntry copy, long nowMillis) {
-        CacheEntry.RefreshFailure backoff = copy.refreshFailure();
-        return backoff != null && copy.isBackingOff(nowMillis) ? backoff.status() : 0;
+    private static int lastFailure(CacheEntry entry, long nowMillis) {
+        CacheEntry.RefreshFailure backoff = entry.refreshFailure();
+        return backoff != null && entry.isBackingOff(nowMillis) ? backoff.status() : 0;
     }
 
-    private FillRequest errand(@Nullable StoreItem seen, Reach reach) {
+    private FillRequest fill(@Nullable StoreItem seen, Reach reach) {
         Request sent = request().with(request().target(), fields);
         return new FillRequest(
                 route,
@@ -495,9 +533,9 @@ final class CacheLookup implements Waiter, Exchange.Listener {
                 false);
     }
 
-    private CacheStatus hit(Way tier, CacheEntry copy, long nowMillis) {
+    private CacheStatus hit(Way tier, CacheEntry entry, long nowMillis) {
         return CacheStatus.hit(
-                tier, ServingPolicy.underCurrentTtl(route, copy.freshness()).ttlSeconds(nowMillis));
+                tier, ServingPolicy.underCurrentTtl(route, entry.freshness()).ttlSeconds(nowMillis));
     }
 
     private CacheStatus notCached(Reason reason) {
@@ -505,6 +543,6 @@ final class CacheLookup implements Waiter, Exchange.Listener {
     }
 
     private Request request() {
-        return delivery.exchange().request();
+        return responder.exchange().request();
     }
 }

@@ -4,6 +4,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.herdless.cache.fill.FetchListener;
 import dev.herdless.exchange.Exchange;
+import dev.herdless.exchange.ResponseStream;
+import dev.herdless.fleet.Fleet;
 import dev.herdless.http.Body;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.CacheStatus.Way;
@@ -21,6 +23,8 @@ import dev.herdless.policy.Admission;
 import dev.herdless.policy.Forwarding;
 import dev.herdless.policy.Invalidation;
 import dev.herdless.runtime.Clock;
+import dev.herdless.runtime.Stages;
+import dev.herdless.store.MemoryStore;
 import dev.herdless.store.Purge;
 import io.netty.buffer.ByteBuf;
 import io.netty.util.concurrent.ScheduledFuture;
@@ -36,17 +40,29 @@ final class PassThrough implements Receiver, Exchange.Listener {
     /** How long an origin has to refuse an upload before the client is told to go on; many never say so themselves. */
     private static final long CONTINUE_AFTER_MILLIS = 200;
 
-    private final Parts parts;
+    record Factory(MemoryStore memory, Fleet fleet, Forwarding forwarding, CacheListener listener, Clock clock) {
+        /** @param isQuery whether it is known to change nothing, whatever its method */
+        PassThrough create(Routing routing, Responder responder, CacheStatus cacheStatus, boolean isQuery) {
+            return new PassThrough(this, routing, responder, cacheStatus, isQuery);
+        }
+    }
+
+    private final MemoryStore memory;
+    private final Fleet fleet;
+    private final Forwarding forwarding;
+    private final CacheListener listener;
+    private final Clock clock;
+
     private final Routing routing;
-    private final Responder delivery;
+    private final Responder responder;
     private final Exchange exchange;
     private final Request request;
     private final CacheStatus cacheStatus;
     private final boolean mayWrite;
-    private final ResponseStream outflow;
+    private final ResponseStream stream;
     private final long startNanos;
     private final long positionAtStart;
-    private final CompletableFuture<@Nullable Void> voided = new CompletableFuture<>();
+    private final CompletableFuture<@Nullable Void> invalidated = new CompletableFuture<>();
 
     private @Nullable ShadowRecorder shadow;
     private @Nullable PostResponse posted;
@@ -57,22 +73,26 @@ final class PassThrough implements Receiver, Exchange.Listener {
     private boolean clientGone;
     private int status;
 
-    /** @param isQuery whether it is known to change nothing, whatever its method */
-    PassThrough(Parts parts, Routing routing, Responder delivery, CacheStatus cacheStatus, boolean isQuery) {
-        this.parts = parts;
+    private PassThrough(
+            Factory factory, Routing routing, Responder responder, CacheStatus cacheStatus, boolean isQuery) {
+        this.memory = factory.memory;
+        this.fleet = factory.fleet;
+        this.forwarding = factory.forwarding;
+        this.listener = factory.listener;
+        this.clock = factory.clock;
         this.routing = routing;
-        this.delivery = delivery;
-        this.exchange = delivery.exchange();
+        this.responder = responder;
+        this.exchange = responder.exchange();
         this.request = exchange.request();
         this.cacheStatus = cacheStatus;
-        this.mayWrite = Invalidation.isWrite(delivery.route(), request, isQuery);
-        this.outflow = delivery.outflow();
-        this.startNanos = parts.clock().nanos();
-        this.positionAtStart = parts.memory().position();
+        this.mayWrite = Invalidation.isWrite(responder.route(), request, isQuery);
+        this.stream = responder.newStream();
+        this.startNanos = clock.nanos();
+        this.positionAtStart = memory.position();
     }
 
     PassThrough shadowing(Admission admission) {
-        shadow = new ShadowRecorder(request, delivery.route(), admission);
+        shadow = new ShadowRecorder(request, responder.route(), admission);
         return this;
     }
 
@@ -81,7 +101,7 @@ final class PassThrough implements Receiver, Exchange.Listener {
      * @param whole whether that is all of it
      */
     void send(Body read, boolean whole) {
-        Fields fields = parts.forwarding().toOrigin(request);
+        Fields fields = forwarding.toOrigin(request);
         boolean begun = whole || read.size() > 0;
         if (request.hasBody() && begun) {
             fields.remove(Header.EXPECT);
@@ -97,8 +117,8 @@ final class PassThrough implements Receiver, Exchange.Listener {
                         !mayWrite)
                 : new OriginRequest(
                         request.method(), request.target(), fields, Body.EMPTY, request.bodyLength(), false);
-        call = routing.originOf(delivery.route()).send(sent, Origin.Priority.CLIENT, exchange.loop(), this);
-        outflow.pace(call, this::cancel);
+        call = routing.originOf(responder.route()).send(sent, Origin.Priority.CLIENT, exchange.loop(), this);
+        stream.pace(call, this::cancel);
         if (uploading && begun) {
             call.write(read.whole());
         } else if (uploading && request.expectsContinue()) {
@@ -140,7 +160,7 @@ final class PassThrough implements Receiver, Exchange.Listener {
     /** Either side may be the one that has room again, and telling the other too does no harm. */
     @Override
     public void writable() {
-        outflow.writable();
+        stream.writable();
         if (call != null && call.isWritable()) {
             exchange.setReading(true);
         }
@@ -150,11 +170,11 @@ final class PassThrough implements Receiver, Exchange.Listener {
     public void gone() {
         clientGone = true;
         if (status != 0) {
-            outflow.gone();
-            delivery.abandoned(cacheStatus);
+            stream.gone();
+            responder.abandoned(cacheStatus);
             return;
         }
-        delivery.abandoned(cacheStatus);
+        responder.abandoned(cacheStatus);
         // A write that was sent whole may still happen, so its answer is awaited for what it voids.
         if (!mayWrite || uploading) {
             cancel();
@@ -166,7 +186,7 @@ final class PassThrough implements Receiver, Exchange.Listener {
     public void interim(ResponseHead head) {
         if (head.status() != 100 || !continued) {
             continued |= head.status() == 100;
-            delivery.inform(head);
+            responder.inform(head);
         }
     }
 
@@ -174,19 +194,19 @@ final class PassThrough implements Receiver, Exchange.Listener {
     public void head(ResponseHead head) {
         stopContinueTimer();
         status = head.status();
-        Forwarding.toClient(delivery.route(), request, head, parts.clock().wallMillis());
+        Forwarding.toClient(responder.route(), request, head, clock.wallMillis());
         if (shadow != null) {
             shadow.head(head);
         }
         if (clientGone) {
-            outflow.gone();
+            stream.gone();
         }
         if (mayWrite) {
-            posted = PostResponse.of(parts, routing.routes(), delivery.route(), request, head, startNanos);
+            posted = PostResponse.of(clock, routing.routes(), responder.route(), request, head, startNanos);
         }
-        invalidate(mayWrite ? Invalidation.of(routing.routes(), delivery.route(), request, head) : null, how -> {
-            voided.complete(null);
-            outflow.begin(head, how);
+        invalidate(mayWrite ? Invalidation.of(routing.routes(), responder.route(), request, head) : null, how -> {
+            invalidated.complete(null);
+            stream.begin(head, how);
         });
     }
 
@@ -198,35 +218,36 @@ final class PassThrough implements Receiver, Exchange.Listener {
         if (posted != null && !posted.add(part)) {
             posted = null;
         }
-        outflow.add(part);
+        stream.add(part);
     }
 
     @Override
     public void flush() {
-        outflow.flush();
+        stream.flush();
     }
 
     @Override
     public void end(Fields trailers) {
         PostResponse whole = posted;
         if (whole != null) {
-            voided.thenRun(() -> whole.keep(positionAtStart));
+            invalidated.thenRun(() -> whole.store(memory, positionAtStart));
         }
         long elapsedNanos = ended(status);
         if (shadow != null) {
-            shadow.report(parts.listener(), Clock.toMillis(elapsedNanos));
+            shadow.report(listener, Clock.toMillis(elapsedNanos));
         }
 
-        outflow.end(trailers);
+        stream.end(trailers);
     }
 
     @Override
     public void failed(Problem problem) {
         ended(0);
         if (status != 0) {
-            outflow.abort();
+            stream.abort();
         } else {
-            invalidate(unanswered(!uploading && problem.mayHaveReachedOrigin()), how -> delivery.problem(problem, how));
+            invalidate(
+                    unanswered(!uploading && problem.mayHaveReachedOrigin()), how -> responder.problem(problem, how));
         }
     }
 
@@ -237,18 +258,18 @@ final class PassThrough implements Receiver, Exchange.Listener {
             next.accept(cacheStatus);
             return;
         }
-        Parts.then(
-                parts.fleet().invalidate(purge),
+        Stages.thenOnLoop(
+                fleet.invalidate(purge),
                 exchange.loop(),
                 confirmed -> next.accept(
-                        confirmed || !delivery.route().isStrict()
+                        confirmed || !responder.route().isStrict()
                                 ? cacheStatus
                                 : CacheStatus.notCached(Way.BYPASS, Reason.INVALIDATION_UNCONFIRMED)));
     }
 
     private @Nullable Invalidation unanswered(boolean mayHaveHappened) {
         return mayWrite
-                ? Invalidation.withoutResponse(routing.routes(), delivery.route(), request, mayHaveHappened)
+                ? Invalidation.withoutResponse(routing.routes(), responder.route(), request, mayHaveHappened)
                 : null;
     }
 
@@ -262,15 +283,14 @@ final class PassThrough implements Receiver, Exchange.Listener {
     private long ended(int originStatus) {
         call = null;
         stopContinueTimer();
-        long elapsedNanos = parts.clock().nanos() - startNanos;
-        parts.listener()
-                .fetched(new FetchListener.Fetched(
-                        delivery.route(),
-                        FetchListener.Trigger.BYPASS,
-                        originStatus,
-                        elapsedNanos,
-                        FetchListener.Change.NOT_COMPARED,
-                        0));
+        long elapsedNanos = clock.nanos() - startNanos;
+        listener.fetched(new FetchListener.Fetched(
+                responder.route(),
+                FetchListener.Trigger.BYPASS,
+                originStatus,
+                elapsedNanos,
+                FetchListener.Change.NOT_COMPARED,
+                0));
         return elapsedNanos;
     }
 

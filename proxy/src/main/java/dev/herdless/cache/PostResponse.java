@@ -15,6 +15,7 @@ import dev.herdless.policy.StoragePolicy;
 import dev.herdless.runtime.Clock;
 import dev.herdless.store.CacheEntry;
 import dev.herdless.store.Envelope;
+import dev.herdless.store.MemoryStore;
 import io.netty.buffer.ByteBuf;
 import io.netty.handler.codec.http.HttpMethod;
 import org.jspecify.annotations.Nullable;
@@ -27,15 +28,13 @@ import org.jspecify.annotations.Nullable;
 final class PostResponse {
     private static final int MAX_BODY_BYTES = 32 * 1024;
 
-    private final Parts parts;
     private final Route route;
     private final Key key;
     private final ResponseHead head;
     private final Storability.Storable storable;
     private final Body.Builder body;
 
-    private PostResponse(Parts parts, Route route, Key key, ResponseHead head, Storability.Storable storable) {
-        this.parts = parts;
+    private PostResponse(Route route, Key key, ResponseHead head, Storability.Storable storable) {
         this.route = route;
         this.key = key;
         this.head = head;
@@ -45,7 +44,7 @@ final class PostResponse {
 
     /** Null unless this answer is one to keep. */
     static @Nullable PostResponse of(
-            Parts parts, Routes routes, Route route, Request post, ResponseHead head, long sentNanos) {
+            Clock clock, Routes routes, Route route, Request post, ResponseHead head, long sentNanos) {
         if (!StoragePolicy.isCacheableAsGet(route, post, head) || head.contentLength() > MAX_BODY_BYTES) {
             return null;
         }
@@ -58,15 +57,14 @@ final class PostResponse {
                 post.version(),
                 post.peer(),
                 0);
-        long elapsedMillis = Clock.toMillis(parts.clock().nanos() - sentNanos);
-        Arrival arrival = new Arrival(parts.clock().millis(), parts.clock().wallMillis(), elapsedMillis);
+        long elapsedMillis = Clock.toMillis(clock.nanos() - sentNanos);
+        Arrival arrival = new Arrival(clock.millis(), clock.wallMillis(), elapsedMillis);
         if (KeyPolicy.admit(routes, route, get) instanceof Admission.Cacheable asked
                 && StoragePolicy.decide(
                                 route, asked.key(), get.with(get.target(), asked.fields()), head, arrival, false)
                         instanceof Storability.Storable storable) {
             Key key = asked.key().varying(storable.vary(), asked.fields(), post.peer());
             return new PostResponse(
-                    parts,
                     route,
                     key,
                     RequesterFields.split(route, key, asked.fields(), head).stored(),
@@ -82,7 +80,7 @@ final class PostResponse {
     }
 
     /** @param position of the purge log when the POST was sent. Its own purge has been applied since */
-    void keep(long position) {
+    void store(MemoryStore memory, long position) {
         Envelope envelope = Envelope.of(
                 route,
                 key,
@@ -92,6 +90,6 @@ final class PostResponse {
                 storable.provenance(),
                 Envelope.NO_NONCE,
                 position);
-        parts.memory().putWriteResponse(new CacheEntry(envelope, key.resourceDigest()));
+        memory.putWriteResponse(new CacheEntry(envelope, key.resourceDigest()));
     }
 }

@@ -13,14 +13,17 @@ import dev.herdless.http.Reason;
 import dev.herdless.http.Request;
 import dev.herdless.http.ResponseHead;
 import dev.herdless.policy.Admission;
+import dev.herdless.policy.Forwarding;
 import dev.herdless.policy.KeyPolicy;
 import dev.herdless.policy.QueryIdentifier;
 import dev.herdless.policy.QueryIdentifier.Identity;
 import dev.herdless.policy.Route;
 import dev.herdless.policy.RouteOverride;
+import dev.herdless.runtime.Stages;
 import dev.herdless.store.BufferBudget;
 import io.netty.buffer.ByteBuf;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,42 +31,65 @@ import org.jspecify.annotations.Nullable;
  * A query's body is read here first, since it is part of the key. On the request's loop.
  */
 final class RequestDispatcher implements Exchange.Listener {
-    private final Parts parts;
+    record Factory(
+            BufferBudget budget,
+            QueryIdentifier queries,
+            Forwarding forwarding,
+            Executor workers,
+            CacheLookup.Factory lookups,
+            PassThrough.Factory passThroughs) {
+        RequestDispatcher create(Routing routing, Responder responder, RouteOverride.Mode override) {
+            return new RequestDispatcher(this, routing, responder, override);
+        }
+    }
+
+    private final BufferBudget budget;
+    private final QueryIdentifier queries;
+    private final Forwarding forwarding;
+    private final Executor workers;
+    private final CacheLookup.Factory lookups;
+    private final PassThrough.Factory passThroughs;
+
     private final Routing routing;
-    private final Responder delivery;
+    private final Responder responder;
     private final Request request;
     private final RouteOverride.Mode override;
 
     private Body.@Nullable Builder reading;
-    private BufferBudget.@Nullable Reservation room;
+    private BufferBudget.@Nullable Reservation reservation;
     private boolean gone;
 
-    RequestDispatcher(Parts parts, Routing routing, Responder delivery, RouteOverride.Mode override) {
-        this.parts = parts;
+    private RequestDispatcher(Factory factory, Routing routing, Responder responder, RouteOverride.Mode override) {
+        this.budget = factory.budget;
+        this.queries = factory.queries;
+        this.forwarding = factory.forwarding;
+        this.workers = factory.workers;
+        this.lookups = factory.lookups;
+        this.passThroughs = factory.passThroughs;
         this.routing = routing;
-        this.delivery = delivery;
-        this.request = delivery.exchange().request();
+        this.responder = responder;
+        this.request = responder.exchange().request();
         this.override = override;
     }
 
     void start() {
-        Problem refusal = parts.forwarding().refusal(request);
+        Problem refusal = forwarding.refusal(request);
         if (refusal != null) {
-            delivery.problem(refusal, CacheStatus.notCached(Way.BYPASS, Reason.REFUSED));
+            responder.problem(refusal, CacheStatus.notCached(Way.BYPASS, Reason.REFUSED));
             return;
         }
-        Admission admission = KeyPolicy.admit(routing.routes(), delivery.route(), request);
+        Admission admission = KeyPolicy.admit(routing.routes(), responder.route(), request);
         if (!(admission instanceof Admission.NeedsBody)) {
             dispatch(admission, Body.EMPTY, !request.hasBody(), false);
         } else if (request.hasBody()) {
             reading = new Body.Builder(Math.min(request.bodyLength(), Body.SMALLEST_OFF_HEAP_BYTES));
-            room = parts.transit().newReservation();
+            reservation = budget.newReservation();
             if (request.expectsContinue()) {
-                delivery.inform(ResponseHead.CONTINUE);
+                responder.inform(ResponseHead.CONTINUE);
             }
-            delivery.exchange().listen(this);
+            responder.exchange().listen(this);
         } else {
-            delivery.exchange().listen(this);
+            responder.exchange().listen(this);
             identify(Body.EMPTY);
         }
     }
@@ -74,8 +100,8 @@ final class RequestDispatcher implements Exchange.Listener {
         body.add(part);
         part.release();
         boolean tooLarge = body.size() > QueryIdentifier.MAX_BODY_BYTES;
-        if (tooLarge || !requireNonNull(room).growTo(body.size())) {
-            releaseRoom();
+        if (tooLarge || !requireNonNull(reservation).growTo(body.size())) {
+            releaseReservation();
             dispatch(
                     new Admission.Bypass(tooLarge ? Reason.REQUEST_TOO_LARGE : Reason.MEMORY),
                     body.build(),
@@ -86,27 +112,27 @@ final class RequestDispatcher implements Exchange.Listener {
 
     @Override
     public void uploadEnd(Fields trailers) {
-        releaseRoom();
+        releaseReservation();
         identify(requireNonNull(reading).build());
     }
 
     @Override
     public void gone() {
         gone = true;
-        releaseRoom();
-        delivery.abandoned(CacheStatus.notCached(Way.BYPASS, Reason.REQUEST_BODY));
+        releaseReservation();
+        responder.abandoned(CacheStatus.notCached(Way.BYPASS, Reason.REQUEST_BODY));
     }
 
     private void identify(Body body) {
-        Route route = delivery.route();
-        Identity known = parts.queries().recall(route, request, body);
+        Route route = responder.route();
+        Identity known = queries.recall(route, request, body);
         CompletableFuture<Identity> identity = known != null
                 ? completedFuture(known)
-                : CompletableFuture.supplyAsync(() -> parts.queries().identify(route, request, body), parts.workers())
+                : CompletableFuture.supplyAsync(() -> queries.identify(route, request, body), workers)
                         .exceptionally(unreadable -> new Identity.Uncertain());
-        Parts.then(
+        Stages.thenOnLoop(
                 identity,
-                delivery.exchange().loop(),
+                responder.exchange().loop(),
                 found -> dispatch(KeyPolicy.admit(route, request, found), body, true, found instanceof Identity.Query));
     }
 
@@ -114,24 +140,25 @@ final class RequestDispatcher implements Exchange.Listener {
         if (gone) {
             return;
         }
-        if (delivery.route().mode() == Route.Mode.SHADOW) {
-            relay(Reason.SHADOW, isQuery).shadowing(admission).send(read, whole);
+        if (responder.route().mode() == Route.Mode.SHADOW) {
+            passThrough(Reason.SHADOW, isQuery).shadowing(admission).send(read, whole);
         } else if (override == RouteOverride.Mode.PASS) {
-            relay(Reason.OVERRIDE, isQuery).send(read, whole);
+            passThrough(Reason.OVERRIDE, isQuery).send(read, whole);
         } else if (admission instanceof Admission.Cacheable cacheable) {
-            new CacheLookup(parts, routing, delivery, cacheable, read, override == RouteOverride.Mode.FREEZE).start();
+            lookups.create(routing, responder, cacheable, read, override == RouteOverride.Mode.FREEZE)
+                    .start();
         } else if (admission instanceof Admission.Bypass bypass) {
-            relay(bypass.reason(), isQuery).send(read, whole);
+            passThrough(bypass.reason(), isQuery).send(read, whole);
         }
     }
 
-    private PassThrough relay(Reason reason, boolean isQuery) {
-        return new PassThrough(parts, routing, delivery, CacheStatus.notCached(Way.BYPASS, reason), isQuery);
+    private PassThrough passThrough(Reason reason, boolean isQuery) {
+        return passThroughs.create(routing, responder, CacheStatus.notCached(Way.BYPASS, reason), isQuery);
     }
 
-    private void releaseRoom() {
-        if (room != null) {
-            room.release();
+    private void releaseReservation() {
+        if (reservation != null) {
+            reservation.release();
         }
     }
 }

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.herdless.cache.fill.FetchListener;
 import dev.herdless.exchange.Exchange;
 import dev.herdless.exchange.Reply;
+import dev.herdless.exchange.ResponseStream;
 import dev.herdless.http.AcceptEncoding;
 import dev.herdless.http.Body;
 import dev.herdless.http.CacheStatus;
@@ -17,22 +18,38 @@ import dev.herdless.http.ResponseHead;
 import dev.herdless.policy.CodingPolicy;
 import dev.herdless.policy.Key;
 import dev.herdless.policy.Route;
+import dev.herdless.runtime.Clock;
+import dev.herdless.runtime.Stages;
+import dev.herdless.store.BufferBudget;
 import dev.herdless.store.CacheEntry;
 import dev.herdless.store.Envelope;
+import dev.herdless.store.OffHeapBodies;
 import dev.herdless.store.RecodedBody;
+import dev.herdless.store.Recoder;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** The way out for one request's answer, whatever its source. It tells the listener how it went. On the request's loop. */
-final class Responder {
+final class Responder implements ResponseStream.Reporter {
     /** A larger body is sent piece by piece, as the client takes it. */
     private static final int LARGEST_QUEUED_BYTES = 64 * 1024;
 
     /** A client that can read the body as it is does not wait for a larger one than this to be compressed. */
     private static final int LARGEST_AWAITED_BYTES = 1024 * 1024;
 
-    private final Parts parts;
+    record Factory(Recoder recoder, BufferBudget budget, OffHeapBodies offHeap, CacheListener listener, Clock clock) {
+        Responder create(Exchange exchange, Route route, long startNanos) {
+            return new Responder(this, exchange, route, startNanos);
+        }
+    }
+
+    private final Recoder recoder;
+    private final BufferBudget budget;
+    private final OffHeapBodies offHeap;
+    private final CacheListener listener;
+    private final Clock clock;
+
     private final Exchange exchange;
     private final Route route;
     private final long startNanos;
@@ -41,8 +58,12 @@ final class Responder {
     private @Nullable ResponseHead ownHead;
     private boolean reported;
 
-    Responder(Parts parts, Exchange exchange, Route route, long startNanos) {
-        this.parts = parts;
+    private Responder(Factory factory, Exchange exchange, Route route, long startNanos) {
+        this.recoder = factory.recoder;
+        this.budget = factory.budget;
+        this.offHeap = factory.offHeap;
+        this.listener = factory.listener;
+        this.clock = factory.clock;
         this.exchange = exchange;
         this.route = route;
         this.startNanos = startNanos;
@@ -60,7 +81,7 @@ final class Responder {
         return startNanos;
     }
 
-    void keyed(Key by) {
+    void setKey(Key by) {
         key = by;
     }
 
@@ -78,64 +99,63 @@ final class Responder {
      *
      * @param unreadable what to do instead if no coding that the client reads can be made
      */
-    void copy(CacheEntry copy, CacheStatus status, long nowMillis, Runnable unreadable) {
-        Envelope stored = copy.envelope();
+    void serve(CacheEntry entry, CacheStatus status, long nowMillis, Runnable unreadable) {
+        Envelope stored = entry.envelope();
         Fields request = exchange.request().fields();
         Coding source = stored.coding();
         Coding wanted = source == null ? null : CodingPolicy.choose(source, request);
         if (wanted == null || wanted == source) {
-            replyAsStored(copy, status, nowMillis);
+            replyAsStored(entry, status, nowMillis);
             return;
         }
-        CompletableFuture<Optional<RecodedBody>> rendition =
-                parts.renditions().recode(copy, wanted, route.maxBodyBytes());
-        boolean needless = !rendition.isDone()
+        CompletableFuture<Optional<RecodedBody>> recodedBody = recoder.recode(entry, wanted, route.maxBodyBytes());
+        boolean needless = !recodedBody.isDone()
                 && stored.body().size() > LARGEST_AWAITED_BYTES
                 && AcceptEncoding.of(request).acceptable().contains(source);
-        Parts.then(needless ? completedFuture(Optional.<RecodedBody>empty()) : rendition, exchange.loop(), made -> {
-            if (made.isPresent()) {
-                Body body = made.get().body();
-                reply(copy, headFor(stored, made.get().head(), wanted, body.size()), body, status, nowMillis);
-            } else if (source == Coding.IDENTITY) {
-                replyAsStored(copy, status, nowMillis);
-            } else {
-                unreadable.run();
-            }
-        });
+        Stages.thenOnLoop(
+                needless ? completedFuture(Optional.<RecodedBody>empty()) : recodedBody, exchange.loop(), made -> {
+                    if (made.isPresent()) {
+                        Body body = made.get().body();
+                        reply(entry, headFor(stored, made.get().head(), wanted, body.size()), body, status, nowMillis);
+                    } else if (source == Coding.IDENTITY) {
+                        replyAsStored(entry, status, nowMillis);
+                    } else {
+                        unreadable.run();
+                    }
+                });
     }
 
     void problem(Problem problem, CacheStatus status) {
-        Reply reply = Reply.of(
-                problem, status, exchange.request().isHead(), parts.clock().wallMillis());
+        Reply reply = Reply.of(problem, status, exchange.request().isHead(), clock.wallMillis());
         report(status, problem.status(), reply.to(), true);
         exchange.reply(reply);
     }
 
     /** For an answer that comes part by part. */
-    ResponseStream outflow() {
-        return new ResponseStream(this, parts.transit());
+    ResponseStream newStream() {
+        return new ResponseStream(exchange, this, budget);
     }
 
-    /** The client left before its answer began. */
-    void abandoned(CacheStatus status) {
+    @Override
+    public void abandoned(CacheStatus status) {
         report(status, FetchListener.CLIENT_LEFT, 0, false);
     }
 
-    void report(CacheStatus cacheStatus, int status, long bodyBytes, boolean failed) {
+    @Override
+    public void report(CacheStatus cacheStatus, int status, long bodyBytes, boolean failed) {
         if (!reported) {
             reported = true;
-            parts.listener()
-                    .answered(new CacheListener.Outcome(
-                            exchange.request(),
-                            route,
-                            key,
-                            envelope,
-                            cacheStatus,
-                            status,
-                            bodyBytes,
-                            failed,
-                            startNanos,
-                            parts.clock().nanos()));
+            listener.responded(new CacheListener.Outcome(
+                    exchange.request(),
+                    route,
+                    key,
+                    envelope,
+                    cacheStatus,
+                    status,
+                    bodyBytes,
+                    failed,
+                    startNanos,
+                    clock.nanos()));
         }
     }
 
@@ -148,25 +168,25 @@ final class Responder {
         return EncodedHead.of(recoded == null ? head : CodingPolicy.recoded(head, recoded, bodyBytes));
     }
 
-    private void replyAsStored(CacheEntry copy, CacheStatus status, long nowMillis) {
-        Envelope stored = copy.envelope();
-        reply(copy, headFor(stored, stored.head(), null, stored.body().size()), stored.body(), status, nowMillis);
+    private void replyAsStored(CacheEntry entry, CacheStatus status, long nowMillis) {
+        Envelope stored = entry.envelope();
+        reply(entry, headFor(stored, stored.head(), null, stored.body().size()), stored.body(), status, nowMillis);
     }
 
-    private void reply(CacheEntry copy, EncodedHead head, Body body, CacheStatus status, long nowMillis) {
-        envelope = copy.envelope();
-        parts.offHeap().hit(copy, body);
-        Reply reply = Reply.to(exchange.request(), head, body, copy.freshness().ageSeconds(nowMillis), status);
+    private void reply(CacheEntry entry, EncodedHead head, Body body, CacheStatus status, long nowMillis) {
+        envelope = entry.envelope();
+        offHeap.hit(entry, body);
+        Reply reply = Reply.to(exchange.request(), head, body, entry.freshness().ageSeconds(nowMillis), status);
         if (reply.to() - reply.from() <= LARGEST_QUEUED_BYTES) {
             report(status, reply.head().status(), reply.to() - reply.from(), false);
             exchange.reply(reply);
             return;
         }
         ResponseHead decoded = reply.head().decoded();
-        ResponseStream outflow = outflow();
-        exchange.listen(outflow);
-        outflow.begin(decoded.with(decoded.fields().copy().add(Header.AGE, Long.toString(reply.ageSeconds()))), status);
-        outflow.add(body, reply.from(), reply.to());
-        outflow.end(new Fields());
+        ResponseStream stream = newStream();
+        exchange.listen(stream);
+        stream.begin(decoded.with(decoded.fields().copy().add(Header.AGE, Long.toString(reply.ageSeconds()))), status);
+        stream.add(body, reply.from(), reply.to());
+        stream.end(new Fields());
     }
 }

@@ -26,8 +26,8 @@ final class ShadowRecorder {
         this.admission = admission;
     }
 
-    void head(ResponseHead answer) {
-        head = answer;
+    void head(ResponseHead response) {
+        head = response;
     }
 
     void add(ByteBuf part) {

@@ -1,6 +1,12 @@
 package dev.herdless.cache;
 
 import dev.herdless.cache.fill.FetchListener;
+import dev.herdless.cache.fill.FillRequest;
+import dev.herdless.cache.fill.FillResult;
+import dev.herdless.cache.fill.Flight;
+import dev.herdless.cache.fill.Flights;
+import dev.herdless.cache.fill.Waiter;
+import dev.herdless.fleet.Fleet;
 import dev.herdless.http.Body;
 import dev.herdless.http.Reason;
 import dev.herdless.http.Request;
@@ -11,8 +17,10 @@ import dev.herdless.policy.KeyPolicy;
 import dev.herdless.policy.Preferences;
 import dev.herdless.policy.Route;
 import dev.herdless.policy.ServingPolicy;
+import dev.herdless.runtime.Clock;
 import dev.herdless.store.CacheEntry;
 import dev.herdless.store.Envelope;
+import dev.herdless.store.MemoryStore;
 import dev.herdless.store.StoreItem;
 import dev.herdless.store.VaryIndex;
 import io.netty.util.concurrent.EventExecutor;
@@ -23,20 +31,38 @@ import java.util.concurrent.CompletionStage;
 final class WarmAttempt implements Waiter {
     private static final int MAX_FLIGHTS = 5;
 
-    private final Parts parts;
+    record Factory(MemoryStore memory, Fleet fleet, Flights flights, CacheListener listener, Clock clock) {
+        WarmAttempt create(
+                Origin origin,
+                Route route,
+                Request request,
+                Admission.Cacheable admission,
+                boolean pin,
+                boolean reuse,
+                EventExecutor loop) {
+            return new WarmAttempt(this, origin, route, request, admission, pin, reuse, loop);
+        }
+    }
+
+    private final MemoryStore memory;
+    private final Fleet fleet;
+    private final Flights flights;
+    private final CacheListener listener;
+    private final Clock clock;
+
     private final Origin origin;
     private final Route route;
     private final Request request;
     private final boolean pin;
     private final boolean reuse;
     private final EventExecutor loop;
-    private final CompletableFuture<WarmOutcome> result = new CompletableFuture<>();
+    private final CompletableFuture<WarmOutcome> outcome = new CompletableFuture<>();
     private Key key;
     private boolean requester;
-    private int flights;
+    private int flightsJoined;
 
-    WarmAttempt(
-            Parts parts,
+    private WarmAttempt(
+            Factory factory,
             Origin origin,
             Route route,
             Request request,
@@ -44,7 +70,11 @@ final class WarmAttempt implements Waiter {
             boolean pin,
             boolean reuse,
             EventExecutor loop) {
-        this.parts = parts;
+        this.memory = factory.memory;
+        this.fleet = factory.fleet;
+        this.flights = factory.flights;
+        this.listener = factory.listener;
+        this.clock = factory.clock;
         this.origin = origin;
         this.route = route;
         this.request = request.with(KeyPolicy.keyedTarget(route.sharing(), request.target()), admission.fields());
@@ -55,8 +85,8 @@ final class WarmAttempt implements Waiter {
     }
 
     CompletionStage<WarmOutcome> start() {
-        loop.execute(this::board);
-        return result;
+        loop.execute(this::waitForFlight);
+        return outcome;
     }
 
     @Override
@@ -65,30 +95,29 @@ final class WarmAttempt implements Waiter {
     }
 
     @Override
-    public boolean accepts(CacheEntry copy) {
+    public boolean accepts(CacheEntry entry) {
         return reuse
-                && copy.envelope().provenance().warmed()
-                && (!pin || copy.freshness().isPinned());
+                && entry.envelope().provenance().warmed()
+                && (!pin || entry.freshness().isPinned());
     }
 
-    private void board() {
-        if (flights++ == MAX_FLIGHTS) {
-            result.complete(new WarmOutcome(0, Reason.PURGED));
+    private void waitForFlight() {
+        if (flightsJoined++ == MAX_FLIGHTS) {
+            outcome.complete(new WarmOutcome(0, Reason.PURGED));
             return;
         }
-        if (parts.memory().peek(key) instanceof VaryIndex variants) {
+        if (memory.peek(key) instanceof VaryIndex variants) {
             key = key.varying(variants.vary(), request.fields(), request.peer());
         }
-        StoreItem seen = parts.memory().ifValidFor(route, parts.memory().peek(key));
-        if (seen instanceof CacheEntry copy
-                && accepts(copy)
+        StoreItem seen = memory.ifValidFor(route, memory.peek(key));
+        if (seen instanceof CacheEntry entry
+                && accepts(entry)
                 && !route.isStrict()
-                && ServingPolicy.wouldServe(
-                        route, copy.freshness(), parts.clock().millis())) {
-            result.complete(new WarmOutcome(copy.envelope().head().status(), null));
+                && ServingPolicy.wouldServe(route, entry.freshness(), clock.millis())) {
+            outcome.complete(new WarmOutcome(entry.envelope().head().status(), null));
             return;
         }
-        FillRequest errand = new FillRequest(
+        FillRequest fill = new FillRequest(
                 route,
                 origin,
                 request,
@@ -100,7 +129,7 @@ final class WarmAttempt implements Waiter {
                 FetchListener.Trigger.WARM,
                 FillRequest.Reach.FLEET,
                 pin);
-        Flight flight = parts.flights().board(parts, errand, this);
+        Flight flight = flights.joinOrCreate(fill, this);
         requester = flight.isRequester(this);
         if (requester) {
             flight.start();
@@ -109,28 +138,27 @@ final class WarmAttempt implements Waiter {
 
     /** Another's flight may have begun too early or not pin, so it only clears the way for this one's own. */
     @Override
-    public void finished(Flight flight, FillResult landing) {
-        if (landing instanceof FillResult.Varies varies) {
+    public void finished(Flight flight, FillResult result) {
+        if (result instanceof FillResult.Varies varies) {
             key = key.varying(varies.vary(), request.fields(), request.peer());
-            board();
-        } else if (!requester || landing instanceof FillResult.Outdated) {
-            board();
-        } else if (landing instanceof FillResult.Filled answered) {
-            Envelope warmed = answered.copy().envelope();
-            parts.memory().touch(warmed.key());
-            if (answered.unkept() == null && answered.source() == FillResult.Source.ORIGIN) {
-                parts.memory()
-                        .supersede(warmed.key().resourceDigest(), warmed.key().digest(), warmed.id());
-                parts.fleet().supersede(warmed);
+            waitForFlight();
+        } else if (!requester || result instanceof FillResult.Outdated) {
+            waitForFlight();
+        } else if (result instanceof FillResult.Filled filled) {
+            Envelope warmed = filled.entry().envelope();
+            memory.touch(warmed.key());
+            if (filled.notStored() == null && filled.source() == FillResult.Source.ORIGIN) {
+                memory.supersede(warmed.key().resourceDigest(), warmed.key().digest(), warmed.id());
+                fleet.supersede(warmed);
             }
-            if (answered.unkept() == null) {
-                parts.listener().warmed(route, request, warmed.key());
+            if (filled.notStored() == null) {
+                listener.warmed(route, request, warmed.key());
             }
-            result.complete(new WarmOutcome(warmed.head().status(), answered.unkept()));
-        } else if (landing instanceof FillResult.Unshareable refused) {
-            result.complete(new WarmOutcome(0, refused.reason()));
-        } else if (landing instanceof FillResult.Failed failed) {
-            result.complete(new WarmOutcome(failed.problem().status(), Reason.ORIGIN_ERROR));
+            outcome.complete(new WarmOutcome(warmed.head().status(), filled.notStored()));
+        } else if (result instanceof FillResult.Unshareable refused) {
+            outcome.complete(new WarmOutcome(0, refused.reason()));
+        } else if (result instanceof FillResult.Failed failed) {
+            outcome.complete(new WarmOutcome(failed.problem().status(), Reason.ORIGIN_ERROR));
         }
     }
 }

@@ -64,7 +64,7 @@ public final class Explainer {
         Cache.Inspection seen = key != null && admission instanceof Admission.Cacheable cacheable
                 ? cache.inspect(route, cacheable, request)
                 : null;
-        CacheEntry copy = seen == null ? null : seen.copy();
+        CacheEntry copy = seen == null ? null : seen.entry();
         UnstoredResponse refused = copy == null ? insight.analyst().lastRefusal(route, key) : null;
 
         Reason reason = isPassedByOverride(cache)
@@ -91,7 +91,7 @@ public final class Explainer {
                         : null;
         // A redirect may have been refused for another spelling of the query than this one.
         return reason == null || (reason == Reason.REDIRECT && KeyPolicy.keepsTarget(route, request))
-                ? seen.unshared()
+                ? seen.uncacheable()
                 : reason;
     }
 

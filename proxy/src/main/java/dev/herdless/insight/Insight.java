@@ -66,7 +66,7 @@ public final class Insight implements CacheListener, AutoCloseable {
     }
 
     @Override
-    public void answered(Outcome outcome) {
+    public void responded(Outcome outcome) {
         RouteSampler watch = watch(outcome.route());
         if (watch != null) {
             watch.counters().count(outcome);

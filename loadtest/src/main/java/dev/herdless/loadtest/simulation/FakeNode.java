@@ -114,7 +114,7 @@ final class FakeNode implements Clock, CacheListener {
     }
 
     @Override
-    public void answered(Outcome outcome) {
+    public void responded(Outcome outcome) {
         unreported--;
     }
 

@@ -8,7 +8,7 @@ import java.util.List;
 /** A check of the real code, and the text that stands in its place in a copy of the source. */
 record Mutant(String check, String file, String original, String replacement) {
     static final List<Mutant> ALL = List.of(
-            new Mutant("Owner: a refused envelope is not kept", "cache/Flight.java", "accepted && ", ""),
+            new Mutant("Owner: a refused envelope is not kept", "cache/fill/Flight.java", "accepted && ", ""),
             new Mutant(
                     "Nonce: a strict request compares it",
                     "store/Envelope.java",

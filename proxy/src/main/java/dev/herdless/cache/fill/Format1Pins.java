@@ -1,9 +1,9 @@
-package dev.herdless.cache;
+package dev.herdless.cache.fill;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.herdless.cache.fill.FetchListener;
 import dev.herdless.fleet.Claim;
+import dev.herdless.fleet.Fleet;
 import dev.herdless.fleet.Lease;
 import dev.herdless.http.Digest;
 import dev.herdless.http.Fields;
@@ -18,6 +18,7 @@ import dev.herdless.policy.Provenance;
 import dev.herdless.policy.RequesterFields;
 import dev.herdless.policy.Route;
 import dev.herdless.store.Envelope;
+import dev.herdless.store.MemoryStore;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletionStage;
@@ -33,31 +34,33 @@ final class Format1Pins {
     /** Two readings of one envelope give it times that differ by the trips to Redis. */
     private static final long SAME_TIME_MILLIS = 100;
 
-    private final Parts parts;
-    private final FillRequest errand;
+    private final Fleet fleet;
+    private final MemoryStore memory;
+    private final FillRequest fill;
     private final Key oldKey;
     private final Digest oldResource;
 
-    private Format1Pins(Parts parts, FillRequest errand, Key oldKey) {
-        this.parts = parts;
-        this.errand = errand;
+    private Format1Pins(Fleet fleet, MemoryStore memory, FillRequest fill, Key oldKey) {
+        this.fleet = fleet;
+        this.memory = memory;
+        this.fill = fill;
         this.oldKey = oldKey;
         this.oldResource = Digest.of(oldKey.target());
     }
 
-    static boolean mayApply(Parts parts, FillRequest errand) {
-        return parts.fleet().mayHoldFormat1()
-                && (errand.held() == null || errand.trigger() == FetchListener.Trigger.WARM)
-                && !errand.route().isStrict()
-                && !errand.request().hasBody();
+    static boolean mayApply(Fleet fleet, FillRequest fill) {
+        return fleet.mayHoldFormat1()
+                && (fill.held() == null || fill.trigger() == FetchListener.Trigger.WARM)
+                && !fill.route().isStrict()
+                && !fill.request().hasBody();
     }
 
     /** Gives whether any pin is now in the present format. */
-    static CompletionStage<Boolean> migrate(Parts parts, FillRequest errand) {
+    static CompletionStage<Boolean> migrate(Fleet fleet, MemoryStore memory, FillRequest fill) {
         CompletionStage<Boolean> any = completedFuture(false);
-        for (Key oldKey : Format1Keys.of(errand.route(), errand.request(), errand.key())) {
-            any = any.thenCompose(
-                    earlier -> new Format1Pins(parts, errand, oldKey).migrate().thenApply(copied -> earlier || copied));
+        for (Key oldKey : Format1Keys.of(fill.route(), fill.request(), fill.key())) {
+            any = any.thenCompose(earlier ->
+                    new Format1Pins(fleet, memory, fill, oldKey).migrate().thenApply(copied -> earlier || copied));
         }
         return any;
     }
@@ -66,39 +69,36 @@ final class Format1Pins {
         return find().thenCompose(found -> found.isEmpty()
                 ? completedFuture(false)
                 : claim(found.get(), Envelope.NO_ID)
-                        .thenCompose(copied -> copied && errand.trigger() == FetchListener.Trigger.WARM
-                                ? parts.fleet().drop(oldResource, found.get().key())
+                        .thenCompose(copied -> copied && fill.trigger() == FetchListener.Trigger.WARM
+                                ? fleet.drop(oldResource, found.get().key())
                                 : completedFuture(copied)));
     }
 
     /** A purge by URL deletes the pin, unless the two formats spell its resource differently. */
     private CompletionStage<Optional<Envelope>> find() {
-        Digest resource = errand.key().resourceDigest();
-        return GeneralEntries.findVariant(parts.fleet(), oldResource, oldKey, errand.request())
+        Digest resource = fill.key().resourceDigest();
+        return GeneralEntries.findVariant(fleet, oldResource, oldKey, fill.request())
                 .thenApply(found -> found.filter(this::isValidPin))
                 .thenCompose(found -> found.isEmpty() || resource.equals(oldResource)
                         ? completedFuture(found)
-                        : parts.fleet()
-                                .mayBePurgedSinceFormat1(resource)
-                                .thenApply(purged -> found.filter(pin -> !purged)));
+                        : fleet.mayBePurgedSinceFormat1(resource).thenApply(purged -> found.filter(pin -> !purged)));
     }
 
     private boolean isValidPin(Envelope envelope) {
-        Request request = errand.request();
+        Request request = fill.request();
         List<String> tags = Tags.of(envelope.head().decoded().fields());
         return envelope.freshness().isPinned()
-                && !parts.memory().isPurgedSince(envelope.position(), oldKey.target(), tags)
-                && !parts.memory()
-                        .isPurgedSince(envelope.position(), errand.key().resource(), tags)
-                && CallerCredentials.expiryMillis(errand.route(), request.target(), request.fields())
+                && !memory.isPurgedSince(envelope.position(), oldKey.target(), tags)
+                && !memory.isPurgedSince(envelope.position(), fill.key().resource(), tags)
+                && CallerCredentials.expiryMillis(fill.route(), request.target(), request.fields())
                         == CallerCredentials.NEVER;
     }
 
     /** The pin is read again under the lease, which any later purge by URL voids. */
     private CompletionStage<Boolean> claim(Envelope pin, long knownId) {
-        Request request = errand.request();
-        Key key = errand.key().with(Preferences.NONE).varying(pin.key().vary(), request.fields(), request.peer());
-        return parts.fleet().acquire(key, knownId, errand.fillMillis()).thenCompose(claim -> {
+        Request request = fill.request();
+        Key key = fill.key().with(Preferences.NONE).varying(pin.key().vary(), request.fields(), request.peer());
+        return fleet.acquire(key, knownId, fill.fillMillis()).thenCompose(claim -> {
             if (claim instanceof Claim.Granted granted) {
                 return find().thenCompose(again -> store(again, key, granted.lease()));
             }
@@ -118,7 +118,7 @@ final class Format1Pins {
             return completedFuture(false);
         }
         Envelope pin = found.get();
-        Route route = errand.route();
+        Route route = fill.route();
         ResponseHead head = RequesterFields.split(
                         route, key, new Fields(), pin.head().decoded())
                 .stored();

@@ -1,4 +1,4 @@
-package dev.herdless.cache;
+package dev.herdless.cache.fill;
 
 import dev.herdless.cache.fill.FetchListener.Trigger;
 import dev.herdless.http.Body;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param nonce on a strict route, the one that the requester checked
  * @param notBeforeMillis an envelope that arrived earlier is out of date
  */
-record FillRequest(
+public record FillRequest(
         Route route,
         Origin origin,
         Request request,
@@ -32,10 +32,10 @@ record FillRequest(
         Reach reach,
         boolean pin) {
 
-    static final long ANY_TIME = Long.MIN_VALUE;
+    public static final long ANY_TIME = Long.MIN_VALUE;
 
     /** Who may wait for the flight. */
-    enum Reach {
+    public enum Reach {
         /** Any request on any node: it takes the lease. */
         FLEET,
         /** Requests on this node. */
@@ -47,9 +47,9 @@ record FillRequest(
     /** The copy that the flight is to replace, if it is one that may be built on. */
     @Nullable
     CacheEntry held() {
-        return seen instanceof CacheEntry copy
-                        && (!route.isStrict() || copy.envelope().hasNonce(nonce))
-                ? copy
+        return seen instanceof CacheEntry entry
+                        && (!route.isStrict() || entry.envelope().hasNonce(nonce))
+                ? entry
                 : null;
     }
 

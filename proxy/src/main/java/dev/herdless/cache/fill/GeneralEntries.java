@@ -1,4 +1,4 @@
-package dev.herdless.cache;
+package dev.herdless.cache.fill;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -23,35 +23,35 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds an entry that was fetched with fewer {@link Preferences} than a request has, and that serves it all the same. */
-final class GeneralEntries {
+public final class GeneralEntries {
     private GeneralEntries() {}
 
     /** The closest that passes the test. */
-    static @Nullable CacheEntry inMemory(
+    public static @Nullable CacheEntry inMemory(
             MemoryStore memory, Route route, Key own, Fields request, String peer, Predicate<CacheEntry> isUsable) {
         for (Preferences general : own.preferences().moreGeneral()) {
             Key key = own.base().with(general);
-            StoreItem entry = memory.peek(key);
-            if (entry instanceof VaryIndex variants) {
-                entry = memory.peek(key.varying(variants.vary(), request, peer));
+            StoreItem item = memory.peek(key);
+            if (item instanceof VaryIndex variants) {
+                item = memory.peek(key.varying(variants.vary(), request, peer));
             }
-            if (entry instanceof CacheEntry copy && suits(copy.envelope(), route, own) && isUsable.test(copy)) {
-                return copy;
+            if (item instanceof CacheEntry entry && suits(entry.envelope(), route, own) && isUsable.test(entry)) {
+                return entry;
             }
         }
         return null;
     }
 
     /** The closest first. They may be stale, or purged. */
-    static CompletionStage<List<Envelope>> inFleet(Fleet fleet, Digest resource, FillRequest errand) {
-        Key own = errand.key();
+    static CompletionStage<List<Envelope>> inFleet(Fleet fleet, Digest resource, FillRequest fill) {
+        Key own = fill.key();
         CompletionStage<List<Envelope>> all = completedFuture(List.of());
         for (Preferences general : own.preferences().moreGeneral()) {
             all = all.thenCombine(
-                    findVariant(fleet, resource, own.base().with(general), errand.request()),
+                    findVariant(fleet, resource, own.base().with(general), fill.request()),
                     (closer, found) -> Stream.concat(
                                     closer.stream(),
-                                    found.filter(envelope -> suits(envelope, errand.route(), own)).stream())
+                                    found.filter(envelope -> suits(envelope, fill.route(), own)).stream())
                             .toList());
         }
         return all;

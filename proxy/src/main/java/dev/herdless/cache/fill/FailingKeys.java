@@ -1,10 +1,11 @@
-package dev.herdless.cache;
+package dev.herdless.cache.fill;
 
 import dev.herdless.http.FieldKind;
 import dev.herdless.http.Header;
 import dev.herdless.http.Problem;
 import dev.herdless.http.Request;
 import dev.herdless.policy.Key;
+import dev.herdless.runtime.Backoff;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -13,10 +14,9 @@ import org.jspecify.annotations.Nullable;
  * origin that fails at once, since each fetch is over before the next request comes. So after a few failures in a row,
  * requests get the last error without a fetch, for a pause that grows. Thread-safe.
  */
-final class FailingKeys {
+public final class FailingKeys {
     private static final int FAILURES_BEFORE_PAUSE = 3;
-    private static final long FIRST_PAUSE_MILLIS = 100;
-    private static final long LONGEST_PAUSE_MILLIS = 1000;
+    private static final Backoff BACKOFF = new Backoff(100, 1000);
 
     /** One wrong {@code Retry-After} must not take a URL down for hours. */
     private static final long LONGEST_RETRY_AFTER_SECONDS = 60;
@@ -35,7 +35,7 @@ final class FailingKeys {
 
     /** What a request for the key gets in place of a fetch; null if it may fetch. */
     @Nullable
-    Problem refusal(Key key, Request request, long nowMillis) {
+    public Problem refusal(Key key, Request request, long nowMillis) {
         Failures failures = byKey.get(key);
         if (failures == null
                 || nowMillis >= failures.pausedUntilMillis
@@ -50,7 +50,7 @@ final class FailingKeys {
     }
 
     /** A 429 is taken for one caller's own rate limit, until a second caller gets it too. */
-    void note(Key key, Request request, Problem problem, long nowMillis) {
+    void record(Key key, Request request, Problem problem, long nowMillis) {
         long caller = problem.status() == 429 ? callerOf(request) : EVERYONE;
         byKey.compute(key, (same, before) -> {
             if (before == null || nowMillis >= before.pausedUntilMillis + FORGOTTEN_AFTER_MILLIS) {
@@ -81,7 +81,7 @@ final class FailingKeys {
             return 0;
         }
         return Math.max(
-                Math.min(LONGEST_PAUSE_MILLIS, FIRST_PAUSE_MILLIS << (failures - FAILURES_BEFORE_PAUSE)),
+                BACKOFF.pauseMillis(failures - FAILURES_BEFORE_PAUSE),
                 Math.min(LONGEST_RETRY_AFTER_SECONDS, problem.retryAfterSeconds()) * 1000);
     }
 }

@@ -1,4 +1,4 @@
-package dev.herdless.cache;
+package dev.herdless.cache.fill;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.herdless.policy.Key;

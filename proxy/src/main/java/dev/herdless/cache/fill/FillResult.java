@@ -1,4 +1,4 @@
-package dev.herdless.cache;
+package dev.herdless.cache.fill;
 
 import dev.herdless.http.Problem;
 import dev.herdless.http.Reason;
@@ -8,7 +8,7 @@ import dev.herdless.store.CacheEntry;
 import org.jspecify.annotations.Nullable;
 
 /** How a flight ended. */
-sealed interface FillResult {
+public sealed interface FillResult {
     /** Where an answer came from. */
     enum Source {
         /** This flight's own fetch. */
@@ -22,13 +22,13 @@ sealed interface FillResult {
     /**
      * Waiters may have it, if it passes their own checks.
      *
-     * @param unkept why it was not stored; null if it was. {@code PURGED} keeps it from those who came after the purge
+     * @param notStored why it was not stored; null if it was. {@code PURGED} keeps it from those who came after the purge
      * @param ownHead for the flight's requester, if the copy leaves out some of its fields
      */
     record Filled(
-            CacheEntry copy,
+            CacheEntry entry,
             Source source,
-            @Nullable Reason unkept,
+            @Nullable Reason notStored,
             @Nullable ResponseHead ownHead) implements FillResult {}
 
     /** The fleet had a general entry that serves the requester. It is in memory now, where waiters look again. */

@@ -1,17 +1,17 @@
-package dev.herdless.cache;
+package dev.herdless.cache.fill;
 
 import dev.herdless.store.CacheEntry;
 import io.netty.util.concurrent.EventExecutor;
 
 /** Waits for a flight, holding no thread. */
-interface Waiter {
+public interface Waiter {
     EventExecutor loop();
 
     /** Whether a copy that is fit to serve spares the fetch that this one asked for. */
-    default boolean accepts(CacheEntry copy) {
+    default boolean accepts(CacheEntry entry) {
         return true;
     }
 
     /** Called once, on {@link #loop}. */
-    void finished(Flight flight, FillResult landing);
+    void finished(Flight flight, FillResult result);
 }

@@ -1,11 +1,12 @@
-package dev.herdless.cache;
+package dev.herdless.cache.fill;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.herdless.cache.FillResult.Source;
 import dev.herdless.cache.fill.FetchListener.Trigger;
+import dev.herdless.cache.fill.FillResult.Source;
 import dev.herdless.fleet.Claim;
+import dev.herdless.fleet.Fleet;
 import dev.herdless.fleet.Lease;
 import dev.herdless.http.Body;
 import dev.herdless.http.Digest;
@@ -18,9 +19,16 @@ import dev.herdless.policy.Provenance;
 import dev.herdless.policy.Route;
 import dev.herdless.policy.ServingPolicy;
 import dev.herdless.policy.StoragePolicy;
+import dev.herdless.runtime.Backoff;
+import dev.herdless.runtime.Clock;
+import dev.herdless.runtime.RandomSource;
+import dev.herdless.runtime.Stages;
+import dev.herdless.store.BufferBudget;
 import dev.herdless.store.CacheEntry;
 import dev.herdless.store.Envelope;
+import dev.herdless.store.MemoryStore;
 import dev.herdless.store.PurgeWatch;
+import dev.herdless.store.Recoder;
 import io.netty.util.concurrent.EventExecutor;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -38,13 +46,37 @@ import org.jspecify.annotations.Nullable;
  * <p>It belongs to the cache, and goes on when its requester leaves. It runs on its requester's loop; other loops only
  * join and leave it, under its monitor.
  */
-final class Flight {
+public final class Flight {
     private static final int MAX_CLAIMS = 4;
-    private static final long FIRST_BACKOFF_MILLIS = 100;
-    private static final long MAX_BACKOFF_MILLIS = 5_000;
+    private static final Backoff REFRESH_BACKOFF = new Backoff(100, 5_000);
 
-    private final Parts parts;
-    private final FillRequest errand;
+    public record Factory(
+            MemoryStore memory,
+            Fleet fleet,
+            UncacheableKeys uncacheable,
+            FailingKeys failing,
+            Recoder recoder,
+            BufferBudget budget,
+            Clock clock,
+            RandomSource random,
+            Fetch.Factory fetches) {
+        Flight create(Flights flights, FillRequest fill, Waiter requester) {
+            return new Flight(this, flights, fill, requester);
+        }
+    }
+
+    private final MemoryStore memory;
+    private final Fleet fleet;
+    private final UncacheableKeys uncacheable;
+    private final FailingKeys failing;
+    private final Recoder recoder;
+    private final BufferBudget budget;
+    private final Clock clock;
+    private final RandomSource random;
+    private final Fetch.Factory fetches;
+
+    private final Flights flights;
+    private final FillRequest fill;
     private final EventExecutor loop;
     private final long overdueNanos;
     private volatile @Nullable PurgeWatch watch;
@@ -58,19 +90,28 @@ final class Flight {
     private @Nullable Set<Waiter> joined;
     private boolean finished;
 
-    Flight(Parts parts, FillRequest errand, Waiter requester) {
-        this.parts = parts;
-        this.errand = errand;
+    private Flight(Factory factory, Flights flights, FillRequest fill, Waiter requester) {
+        this.memory = factory.memory;
+        this.fleet = factory.fleet;
+        this.uncacheable = factory.uncacheable;
+        this.failing = factory.failing;
+        this.recoder = factory.recoder;
+        this.budget = factory.budget;
+        this.clock = factory.clock;
+        this.random = factory.random;
+        this.fetches = factory.fetches;
+        this.flights = flights;
+        this.fill = fill;
         this.loop = requester.loop();
-        this.overdueNanos = loop.ticker().nanoTime() + MILLISECONDS.toNanos(2 * errand.fillMillis());
+        this.overdueNanos = loop.ticker().nanoTime() + MILLISECONDS.toNanos(2 * fill.fillMillis());
         this.requester = requester;
-        this.held = errand.held();
-        this.lease = new Lease.Local(errand.nonce());
+        this.held = fill.held();
+        this.lease = new Lease.Local(fill.nonce());
         drawSerial();
     }
 
-    FillRequest errand() {
-        return errand;
+    FillRequest fill() {
+        return fill;
     }
 
     EventExecutor loop() {
@@ -78,26 +119,26 @@ final class Flight {
     }
 
     /** On a strict route: drawn when the flight began, and again just before its fetch. */
-    long serial() {
+    public long serial() {
         return serial;
     }
 
     /** Of the purge log, when the flight began. It moves up just before the fetch. */
-    long position() {
+    public long position() {
         return requireNonNull(watch).position();
     }
 
-    boolean isRequester(Waiter waiter) {
+    public boolean isRequester(Waiter waiter) {
         return waiter.loop() == loop && waiter == requester;
     }
 
     /** The client whose request is being sent, while it still waits. */
     @Nullable
-    CacheLookup client() {
-        return requester instanceof CacheLookup visit ? visit : null;
+    ClientWaiter client() {
+        return requester instanceof ClientWaiter client ? client : null;
     }
 
-    boolean isFetchingFor(Waiter waiter) {
+    public boolean isFetchingFor(Waiter waiter) {
         return isRequester(waiter) && fetch != null;
     }
 
@@ -105,8 +146,8 @@ final class Flight {
     boolean isJoinable() {
         PurgeWatch begun = watch;
         List<String> likelyTags =
-                errand.seen() instanceof CacheEntry copy ? copy.envelope().tags() : List.of();
-        return (begun == null || !parts.memory().isPurged(begun, likelyTags))
+                fill.seen() instanceof CacheEntry entry ? entry.envelope().tags() : List.of();
+        return (begun == null || !memory.isPurged(begun, likelyTags))
                 && loop.ticker().nanoTime() - overdueNanos < 0;
     }
 
@@ -118,16 +159,16 @@ final class Flight {
         return !finished && joined.add(waiter);
     }
 
-    void leave(Waiter waiter) {
+    public void leave(Waiter waiter) {
         if (!isRequester(waiter)) {
             synchronized (this) {
-                parts.flights().waitersLeft(!finished && joined != null && joined.remove(waiter) ? 1 : 0);
+                flights.waitersLeft(!finished && joined != null && joined.remove(waiter) ? 1 : 0);
             }
             return;
         }
         requester = null;
-        if (errand.reach() == FillRequest.Reach.REQUESTER && fetch != null && fetch.abandon()) {
-            land(new FillResult.Outdated());
+        if (fill.reach() == FillRequest.Reach.REQUESTER && fetch != null && fetch.abandon()) {
+            finish(new FillResult.Outdated());
         }
     }
 
@@ -136,13 +177,13 @@ final class Flight {
         requester = null;
     }
 
-    void start() {
-        watch = parts.memory().watch(errand.key());
-        if (parts.memory().peek(errand.key()) != errand.seen()) {
+    public void start() {
+        watch = memory.watch(fill.key());
+        if (memory.peek(fill.key()) != fill.seen()) {
             // Another flight landed between the requester's look and this one's start.
-            land(new FillResult.Outdated());
-        } else if (errand.reach() == FillRequest.Reach.FLEET && Format1Pins.mayApply(parts, errand)) {
-            Parts.then(Format1Pins.migrate(parts, errand), loop, migrated -> findGeneral());
+            finish(new FillResult.Outdated());
+        } else if (fill.reach() == FillRequest.Reach.FLEET && Format1Pins.mayApply(fleet, fill)) {
+            Stages.thenOnLoop(Format1Pins.migrate(fleet, memory, fill), loop, migrated -> findGeneral());
         } else {
             findGeneral();
         }
@@ -150,17 +191,17 @@ final class Flight {
 
     /** Before the key's own envelope, which may be older than a warming that has replaced it. */
     private void findGeneral() {
-        if (errand.reach() != FillRequest.Reach.FLEET
-                || errand.trigger() != Trigger.MISS
-                || errand.key().preferences().isEmpty()) {
+        if (fill.reach() != FillRequest.Reach.FLEET
+                || fill.trigger() != Trigger.MISS
+                || fill.key().preferences().isEmpty()) {
             claim(heldId());
             return;
         }
-        Parts.then(GeneralEntries.inFleet(parts.fleet(), resource(), errand), loop, envelopes -> {
+        Stages.thenOnLoop(GeneralEntries.inFleet(fleet, resource(), fill), loop, envelopes -> {
             for (Envelope envelope : envelopes) {
-                CacheEntry copy = new CacheEntry(envelope, resource());
-                if (hasRoomFor(copy) && parts.memory().put(copy, requireNonNull(watch)) && isFitToServe(copy)) {
-                    land(new FillResult.FoundGeneral());
+                CacheEntry entry = new CacheEntry(envelope, resource());
+                if (hasRoomFor(entry) && memory.put(entry, requireNonNull(watch)) && isFitToServe(entry)) {
+                    finish(new FillResult.FoundGeneral());
                     return;
                 }
             }
@@ -169,8 +210,8 @@ final class Flight {
     }
 
     private void claim(long knownId) {
-        if (errand.reach() == FillRequest.Reach.FLEET && claims++ < MAX_CLAIMS) {
-            Parts.then(parts.fleet().acquire(errand.key(), knownId, errand.fillMillis()), loop, this::claimed);
+        if (fill.reach() == FillRequest.Reach.FLEET && claims++ < MAX_CLAIMS) {
+            Stages.thenOnLoop(fleet.acquire(fill.key(), knownId, fill.fillMillis()), loop, this::claimed);
         } else {
             fetch();
         }
@@ -183,8 +224,8 @@ final class Flight {
         } else if (claim instanceof Claim.Found found) {
             found(found.envelope(), found.waited() ? Source.OTHER_NODE : Source.FLEET);
         } else if (claim instanceof Claim.Varies varies) {
-            parts.memory().putVary(errand.key(), resource(), varies.vary());
-            land(new FillResult.Varies(varies.vary()));
+            memory.putVary(fill.key(), resource(), varies.vary());
+            finish(new FillResult.Varies(varies.vary()));
         } else if (claim instanceof Claim.Unshareable unshareable) {
             unshareable(unshareable.reason(), unshareable.replacesEntry(), null);
         } else if (claim instanceof Claim.RecentlyUnshareable recent) {
@@ -196,19 +237,19 @@ final class Flight {
 
     /** A refresh or a warming has a reason of its own to think that the key can be stored. */
     private void recentlyUnshareable(Reason reason) {
-        if (errand.trigger() == Trigger.MISS) {
-            parts.unshared().note(errand.key(), reason, true);
-            land(new FillResult.Unshareable(reason, null));
+        if (fill.trigger() == Trigger.MISS) {
+            uncacheable.mark(fill.key(), reason, true);
+            finish(new FillResult.Unshareable(reason, null));
         } else {
-            parts.fleet().collapseAgain(errand.key());
+            fleet.collapseAgain(fill.key());
             claim(heldId());
         }
     }
 
     private void found(Envelope envelope, Source source) {
         PurgeWatch watching = requireNonNull(watch);
-        if (parts.memory().isPurged(watching, envelope.tags())) {
-            watchAnew();
+        if (memory.isPurged(watching, envelope.tags())) {
+            restartWatch();
             if (source == Source.OTHER_NODE) {
                 // It has waited once in vain, and the next purge could overtake the next fetch too.
                 fetch();
@@ -217,20 +258,20 @@ final class Flight {
             }
             return;
         }
-        CacheEntry copy = new CacheEntry(envelope, resource());
-        if (!hasRoomFor(copy)) {
+        CacheEntry entry = new CacheEntry(envelope, resource());
+        if (!hasRoomFor(entry)) {
             unshareable(Reason.MEMORY, false, null);
             return;
         }
         long notBeforeMillis = held == null
-                ? errand.notBeforeMillis()
+                ? fill.notBeforeMillis()
                 : held.envelope().freshness().arrivedMillis();
         if (envelope.freshness().arrivedMillis() >= notBeforeMillis
-                && envelope.provenance().isValidFor(errand.route())
-                && parts.memory().put(copy, watching)) {
-            held = copy;
-            if (isFitToServe(copy)) {
-                land(new FillResult.Filled(copy, source, null, null));
+                && envelope.provenance().isValidFor(fill.route())
+                && memory.put(entry, watching)) {
+            held = entry;
+            if (isFitToServe(entry)) {
+                finish(new FillResult.Filled(entry, source, null, null));
                 return;
             }
         }
@@ -239,39 +280,39 @@ final class Flight {
 
     /** A purge that came while the flight was claiming does not send it back: its fetch begins after that purge. */
     private void fetch() {
-        if (parts.memory().position() != position()) {
-            watchAnew();
+        if (memory.position() != position()) {
+            restartWatch();
         }
         drawSerial();
         boolean stillValid =
-                held != null && (!errand.route().isStrict() || held.envelope().hasNonce(lease.nonce()));
+                held != null && (!fill.route().isStrict() || held.envelope().hasNonce(lease.nonce()));
         // A pinned copy that is in doubt is fetched again, and its successor is pinned in turn.
-        boolean pin = errand.pin()
-                || (errand.trigger() == Trigger.EARLY
+        boolean pin = fill.pin()
+                || (fill.trigger() == Trigger.EARLY
                         && held != null
                         && held.freshness().isPinned());
-        fetch = new Fetch(parts, this, stillValid ? held : null, pin);
+        fetch = fetches.create(this, stillValid ? held : null, pin);
         fetch.send();
     }
 
     /** Leaves the purges so far behind, and with them the held copy if they match it. */
-    private void watchAnew() {
+    private void restartWatch() {
         PurgeWatch old = requireNonNull(watch);
-        watch = parts.memory().watch(errand.key());
-        if (held != null && parts.memory().isPurged(old, held.envelope().tags())) {
+        watch = memory.watch(fill.key());
+        if (held != null && memory.isPurged(old, held.envelope().tags())) {
             held = null;
         }
-        parts.memory().unwatch(old);
+        memory.unwatch(old);
     }
 
     private void drawSerial() {
-        serial = errand.route().isStrict() ? parts.flights().nextSerial() : 0;
+        serial = fill.route().isStrict() ? flights.nextSerial() : 0;
     }
 
     /** Wraps what the fetch got, as this flight's. */
-    CacheEntry copyOf(ResponseHead head, Body body, Key key, Freshness freshness, Provenance provenance) {
+    CacheEntry entryOf(ResponseHead head, Body body, Key key, Freshness freshness, Provenance provenance) {
         return new CacheEntry(
-                Envelope.of(errand.route(), key, head, body, freshness, provenance, lease.nonce(), position()),
+                Envelope.of(fill.route(), key, head, body, freshness, provenance, lease.nonce(), position()),
                 resource());
     }
 
@@ -280,44 +321,44 @@ final class Flight {
      *
      * @param ownHead for the requester, if the copy leaves out some of its fields
      */
-    void fetched(CacheEntry copy, @Nullable ResponseHead ownHead) {
-        Route route = errand.route();
-        parts.failing().forget(errand.key());
-        if (isPurged(copy)) {
-            lease.overtaken(parts.memory()
-                    .latestPurge(requireNonNull(watch), copy.envelope().tags()));
-            land(new FillResult.Filled(copy, Source.ORIGIN, Reason.PURGED, ownHead));
+    void fetched(CacheEntry entry, @Nullable ResponseHead ownHead) {
+        Route route = fill.route();
+        failing.forget(fill.key());
+        if (isPurged(entry)) {
+            lease.overtaken(
+                    memory.latestPurge(requireNonNull(watch), entry.envelope().tags()));
+            finish(new FillResult.Filled(entry, Source.ORIGIN, Reason.PURGED, ownHead));
         } else if (StoragePolicy.reusesNothing(route) || (route.isStrict() && lease.nonce() == Envelope.NO_NONCE)) {
             lease.release();
-            land(new FillResult.Filled(
-                    copy,
+            finish(new FillResult.Filled(
+                    entry,
                     Source.ORIGIN,
                     StoragePolicy.reusesNothing(route) ? Reason.EXPIRED : Reason.REDIS_DOWN,
                     ownHead));
-        } else if (!wouldServe(copy)) {
+        } else if (!wouldServe(entry)) {
             // It is kept only to be revalidated, or for when the origin fails. Other nodes fetch their own.
             lease.unshareable(Reason.EXPIRED, true, true);
-            parts.unshared().note(copy.envelope().key(), Reason.EXPIRED, true);
-            keep(copy, true, ownHead);
+            uncacheable.mark(entry.envelope().key(), Reason.EXPIRED, true);
+            keep(entry, true, ownHead);
         } else {
             // Only the answer says whether the key collapses: a pause or a gap may yet make the copy useless.
-            if (parts.unshared().forget(errand.key())) {
-                parts.fleet().collapseAgain(errand.key());
+            if (uncacheable.forget(fill.key())) {
+                fleet.collapseAgain(fill.key());
             }
-            Parts.then(lease.store(copy.envelope()), loop, accepted -> keep(copy, accepted, ownHead));
+            Stages.thenOnLoop(lease.store(entry.envelope()), loop, accepted -> keep(entry, accepted, ownHead));
         }
     }
 
-    private void keep(CacheEntry copy, boolean accepted, @Nullable ResponseHead ownHead) {
+    private void keep(CacheEntry entry, boolean accepted, @Nullable ResponseHead ownHead) {
         if (held != null) {
-            parts.renditions().inherit(held, copy);
+            recoder.inherit(held, entry);
         }
-        boolean kept = accepted && parts.memory().put(copy, requireNonNull(watch));
+        boolean kept = accepted && memory.put(entry, requireNonNull(watch));
         if (kept && held != null) {
             // Its place was not taken if the answer now varies by other fields.
-            parts.memory().remove(held);
+            memory.remove(held);
         }
-        land(new FillResult.Filled(copy, Source.ORIGIN, kept ? null : Reason.PURGED, ownHead));
+        finish(new FillResult.Filled(entry, Source.ORIGIN, kept ? null : Reason.PURGED, ownHead));
     }
 
     /**
@@ -328,19 +369,19 @@ final class Flight {
     void unshareable(Reason reason, boolean replacesEntry, @Nullable CacheEntry own) {
         boolean lasting = replacesEntry && fetch != null && StoragePolicy.isLasting(reason, fetch.status());
         lease.unshareable(reason, replacesEntry, lasting);
-        parts.failing().forget(errand.key());
+        failing.forget(fill.key());
         if (held != null && !replacesEntry) {
             backOff(held, 0);
         } else {
             if (held != null) {
-                parts.memory().remove(held);
+                memory.remove(held);
             }
             // A shortage of memory, or a redirect for another query, says nothing of the next request with this key.
             if (reason != Reason.MEMORY && (reason != Reason.REDIRECT || replacesEntry)) {
-                parts.unshared().note(errand.key(), reason, lasting);
+                uncacheable.mark(fill.key(), reason, lasting);
             }
         }
-        land(new FillResult.Unshareable(reason, own));
+        finish(new FillResult.Unshareable(reason, own));
     }
 
     void failed(FillResult.Failed failure) {
@@ -348,44 +389,38 @@ final class Flight {
         if (held != null) {
             backOff(held, failure.problem().status());
         }
-        if (fetch != null && errand.reach() != FillRequest.Reach.REQUESTER && failure.isOfOrigin()) {
-            parts.failing()
-                    .note(
-                            errand.key(),
-                            errand.request(),
-                            failure.problem(),
-                            parts.clock().millis());
+        if (fetch != null && fill.reach() != FillRequest.Reach.REQUESTER && failure.isOfOrigin()) {
+            failing.record(fill.key(), fill.request(), failure.problem(), clock.millis());
         }
-        land(failure);
+        finish(failure);
     }
 
-    private void backOff(CacheEntry copy, int status) {
-        CacheEntry.RefreshFailure last = copy.refreshFailure();
+    private void backOff(CacheEntry entry, int status) {
+        CacheEntry.RefreshFailure last = entry.refreshFailure();
         int failures = last == null ? 0 : Math.min(last.failures(), Integer.SIZE);
-        long pause = Math.min(MAX_BACKOFF_MILLIS, FIRST_BACKOFF_MILLIS << failures);
-        long jittered = (long) (pause * (1 + parts.chance().draw()) / 2);
-        copy.recordRefreshFailure(
-                new CacheEntry.RefreshFailure(failures + 1, parts.clock().millis() + jittered, status));
+        long pause = REFRESH_BACKOFF.pauseMillis(failures);
+        long jittered = (long) (pause * (1 + random.draw()) / 2);
+        entry.recordRefreshFailure(new CacheEntry.RefreshFailure(failures + 1, clock.millis() + jittered, status));
     }
 
-    private void land(FillResult landing) {
-        if (landing instanceof FillResult.Filled answered && answered.unkept() != null) {
+    private void finish(FillResult result) {
+        if (result instanceof FillResult.Filled filled && filled.notStored() != null) {
             // With no copy to show it, later requests would miss the flights that these waiters regroup into.
-            Vary vary = answered.copy().envelope().key().vary();
-            parts.memory().putVary(errand.key(), resource(), vary);
+            Vary vary = filled.entry().envelope().key().vary();
+            memory.putVary(fill.key(), resource(), vary);
         }
         Set<Waiter> waiters;
         synchronized (this) {
             finished = true;
             waiters = joined == null ? Set.of() : joined;
         }
-        parts.flights().ended(this);
-        parts.flights().waitersLeft(waiters.size());
+        flights.ended(this);
+        flights.waitersLeft(waiters.size());
         // Only now can nobody else join, so only now does this cover every purge that came before a waiter.
-        FillResult told = landing instanceof FillResult.Filled answered && isPurged(answered.copy())
-                ? new FillResult.Filled(answered.copy(), answered.source(), Reason.PURGED, answered.ownHead())
-                : landing;
-        parts.memory().unwatch(requireNonNull(watch));
+        FillResult told = result instanceof FillResult.Filled filled && isPurged(filled.entry())
+                ? new FillResult.Filled(filled.entry(), filled.source(), Reason.PURGED, filled.ownHead())
+                : result;
+        memory.unwatch(requireNonNull(watch));
         if (requester != null) {
             requester.finished(this, told);
         }
@@ -395,29 +430,27 @@ final class Flight {
     }
 
     /** An answer that a 304 renewed is also purged by the tags that it had before. */
-    private boolean isPurged(CacheEntry copy) {
+    private boolean isPurged(CacheEntry entry) {
         PurgeWatch watching = requireNonNull(watch);
-        return parts.memory().isPurged(watching, copy.envelope().tags())
-                || (held != null
-                        && parts.memory().isPurged(watching, held.envelope().tags()));
+        return memory.isPurged(watching, entry.envelope().tags())
+                || (held != null && memory.isPurged(watching, held.envelope().tags()));
     }
 
-    private boolean isFitToServe(CacheEntry copy) {
-        return (requester instanceof CacheLookup visit && visit.isFrozen())
-                || ((requester == null || requester.accepts(copy)) && wouldServe(copy));
+    private boolean isFitToServe(CacheEntry entry) {
+        return (requester instanceof ClientWaiter client && client.isFrozen())
+                || ((requester == null || requester.accepts(entry)) && wouldServe(entry));
     }
 
-    private boolean hasRoomFor(CacheEntry copy) {
-        return parts.transit().canFit(copy.envelope().body().size());
+    private boolean hasRoomFor(CacheEntry entry) {
+        return budget.canFit(entry.envelope().body().size());
     }
 
     private long heldId() {
         return held == null ? Envelope.NO_ID : held.envelope().id();
     }
 
-    private boolean wouldServe(CacheEntry copy) {
-        return ServingPolicy.wouldServe(
-                errand.route(), copy.freshness(), parts.clock().millis());
+    private boolean wouldServe(CacheEntry entry) {
+        return ServingPolicy.wouldServe(fill.route(), entry.freshness(), clock.millis());
     }
 
     private Digest resource() {

@@ -1,11 +1,11 @@
-package dev.herdless.cache;
+package dev.herdless.cache.fill;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.herdless.cache.fill.FetchListener;
 import dev.herdless.cache.fill.FetchListener.Change;
 import dev.herdless.cache.fill.FetchListener.Trigger;
+import dev.herdless.exchange.ResponseStream;
 import dev.herdless.http.Body;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Problem;
@@ -30,28 +30,42 @@ import dev.herdless.policy.Storability.Storable;
 import dev.herdless.policy.Storability.Unstorable;
 import dev.herdless.policy.StoragePolicy;
 import dev.herdless.runtime.Clock;
+import dev.herdless.runtime.Stages;
 import dev.herdless.store.BufferBudget;
 import dev.herdless.store.CacheEntry;
 import io.netty.buffer.ByteBuf;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.util.concurrent.ScheduledFuture;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A flight's call to the origin. It collects a storable answer for the flight. Any other answer ends the flight at
  * its head, and streams on to the requester. All on the flight's loop.
  */
-final class Fetch implements Receiver {
+public final class Fetch implements Receiver {
     /** A body that is slower than this starts to reach the requester while it is still being collected. */
-    private static final long PATIENCE_MILLIS = 500;
+    private static final long SLOW_BODY_MILLIS = 500;
 
     /** A body of unknown length that takes longer than this is taken for a stream. */
     private static final long STREAM_AFTER_MILLIS = 10_000;
 
-    private final Parts parts;
+    public record Factory(
+            BufferBudget budget, Forwarding forwarding, FetchListener listener, Clock clock, Executor workers) {
+        Fetch create(Flight flight, @Nullable CacheEntry held, boolean pin) {
+            return new Fetch(this, flight, held, pin);
+        }
+    }
+
+    private final BufferBudget budget;
+    private final Forwarding forwarding;
+    private final FetchListener listener;
+    private final Clock clock;
+    private final Executor workers;
+
     private final Flight flight;
-    private final FillRequest errand;
+    private final FillRequest fill;
     private final @Nullable CacheEntry held;
     private final boolean pin;
     private final long startNanos;
@@ -59,37 +73,41 @@ final class Fetch implements Receiver {
     private boolean revalidating;
     private @Nullable Call call;
     private @Nullable Collecting collecting;
-    private @Nullable ResponseStream outflow;
+    private @Nullable ResponseStream stream;
     private @Nullable ScheduledFuture<?> timer;
     private boolean awaitingHead = true;
     private int status;
 
     /** @param body null if a 304 has made the held copy's body the answer's */
-    private record Collecting(ResponseHead head, Body.@Nullable Builder body, BufferBudget.Reservation room) {}
+    private record Collecting(ResponseHead head, Body.@Nullable Builder body, BufferBudget.Reservation reservation) {}
 
-    Fetch(Parts parts, Flight flight, @Nullable CacheEntry held, boolean pin) {
-        this.parts = parts;
+    private Fetch(Factory factory, Flight flight, @Nullable CacheEntry held, boolean pin) {
+        this.budget = factory.budget;
+        this.forwarding = factory.forwarding;
+        this.listener = factory.listener;
+        this.clock = factory.clock;
+        this.workers = factory.workers;
         this.flight = flight;
-        this.errand = flight.errand();
+        this.fill = flight.fill();
         this.held = held;
         this.pin = pin;
-        this.startNanos = parts.clock().nanos();
+        this.startNanos = clock.nanos();
         // On a POST, validators would be conditions for a write.
         this.revalidating = held != null
                 && Conditions.canRevalidate(held.envelope().head().decoded())
-                && !errand.request().method().equals(HttpMethod.POST);
+                && !fill.request().method().equals(HttpMethod.POST);
     }
 
     void send() {
-        Request request = errand.request();
+        Request request = fill.request();
         Fields stored =
                 revalidating && held != null ? held.envelope().head().decoded().fields() : null;
-        Fields fields = Conditions.forFill(parts.forwarding().toOrigin(request), stored);
+        Fields fields = Conditions.forFill(forwarding.toOrigin(request), stored);
         HttpMethod method = request.isHead() ? HttpMethod.GET : request.method();
-        call = errand.origin()
+        call = fill.origin()
                 .send(
-                        new OriginRequest(method, request.target(), fields, errand.body(), 0, true),
-                        errand.priority(),
+                        new OriginRequest(method, request.target(), fields, fill.body(), 0, true),
+                        fill.priority(),
                         flight.loop(),
                         this);
     }
@@ -109,16 +127,15 @@ final class Fetch implements Receiver {
 
     @Override
     public void interim(ResponseHead head) {
-        CacheLookup client = flight.client();
+        ClientWaiter client = flight.client();
         if (client != null) {
-            client.delivery().inform(head);
+            client.inform(head);
         }
     }
 
     @Override
     public void head(ResponseHead head) {
-        Forwarding.toClient(
-                errand.route(), errand.request(), head, parts.clock().wallMillis());
+        Forwarding.toClient(fill.route(), fill.request(), head, clock.wallMillis());
         if (head.status() == 304 && revalidating && held != null) {
             notModified(Conditions.freshened(held.envelope().head().decoded(), head.fields()));
             return;
@@ -126,10 +143,8 @@ final class Fetch implements Receiver {
         awaitingHead = false;
         status = head.status();
         Reason refusal = judge(head, false) instanceof Unstorable unstorable ? unstorable.reason() : null;
-        boolean hasGoodCopy = held != null
-                && ServingPolicy.isUsable(
-                        errand.route(), held.freshness(), parts.clock().millis());
-        if (refusal == null && hasGoodCopy && !StoragePolicy.replacesEntry(status)) {
+        boolean hasUsableEntry = held != null && ServingPolicy.isUsable(fill.route(), held.freshness(), clock.millis());
+        if (refusal == null && hasUsableEntry && !StoragePolicy.replacesEntry(status)) {
             refusal = Reason.STATUS;
         }
         if (refusal == null) {
@@ -138,8 +153,7 @@ final class Fetch implements Receiver {
             originError(head);
         } else {
             handOver(head, Body.EMPTY, refusal);
-            boolean forOtherTarget =
-                    refusal == Reason.REDIRECT && !KeyPolicy.keepsTarget(errand.route(), errand.request());
+            boolean forOtherTarget = refusal == Reason.REDIRECT && !KeyPolicy.keepsTarget(fill.route(), fill.request());
             flight.unshareable(refusal, StoragePolicy.replacesEntry(status) && !forOtherTarget, null);
         }
     }
@@ -152,25 +166,25 @@ final class Fetch implements Receiver {
         } else {
             awaitingHead = false;
             status = 304;
-            collecting = new Collecting(freshened, null, parts.transit().newReservation());
+            collecting = new Collecting(freshened, null, budget.newReservation());
         }
     }
 
     private void collect(ResponseHead head) {
-        BufferBudget.Reservation room = parts.transit().newReservation();
-        if (!room.growTo(head.contentLength())) {
+        BufferBudget.Reservation reservation = budget.newReservation();
+        if (!reservation.growTo(head.contentLength())) {
             handOver(head, Body.EMPTY, Reason.MEMORY);
             flight.unshareable(Reason.MEMORY, false, null);
             return;
         }
-        collecting = new Collecting(head, new Body.Builder(head.contentLength()), room);
+        collecting = new Collecting(head, new Body.Builder(head.contentLength()), reservation);
     }
 
     /** The requester gets the origin's own error, unless it has a stale copy to fall back on. */
     private void originError(ResponseHead head) {
-        long retryAfterSeconds = head.retryAfterSeconds(parts.clock().wallMillis());
-        CacheLookup client = flight.client();
-        if (client != null && client.fallback() != null) {
+        long retryAfterSeconds = head.retryAfterSeconds(clock.wallMillis());
+        ClientWaiter client = flight.client();
+        if (client != null && client.hasFallback()) {
             cancel();
         } else {
             handOver(head, Body.EMPTY, Reason.ORIGIN_ERROR);
@@ -183,16 +197,16 @@ final class Fetch implements Receiver {
         Collecting now = collecting;
         if (now != null && now.body != null) {
             long size = (long) now.body.size() + part.readableBytes();
-            if (size > errand.route().maxBodyBytes()) {
+            if (size > fill.route().maxBodyBytes()) {
                 stopCollecting(Reason.TOO_LARGE);
-            } else if (!now.room.growTo(size)) {
+            } else if (!now.reservation.growTo(size)) {
                 stopCollecting(Reason.MEMORY);
             } else {
                 now.body.add(part);
             }
         }
-        if (outflow != null) {
-            outflow.add(part);
+        if (stream != null) {
+            stream.add(part);
         } else {
             part.release();
         }
@@ -200,21 +214,21 @@ final class Fetch implements Receiver {
 
     @Override
     public void flush() {
-        if (outflow != null) {
-            outflow.flush();
+        if (stream != null) {
+            stream.flush();
         }
         if (collecting != null && timer == null) {
-            timer = flight.loop().schedule(this::slowBody, PATIENCE_MILLIS, MILLISECONDS);
+            timer = flight.loop().schedule(this::slowBody, SLOW_BODY_MILLIS, MILLISECONDS);
         }
     }
 
     private void slowBody() {
-        long timeout = errand.route().origin().timeout().toMillis();
+        long timeout = fill.route().origin().timeout().toMillis();
         long limit =
                 requireNonNull(collecting).head.contentLength() < 0 ? Math.min(STREAM_AFTER_MILLIS, timeout) : timeout;
         timer = flight.loop().schedule(this::timeIsUp, limit, MILLISECONDS);
-        CacheLookup client = flight.client();
-        if (client != null && client.fallback() == null) {
+        ClientWaiter client = flight.client();
+        if (client != null && !client.hasFallback()) {
             streamWhileCollecting();
         }
     }
@@ -226,9 +240,7 @@ final class Fetch implements Receiver {
 
     /** Where whole answers came before, this is a stalled origin, and its clients are better off with the copy. */
     private void overdueBody() {
-        if (held == null
-                || !ServingPolicy.isUsable(
-                        errand.route(), held.freshness(), parts.clock().millis())) {
+        if (held == null || !ServingPolicy.isUsable(fill.route(), held.freshness(), clock.millis())) {
             stopCollecting(Reason.STREAM);
         } else {
             requireNonNull(call).cancel();
@@ -240,21 +252,21 @@ final class Fetch implements Receiver {
     /** The requester's pace must not hold up the flight, so what it cannot take yet waits in its outflow. */
     private void streamWhileCollecting() {
         Collecting now = requireNonNull(collecting);
-        CacheLookup client = flight.client();
-        if (client != null && now.body != null && Conditions.isPlain(errand.request())) {
+        ClientWaiter client = flight.client();
+        if (client != null && now.body != null && Conditions.isPlain(fill.request())) {
             flight.dropRequester();
-            outflow = client.stream(now.head, null);
-            if (outflow != null) {
-                outflow.add(now.body.build());
-                outflow.flush();
+            stream = client.stream(now.head, null);
+            if (stream != null) {
+                stream.add(now.body.build());
+                stream.flush();
             }
         }
     }
 
     private void stopCollecting(Reason reason) {
         Collecting was = requireNonNull(endCollecting());
-        if (outflow != null) {
-            outflow.pace(requireNonNull(call), this::cancel);
+        if (stream != null) {
+            stream.pace(requireNonNull(call), this::cancel);
         } else {
             handOver(was.head, was.body == null ? Body.EMPTY : was.body.build(), reason);
             flush();
@@ -264,17 +276,17 @@ final class Fetch implements Receiver {
 
     /** Lets the rest of the answer stream to the requester, or drops it if there is none to take it. */
     private void handOver(ResponseHead head, Body soFar, Reason reason) {
-        CacheLookup client = flight.client();
+        ClientWaiter client = flight.client();
         if (client != null) {
             flight.dropRequester();
-            outflow = client.stream(head, reason);
+            stream = client.stream(head, reason);
         }
-        if (outflow == null) {
+        if (stream == null) {
             cancel();
             return;
         }
-        outflow.pace(requireNonNull(call), this::cancel);
-        outflow.add(soFar);
+        stream.pace(requireNonNull(call), this::cancel);
+        stream.add(soFar);
     }
 
     @Override
@@ -291,42 +303,42 @@ final class Fetch implements Receiver {
             // Keeping the old body keeps its renditions, and its place off the heap.
             inspect(was.head, held != null && same ? held.envelope().body() : body);
         }
-        if (outflow != null) {
-            outflow.end(trailers);
+        if (stream != null) {
+            stream.end(trailers);
         }
     }
 
     private void inspect(ResponseHead head, Body body) {
-        Storability verdict = judge(head, status == 304);
-        if (verdict instanceof Storable && KeyPolicy.isGraphQl(errand.route(), errand.request())) {
+        Storability decision = judge(head, status == 304);
+        if (decision instanceof Storable && KeyPolicy.isGraphQl(fill.route(), fill.request())) {
             CompletableFuture<Boolean> clean = CompletableFuture.supplyAsync(
-                    () -> GraphQl.isClean(head, body, errand.route().maxBodyBytes()), parts.workers());
-            Parts.then(
+                    () -> GraphQl.isClean(head, body, fill.route().maxBodyBytes()), workers);
+            Stages.thenOnLoop(
                     clean.exceptionally(unreadable -> false),
                     flight.loop(),
-                    ok -> finish(head, body, ok ? verdict : new Unstorable(Reason.GRAPHQL_ERRORS)));
+                    ok -> finish(head, body, ok ? decision : new Unstorable(Reason.GRAPHQL_ERRORS)));
         } else {
-            finish(head, body, verdict);
+            finish(head, body, decision);
         }
     }
 
-    private void finish(ResponseHead head, Body body, Storability verdict) {
-        if (verdict instanceof Storable storable) {
-            Request request = errand.request();
-            Key key = errand.key().varying(storable.vary(), request.fields(), request.peer());
-            RequesterFields.Split split = RequesterFields.split(errand.route(), key, request.fields(), head);
-            Provenance provenance = pin || errand.trigger() == Trigger.WARM
+    private void finish(ResponseHead head, Body body, Storability decision) {
+        if (decision instanceof Storable storable) {
+            Request request = fill.request();
+            Key key = fill.key().varying(storable.vary(), request.fields(), request.peer());
+            RequesterFields.Split split = RequesterFields.split(fill.route(), key, request.fields(), head);
+            Provenance provenance = pin || fill.trigger() == Trigger.WARM
                     ? storable.provenance().asWarmed()
                     : storable.provenance();
-            flight.fetched(flight.copyOf(split.stored(), body, key, storable.freshness(), provenance), split.own());
-        } else if (verdict instanceof Unstorable unstorable) {
-            long now = parts.clock().millis();
-            CacheEntry own = flight.copyOf(
+            flight.fetched(flight.entryOf(split.stored(), body, key, storable.freshness(), provenance), split.own());
+        } else if (decision instanceof Unstorable unstorable) {
+            long now = clock.millis();
+            CacheEntry own = flight.entryOf(
                     head,
                     body,
-                    errand.key(),
+                    fill.key(),
                     new Freshness(now, now, now, 0, 0, 0, false),
-                    errand.route().provenance());
+                    fill.route().provenance());
             flight.unshareable(unstorable.reason(), unstorable.reason() != Reason.GRAPHQL_ERRORS, own);
         }
     }
@@ -337,8 +349,8 @@ final class Fetch implements Receiver {
         awaitingHead = false;
         status = 0;
         report(Change.NOT_COMPARED);
-        if (outflow != null) {
-            outflow.abort();
+        if (stream != null) {
+            stream.abort();
         }
         if (flightWaits) {
             flight.failed(new FillResult.Failed(problem));
@@ -350,23 +362,18 @@ final class Fetch implements Receiver {
 
     /** A cheap 304 must not shrink {@code delta}: the next fetch may be a full one. */
     private Storability judge(ResponseHead head, boolean renewed) {
-        long now = parts.clock().millis();
+        long now = clock.millis();
         long took = now - Clock.toMillis(startNanos);
         long delta = renewed && held != null ? Math.max(took, held.freshness().deltaMillis()) : took;
         return StoragePolicy.decide(
-                errand.route(),
-                errand.key(),
-                errand.request(),
-                head,
-                new Arrival(now, parts.clock().wallMillis(), delta),
-                pin);
+                fill.route(), fill.key(), fill.request(), head, new Arrival(now, clock.wallMillis(), delta), pin);
     }
 
     private @Nullable Collecting endCollecting() {
         Collecting was = collecting;
         collecting = null;
         if (was != null) {
-            was.room.release();
+            was.reservation.release();
         }
         if (timer != null) {
             timer.cancel(false);
@@ -387,13 +394,7 @@ final class Fetch implements Receiver {
         long lifetimeMillis = held == null || held.envelope().head().status() >= 400
                 ? 0
                 : held.envelope().freshness().lifetimeMillis();
-        parts.listener()
-                .fetched(new FetchListener.Fetched(
-                        errand.route(),
-                        errand.trigger(),
-                        status,
-                        parts.clock().nanos() - startNanos,
-                        change,
-                        lifetimeMillis));
+        listener.fetched(new FetchListener.Fetched(
+                fill.route(), fill.trigger(), status, clock.nanos() - startNanos, change, lifetimeMillis));
     }
 }

@@ -1,18 +1,18 @@
-package dev.herdless.cache;
+package dev.herdless.cache.fill;
 
 import io.netty.util.concurrent.EventExecutor;
 
 /** Stands in for a requester on a flight that nobody waits for. */
-final class BackgroundRefresh implements Waiter {
+public final class BackgroundRefresh implements Waiter {
     private final EventExecutor loop;
 
     private BackgroundRefresh(EventExecutor loop) {
         this.loop = loop;
     }
 
-    static void start(Parts parts, FillRequest errand, EventExecutor loop) {
+    public static void start(Flights flights, FillRequest fill, EventExecutor loop) {
         BackgroundRefresh refresh = new BackgroundRefresh(loop);
-        Flight flight = parts.flights().board(parts, errand, refresh);
+        Flight flight = flights.joinOrCreate(fill, refresh);
         if (flight.isRequester(refresh)) {
             flight.start();
         } else {
@@ -27,5 +27,5 @@ final class BackgroundRefresh implements Waiter {
     }
 
     @Override
-    public void finished(Flight flight, FillResult landing) {}
+    public void finished(Flight flight, FillResult result) {}
 }

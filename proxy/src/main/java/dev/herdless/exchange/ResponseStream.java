@@ -1,6 +1,5 @@
-package dev.herdless.cache;
+package dev.herdless.exchange;
 
-import dev.herdless.exchange.Exchange;
 import dev.herdless.http.Body;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Fields;
@@ -16,9 +15,18 @@ import org.jspecify.annotations.Nullable;
  * An answer on its way to a client, no faster than the client takes it. What cannot be sent yet waits here on the
  * heap, and is counted as in transit. On the request's loop.
  */
-final class ResponseStream implements Exchange.Listener {
+public final class ResponseStream implements Exchange.Listener {
     /** Bytes on the heap are copied when they are queued, so a stalled client is given only this many. */
     private static final int HEAP_PIECE_BYTES = 64 * 1024;
+
+    /** Is told how the response ended. */
+    public interface Reporter {
+        /** @param failed whether the origin broke off the transfer, or Herdless made an error response */
+        void report(CacheStatus cacheStatus, int status, long bodyBytes, boolean failed);
+
+        /** The client left before its response began. */
+        void abandoned(CacheStatus cacheStatus);
+    }
 
     private static final class Waiting {
         final Body body;
@@ -32,9 +40,9 @@ final class ResponseStream implements Exchange.Listener {
         }
     }
 
-    private final Responder delivery;
+    private final Reporter reporter;
     private final Exchange exchange;
-    private final BufferBudget transit;
+    private final BufferBudget budget;
     private final Queue<Waiting> backlog = new ArrayDeque<>(1);
     private @Nullable Call source;
     private @Nullable Runnable whenGone;
@@ -51,10 +59,10 @@ final class ResponseStream implements Exchange.Listener {
     private boolean draining;
     private boolean flushWanted;
 
-    ResponseStream(Responder delivery, BufferBudget transit) {
-        this.delivery = delivery;
-        this.exchange = delivery.exchange();
-        this.transit = transit;
+    public ResponseStream(Exchange exchange, Reporter reporter, BufferBudget budget) {
+        this.reporter = reporter;
+        this.exchange = exchange;
+        this.budget = budget;
     }
 
     /**
@@ -62,7 +70,7 @@ final class ResponseStream implements Exchange.Listener {
      *
      * @param cancel run if the client leaves
      */
-    void pace(Call call, Runnable cancel) {
+    public void pace(Call call, Runnable cancel) {
         source = call;
         whenGone = cancel;
         if (over) {
@@ -71,7 +79,7 @@ final class ResponseStream implements Exchange.Listener {
     }
 
     /** Parts, and even the end, may come first. They wait for this. */
-    void begin(ResponseHead head, CacheStatus how) {
+    public void begin(ResponseHead head, CacheStatus how) {
         cacheStatus = how;
         status = head.status();
         if (!over) {
@@ -81,12 +89,12 @@ final class ResponseStream implements Exchange.Listener {
                 flush();
             }
         } else {
-            delivery.abandoned(how);
+            reporter.abandoned(how);
         }
     }
 
     /** Takes over the part. */
-    void add(ByteBuf part) {
+    public void add(ByteBuf part) {
         if (over) {
             part.release();
         } else if (isOpen() && backlog.isEmpty() && (source != null || exchange.isWritable())) {
@@ -98,32 +106,32 @@ final class ResponseStream implements Exchange.Listener {
         }
     }
 
-    void add(Body body) {
+    public void add(Body body) {
         add(body, 0, body.size());
     }
 
-    void add(Body body, int from, int to) {
+    public void add(Body body, int from, int to) {
         if (!over && from < to) {
-            transit.beginReading(body);
+            budget.beginReading(body);
             backlog.add(new Waiting(body, from, to));
             drain();
         }
     }
 
-    void flush() {
+    public void flush() {
         flushWanted = cacheStatus == null;
         if (isOpen()) {
             exchange.flush();
         }
     }
 
-    void end(Fields last) {
+    public void end(Fields last) {
         trailers = last;
         drain();
     }
 
     /** The origin broke off. */
-    void abort() {
+    public void abort() {
         broken = true;
         drain();
     }
@@ -176,7 +184,7 @@ final class ResponseStream implements Exchange.Listener {
                 next.from, next.body.isOffHeap() ? next.to : Math.min(next.to, next.from + HEAP_PIECE_BYTES));
         next.from += piece.readableBytes();
         if (next.from == next.to) {
-            transit.endReading(backlog.remove().body);
+            budget.endReading(backlog.remove().body);
         }
         send(piece);
     }
@@ -196,10 +204,10 @@ final class ResponseStream implements Exchange.Listener {
 
     private void close() {
         over = true;
-        backlog.forEach(waiting -> transit.endReading(waiting.body));
+        backlog.forEach(waiting -> budget.endReading(waiting.body));
         backlog.clear();
         if (cacheStatus != null) {
-            delivery.report(cacheStatus, status, sentBytes, broken);
+            reporter.report(cacheStatus, status, sentBytes, broken);
         }
     }
 }

@@ -1,4 +1,4 @@
-package dev.herdless.cache;
+package dev.herdless.cache.fill;
 
 import dev.herdless.policy.Key;
 import java.util.Map;
@@ -8,17 +8,22 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 
 /** The flights under way in this node, at most one per key that others may join. Thread-safe. */
-final class Flights {
-    static final int MAX_WAITERS = 100_000;
+public final class Flights {
+    public static final int MAX_WAITERS = 100_000;
 
+    private final Flight.Factory factory;
     private final Map<Key, Flight> joinable = new ConcurrentHashMap<>();
     private final AtomicLong serials = new AtomicLong();
     private final LongAdder begun = new LongAdder();
     private final LongAdder ended = new LongAdder();
     private final AtomicInteger waiters = new AtomicInteger();
 
+    public Flights(Flight.Factory factory) {
+        this.factory = factory;
+    }
+
     /** A flight that draws a higher serial number does so after this call. */
-    long lastSerial() {
+    public long lastSerial() {
         return serials.get();
     }
 
@@ -26,17 +31,17 @@ final class Flights {
         return serials.incrementAndGet();
     }
 
-    long underWay() {
+    public long underWay() {
         long done = ended.sum();
         return begun.sum() - done;
     }
 
-    int waiters() {
+    public int waiters() {
         return waiters.get();
     }
 
     /** Whether a flight is already getting the key. */
-    boolean isFetching(Key key) {
+    public boolean isFetching(Key key) {
         Flight flight = joinable.get(key);
         return flight != null && flight.isJoinable();
     }
@@ -45,16 +50,16 @@ final class Flights {
      * Puts the waiter on the key's flight. If that is a new one, the waiter is its requester and must
      * {@link Flight#start} it.
      */
-    Flight board(Parts parts, FillRequest errand, Waiter waiter) {
-        if (errand.reach() == FillRequest.Reach.REQUESTER) {
-            return begin(parts, errand, waiter);
+    public Flight joinOrCreate(FillRequest fill, Waiter waiter) {
+        if (fill.reach() == FillRequest.Reach.REQUESTER) {
+            return begin(fill, waiter);
         }
-        return joinable.compute(errand.key(), (key, flight) -> {
+        return joinable.compute(fill.key(), (key, flight) -> {
             if (flight != null && flight.isJoinable() && flight.join(waiter)) {
                 waiters.incrementAndGet();
                 return flight;
             }
-            return begin(parts, errand, waiter);
+            return begin(fill, waiter);
         });
     }
 
@@ -65,14 +70,14 @@ final class Flights {
     }
 
     void ended(Flight flight) {
-        if (flight.errand().reach() != FillRequest.Reach.REQUESTER) {
-            joinable.remove(flight.errand().key(), flight);
+        if (flight.fill().reach() != FillRequest.Reach.REQUESTER) {
+            joinable.remove(flight.fill().key(), flight);
         }
         ended.increment();
     }
 
-    private Flight begin(Parts parts, FillRequest errand, Waiter requester) {
+    private Flight begin(FillRequest fill, Waiter requester) {
         begun.increment();
-        return new Flight(parts, errand, requester);
+        return factory.create(this, fill, requester);
     }
 }
