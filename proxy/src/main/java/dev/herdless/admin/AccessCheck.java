@@ -38,31 +38,35 @@ record AccessCheck(String token, boolean loopback) {
         if (!loopback) {
             throw new ApiException(
                     403,
-                    "Other machines can reach the admin listener, so this call needs a token."
-                            + " Set HERDLESS_ADMIN_TOKEN or admin.token.");
+                    "The admin port is reachable from other machines, so this request needs a token. Set"
+                            + " HERDLESS_ADMIN_TOKEN or admin.token.");
         }
         if (ADDED_BY_PROXIES.stream().anyMatch(headers::contains)) {
             throw new ApiException(
                     403,
-                    "This call came through a proxy, so it needs a token. Set HERDLESS_ADMIN_TOKEN or admin.token.");
+                    "This request came through a proxy, so it needs a token. Set HERDLESS_ADMIN_TOKEN or"
+                            + " admin.token.");
         }
         // Any page in a browser on this machine can send requests to loopback. Browsers say which site asks; a page
         // that points its own name at 127.0.0.1 (DNS rebinding) still has that name in Host.
         String host = headers.get(HttpHeaderNames.HOST, "localhost");
         if (!isLoopback(Url.hostName(host))) {
-            throw new ApiException(403, "With no admin token set, call this as localhost or 127.0.0.1.");
+            throw new ApiException(
+                    403,
+                    "No admin token is set, so the admin API accepts only localhost or a loopback address, such"
+                            + " as 127.0.0.1, as its host.");
         }
         String own = "http://" + host;
         if (!headers.get(HttpHeaderNames.ORIGIN, own).equalsIgnoreCase(own)
                 || !OWN_SITE.contains(headers.get("Sec-Fetch-Site", "none"))) {
-            throw new ApiException(403, "A page of another site may not call the admin API.");
+            throw new ApiException(403, "The admin API does not accept requests from pages of other sites.");
         }
     }
 
     /** Digests are compared, and wholly, so the time tells nothing of the token or of its length. */
     private void checkToken(String authorization) {
         if (!Syntax.before(authorization, ' ').equalsIgnoreCase("Bearer")) {
-            throw new ApiException(401, "This call needs the admin token, as Authorization: Bearer TOKEN.");
+            throw new ApiException(401, "This request needs the admin token. Send it as Authorization: Bearer TOKEN.");
         }
         Digest given = Digest.of(Syntax.after(authorization, ' ').strip());
         Digest right = Digest.of(token);

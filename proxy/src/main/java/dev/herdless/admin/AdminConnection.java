@@ -146,7 +146,8 @@ final class AdminConnection extends SimpleChannelInboundHandler<FullHttpRequest>
 
         private static FullHttpResponse tooLarge() {
             return response(
-                    new ApiException(413, "The body is larger than 1 MiB. Split it over several calls.").answer(),
+                    new ApiException(413, "The request body is larger than 1 MiB. Split it into several requests.")
+                            .answer(),
                     true);
         }
     }

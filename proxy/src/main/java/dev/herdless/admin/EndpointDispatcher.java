@@ -38,12 +38,12 @@ final class EndpointDispatcher {
 
     private CompletionStage<AdminResponse> dispatch(FullHttpRequest request) {
         if (request.decoderResult().isFailure()) {
-            throw new ApiException(400, "This is not an HTTP/1.1 request, or its head is too large.");
+            throw new ApiException(400, "The request is not valid HTTP/1.1, or its URL or headers are too large.");
         }
         Endpoint endpoint = endpoints.get(Syntax.before(request.uri(), '?'));
         if (endpoint == null) {
             throw new ApiException(
-                    404, "The admin API has no such path. Requests to be cached go to the proxy's port.");
+                    404, "The admin API has no such path. To use the cache, send requests to the proxy port instead.");
         }
         HttpMethod method = request.method().equals(HttpMethod.HEAD) ? HttpMethod.GET : request.method();
         if (!method.equals(endpoint.method())) {
@@ -65,7 +65,8 @@ final class EndpointDispatcher {
         if (cause instanceof ApiException refusal) {
             return refusal.answer();
         }
-        LOG.error("A call to the admin API failed", cause);
-        return AdminResponse.of(new Problem(Problem.Cause.PROXY_INTERNAL_ERROR, "The call failed; the log says why."));
+        LOG.error("An admin API request failed", cause);
+        return AdminResponse.of(new Problem(
+                Problem.Cause.PROXY_INTERNAL_ERROR, "The request failed. See this node's log for the cause."));
     }
 }

@@ -106,7 +106,7 @@ final class JsonBody {
             String what = e.getOriginalMessage().split(": | \\(", 2)[0];
             throw new ApiException(400, "The body is not valid JSON" + where + ": " + what + ".");
         } catch (IOException e) {
-            throw new ApiException(400, "The body is not text in UTF-8.");
+            throw new ApiException(400, "The body is not valid UTF-8.");
         }
     }
 }

@@ -143,17 +143,17 @@ public final class Explainer {
 
     private String howLong() {
         Duration ttl = route.lifetimes().ttl();
-        String body = keyedByBody ? "Each query in a body has its own entry. " : "";
+        String body = keyedByBody ? "Each distinct request body gets its own entry. " : "";
         if (ttl == null) {
-            return body + "It is stored only if the origin gives it a lifetime, as with Cache-Control: max-age."
-                    + " A ttl on the route would give one to the rest.";
+            return body + "The response is stored only if the origin gives it a lifetime, for example with"
+                    + " Cache-Control: max-age. Set a ttl on the route to cache responses that have none.";
         }
         String lifetime = Display.duration(ttl.toMillis());
         return body
                 + (route.lifetimes().ignoreOriginCacheControl()
-                        ? "It stays fresh for " + lifetime + ", whatever the origin's Cache-Control says."
-                        : "It stays fresh for " + lifetime
-                                + ", unless the origin asks for less or forbids storing it.");
+                        ? "The response stays fresh for " + lifetime + ", whatever the origin's Cache-Control says."
+                        : "The response stays fresh for " + lifetime
+                                + ", unless the origin gives it a shorter lifetime or forbids storing it.");
     }
 
     private Explanation.KeyParts parts(Key key) {

@@ -64,7 +64,7 @@ public record Explanation(
         add(lines, "Origin", origin);
         if (key != null) {
             add(lines, "Key", key.url);
-            add(lines, "Apart by", String.join(", ", key.headers));
+            add(lines, "Varies by", String.join(", ", key.headers));
         }
         add(lines, "Cacheable", cacheable ? "yes" : "no (" + reason + ")");
         add(lines, "Header", header);
@@ -76,8 +76,8 @@ public record Explanation(
         if (lastRefusal != null && !lastRefusal.reason.equals(reason)) {
             add(
                     lines,
-                    "Seen",
-                    "%ds ago a %d for this %s was not stored (%s). %s\n%s"
+                    "Recently",
+                    "%ds ago, a %d response for this %s was not stored (%s). %s\n%s"
                             .formatted(
                                     lastRefusal.secondsAgo,
                                     lastRefusal.status,

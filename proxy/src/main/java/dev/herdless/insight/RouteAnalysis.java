@@ -203,7 +203,7 @@ final class RouteAnalysis {
                             piece.message(),
                             piece.fix().isEmpty()
                                     ? ""
-                                    : " Setting: " + piece.fix().replace("\n", ", "));
+                                    : " Suggested setting: " + piece.fix().replace("\n", ", "));
         }
     }
 }

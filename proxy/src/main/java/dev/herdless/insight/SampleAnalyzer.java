@@ -156,7 +156,7 @@ final class SampleAnalyzer implements AutoCloseable {
         } catch (RuntimeException e) {
             // Thrown on, it would end the schedule in silence.
             if (!failed) {
-                LoggerFactory.getLogger(SampleAnalyzer.class).error("Could not study a sample", e);
+                LoggerFactory.getLogger(SampleAnalyzer.class).error("Could not analyze a sampled request", e);
             }
             failed = true;
         }

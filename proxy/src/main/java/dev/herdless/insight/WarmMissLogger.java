@@ -66,8 +66,8 @@ final class WarmMissLogger {
                 .min(Comparator.comparingInt(List::size))
                 .filter(causes -> !causes.isEmpty() && warmed.logged.add(causes))
                 .ifPresent(causes -> LOG.warn(
-                        "A client missed the warmed {} because of its {}. Warm the URL as clients ask for it, or ignore"
-                                + " a header that changes no response with key.ignore_headers.",
+                        "A client missed the warmed {} because of its {}. Warm the URL the way clients request it. If"
+                                + " a header never changes the response, add it to key.ignore_headers.",
                         Display.url(request.target()),
                         String.join(", ", causes)));
     }
@@ -81,7 +81,7 @@ final class WarmMissLogger {
         Key key = asked.key();
         List<String> causes = new ArrayList<>();
         if (key.secure() != warmed.secure()) {
-            causes.add("scheme (X-Forwarded-Proto counts only from trusted_proxies)");
+            causes.add("scheme (X-Forwarded-Proto is accepted only from trusted_proxies)");
         }
         if (!key.host().equals(warmed.host())) {
             causes.add("Host or X-Forwarded-Host and -Port");

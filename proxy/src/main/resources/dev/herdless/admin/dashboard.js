@@ -53,7 +53,7 @@ async function poll() {
     }
   } catch (problem) {
     if (problem.status === 401) return askForToken(problem);
-    showState("bad", problem.status ? problem.message : "No answer from this node; trying again");
+    showState("bad", problem.status ? problem.message : "No response from this node; retrying");
   }
   clearTimeout(nextPoll);
   nextPoll = setTimeout(poll, POLL_MILLIS);

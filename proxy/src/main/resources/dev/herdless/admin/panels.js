@@ -7,7 +7,7 @@ const ADVICE = {
   per_caller: ["bad", "Do not cache"],
   unclear: ["warn", "Bodies differ"],
   not_cached: ["warn", "Not cached"],
-  split: ["warn", "Split key"],
+  split: ["warn", "Fragmented key"],
   beta: ["warn", "Late refresh"],
   ttl: ["good", "Longer ttl"],
   ready: ["good", "Ready to cache"],
@@ -30,11 +30,11 @@ export function showStats(stats) {
   const self = stats.nodes.find((node) => node.self);
   fill("node", [self?.name, `up ${seconds(stats.uptime_seconds)}`].filter(Boolean).join(" · "));
   fill("calls-saved", count(totals.origin_calls_saved));
-  fill("calls-saved-note", `${count(totals.origin_calls)} made for ${count(totals.requests)} requests`);
+  fill("calls-saved-note", `${count(totals.origin_calls)} sent for ${count(totals.requests)} client requests`);
   fill("time-saved", seconds(totals.origin_seconds_saved));
-  fill("time-saved-note", totals.origin_calls ? `a call takes ${millis(totals.origin_mean_millis)}` : "no call yet");
+  fill("time-saved-note", totals.origin_calls ? `an origin request takes ${millis(totals.origin_mean_millis)}` : "no origin request yet");
   fill("ratio", percent(totals.from_cache, totals.requests));
-  fill("ratio-note", `now ${count(cache.flights)} in flight, ${count(cache.waiters)} waiting`);
+  fill("ratio-note", `${count(cache.flights)} fetching, ${count(cache.waiters)} waiting now`);
   fill("memory", bytes(cache.bytes));
   fill("memory-note", `of ${bytes(cache.max_bytes)}, in ${count(cache.entries)} entries`);
 
@@ -100,13 +100,13 @@ function hotKey(key) {
 }
 
 const node = ({ name, self, live, silent_millis }) =>
-  fact(self ? `${name} (this one)` : name, live ? pill("good", "live") : pill("bad", `silent ${seconds(silent_millis / 1000)}`));
+  fact(self ? `${name} (this node)` : name, live ? pill("good", "live") : pill("bad", `silent ${seconds(silent_millis / 1000)}`));
 
 const origin = ({ servers }) => servers.map(({ url, healthy }) => fact(url, healthy ? pill("good", "up") : pill("bad", "down")));
 
 const redis = (status) => [
   fact("Connection", status.up ? pill("good", "up") : pill("bad", status.breaker_open ? "breaker open" : "down")),
-  status.trouble && fact("Trouble", status.trouble),
+  status.trouble && fact("Problem", status.trouble),
   fact("Mean round trip", millis((1000 * status.command_seconds) / status.commands)),
   fact("Memory, fragmentation", `${bytes(status.used_memory_bytes)}, ${status.fragmentation_ratio.toFixed(1)}×`),
   fact("Evicted keys, slow commands", `${count(status.evicted_keys)}, ${count(status.slow_log_length)}`),
@@ -124,12 +124,12 @@ export function explanation(answer) {
     answer.header && line("Header", el("code", answer.header)),
     key && line("Key", el("code", [key.url, ...key.headers].join(" + "))),
     entry && line("Entry", entry.state, held, ...(entry.tags ?? []).flatMap((tag) => [" ", pill("quiet", tag)])),
-    other && line("Seen", `${seconds(refusal.seconds_ago)} ago a ${refusal.status} for this ${refusal.of} was not stored. ${refusal.why}`),
+    other && line("Recently", `${seconds(refusal.seconds_ago)} ago, a ${refusal.status} response for this ${refusal.of} was not stored. ${refusal.why}`),
     other && fix(refusal.fix),
   ];
 }
 
 export const receipt = ({ nodes, applied, missing }) =>
   missing.length
-    ? el("p.bad", `Applied on ${applied} of ${nodes}. Not confirmed by: ${missing.join(", ")}.`)
+    ? el("p.bad", `Applied on ${applied} of ${nodes} nodes. Not confirmed by: ${missing.join(", ")}.`)
     : el("p.good", `Purged on ${applied} of ${nodes} ${nodes === 1 ? "node" : "nodes"}.`);

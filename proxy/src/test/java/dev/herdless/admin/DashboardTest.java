@@ -45,7 +45,7 @@ class DashboardTest {
             BROWSER.awaitText("#calls-saved", "9");
             BROWSER.awaitText("#routes", "products", "90%");
             BROWSER.awaitText("#hot-keys", "/products/7", "59 s");
-            BROWSER.awaitText("#nodes", "this one");
+            BROWSER.awaitText("#nodes", "this node");
             BROWSER.awaitText("#redis", "Mean round trip");
             assertThat(BROWSER.evaluate(
                             "performance.getEntriesByType('resource').every(r => r.name.startsWith(origin))"))
@@ -53,7 +53,7 @@ class DashboardTest {
             assertThat(BROWSER.complaints()).isEmpty();
 
             stage.stop();
-            BROWSER.awaitText("#state", "No answer");
+            BROWSER.awaitText("#state", "No response");
         }
     }
 

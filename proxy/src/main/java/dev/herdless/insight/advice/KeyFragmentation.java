@@ -159,17 +159,17 @@ public final class KeyFragmentation {
         if (!split.sameBodies) {
             return advice(
                     subject,
-                    seen + ". Their answers differed too, so it cannot be called safe to ignore; see why they do.",
+                    seen + ". Their responses differed too, so ignoring it may not be safe. Find out why they differ.",
                     "");
         }
         if (split.parts.stream()
                 .anyMatch(part -> part.isHeader() && vary.names().contains(part.name()))) {
-            return advice(subject, seen + ", and had the same body. Take the header out of the origin's Vary.", "");
+            return advice(subject, seen + ", and had the same body. Remove the header from the origin's Vary.", "");
         }
         if (split.parts.stream()
                 .anyMatch(
                         part -> part.isHeader() && route.sharing().keyHeaders().contains(part.name()))) {
-            return advice(subject, seen + ", and had the same body. Take the header out of key.headers.", "");
+            return advice(subject, seen + ", and had the same body. Remove the header from key.headers.", "");
         }
         // The line replaces the route's own, so it must keep all that keeps entries apart.
         List<String> settings = new ArrayList<>();
@@ -185,7 +185,8 @@ public final class KeyFragmentation {
                 .ifPresent(settings::add);
         return advice(
                 subject,
-                seen + ", and had the same body. Ignore it unless the origin checks it.",
+                seen + ", and had the same body. Leave it out of the cache key, unless the origin uses it to check"
+                        + " requests.",
                 "key: {" + String.join(", ", settings) + "}");
     }
 

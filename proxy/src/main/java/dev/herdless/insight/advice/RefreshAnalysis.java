@@ -93,15 +93,15 @@ public final class RefreshAnalysis {
         if (beta > 0 && (double) (waited + stale) / (double) since < TOLERATED) {
             return Optional.empty();
         }
-        String seen = ("Of about %d recent requests, %d waited for an expired key and %d got a stale copy, on keys with"
-                        + " %s requests/s and a %d ms fetch.")
+        String seen = ("Of about %d recent requests, %d waited for an expired entry to be fetched again and %d got a"
+                        + " stale response. A typical key among them has %s requests/s and a %d ms fetch.")
                 .formatted(since, waited, stale, Display.number(odds.perSecond()), deltaMillis);
         if (odds.isOriginTooSlow()) {
             long seconds = (long) Math.ceil(4 * odds.deltaSeconds());
             return lengthen(
                     Advice.Kind.BETA,
                     "lifetime",
-                    seen + " The fetch takes half the lifetime or more, so no beta can start it in time.",
+                    seen + " A fetch takes at least half of the lifetime, so no beta can start a refresh in time.",
                     terms,
                     seconds * 1000);
         }
@@ -110,7 +110,8 @@ public final class RefreshAnalysis {
                 return advice(
                         "beta",
                         seen
-                                + " A beta of %d, not %s, would end 99%% of refreshes in time, by starting them about %s s early."
+                                + (" With a beta of %d instead of %s, refreshes would start about %s s before"
+                                                + " expiry, and 99%% would finish in time.")
                                         .formatted(
                                                 better, Display.number(beta), Display.number(odds.leadSeconds(better))),
                         "beta: " + better);
@@ -121,8 +122,8 @@ public final class RefreshAnalysis {
                 ? Optional.empty()
                 : advice(
                         "stale_while_revalidate",
-                        seen
-                                + " They are asked for too seldom for any beta; a longer stale window would spare the wait.",
+                        seen + " These keys are requested too rarely for any beta to help. With a longer"
+                                + " stale_while_revalidate, clients would not have to wait.",
                         "stale_while_revalidate: " + Display.duration(window));
     }
 
@@ -139,8 +140,9 @@ public final class RefreshAnalysis {
         int times = changed <= 0.05 ? 10 : changed <= 0.1 ? 5 : 2;
         long calls = compared - compared / times;
         long longer = times * longest.lifetimeMillis;
-        String message = ("%s of %d refreshes changed nothing. A lifetime of %s, not %s, would have saved about %d of"
-                        + " them and %s s of the origin's time; a change could then take that long to show.")
+        String message = ("%s of %d refreshes changed nothing. A lifetime of %s instead of %s would have saved about %d"
+                        + " of them and %s s of origin time. In return, a change could take that long to"
+                        + " reach clients.")
                 .formatted(
                         Display.percent(same, compared),
                         compared,
@@ -166,7 +168,7 @@ public final class RefreshAnalysis {
                                 route.name(),
                                 kind,
                                 subject,
-                                message + " The origin's Cache-Control limits this lifetime, so lengthen it there.",
+                                message + " The origin's Cache-Control limits the lifetime, so raise it at the origin.",
                                 ""));
     }
 

@@ -70,7 +70,7 @@ public final class Metrics {
         for (RequestResult result : RequestResult.values()) {
             families.counter(
                     "requests",
-                    "Requests, by how they were answered.",
+                    "Client requests, by cache result.",
                     route.add("result", result.label()),
                     tally.requests(result));
         }
@@ -86,32 +86,42 @@ public final class Metrics {
         for (Trigger trigger : Trigger.values()) {
             families.counter(
                     "origin_requests",
-                    "Calls to the origin, by what they were for.",
+                    "Requests to the origin, by what triggered them.",
                     route.add("trigger", Display.word(trigger)),
                     tally.originCalls(trigger));
         }
         families.counter(
-                "origin_errors", "Calls that ended in a 5xx, a 429 or no whole answer.", route, tally.originErrors());
-        families.counter("response_bytes", "Bytes of bodies sent to clients.", route, tally.bodyBytes());
+                "origin_errors",
+                "Requests to the origin that ended in a 5xx, a 429 or no complete response.",
+                route,
+                tally.originErrors());
+        families.counter("response_bytes", "Bytes of response bodies sent to clients.", route, tally.bodyBytes());
         for (boolean changed : List.of(false, true)) {
             families.counter(
                     "refreshes",
-                    "Fetches that replaced a copy, by whether the answer had changed.",
+                    "Fetches that replaced an entry, by whether the response had changed.",
                     route.add("changed", Boolean.toString(changed)),
                     tally.refreshes(changed));
         }
         families.histogram(
-                "request_duration_seconds", "From a request's head to its answer.", route, tally.requestLatencies());
-        families.histogram("origin_duration_seconds", "Whole calls to the origin.", route, tally.originLatencies());
+                "request_duration_seconds",
+                "Time from receiving a request's headers to sending its response.",
+                route,
+                tally.requestLatencies());
+        families.histogram(
+                "origin_duration_seconds",
+                "Duration of requests to the origin, including the response body.",
+                route,
+                tally.originLatencies());
     }
 
     private void addCache(Cache.Stats cache) {
-        families.gauge("flights", "Fetches under way that requests can join.", cache.flights());
-        families.gauge("waiters", "Requests that wait for a flight.", cache.waiters());
+        families.gauge("flights", "Fetches in progress that other requests can join.", cache.flights());
+        families.gauge("waiters", "Requests waiting for a fetch in progress.", cache.waiters());
         families.gauge("memory_entries", "Entries in this node's memory.", cache.entries());
-        families.gauge("memory_bytes", "What those entries weigh.", cache.bytes());
-        families.gauge("memory_limit_bytes", "The memory setting.", cache.maxBytes());
-        families.counter("evictions", "Entries dropped for want of memory.", Labels.EMPTY, cache.evictions());
+        families.gauge("memory_bytes", "Memory used by this node's entries.", cache.bytes());
+        families.gauge("memory_limit_bytes", "Memory that entries may use, from the memory setting.", cache.maxBytes());
+        families.counter("evictions", "Entries evicted to free memory.", Labels.EMPTY, cache.evictions());
     }
 
     /** An origin that the configuration gives by its URL is labelled by host and port. */
@@ -119,9 +129,17 @@ public final class Metrics {
         String name = status.name().replaceFirst("^http://([^:]+)$", "$1:80");
         Labels origin = Labels.of("origin", name.replace("http://", "").replace("://", ":"));
         long healthy = status.servers().stream().filter(ServerStatus::healthy).count();
-        families.gauge("origin_in_flight", "Calls that count against the origin's limit.", origin, status.inFlight());
-        families.gauge("origin_queued", "Calls that wait for a place under that limit.", origin, status.queued());
-        families.gauge("origin_healthy_servers", "The origin's servers that get calls.", origin, healthy);
+        families.gauge(
+                "origin_in_flight",
+                "Requests in progress that count against the origin's concurrency limit.",
+                origin,
+                status.inFlight());
+        families.gauge(
+                "origin_queued",
+                "Requests queued because the origin is at its concurrency limit.",
+                origin,
+                status.queued());
+        families.gauge("origin_healthy_servers", "Servers of the origin that are considered healthy.", origin, healthy);
     }
 
     private void addFleet(FleetStatus fleet) {
@@ -129,30 +147,54 @@ public final class Metrics {
             long nodes =
                     fleet.nodes().stream().filter(node -> node.live() == live).count();
             families.gauge(
-                    "nodes", "The fleet as this node sees it.", Labels.of("state", live ? "live" : "silent"), nodes);
+                    "nodes",
+                    "Nodes in the fleet as this node sees it, by state.",
+                    Labels.of("state", live ? "live" : "silent"),
+                    nodes);
         }
         FleetStatus.Redis redis = fleet.redis();
         if (redis == null) {
             return;
         }
-        families.gauge("redis_up", "1 while this node shares through Redis.", redis.up() ? 1 : 0);
-        families.gauge("redis_breaker_open", "1 while Redis is not asked after failures.", redis.breakerOpen() ? 1 : 0);
+        families.gauge("redis_up", "1 while this node shares its cache through Redis.", redis.up() ? 1 : 0);
+        families.gauge(
+                "redis_breaker_open",
+                "1 while the circuit breaker stops commands to Redis after failures.",
+                redis.breakerOpen() ? 1 : 0);
         families.counter("redis_commands", "Commands sent to Redis.", Labels.EMPTY, redis.commands());
-        families.counter("redis_command_seconds", "Their round trips, summed.", Labels.EMPTY, redis.commandSeconds());
-        families.counter("redis_failures", "Commands that failed or timed out.", Labels.EMPTY, redis.failures());
-        families.gauge("redis_used_memory_bytes", "Redis's used_memory.", redis.usedMemoryBytes());
-        families.gauge("redis_fragmentation_ratio", "Redis's mem_fragmentation_ratio.", redis.fragmentationRatio());
-        families.counter("redis_evicted_keys", "Redis's evicted_keys.", Labels.EMPTY, redis.evictedKeys());
+        families.counter(
+                "redis_command_seconds",
+                "Total round-trip time of commands sent to Redis.",
+                Labels.EMPTY,
+                redis.commandSeconds());
+        families.counter("redis_failures", "Redis commands that failed or timed out.", Labels.EMPTY, redis.failures());
+        families.gauge("redis_used_memory_bytes", "The used_memory that Redis reports.", redis.usedMemoryBytes());
+        families.gauge(
+                "redis_fragmentation_ratio",
+                "The mem_fragmentation_ratio that Redis reports.",
+                redis.fragmentationRatio());
+        families.counter(
+                "redis_evicted_keys", "The evicted_keys that Redis reports.", Labels.EMPTY, redis.evictedKeys());
         families.gauge("redis_slowlog_length", "Commands in Redis's slow log.", redis.slowLogLength());
     }
 
     private void addNode(Snapshot snapshot) {
         NodeEvents events = snapshot.events;
-        families.counters("purges", "Purges that this node applied, those by writes too.", "kind", events.purges);
         families.counters(
-                "purge_receipts", "Purges ordered here, by whether all confirmed.", "result", events.receipts);
-        families.counters("reloads", "Reloads of the configuration.", "result", events.reloads);
-        families.gauge("last_reload_successful", "0 after a refused reload.", events.lastReloadApplied() ? 1 : 0);
+                "purges",
+                "Purges that this node applied, including invalidations caused by writes.",
+                "kind",
+                events.purges);
+        families.counters(
+                "purge_receipts",
+                "Purges requested on this node, by whether every node confirmed them.",
+                "result",
+                events.receipts);
+        families.counters("reloads", "Configuration reloads, by result.", "result", events.reloads);
+        families.gauge(
+                "last_reload_successful",
+                "0 if the last configuration reload was rejected, otherwise 1.",
+                events.lastReloadApplied() ? 1 : 0);
         for (Advice advice : snapshot.advice) {
             families.gauge(
                     "advice",
@@ -162,18 +204,18 @@ public final class Metrics {
         }
         families.counter(
                 "access_log_dropped_lines",
-                "Lines that the access log could not write in time.",
+                "Access log lines that were dropped because they could not be written in time.",
                 Labels.EMPTY,
                 snapshot.droppedLogLines);
         families.counter(
                 "dropped_samples",
-                "Samples and shadowed answers that came too fast to be studied.",
+                "Sampled requests and shadow mode responses that arrived too fast to be analyzed.",
                 Labels.EMPTY,
                 snapshot.droppedSamples);
         if (ByteBufAllocator.DEFAULT instanceof ByteBufAllocatorMetricProvider netty) {
             families.gauge(
                     "netty_direct_memory_bytes",
-                    "Direct memory that Netty's buffers hold.",
+                    "Direct memory used by Netty's buffers.",
                     netty.metric().usedDirectMemory());
         }
     }

@@ -76,16 +76,17 @@ public final class ShadowStats {
         if (verdict == Finding.PER_CALLER) {
             return advice(
                     Advice.Kind.PER_CALLER,
-                    which + " gave different bodies to different callers, each keeping its own. A cache would hand"
-                            + " one caller's answer to another. Pass these URLs, or add what tells callers apart"
-                            + " to key.headers.",
+                    which + " returned different bodies to different clients, and each client kept getting its own. A"
+                            + " cache would serve one client's response to another. Set mode: pass for these"
+                            + " URLs, or add the header that identifies the client to key.headers.",
                     "mode: pass");
         }
         if (verdict == Finding.UNCLEAR) {
             return advice(
                     Advice.Kind.UNCLEAR,
-                    which + " kept giving callers different bodies, and it does not show whether by caller or by"
-                            + " time. Compare two answers before caching this route.",
+                    which + " kept returning different bodies to different clients. It is not clear whether the body"
+                            + " depends on the client or only changes over time. Compare two responses before you"
+                            + " cache this route.",
                     "");
         }
         if (verdict != Finding.SHARED
@@ -96,8 +97,8 @@ public final class ShadowStats {
         }
         return advice(
                 Advice.Kind.READY,
-                ("%s of %d requests would have been hits, saving %s s of the origin's time; %s of those hits would"
-                                + " have been out of date. No body was seen to depend on its caller.")
+                ("%s of %d requests would have been hits, saving %s s of origin time. %s of those hits would"
+                                + " have been out of date. No response was seen to depend on the client.")
                         .formatted(
                                 Display.percent(hits, requests),
                                 requests,

@@ -36,7 +36,8 @@ public final class Display {
     public static String placeOf(String fix, Route route, int routes) {
         return fix.isEmpty() || routes == 1 || !route.name().equals(Routes.FALLBACK_NAME)
                 ? ""
-                : " Set it on a last route with path: /**, since every route inherits defaults.";
+                : " Add a last route with path: /** and set it there, because a setting under defaults would"
+                        + " apply to every route.";
     }
 
     public static String cut(String text, int maxLength) {

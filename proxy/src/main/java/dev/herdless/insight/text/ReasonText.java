@@ -33,97 +33,139 @@ public record ReasonText(Reason reason, String header, String why, String fix) {
         String named = Display.cut(cause(route, request), 64);
         Words words = (header, why, fix) -> new ReasonText(reason, header, why, fix);
         return switch (reason) {
-            case PASS -> words.say("", "The route passes everything to the origin.", "mode: cache");
-            case SHADOW -> words.say("", "The route only reports what caching would do.", "mode: cache");
-            case OVERRIDE -> words.say("", "An override makes the route pass, until it lapses or is set to off.", "");
+            case PASS -> words.say("", "The route has mode: pass, so every request goes to the origin.", "mode: cache");
+            case SHADOW ->
+                words.say(
+                        "",
+                        "The route is in shadow mode: every request goes to the origin, and Herdless only reports"
+                                + " what caching would do.",
+                        "mode: cache");
+            case OVERRIDE ->
+                words.say(
+                        "",
+                        "An override has set the route to pass. It lasts until it expires or you set it to off.",
+                        "");
             case METHOD ->
                 request.method().equals(HttpMethod.POST)
                         ? words.say(
                                 "",
-                                "A POST is taken for a write. Key POSTs by their body only if they do nothing but read.",
+                                "A POST is treated as a write. Cache POSTs by their body only if they never change data.",
                                 request.target().contains("graphql") ? "cache_post: graphql" : "cache_post: body")
-                        : words.say("", "Only requests that read are cached.", "");
+                        : words.say("", "Requests with this method are never cached.", "");
             case METHOD_OVERRIDE ->
-                words.say(named, "The request asks the origin to take it for another method, perhaps a write.", "");
-            case REQUEST_BODY -> words.say(named, "A GET or HEAD came with a body, which the key would not cover.", "");
-            case REQUEST_TOO_LARGE -> words.say("", "The request's body is too large to be part of a key.", "");
+                words.say(
+                        named, "The request asks the origin to treat it as another method, which may be a write.", "");
+            case REQUEST_BODY ->
+                words.say(named, "This GET or HEAD has a body, and the body would not be part of the cache key.", "");
+            case REQUEST_TOO_LARGE -> words.say("", "The request body is too large to be part of a cache key.", "");
             case NOT_A_QUERY ->
                 words.say(
                         "",
-                        "The body is not surely one GraphQL query: a mutation, a subscription, a batch, or unreadable.",
+                        "The request is not a single GraphQL query. It is a mutation, a subscription or a batch, or"
+                                + " it could not be parsed.",
                         "");
-            case UPGRADE -> words.say("Upgrade", "The request asks for a tunnel, such as a WebSocket.", "");
-            case PRECONDITION -> words.say(named, "Only the origin can judge If-Match and If-Unmodified-Since.", "");
-            case RANGE -> words.say("Range", "The range is not in bytes, so only the origin can apply it.", "");
+            case UPGRADE -> words.say("Upgrade", "The request asks to switch protocols, for example to WebSocket.", "");
+            case PRECONDITION -> words.say(named, "Only the origin can evaluate If-Match and If-Unmodified-Since.", "");
+            case RANGE ->
+                words.say("Range", "The range unit is not bytes, so only the origin can apply the range.", "");
             case AMBIGUOUS_PATH ->
                 words.say(
                         "",
-                        "Some origins ignore letter case, ;parameters or a suffix such as .json, or decode %2F. Read"
-                                + " that way, this path belongs to another route. Ask for it as the route spells it.",
+                        "This path could belong to another route, because some origins ignore letter case,"
+                                + " ;parameters or a suffix such as .json, or decode %2F. Spell the path exactly as"
+                                + " its route does.",
                         "");
             case CREDENTIALS -> credentials(route, request, named);
             case CREDENTIAL_EXPIRED ->
-                words.say("", "The request's token or signed URL has expired, so only the origin may judge it.", "");
+                words.say(
+                        "",
+                        "The request's token or signed URL has expired, so the origin must decide whether to accept"
+                                + " it.",
+                        "");
             case REDIRECT ->
                 words.say(
                         "Location",
-                        "The response is a redirect that may depend on ignored or sorted parameters, or that points"
-                                + " at its own URL. Each client gets its own.",
+                        "The response is a redirect that points at its own URL, or that may depend on query"
+                                + " parameters which the cache key ignores or sorts. It goes only to the client that"
+                                + " asked for it.",
                         "");
             case INTERNAL_REDIRECT ->
-                words.say("", "The response has X-Accel-Redirect or X-Sendfile: it lets one caller have a file.", "");
+                words.say(
+                        "",
+                        "The response has X-Accel-Redirect or X-Sendfile, which gives one client access to a file.",
+                        "");
             case CLIENT_NO_STORE ->
                 words.say(
                         "Cache-Control",
-                        "The client says no-store, and the route obeys clients.",
+                        "The request has Cache-Control: no-store, and the route honors clients' Cache-Control.",
                         "honor_client_cache_control: false");
             case SET_COOKIE ->
                 words.say(
                         "Set-Cookie",
-                        "The answer sets a cookie, so it is its requester's alone. If nothing needs that cookie on"
-                                + " this route, drop it.",
+                        "The response sets a cookie, so it goes only to the client that asked for it. If this route"
+                                + " does not need the cookie, drop it.",
                         "drop_set_cookie: true");
             case PRIVATE ->
                 words.say(
                         "Cache-Control",
-                        "The origin marks the answer private. Overrule it only if all callers get the same answer,"
-                                + " which mode: shadow can check.",
+                        "The origin marks the response as private. Ignore that only if every client gets the same"
+                                + " response, which you can check with mode: shadow.",
                         overrule(route));
             case NO_STORE, NO_CACHE ->
                 words.say(
                         "Cache-Control",
-                        "The origin says " + reason.token() + ". Some frameworks do so on every answer; overrule it"
-                                + " only if all callers get the same one.",
+                        "The origin marks the response as " + reason.token()
+                                + ". Some frameworks send that on every response. Ignore it only if"
+                                + " every client gets the same response.",
                         overrule(route));
             case NO_LIFETIME ->
-                words.say("Cache-Control", "Neither the origin nor the route gives a lifetime.", "ttl: 30s");
+                words.say(
+                        "Cache-Control",
+                        "The response has no lifetime: the origin gave it none, and the route has no ttl.",
+                        "ttl: 30s");
             case EXPIRED ->
                 route.lifetimes().ttl() != null && route.lifetimes().ttl().isZero()
                         ? words.say("", "The route's ttl is zero.", "ttl: 30s")
                         : words.say(
                                 "Cache-Control",
-                                "The answer's lifetime was zero, or was over when it came.",
+                                "The response had a lifetime of zero, or had already expired when it arrived.",
                                 overrule(route));
             case STATUS ->
-                words.say("", "An answer of this status is not stored, or not without a lifetime from the origin.", "");
-            case VARY_STAR -> words.say("Vary", "The origin says Vary: *, so no other request can match.", "");
+                words.say(
+                        "",
+                        "A response with this status is either never stored, or stored only if the origin gives it a"
+                                + " lifetime.",
+                        "");
+            case VARY_STAR ->
+                words.say("Vary", "The response has Vary: *, so it cannot be used for any other request.", "");
             case TOO_LARGE ->
                 words.say(
                         "",
-                        "The body is larger than the route's max_body, or than memory allows for one entry.",
+                        "The response body is larger than the route's max_body, or than the memory setting allows for"
+                                + " one entry.",
                         largerBody(route));
-            case STREAM -> words.say("", "The answer is a stream that does not end, or has trailers.", "");
-            case GRAPHQL_ERRORS -> words.say("", "The GraphQL answer has errors.", "");
+            case STREAM -> words.say("", "The response is an open-ended stream, or has trailers.", "");
+            case GRAPHQL_ERRORS -> words.say("", "The GraphQL response contains errors.", "");
             case ENCODING ->
-                words.say("Accept-Encoding", "The stored body cannot be put into a coding that the client reads.", "");
-            case ORIGIN_ERROR -> words.say("", "The origin failed, and errors are not stored.", "");
-            case PURGED -> words.say("", "A purge, a write or another node's fetch overtook this fetch.", "");
+                words.say(
+                        "Accept-Encoding",
+                        "The stored body cannot be converted to a content encoding that the client accepts.",
+                        "");
+            case ORIGIN_ERROR -> words.say("", "The request to the origin failed, and errors are not stored.", "");
+            case PURGED ->
+                words.say(
+                        "",
+                        "A purge, a write or another node's fetch made this response out of date while it was being"
+                                + " fetched.",
+                        "");
             case MEMORY ->
-                words.say("", "Too many bytes were being fetched at once. A larger memory setting allows more.", "");
-            case REDIS_DOWN -> words.say("", "A strict route reuses nothing while Redis is unreachable.", "");
+                words.say("", "Too much data was being buffered at once. Raise the memory setting to allow more.", "");
+            case REDIS_DOWN ->
+                words.say("", "A strict route serves nothing from the cache while Redis is unreachable.", "");
             case INVALIDATION_UNCONFIRMED ->
-                words.say("", "Redis did not confirm that this write voided the other nodes' copies.", "");
-            case REFUSED -> words.say("", "Herdless answered with an error of its own; Proxy-Status names it.", "");
+                words.say("", "Redis did not confirm that this write invalidated the entries on the other nodes.", "");
+            case REFUSED ->
+                words.say("", "Herdless itself responded with an error. The Proxy-Status header says which.", "");
         };
     }
 
@@ -171,7 +213,8 @@ public record ReasonText(Reason reason, String header, String why, String fix) {
             return new ReasonText(
                     Reason.CREDENTIALS,
                     header,
-                    "A cookie counts as a credential, but these look like those of analytics scripts.",
+                    "Cookies count as credentials, so the request bypasses the cache. These look like analytics"
+                            + " cookies, which you can ignore.",
                     "ignore_cookies: " + Display.yamlList(ignored));
         }
         boolean isHeader =
@@ -180,8 +223,8 @@ public record ReasonText(Reason reason, String header, String why, String fix) {
                 Reason.CREDENTIALS,
                 header,
                 "The " + header + (isHeader ? " header" : " parameter")
-                        + " is a credential, so the answer is not shared."
-                        + " Give each caller entries of its own, or use credentials: shared if anyone may see it.",
+                        + " is a credential, so the request bypasses the cache. Cache a separate response for each"
+                        + " credential, or set credentials: shared if anyone may see the response.",
                 "credentials: per_credential");
     }
 }

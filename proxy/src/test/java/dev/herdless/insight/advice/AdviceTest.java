@@ -201,7 +201,7 @@ class AdviceTest {
         });
         stage.advance(ofSeconds(5));
 
-        await().until(() -> logged("Setting:").size() == 3);
+        await().until(() -> logged("Suggested setting:").size() == 3);
         assertThat(stage.advice())
                 .containsExactly(
                         "not_cached set-cookie: drop_set_cookie: true",
@@ -244,7 +244,7 @@ class AdviceTest {
         askEvery(ofMillis(500), 280);
 
         assertThat(stage.advice()).singleElement().asString().matches("beta beta: beta: [48]");
-        assertThat(stage.stats().at("/advice/0/message").asText()).contains("got a stale copy", "1000 ms fetch");
+        assertThat(stage.stats().at("/advice/0/message").asText()).contains("got a stale response", "1000 ms fetch");
     }
 
     @Test
