@@ -17,7 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** What an operator asks of a node. */
+/** The commands that an operator runs against a node: explain, warm and purge. */
 public final class Operator {
     private Operator() {}
 
@@ -26,7 +26,7 @@ public final class Operator {
                 node.cache(), node.insight(), request("http://" + ClientRequest.HOST + target, headerLines));
     }
 
-    /** Sends a GET, and checks that {@code explain} then tells what {@code Cache-Status} has told. */
+    /** Sends a GET, and checks that {@code explain} agrees with the response's {@code Cache-Status}. */
     public static Response getAndExplain(Stage stage, String target, String... headerLines) {
         Response response = stage.get(stage.node(0), target, headerLines);
         stage.settle();

@@ -4,30 +4,31 @@ import dev.herdless.testing.OriginResponse;
 import dev.herdless.testing.ReceivedRequest;
 import java.util.function.Function;
 
-/** An origin whose every answer can be told from the others: its body is {@code v1}, then {@code v2}, and so on. */
+/** Handlers for a scripted origin, whose bodies show a test which fetch a response came from. */
 public final class OriginHandlers {
     private OriginHandlers() {}
 
+    /** The body is {@code v1} for the first request to a path, {@code v2} for the second, and so on. */
     public static Function<ReceivedRequest, OriginResponse> numbered(String... headerLines) {
         return numbered(200, headerLines);
     }
 
     public static Function<ReceivedRequest, OriginResponse> numbered(int status, String... headerLines) {
         return call -> {
-            OriginResponse answer = OriginResponse.status(status).body("v" + call.number());
+            OriginResponse response = OriginResponse.status(status).body("v" + call.number());
             for (String line : headerLines) {
-                answer.header(line.split(": ", 2)[0], line.split(": ", 2)[1]);
+                response.header(line.split(": ", 2)[0], line.split(": ", 2)[1]);
             }
-            return answer;
+            return response;
         };
     }
 
-    /** Says which value of a request header each answer was made for. */
+    /** The body is {@code "for "} followed by the value of this request header. */
     public static Function<ReceivedRequest, OriginResponse> echoing(String requestHeader, String... headerLines) {
         return call -> numbered(headerLines).apply(call).body("for " + call.header(requestHeader));
     }
 
-    /** Never changes, and says so with a 304 to whoever has its entity tag. */
+    /** The body is always {@code same}. A request that carries its entity tag gets a 304. */
     public static Function<ReceivedRequest, OriginResponse> unchanging(String... headerLines) {
         return call -> numbered("\"1\"".equals(call.header("If-None-Match")) ? 304 : 200, headerLines)
                 .apply(call)

@@ -15,11 +15,13 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 
 /**
- * One HTTP/1.1 connection, on a blocking socket and with none of the product's code. Text has one character per byte.
- * A transfer that breaks off is an {@link UncheckedIOException}; one that stalls is an {@link AssertionError}.
+ * One HTTP/1.1 client connection. It uses a blocking socket and none of the product's code, so a test sees the bytes
+ * that were really sent. Strings hold one character per byte.
+ *
+ * <p>A transfer that is cut off throws {@link UncheckedIOException}. One that stalls throws {@link AssertionError}.
  */
 public final class Client implements AutoCloseable {
-    private static final int PATIENCE_MILLIS = 30_000;
+    private static final int READ_TIMEOUT_MILLIS = 30_000;
 
     private interface Step<T> {
         T run() throws IOException;
@@ -37,19 +39,19 @@ public final class Client implements AutoCloseable {
         socket = connected;
         in = attempt(() -> {
             socket.setTcpNoDelay(true);
-            socket.setSoTimeout(PATIENCE_MILLIS);
+            socket.setSoTimeout(READ_TIMEOUT_MILLIS);
             return new BufferedInputStream(socket.getInputStream());
         });
     }
 
-    /** Does not wait for the answer. */
-    public Client send(ClientRequest ask) {
-        methods.add(ask.method());
-        return write(ask.text());
+    /** Sends the request without waiting for the response. */
+    public Client send(ClientRequest request) {
+        methods.add(request.method());
+        return write(request.text());
     }
 
-    public Response exchange(ClientRequest ask) {
-        return send(ask).read();
+    public Response exchange(ClientRequest request) {
+        return send(request).read();
     }
 
     public Client write(String text) {
@@ -63,7 +65,7 @@ public final class Client implements AutoCloseable {
         });
     }
 
-    /** The next answer, whole. An interim one counts. */
+    /** Reads the next response with its body. An interim (1xx) response counts as one. */
     public Response read() {
         return readRest(readHead());
     }
@@ -72,7 +74,7 @@ public final class Client implements AutoCloseable {
         return attempt(() -> new Response(OriginSocket.readLine(in), OriginSocket.readLines(in)));
     }
 
-    /** Reads the body into the answer. */
+    /** Reads the body that follows {@code head}, and returns {@code head} with the body set. */
     public Response readRest(Response head) {
         ByteArrayOutputStream body = new ByteArrayOutputStream();
         readBody(head, body);
@@ -96,7 +98,7 @@ public final class Client implements AutoCloseable {
         });
     }
 
-    /** One chunk of a chunked body. */
+    /** Reads one chunk of a chunked body. */
     public String readChunk() {
         return attempt(() -> {
             byte[] chunk = in.readNBytes(Integer.parseInt(OriginSocket.readLine(in), 16));
@@ -105,7 +107,7 @@ public final class Client implements AutoCloseable {
         });
     }
 
-    /** Waits for the other side to close, and gives what it still sent. */
+    /** Waits for the server to close the connection, and returns the bytes that were still unread. */
     public String readToEnd() {
         return attempt(() -> new String(in.readAllBytes(), ISO_8859_1));
     }
@@ -114,7 +116,7 @@ public final class Client implements AutoCloseable {
         return in;
     }
 
-    /** Sends no more, and still listens. */
+    /** Closes the sending side of the connection. Responses can still be read. */
     public Client halfClose() {
         return attempt(() -> {
             socket.shutdownOutput();
@@ -122,7 +124,7 @@ public final class Client implements AutoCloseable {
         });
     }
 
-    /** With a TCP reset, which unlike {@link #close} cannot be mistaken for a half-close. */
+    /** Closes with a TCP reset, which unlike {@link #close} the server cannot mistake for a half-close. */
     public void hangUp() {
         attempt(() -> {
                     socket.setSoLinger(true, 0);
@@ -146,7 +148,7 @@ public final class Client implements AutoCloseable {
         try {
             return step.run();
         } catch (SocketTimeoutException e) {
-            throw new AssertionError("nothing came for " + PATIENCE_MILLIS + " ms", e);
+            throw new AssertionError("nothing came for " + READ_TIMEOUT_MILLIS + " ms", e);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

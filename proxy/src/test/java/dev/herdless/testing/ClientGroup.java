@@ -2,7 +2,7 @@ package dev.herdless.testing;
 
 import java.util.List;
 
-/** Clients that have each sent a request. Their answers are read when first asked for. */
+/** Clients that have each sent a request. Their responses are read when the test first asks for them. */
 public final class ClientGroup {
     private final List<Client> clients;
     private List<Response> responses;

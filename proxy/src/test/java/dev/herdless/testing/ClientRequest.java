@@ -3,7 +3,7 @@ package dev.herdless.testing;
 import java.util.ArrayList;
 import java.util.List;
 
-/** What a {@link Client} sends. It adds {@code Host} and the body's length where they are missing, and no more. */
+/** A request for a {@link Client} to send. Only {@code Host} and {@code Content-Length} are added, if missing. */
 public record ClientRequest(String method, String target, List<String> headerLines, String body) {
     public static final String HOST = "shop.test";
 
@@ -25,7 +25,7 @@ public record ClientRequest(String method, String target, List<String> headerLin
         return new ClientRequest(method, target, headerLines, text);
     }
 
-    /** One character per byte. */
+    /** The request as it is sent, with one character per byte. */
     public String text() {
         List<String> lines = new ArrayList<>(List.of(method + " " + target + " HTTP/1.1"));
         if (lacks("host")) {

@@ -8,7 +8,7 @@ import java.util.Date;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
-/** Stands still until a test moves it. Its wall time starts on a whole second, since HTTP's dates have no less. */
+/** Stands still until a test advances it. It starts on a whole second, because HTTP dates have no fractions. */
 public final class FakeClock implements Clock {
     private static final long START_MILLIS =
             Instant.parse("2030-01-01T00:00:00Z").toEpochMilli();
@@ -37,7 +37,7 @@ public final class FakeClock implements Clock {
         advance(Duration.ofMillis(millis));
     }
 
-    /** As an HTTP date, this many seconds from now. */
+    /** The time this many seconds from now, as an HTTP date. */
     public String date(long inSeconds) {
         return DateFormatter.format(Date.from(Instant.ofEpochMilli(wallMillis()).plusSeconds(inSeconds)));
     }

@@ -6,9 +6,9 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** Holds an origin's answers until the test lets them go. */
+/** Blocks an origin's responses until the test releases them, so that a test needs no sleep to order events. */
 public final class Gate {
-    private static final int PATIENCE_SECONDS = 60;
+    private static final int TIMEOUT_SECONDS = 60;
 
     /** The origin was closed while a request was held. */
     static final class Abandoned extends RuntimeException {
@@ -20,7 +20,7 @@ public final class Gate {
     private final AtomicInteger arrived = new AtomicInteger();
     private final AtomicBoolean opened = new AtomicBoolean();
 
-    /** For the origin's side: waits here. */
+    /** Called by the origin's thread. Blocks until the test lets it through. */
     public void pass() {
         arrived.incrementAndGet();
         arrivals.release();
@@ -31,15 +31,15 @@ public final class Gate {
         }
     }
 
-    /** How many have ever come to the gate. */
+    /** How many requests have reached the gate so far. */
     public int arrived() {
         return arrived.get();
     }
 
-    /** Waits until this many have come to the gate, those already let through included. */
+    /** Waits until this many requests have reached the gate, including those already let through. */
     public Gate awaitArrivals(int count) {
         try {
-            if (!arrivals.tryAcquire(count, PATIENCE_SECONDS, SECONDS)) {
+            if (!arrivals.tryAcquire(count, TIMEOUT_SECONDS, SECONDS)) {
                 throw new AssertionError("only " + arrived() + " of " + count + " requests came to the gate");
             }
             arrivals.release(count);
@@ -49,13 +49,13 @@ public final class Gate {
         }
     }
 
-    /** Lets this many through, oldest first, whether they are here yet or not. */
+    /** Lets this many requests through, oldest first, whether or not they have arrived yet. */
     public Gate let(int count) {
         passes.release(count);
         return this;
     }
 
-    /** For good. */
+    /** Lets every request through, now and later. */
     public void open() {
         if (!opened.getAndSet(true)) {
             let(Integer.MAX_VALUE / 2);

@@ -7,7 +7,7 @@ import dev.herdless.policy.Route;
 import dev.herdless.policy.Routes;
 import java.util.Objects;
 
-/** The product's values, from the text that a table's cell can hold. */
+/** Builds routes and header fields from short strings, such as the cells of a {@code @CsvSource} table. */
 public final class Given {
     private Given() {}
 

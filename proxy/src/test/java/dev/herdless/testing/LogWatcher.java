@@ -26,7 +26,7 @@ import org.junit.jupiter.api.extension.ExtensionContext;
  * an exception that escaped into Netty or ended a thread. JUnit finds this class through {@code META-INF/services}.
  */
 public final class LogWatcher implements BeforeAllCallback, AfterEachCallback, AfterAllCallback {
-    private static final Pattern ALARM = Pattern.compile(
+    private static final Pattern ERROR_LINE = Pattern.compile(
             "^\\S+ ERROR |^Exception in thread |WARN (A task raised|An exception|Failed to release|Unexpected exception)");
     private static final Queue<String> LINES = new ConcurrentLinkedQueue<>();
     private static final List<String> EXPECTED = new CopyOnWriteArrayList<>();
@@ -52,7 +52,7 @@ public final class LogWatcher implements BeforeAllCallback, AfterEachCallback, A
 
     @Override
     public void afterEach(ExtensionContext context) {
-        failOnAlarms();
+        failOnErrors();
     }
 
     /** Netty notices a leak once the buffer has been collected, and reports it at the next allocation. */
@@ -63,18 +63,18 @@ public final class LogWatcher implements BeforeAllCallback, AfterEachCallback, A
         System.gc();
         collected.await();
         ByteBufAllocator.DEFAULT.directBuffer(1).release();
-        failOnAlarms();
+        failOnErrors();
     }
 
-    private static void failOnAlarms() {
-        List<String> alarms = new ArrayList<>();
+    private static void failOnErrors() {
+        List<String> errors = new ArrayList<>();
         for (String line = LINES.poll(); line != null; line = LINES.poll()) {
-            if (ALARM.matcher(line).find() && EXPECTED.stream().noneMatch(line::contains)) {
-                alarms.add(line);
+            if (ERROR_LINE.matcher(line).find() && EXPECTED.stream().noneMatch(line::contains)) {
+                errors.add(line);
             }
         }
         EXPECTED.clear();
-        assertThat(alarms).as("unexpected errors in the log").isEmpty();
+        assertThat(errors).as("unexpected errors in the log").isEmpty();
     }
 
     private static final class Tee extends OutputStream {

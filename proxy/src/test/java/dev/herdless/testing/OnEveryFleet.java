@@ -7,7 +7,10 @@ import java.lang.annotation.Target;
 import org.junit.jupiter.api.TestTemplate;
 import org.junit.jupiter.api.extension.ExtendWith;
 
-/** Runs a test twice, each time with a new {@link Stage}: of one lone node, and of three that share a real Redis. */
+/**
+ * Runs a test twice, each time with a new {@link Stage}: first with one node and no Redis, then with three nodes that
+ * share a real Redis.
+ */
 @Target(ElementType.METHOD)
 @Retention(RetentionPolicy.RUNTIME)
 @TestTemplate

@@ -7,7 +7,9 @@ import java.lang.annotation.Target;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
-/** A test, with a new {@link Stage} of one lone node, of something in which the fleet has no part. */
+/**
+ * Runs a test once, with a new {@link Stage} of one node and no Redis. For behaviour that the fleet does not affect.
+ */
 @Target(ElementType.METHOD)
 @Retention(RetentionPolicy.RUNTIME)
 @Test

@@ -7,7 +7,7 @@ import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
 import java.util.List;
 
-/** What a {@link ScriptedOrigin} answers. It adds the framing and no other header, not even {@code Date}. */
+/** A response for a {@link ScriptedOrigin} to send. Only the framing header is added, not even {@code Date}. */
 public final class OriginResponse {
     private final int status;
     private final List<String> headerLines = new ArrayList<>();
@@ -28,7 +28,7 @@ public final class OriginResponse {
         return new OriginResponse(status);
     }
 
-    /** Closes the connection without a word. */
+    /** Closes the connection without sending a response. */
     public static OriginResponse none() {
         return new OriginResponse(0).cutAfter(0);
     }
@@ -57,7 +57,7 @@ public final class OriginResponse {
         return chunked();
     }
 
-    /** Announces the whole body, sends this much of it and closes the connection. */
+    /** Sends the headers for the whole body, then only this many bytes of it, and closes the connection. */
     public OriginResponse cutAfter(int bodyBytes) {
         cutAfterBytes = bodyBytes;
         return this;

@@ -11,19 +11,22 @@ import java.net.Socket;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A {@link ScriptedOrigin}'s end of a connection, for one request, byte by byte. Text has one character per byte. */
+/**
+ * A {@link ScriptedOrigin}'s end of a connection, for scripts that read or write the raw bytes of one exchange. Strings
+ * hold one character per byte.
+ */
 public final class OriginSocket {
     private final Socket socket;
     private final InputStream in;
     private final ReceivedRequest request;
-    private final Runnable onAnswer;
-    private boolean answering;
+    private final Runnable onResponse;
+    private boolean responding;
 
-    OriginSocket(Socket socket, InputStream in, ReceivedRequest request, Runnable onAnswer) {
+    OriginSocket(Socket socket, InputStream in, ReceivedRequest request, Runnable onResponse) {
         this.socket = socket;
         this.in = in;
         this.request = request;
-        this.onAnswer = onAnswer;
+        this.onResponse = onResponse;
     }
 
     /** Reads the body into the request, after a 100 if it expects one. */
@@ -47,7 +50,7 @@ public final class OriginSocket {
         return total;
     }
 
-    /** What follows the request's head. */
+    /** The bytes that follow the request's head. */
     public InputStream in() {
         return in;
     }
@@ -56,9 +59,9 @@ public final class OriginSocket {
         return socket;
     }
 
-    public OriginSocket send(OriginResponse answer) throws IOException {
-        write(answer.toBytes(request.method().equals("HEAD")));
-        if (answer.closesConnection()) {
+    public OriginSocket send(OriginResponse response) throws IOException {
+        write(response.toBytes(request.method().equals("HEAD")));
+        if (response.closesConnection()) {
             cut();
         }
         return this;
@@ -69,19 +72,19 @@ public final class OriginSocket {
     }
 
     public OriginSocket write(byte[] bytes) throws IOException {
-        beginAnswer();
+        beginResponse();
         socket.getOutputStream().write(bytes);
         return this;
     }
 
-    /** One chunk of a chunked body; an empty one ends it. */
+    /** Writes one chunk of a chunked body. An empty chunk ends the body. */
     public OriginSocket chunk(String text) throws IOException {
         return write(Integer.toHexString(text.length()) + "\r\n" + text + "\r\n");
     }
 
     /** Closes the connection in the ordinary way. */
     public void cut() throws IOException {
-        beginAnswer();
+        beginResponse();
         socket.close();
     }
 
@@ -91,11 +94,14 @@ public final class OriginSocket {
         cut();
     }
 
-    /** Before the first byte leaves, so that a request which the answer sets off never counts as simultaneous. */
-    void beginAnswer() {
-        if (!answering) {
-            answering = true;
-            onAnswer.run();
+    /**
+     * Stops counting this request as in progress. It runs before the first byte is written, so that a request which the
+     * response triggers is never counted as concurrent with this one.
+     */
+    void beginResponse() {
+        if (!responding) {
+            responding = true;
+            onResponse.run();
         }
     }
 
@@ -113,7 +119,7 @@ public final class OriginSocket {
         return line.substring(0, line.length() - 1);
     }
 
-    /** Up to the blank one. */
+    /** Reads lines up to the next blank line. */
     static List<String> readLines(InputStream in) throws IOException {
         List<String> lines = new ArrayList<>();
         for (String line = readLine(in); !line.isEmpty(); line = readLine(in)) {
@@ -122,7 +128,7 @@ public final class OriginSocket {
         return List.copyOf(lines);
     }
 
-    /** Up to the trailers. */
+    /** Copies a chunked body, and stops before its trailers. */
     static long copyChunks(InputStream in, OutputStream sink) throws IOException {
         long total = 0;
         for (long size = Long.parseLong(readLine(in), 16); size > 0; size = Long.parseLong(readLine(in), 16)) {

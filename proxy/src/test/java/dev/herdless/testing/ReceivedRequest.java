@@ -4,7 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.List;
 
-/** A request as a {@link ScriptedOrigin} got it, one character per byte. Its body is there once it has been read. */
+/**
+ * A request that a {@link ScriptedOrigin} received. Strings hold one character per byte. The body is empty until the
+ * origin's script has read it.
+ */
 public final class ReceivedRequest {
     private final String method;
     private final String target;
@@ -51,7 +54,7 @@ public final class ReceivedRequest {
                 .toList();
     }
 
-    /** Those values joined by commas; null if there is none. */
+    /** The values of this header, joined by commas, or null if it is absent. */
     public String header(String name) {
         List<String> values = headers(name);
         return values.isEmpty() ? null : String.join(", ", values);
@@ -69,12 +72,12 @@ public final class ReceivedRequest {
         return trailerLines;
     }
 
-    /** 1 for the first call to its path. */
+    /** Its number among the requests for the same path, counting from 1. */
     public int number() {
         return number;
     }
 
-    /** 1 for the origin's first connection. */
+    /** The number of the connection that it came on, counting from 1. */
     public int connection() {
         return connection;
     }

@@ -10,7 +10,10 @@ import java.util.stream.Stream;
 
 /** Masters with replicas, under Sentinel or as a Cluster. */
 public final class RedisGroup implements RedisSetup {
-    /** How long a master may be silent: for tests that want a failover, and for those that do not. */
+    /**
+     * How long a master may be silent before it is replaced. Tests that want a failover use this short time, and the
+     * others use {@link #PATIENT}.
+     */
     public static final Duration QUICK = Duration.ofMillis(1500);
 
     public static final Duration PATIENT = Duration.ofSeconds(10);
@@ -97,7 +100,7 @@ public final class RedisGroup implements RedisSetup {
         servers.get(0).kill();
     }
 
-    /** Has the replica take over while its master runs on. */
+    /** Makes the replica take over while its master keeps running. */
     public void switchOver() {
         if (sentinels.isEmpty()) {
             servers.get(SHARDS).call("CLUSTER", "FAILOVER");

@@ -12,15 +12,15 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.UnaryOperator;
 
-/** The network between a node and its Redis, which a test can slow down, silence or cut. */
+/** A TCP proxy between a node and its Redis, with which a test can delay, silence or cut the connections. */
 public final class RedisRelay implements AutoCloseable {
     private final RedisServer server;
     private final ServerSocket listener;
     private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
-    private final Set<Socket> deaf = ConcurrentHashMap.newKeySet();
+    private final Set<Socket> silenced = ConcurrentHashMap.newKeySet();
 
     private volatile boolean refusing;
-    private volatile boolean swallowing;
+    private volatile boolean silencingNew;
     private volatile Duration delay = Duration.ZERO;
     private volatile UnaryOperator<String> rewriting = reply -> reply;
 
@@ -57,18 +57,18 @@ public final class RedisRelay implements AutoCloseable {
         this.rewriting = rewriting;
     }
 
-    /** The present connections stay open and pass nothing, for good. New ones work. */
+    /** The open connections stay open but never pass data again. New connections work. */
     public void silenceOpenConnections() {
-        deaf.addAll(sockets);
+        silenced.addAll(sockets);
     }
 
-    /** New connections too. */
+    /** Silences both the open connections and new ones. */
     public void silence() {
-        swallowing = true;
+        silencingNew = true;
         silenceOpenConnections();
     }
 
-    /** Closes each connection, and each new one. */
+    /** Closes the open connections, and closes each new one as soon as it is accepted. */
     public void cut() {
         refusing = true;
         sockets.forEach(this::hangUp);
@@ -76,9 +76,9 @@ public final class RedisRelay implements AutoCloseable {
 
     public void restore() {
         refusing = false;
-        swallowing = false;
+        silencingNew = false;
         delay = Duration.ZERO;
-        deaf.forEach(this::hangUp);
+        silenced.forEach(this::hangUp);
     }
 
     @Override
@@ -92,7 +92,7 @@ public final class RedisRelay implements AutoCloseable {
             try {
                 connect(listener.accept());
             } catch (IOException closed) {
-                // The loop's condition tells whether it was the listener.
+                // If it was the listener that closed, the loop ends.
             }
         }
     }
@@ -103,8 +103,8 @@ public final class RedisRelay implements AutoCloseable {
             hangUp(node);
             return;
         }
-        if (swallowing) {
-            deaf.add(node);
+        if (silencingNew) {
+            silenced.add(node);
         }
         Socket redis = new Socket(InetAddress.getLoopbackAddress(), server.port());
         sockets.add(redis);
@@ -124,7 +124,7 @@ public final class RedisRelay implements AutoCloseable {
                     Thread.sleep(delay.toMillis());
                     part = rewriting.apply(part);
                 }
-                if (!deaf.contains(from)) {
+                if (!silenced.contains(from)) {
                     to.getOutputStream().write(part.getBytes(ISO_8859_1));
                 }
             }
@@ -142,7 +142,7 @@ public final class RedisRelay implements AutoCloseable {
             throw new UncheckedIOException(e);
         }
         sockets.remove(socket);
-        deaf.remove(socket);
+        silenced.remove(socket);
     }
 
     private static void inBackground(Runnable task) {

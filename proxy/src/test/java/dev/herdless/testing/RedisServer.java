@@ -55,19 +55,21 @@ public final class RedisServer implements RedisSetup {
         return new RedisServer(List.of("--sentinel"), List.of(settings)).resume();
     }
 
-    /** One that has its port, and runs once it is resumed. */
+    /** Picks a port, but does not start the process until {@link #resume} is called. */
     public static RedisServer stopped(String... settings) {
         return new RedisServer(List.of(), List.of(settings));
     }
 
-    /** Below the ports that the kernel hands out, so that nothing takes it while its server is stopped. */
+    /**
+     * Picks a port below the kernel's ephemeral range, so that no client socket takes it while its server is stopped.
+     */
     public static int freePort() {
         while (true) {
             int port = NEXT_PORT.getAndIncrement();
             try (ServerSocket probe = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
                 return probe.getLocalPort();
             } catch (IOException taken) {
-                // The next is tried.
+                // Try the next port.
             }
         }
     }
@@ -86,7 +88,7 @@ public final class RedisServer implements RedisSetup {
         return List.of(this);
     }
 
-    /** Runs a command, and gives what redis-cli prints. */
+    /** Runs a command, and returns what redis-cli prints. */
     public String call(String... arguments) {
         return cli(List.of(arguments), "");
     }
@@ -105,7 +107,7 @@ public final class RedisServer implements RedisSetup {
         }
     }
 
-    /** Runs the commands of a text as redis-cli reads them, one on each line. */
+    /** Pipes the commands, one per line, into redis-cli. */
     public String load(String commands) {
         return cli(List.of(), commands);
     }
@@ -135,7 +137,7 @@ public final class RedisServer implements RedisSetup {
         return this;
     }
 
-    /** As a crash would: nothing is saved. */
+    /** Kills the process without saving, as a crash would. */
     public void kill() {
         if (process != null) {
             process.destroyForcibly().onExit().join();

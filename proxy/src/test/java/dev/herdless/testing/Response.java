@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.List;
 
-/** An answer as a {@link Client} got it. */
+/** A response that a {@link Client} received. */
 public final class Response {
     private final String statusLine;
     private final List<String> headerLines;
@@ -34,7 +34,7 @@ public final class Response {
         return ReceivedRequest.valuesOf(name, headerLines);
     }
 
-    /** Those values joined by commas; null if there is none. */
+    /** The values of this header, joined by commas, or null if it is absent. */
     public String header(String name) {
         List<String> values = headers(name);
         return values.isEmpty() ? null : String.join(", ", values);

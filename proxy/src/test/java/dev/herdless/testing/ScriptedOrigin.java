@@ -28,9 +28,12 @@ import javax.net.ServerSocketFactory;
  * other request gets 404.
  */
 public final class ScriptedOrigin implements AutoCloseable {
-    /** Has the connection from the end of a request's head. It stays open for the next request unless it is cut. */
+    /**
+     * Handles one request, starting just after its head. The connection then stays open for the next request, unless
+     * the script closes it.
+     */
     public interface Script {
-        void run(ReceivedRequest request, OriginSocket wire) throws Exception;
+        void run(ReceivedRequest request, OriginSocket exchange) throws Exception;
     }
 
     private final ServerSocketFactory sockets;
@@ -73,15 +76,15 @@ public final class ScriptedOrigin implements AutoCloseable {
         return "http://127.0.0.1:" + port();
     }
 
-    public ScriptedOrigin on(String path, OriginResponse answer) {
-        return on(path, request -> answer);
+    public ScriptedOrigin on(String path, OriginResponse response) {
+        return on(path, request -> response);
     }
 
-    /** Reads the whole body, after a 100 if the request expects one, and then answers. */
+    /** Reads the whole body, after a 100 if the request expects one, and then sends the handler's response. */
     public ScriptedOrigin on(String path, Function<ReceivedRequest, OriginResponse> handler) {
-        return raw(path, (request, wire) -> {
-            wire.acceptBody();
-            wire.send(handler.apply(request));
+        return raw(path, (request, exchange) -> {
+            exchange.acceptBody();
+            exchange.send(handler.apply(request));
         });
     }
 
@@ -109,12 +112,12 @@ public final class ScriptedOrigin implements AutoCloseable {
         return calls().stream().filter(call -> matches(path, call.path())).toList();
     }
 
-    /** The most requests that had arrived and whose answers had not yet begun. */
+    /** The largest number of requests that were waiting for their response to begin at the same time. */
     public int mostAtOnce() {
         return mostAtOnce.get();
     }
 
-    /** How many were ever accepted. */
+    /** How many connections have been accepted so far. */
     public int connections() {
         return connections.get();
     }
@@ -183,11 +186,11 @@ public final class ScriptedOrigin implements AutoCloseable {
             while (!socket.isClosed()) {
                 ReceivedRequest request = record(OriginSocket.readLine(in), OriginSocket.readLines(in), connection);
                 mostAtOnce.accumulateAndGet(atOnce.incrementAndGet(), Math::max);
-                OriginSocket wire = new OriginSocket(socket, in, request, atOnce::decrementAndGet);
+                OriginSocket exchange = new OriginSocket(socket, in, request, atOnce::decrementAndGet);
                 try {
-                    scriptFor(request.path()).run(request, wire);
+                    scriptFor(request.path()).run(request, exchange);
                 } finally {
-                    wire.beginAnswer();
+                    exchange.beginResponse();
                 }
             }
         } catch (IOException | InterruptedException | Gate.Abandoned over) {
@@ -215,9 +218,9 @@ public final class ScriptedOrigin implements AutoCloseable {
                         .filter(pattern -> matches(pattern, path))
                         .max(Comparator.comparing(String::length))
                         .map(scripts::get)
-                        .orElse((request, wire) -> {
-                            wire.acceptBody();
-                            wire.send(OriginResponse.status(404));
+                        .orElse((request, exchange) -> {
+                            exchange.acceptBody();
+                            exchange.send(OriginResponse.status(404));
                         });
     }
 
@@ -231,7 +234,7 @@ public final class ScriptedOrigin implements AutoCloseable {
         try {
             closeable.close();
         } catch (Exception alreadyBroken) {
-            // Closed is what was wanted.
+            // A socket that fails to close is unusable anyway.
         }
     }
 }

@@ -23,9 +23,14 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Real nodes on loopback in front of a {@link ScriptedOrigin}, with time and chance in the test's hands. A test gets
- * one as a parameter through {@link OnEveryFleet} or {@link OnOneNode}. Requests go to the nodes in turn, as from a
- * load balancer, unless the test names a node.
+ * Runs real nodes on loopback in front of a {@link ScriptedOrigin}. The test controls their clock and their random
+ * numbers. It gets a stage as a parameter through {@link OnEveryFleet} or {@link OnOneNode}.
+ *
+ * <p>A typical test starts the nodes with {@link #defaults}, scripts the {@link #origin}, sends requests and checks the
+ * responses. Requests go to the nodes in turn, as from a load balancer, unless the test names a node.
+ *
+ * <p>Tests do not sleep. To make requests overlap, a test holds the origin's response at a {@link Gate}, sends with
+ * {@link #sendAtOnce}, and calls {@link #openOnceWaiting}. To let an entry expire, it advances the {@link #clock}.
  */
 public final class Stage implements AutoCloseable {
     private final StageRedis redis;
@@ -33,9 +38,9 @@ public final class Stage implements AutoCloseable {
     private final ScriptedOrigin origin = new ScriptedOrigin();
     private final FakeClock clock;
     private final List<Node> nodes = new CopyOnWriteArrayList<>();
-    private final Queue<AutoCloseable> props = new ConcurrentLinkedQueue<>();
-    private final AtomicInteger turn = new AtomicInteger();
-    private volatile double chance = 1;
+    private final Queue<AutoCloseable> resources = new ConcurrentLinkedQueue<>();
+    private final AtomicInteger nextNode = new AtomicInteger();
+    private volatile double randomDraw = 1;
     private String yaml;
 
     private Stage(StageRedis redis, int size) {
@@ -52,7 +57,7 @@ public final class Stage implements AutoCloseable {
         return threeNodes(StageRedis.shared());
     }
 
-    /** For a test that does something to its Redis. */
+    /** For a test that needs a Redis of its own, for example to kill or flush it. */
     public static Stage threeNodes(RedisServer server) {
         return new Stage(new StageRedis(server), 3);
     }
@@ -78,7 +83,7 @@ public final class Stage implements AutoCloseable {
         return start("defaults: {" + routeSettings + "}");
     }
 
-    /** The whole file that {@link #start} makes of these settings. */
+    /** Returns the whole configuration file that {@link #start} builds from these settings. */
     public String complete(String settings) {
         Stream<String> usual = Stream.of(
                 "listen: 127.0.0.1:0",
@@ -102,7 +107,7 @@ public final class Stage implements AutoCloseable {
         nodes().forEach(node -> reload(node, settings));
     }
 
-    /** Starts one more, with the same settings. */
+    /** Starts one more node with the same settings. */
     public Node addNode() {
         nodes();
         Node node = launch();
@@ -122,7 +127,7 @@ public final class Stage implements AutoCloseable {
         return nodes;
     }
 
-    /** Counts round, so that a test may name three nodes where there is one. */
+    /** The index wraps around, so that a test written for three nodes also runs on one. */
     public Node node(int index) {
         return nodes().get(index % nodes.size());
     }
@@ -131,25 +136,25 @@ public final class Stage implements AutoCloseable {
         return origin;
     }
 
-    /** Moving it ages the envelopes in Redis too. Leases and {@code max_wait} run on real time. */
+    /** Advancing this clock also ages the envelopes in Redis. Leases and {@code max_wait} run on real time. */
     public FakeClock clock() {
         return clock;
     }
 
-    /** What every draw gives from now on. At first it is 1, with which XFetch's formula never refreshes early. */
+    /** Fixes the random number that the nodes draw. It starts at 1, with which XFetch never refreshes early. */
     public void setRandomDraw(double draw) {
-        chance = draw;
+        randomDraw = draw;
     }
 
-    /** Closes it when the test ends. */
-    public <T extends AutoCloseable> T own(T prop) {
-        props.add(prop);
-        return prop;
+    /** Closes the resource when the test ends. */
+    public <T extends AutoCloseable> T own(T resource) {
+        resources.add(resource);
+        return resource;
     }
 
-    /** To the node whose turn it is. */
+    /** Connects to the next node in turn. */
     public Client connect() {
-        return connect(node(turn.getAndIncrement()));
+        return connect(node(nextNode.getAndIncrement()));
     }
 
     public Client connect(Node node) {
@@ -165,42 +170,45 @@ public final class Stage implements AutoCloseable {
         return send(node, ClientRequest.get(target, headerLines));
     }
 
-    public Response send(ClientRequest ask) {
-        return send(node(turn.getAndIncrement()), ask);
+    public Response send(ClientRequest request) {
+        return send(node(nextNode.getAndIncrement()), request);
     }
 
-    public Response send(Node node, ClientRequest ask) {
+    public Response send(Node node, ClientRequest request) {
         try (Client client = new Client(node.server().address())) {
-            return client.exchange(ask);
+            return client.exchange(request);
         }
     }
 
-    /** Asks each node in turn and lets its flights end, so that each holds what can be held. */
+    /**
+     * Sends the request to each node in turn and waits for its flights to finish. If the response is cacheable, every
+     * node then has it in memory.
+     */
     public List<Response> fill(String target, String... headerLines) {
         return fill(ClientRequest.get(target, headerLines));
     }
 
-    public List<Response> fill(ClientRequest ask) {
+    public List<Response> fill(ClientRequest request) {
         List<Response> responses = new ArrayList<>();
         for (Node node : nodes()) {
-            responses.add(send(node, ask));
+            responses.add(send(node, request));
             settle();
         }
         return responses;
     }
 
-    /** This many clients ask at once. It does not wait for their answers. */
-    public ClientGroup sendAtOnce(int clients, ClientRequest ask) {
-        return sendAtOnce(clients, index -> ask);
+    /** Sends the request on this many connections, without waiting for the responses. */
+    public ClientGroup sendAtOnce(int clients, ClientRequest request) {
+        return sendAtOnce(clients, index -> request);
     }
 
-    public ClientGroup sendAtOnce(int clients, IntFunction<ClientRequest> asks) {
+    public ClientGroup sendAtOnce(int clients, IntFunction<ClientRequest> requests) {
         return new ClientGroup(IntStream.range(0, clients)
-                .mapToObj(index -> connect().send(asks.apply(index)))
+                .mapToObj(index -> connect().send(requests.apply(index)))
                 .toList());
     }
 
-    /** Until exactly this many requests wait for another's fetch, on whichever node that runs. */
+    /** Waits until exactly this many requests are waiting for another request's fetch, on any node. */
     public void awaitWaiting(int requests) {
         until(
                 requests + " requests wait",
@@ -212,22 +220,22 @@ public final class Stage implements AutoCloseable {
         gate.open();
     }
 
-    /** Until no flight is under way. An answer can reach its client before its flight, or its refresh, has ended. */
+    /** Waits until no flight is running. A response can reach its client before its flight or refresh has finished. */
     public void settle() {
-        until("no flight is under way", () -> total(Cache.Stats::flights) == 0);
+        until("no flight is running", () -> total(Cache.Stats::flights) == 0);
     }
 
-    /** A flight that stores nothing ends before Redis has heard of it. */
+    /** Also waits until no lease is held: a flight that stores nothing finishes before its lease is released. */
     public void settleFleet() {
         settle();
         until("no lease is held", () -> redis == null || redis.leases() == 0);
     }
 
-    /** Summed over the nodes. */
-    public long total(ToLongFunction<Cache.Stats> figure) {
+    /** One statistic, summed over the nodes. */
+    public long total(ToLongFunction<Cache.Stats> statistic) {
         return nodes.stream()
                 .map(node -> node.cache().stats())
-                .mapToLong(figure)
+                .mapToLong(statistic)
                 .sum();
     }
 
@@ -242,8 +250,8 @@ public final class Stage implements AutoCloseable {
 
     @Override
     public void close() throws Exception {
-        for (AutoCloseable prop : props) {
-            prop.close();
+        for (AutoCloseable resource : resources) {
+            resource.close();
         }
         origin.close();
         nodes.parallelStream().forEach(Node::close);
@@ -252,7 +260,7 @@ public final class Stage implements AutoCloseable {
     private Node launch() {
         try {
             Clock own = clock.shiftedBy(Duration.ofHours(1 - 7L * nodes.size()));
-            Node node = Node.start(Settings.parse(yaml), own, () -> chance);
+            Node node = Node.start(Settings.parse(yaml), own, () -> randomDraw);
             nodes.add(node);
             return node;
         } catch (IOException e) {
@@ -260,11 +268,11 @@ public final class Stage implements AutoCloseable {
         }
     }
 
-    /** Until every node shares through Redis and knows of the others, if Redis runs. */
+    /** Waits until every node is connected to Redis and sees the others. Returns at once if Redis is not running. */
     public void awaitFleet() {
         if (redis != null && redis.isRunning()) {
             until(
-                    "the nodes have met",
+                    "the nodes see each other",
                     () -> nodes.stream()
                             .map(Node::fleet)
                             .allMatch(fleet -> fleet.status().redis().up() && fleet.liveNodes() >= nodes.size()));

@@ -11,19 +11,19 @@ import org.junit.jupiter.api.extension.TestTemplateInvocationContext;
 import org.junit.jupiter.api.extension.TestTemplateInvocationContextProvider;
 
 /**
- * Gives a test its {@link Stage}, and closes it afterwards. A {@code @BeforeEach} method gets the same one. On a class,
- * it gives each row of a parameterized test one of a lone node.
+ * Gives a test its {@link Stage}, and closes it afterwards. A {@code @BeforeEach} method gets the same stage as its
+ * test. Registered on a class, it gives each row of a parameterized test a new stage of one node.
  */
 public final class StageExtension implements ParameterResolver {
-    private final Supplier<Stage> maker;
+    private final Supplier<Stage> factory;
     private final boolean forEveryFleet;
 
     public StageExtension() {
         this(Stage::oneNode, false);
     }
 
-    private StageExtension(Supplier<Stage> maker, boolean forEveryFleet) {
-        this.maker = maker;
+    private StageExtension(Supplier<Stage> factory, boolean forEveryFleet) {
+        this.factory = factory;
         this.forEveryFleet = forEveryFleet;
     }
 
@@ -39,7 +39,7 @@ public final class StageExtension implements ParameterResolver {
     @Override
     public Stage resolveParameter(ParameterContext parameter, ExtensionContext context) {
         return context.getStore(ExtensionContext.Namespace.create(StageExtension.class))
-                .getOrComputeIfAbsent(Stage.class, type -> maker.get(), Stage.class);
+                .getOrComputeIfAbsent(Stage.class, type -> factory.get(), Stage.class);
     }
 
     static final class Both implements TestTemplateInvocationContextProvider {
@@ -54,7 +54,7 @@ public final class StageExtension implements ParameterResolver {
         }
     }
 
-    private record Run(String name, Supplier<Stage> maker) implements TestTemplateInvocationContext {
+    private record Run(String name, Supplier<Stage> factory) implements TestTemplateInvocationContext {
         @Override
         public String getDisplayName(int invocationIndex) {
             return name;
@@ -62,7 +62,7 @@ public final class StageExtension implements ParameterResolver {
 
         @Override
         public List<Extension> getAdditionalExtensions() {
-            return List.of(new StageExtension(maker, true));
+            return List.of(new StageExtension(factory, true));
         }
     }
 }

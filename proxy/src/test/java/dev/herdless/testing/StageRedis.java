@@ -3,7 +3,7 @@ package dev.herdless.testing;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** One {@link Stage}'s prefix in a Redis. */
+/** The part of a Redis that one {@link Stage} uses: the keys under a prefix of its own. */
 final class StageRedis {
     private static final AtomicInteger PREFIXES = new AtomicInteger();
     private static RedisServer shared;
@@ -15,7 +15,7 @@ final class StageRedis {
         this.server = server;
     }
 
-    /** It ends with the JVM. */
+    /** One server for all stages. It is killed when the JVM exits. */
     static synchronized RedisServer shared() {
         if (shared == null) {
             shared = RedisServer.start();
@@ -23,7 +23,7 @@ final class StageRedis {
         return shared;
     }
 
-    /** Patient, so that a starved machine is not taken for a failing Redis or a dead node. */
+    /** The timeouts are long, so that an overloaded machine is not mistaken for a failing Redis or a dead node. */
     String settings() {
         return "redis: {url: '" + server.url() + "', prefix: " + prefix + ", timeout: 5s, lease: 20s}";
     }
@@ -32,12 +32,15 @@ final class StageRedis {
         return server.isRunning();
     }
 
-    /** Redis's clock cannot be moved, so the time of storing moves back. */
+    /** Ages every entry. Redis's clock cannot be advanced, so each entry's storage time is moved back instead. */
     void age(Duration time) {
         sumOver("entry", "redis.call('HINCRBY', key, 'at', " + -time.toMillis() + ") * 0");
     }
 
-    /** Each has one request that leads its flight and yet waits for another node's fetch. */
+    /**
+     * Counts the nodes that wait for a lease. On each, the request that started the flight is waiting for another
+     * node's fetch, but its own node does not count it as a waiter.
+     */
     int waitingNodes() {
         return sumOver("lease", "redis.call('HLEN', key) - 2");
     }

@@ -15,7 +15,7 @@ import dev.herdless.testing.Response;
 import dev.herdless.testing.Stage;
 import java.util.function.Function;
 
-/** XFetch. {@code ServingTest} has the table of its formula. */
+/** Refreshing an entry before it expires (XFetch). {@code ServingPolicyTest} covers the formula itself. */
 class EarlyRefreshTest {
     /** With this draw the formula refreshes ten times {@code delta} before expiry. */
     private static final double TEN_DELTAS = Math.exp(-10);
@@ -28,9 +28,9 @@ class EarlyRefreshTest {
         stage.setRandomDraw(TEN_DELTAS);
         stage.clock().advanceSeconds(81);
 
-        var crowd = stage.sendAtOnce(30, ClientRequest.get("/a"));
-        assertThat(crowd.texts()).containsOnly("v1");
-        assertThat(crowd.headers("Cache-Status"))
+        var clients = stage.sendAtOnce(30, ClientRequest.get("/a"));
+        assertThat(clients.texts()).containsOnly("v1");
+        assertThat(clients.headers("Cache-Status"))
                 .allMatch(status -> status.matches("herdless; hit; ttl=\\d+; detail=memory"));
         gate.open();
         stage.settle();
@@ -40,7 +40,7 @@ class EarlyRefreshTest {
     }
 
     @OnEveryFleet
-    void aNodeWhoseRefreshIsDueLaterTakesTheOneThatWasFetched(Stage stage) {
+    void aNodeThatRefreshesLaterReusesAnotherNodesFetch(Stage stage) {
         stage.defaults("ttl: 100s");
         fillInSeconds(stage, 2, numbered());
         stage.setRandomDraw(TEN_DELTAS);
@@ -53,7 +53,7 @@ class EarlyRefreshTest {
     }
 
     @OnOneNode
-    void theMeasuredTimeOfTheFetchSetsHowEarly(Stage stage) {
+    void theFetchDurationDecidesHowEarlyTheRefreshIs(Stage stage) {
         stage.defaults("ttl: 100s");
         fillInSeconds(stage, 2, numbered());
         stage.setRandomDraw(TEN_DELTAS);
@@ -73,7 +73,7 @@ class EarlyRefreshTest {
     }
 
     @OnOneNode
-    void aSlowOriginRestsForTheFirstHalfOfALifetime(Stage stage) {
+    void evenASlowFetchIsNotRefreshedInTheFirstHalfOfItsLifetime(Stage stage) {
         stage.defaults("ttl: 10s");
         fillInSeconds(stage, 30, numbered());
         stage.setRandomDraw(TEN_DELTAS);
@@ -83,7 +83,7 @@ class EarlyRefreshTest {
     }
 
     @OnOneNode
-    void aQuickOriginIsStillRefreshedInTheLastSecond(Stage stage) {
+    void aQuickFetchIsStillRefreshedInTheLastSecond(Stage stage) {
         stage.defaults("ttl: 100s");
         fillInSeconds(stage, 0, numbered());
 
@@ -122,8 +122,8 @@ class EarlyRefreshTest {
         assertThat(refresh.headerLines()).contains("Accept: a/b").noneMatch(line -> line.matches("(If-|Range).*"));
     }
 
-    private static void fillInSeconds(Stage stage, int seconds, Function<ReceivedRequest, OriginResponse> answers) {
-        var gate = stage.origin().holding("/a", answers);
+    private static void fillInSeconds(Stage stage, int seconds, Function<ReceivedRequest, OriginResponse> handler) {
+        var gate = stage.origin().holding("/a", handler);
         Client client = stage.connect().send(ClientRequest.get("/a"));
         gate.awaitArrivals(1);
         stage.clock().advanceSeconds(seconds);

@@ -13,7 +13,7 @@ import java.util.stream.IntStream;
 /** A key with no entry, whose origin fails at once. */
 class FailingKeysTest {
     @OnOneNode
-    void afterThreeFailuresThePauseGrowsToASecond(Stage stage) {
+    void afterThreeFailuresTheBackoffGrowsToASecond(Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/a", numbered(500)).on("/b", numbered());
         IntStream.range(0, 3).forEach(each -> stage.fill("/a"));
 
@@ -31,7 +31,7 @@ class FailingKeysTest {
     }
 
     @OnEveryFleet
-    void theOriginsRetryAfterIsKeptAndASuccessEndsTheRun(Stage stage) {
+    void theOriginsRetryAfterIsHonouredAndASuccessResetsTheBackoff(Stage stage) {
         stage.defaults("ttl: 1s, stale_while_revalidate: 0s, stale_if_error: 0s")
                 .origin()
                 .on("/a", numbered(503, "Retry-After: 20"));
@@ -54,7 +54,7 @@ class FailingKeysTest {
     }
 
     @OnOneNode
-    void oneCallersRateLimitPausesNobodyElseUntilAnotherMeetsItToo(Stage stage) {
+    void a429BacksOffOnlyItsCallerUntilASecondCallerGetsOne(Stage stage) {
         stage.defaults("ttl: 1m, credentials: shared").origin().on("/a", numbered(429, "Retry-After: 60"));
 
         IntStream.range(0, 5).forEach(each -> stage.fill("/a", "Authorization: ann"));

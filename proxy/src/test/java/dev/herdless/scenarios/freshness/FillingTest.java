@@ -22,18 +22,21 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
 
-/** A flight belongs to the cache: what its first client asks, or does, makes no difference to the others. */
+/**
+ * Concurrent misses share one fetch. The fetch belongs to the cache, so the first client's conditions, or its
+ * disconnecting, make no difference to the others.
+ */
 class FillingTest {
     @OnEveryFleet
-    void aCrowdOnAColdKeyCostsOneFetch(Stage stage) {
+    void concurrentRequestsForAColdKeyShareOneFetch(Stage stage) {
         stage.defaults("ttl: 1m");
         var gate = stage.origin().holding("/a", numbered());
-        var crowd = stage.sendAtOnce(600, ClientRequest.get("/a"));
+        var clients = stage.sendAtOnce(600, ClientRequest.get("/a"));
 
         stage.openOnceWaiting(gate, 599);
 
-        assertThat(crowd.texts()).containsOnly("v1");
-        assertThat(crowd.headers("Cache-Status"))
+        assertThat(clients.texts()).containsOnly("v1");
+        assertThat(clients.headers("Cache-Status"))
                 .containsOnlyOnce("herdless; fwd=uri-miss; stored")
                 .containsOnly("herdless; fwd=uri-miss; stored", "herdless; fwd=uri-miss; collapsed");
         assertThat(stage.origin().calls()).hasSize(1);
@@ -41,7 +44,7 @@ class FillingTest {
     }
 
     @OnEveryFleet
-    void theFirstClientsConditionsNeverShapeTheFill(Stage stage) {
+    void theFirstClientsConditionsAreLeftOutOfTheFetch(Stage stage) {
         stage.defaults("ttl: 1m");
         List<ClientRequest> firsts = List.of(
                 ClientRequest.get("/1", "If-None-Match: \"1\""),
@@ -65,7 +68,7 @@ class FillingTest {
     }
 
     @OnOneNode
-    void conditionsAreStillHonouredWhenTheAnswerCannotBeStored(Stage stage) {
+    void conditionsAreStillHonouredWhenTheResponseCannotBeStored(Stage stage) {
         stage.origin()
                 .on(
                         "/*",
@@ -98,22 +101,23 @@ class FillingTest {
                         call -> (call.path().equals("/counted") ? ok() : ok().chunked())
                                 .body("whole")
                                 .cutAfter(2));
-        var crowd = stage.sendAtOnce(8, i -> ClientRequest.get(i < 4 ? "/counted" : "/chunked"));
+        var clients = stage.sendAtOnce(8, i -> ClientRequest.get(i < 4 ? "/counted" : "/chunked"));
 
         stage.openOnceWaiting(gate, 6);
 
-        assertThat(crowd.statuses()).containsOnly(502);
+        assertThat(clients.statuses()).containsOnly(502);
         assertThat(stage.origin().calls()).hasSize(2);
         assertThat(stage.total(Cache.Stats::entries)).isZero();
     }
 
     @OnOneNode
-    void aSlowBodyReachesItsRequesterEarlyAndItsWaitersWhole(Stage stage) {
+    void aSlowBodyStreamsToItsRequesterAndReachesWaitersWhenComplete(Stage stage) {
         Gate gate = new Gate();
-        stage.defaults("ttl: 1m").origin().raw("/a", (call, wire) -> {
-            wire.write("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n").chunk("first ");
+        stage.defaults("ttl: 1m").origin().raw("/a", (call, socket) -> {
+            socket.write("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n")
+                    .chunk("first ");
             gate.pass();
-            wire.chunk("second").chunk("");
+            socket.chunk("second").chunk("");
         });
         Client requester = stage.connect().send(ClientRequest.get("/a"));
         Response head = requester.readHead();
@@ -129,10 +133,11 @@ class FillingTest {
     @OnOneNode
     void aSlowBodyThatIsCutShortNeverEndsCleanly(Stage stage) {
         Gate gate = new Gate();
-        stage.defaults("ttl: 1m").origin().raw("/a", (call, wire) -> {
-            wire.write("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n").chunk("first");
+        stage.defaults("ttl: 1m").origin().raw("/a", (call, socket) -> {
+            socket.write("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n")
+                    .chunk("first");
             gate.pass();
-            wire.cut();
+            socket.cut();
         });
         Client requester = stage.connect().send(ClientRequest.get("/a"));
         Response head = requester.readHead();
@@ -153,16 +158,16 @@ class FillingTest {
         gate.awaitArrivals(1);
 
         first.hangUp();
-        Stage.until("it has gone", () -> stage.node(0).server().openConnections() == 0);
-        var crowd = stage.sendAtOnce(10, ClientRequest.get("/a"));
+        Stage.until("the connection is closed", () -> stage.node(0).server().openConnections() == 0);
+        var clients = stage.sendAtOnce(10, ClientRequest.get("/a"));
         stage.openOnceWaiting(gate, 10);
 
-        assertThat(crowd.texts()).containsOnly("v1");
+        assertThat(clients.texts()).containsOnly("v1");
         assertThat(stage.origin().calls()).hasSize(1);
     }
 
     @OnOneNode
-    void waitersWhoLeaveFreeTheirPlacesAtOnce(Stage stage) {
+    void waitersThatDisconnectAreRemovedAtOnce(Stage stage) {
         stage.defaults("ttl: 1m");
         var gate = stage.origin().holding("/a", numbered());
         Client first = stage.connect().send(ClientRequest.get("/a"));
@@ -182,14 +187,14 @@ class FillingTest {
     }
 
     @OnEveryFleet
-    void waitersOnAPrivateAnswerGoSideBySideUntilItTurnsCacheable(Stage stage) {
+    void requestsForAPrivateResponseStayUncollapsedUntilItBecomesCacheable(Stage stage) {
         stage.defaults("ttl: 1m");
         var gate = stage.origin().holding("/a", numbered("Cache-Control: private"));
-        var crowd = stage.sendAtOnce(50, ClientRequest.get("/a"));
+        var clients = stage.sendAtOnce(50, ClientRequest.get("/a"));
         stage.awaitWaiting(49);
 
         gate.let(1).awaitArrivals(50).let(49);
-        assertThat(crowd.texts()).doesNotHaveDuplicates();
+        assertThat(clients.texts()).doesNotHaveDuplicates();
 
         var later = stage.sendAtOnce(6, ClientRequest.get("/a"));
         gate.awaitArrivals(56).open();
@@ -206,25 +211,25 @@ class FillingTest {
         stage.fill("/a");
         stage.clock().advanceSeconds(300);
         var gate = stage.origin().holding("/a", numbered());
-        var crowd = stage.sendAtOnce(5, ClientRequest.get("/a"));
+        var clients = stage.sendAtOnce(5, ClientRequest.get("/a"));
 
         stage.openOnceWaiting(gate, 4);
 
-        assertThat(crowd.texts()).containsOnly("v2");
+        assertThat(clients.texts()).containsOnly("v2");
     }
 
     @OnEveryFleet
-    void waitersNeverFanOutOntoAFailingOriginNorSeeAnothersError(Stage stage) {
+    void waitersNeitherRetryAFailingOriginNorSeeTheRequestersErrorBody(Stage stage) {
         stage.defaults("ttl: 1m");
         var gate = stage.origin().holding("/a", numbered(503, "Retry-After: 7"));
-        var crowd = stage.sendAtOnce(12, ClientRequest.get("/a"));
+        var clients = stage.sendAtOnce(12, ClientRequest.get("/a"));
 
         stage.openOnceWaiting(gate, 11);
 
-        assertThat(crowd.statuses()).containsOnly(503);
-        assertThat(crowd.texts()).containsOnlyOnce("v1");
-        assertThat(crowd.headers("Retry-After")).hasSize(12).containsOnly("7");
-        assertThat(crowd.headers("Content-Type")).hasSize(11).containsOnly("application/problem+json");
+        assertThat(clients.statuses()).containsOnly(503);
+        assertThat(clients.texts()).containsOnlyOnce("v1");
+        assertThat(clients.headers("Retry-After")).hasSize(12).containsOnly("7");
+        assertThat(clients.headers("Content-Type")).hasSize(11).containsOnly("application/problem+json");
         assertThat(stage.origin().calls()).hasSize(1);
     }
 
@@ -235,26 +240,26 @@ class FillingTest {
                 .holding("/a", call -> call.header("User-Agent") == null ? ok() : OriginResponse.status(400));
         Client odd = stage.connect().send(ClientRequest.get("/a", "User-Agent: odd"));
         gate.awaitArrivals(1);
-        var crowd = stage.sendAtOnce(5, ClientRequest.get("/a"));
+        var clients = stage.sendAtOnce(5, ClientRequest.get("/a"));
 
         stage.openOnceWaiting(gate, 5);
 
         assertThat(odd.read().status()).isEqualTo(400);
-        assertThat(crowd.statuses()).containsOnly(200);
+        assertThat(clients.statuses()).containsOnly(200);
     }
 
     @OnEveryFleet
-    void anAnswerAboveMaxBodyReachesEachWaiterWholeAndIsNotStored(Stage stage) {
+    void aResponseAboveMaxBodyReachesEachWaiterWholeAndIsNotStored(Stage stage) {
         stage.defaults("ttl: 1m, max_body: 10KiB");
         String large = "0123456789".repeat(1025);
         var gate = stage.origin()
                 .holding("/*", call -> (call.path().equals("/counted") ? ok() : ok().chunked()).body(large));
-        var crowd = stage.sendAtOnce(8, i -> ClientRequest.get(i < 4 ? "/counted" : "/chunked"));
+        var clients = stage.sendAtOnce(8, i -> ClientRequest.get(i < 4 ? "/counted" : "/chunked"));
 
         stage.openOnceWaiting(gate, 6);
 
-        assertThat(crowd.texts()).containsOnly(large);
-        assertThat(crowd.headers("Cache-Status")).containsOnly("herdless; fwd=uri-miss; detail=too-large");
+        assertThat(clients.texts()).containsOnly(large);
+        assertThat(clients.headers("Cache-Status")).containsOnly("herdless; fwd=uri-miss; detail=too-large");
         assertThat(stage.total(Cache.Stats::entries)).isZero();
     }
 

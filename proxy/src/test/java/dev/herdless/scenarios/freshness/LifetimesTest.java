@@ -18,11 +18,14 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** How long a copy is served, and what the client is told of it. {@code StoringTest} has the table of lifetimes. */
+/**
+ * How long an entry is served, and what {@code Age} and {@code Cache-Status} say about it. {@code StoragePolicyTest}
+ * covers how a lifetime is computed.
+ */
 @ExtendWith(StageExtension.class)
 class LifetimesTest {
     @OnEveryFleet
-    void aCopyAgesAlikeOnEveryNodeUntilItsLifetimeEnds(Stage stage) {
+    void anEntryAgesAlikeOnEveryNodeUntilItsLifetimeEnds(Stage stage) {
         stage.defaults("beta: 0").origin().on("/a", numbered("Cache-Control: max-age=60", "Age: 10"));
         Response miss = stage.get(stage.node(0), "/a");
         assertThat(miss.cacheStatus()).isEqualTo("herdless; fwd=uri-miss; stored");
@@ -45,7 +48,7 @@ class LifetimesTest {
     }
 
     @Test
-    void aNodeWithoutACopyGetsItFromRedisOnceAndThenNeedsNoRedis() throws Exception {
+    void aNodeWithoutAnEntryGetsItFromRedisOnceAndThenNeedsNoRedis() throws Exception {
         try (RedisServer redis = RedisServer.start();
                 Stage stage = Stage.threeNodes(redis)) {
             stage.defaults("ttl: 1m").origin().on("/a", numbered());
@@ -58,7 +61,7 @@ class LifetimesTest {
     }
 
     @OnOneNode
-    void theLifetimeCountsFromTheAnswersArrivalWhateverItsDateSays(Stage stage) {
+    void theLifetimeCountsFromTheResponsesArrivalWhateverItsDateSays(Stage stage) {
         String longAgo = stage.clock().date(-1000);
         var gate = stage.origin().holding("/a", numbered("Cache-Control: max-age=10", "Date: " + longAgo));
         Client client = stage.connect().send(ClientRequest.get("/a"));

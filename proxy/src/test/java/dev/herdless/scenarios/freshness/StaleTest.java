@@ -21,15 +21,15 @@ import org.junit.jupiter.params.provider.ValueSource;
 @ExtendWith(StageExtension.class)
 class StaleTest {
     @OnEveryFleet
-    void withinItsWindowAStaleCopyIsServedAtOnceWhileOneRefreshRuns(Stage stage) {
+    void withinItsWindowAStaleEntryIsServedAtOnceWhileOneRefreshRuns(Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/a", numbered());
         stage.fill("/a");
         var gate = stage.origin().holding("/a", numbered());
         stage.clock().advanceSeconds(72);
 
-        var crowd = stage.sendAtOnce(30, ClientRequest.get("/a"));
-        assertThat(crowd.texts()).containsOnly("v1");
-        assertThat(crowd.headers("Cache-Status"))
+        var clients = stage.sendAtOnce(30, ClientRequest.get("/a"));
+        assertThat(clients.texts()).containsOnly("v1");
+        assertThat(clients.headers("Cache-Status"))
                 .contains("herdless; hit; ttl=-12; detail=memory")
                 .allMatch(status -> status.contains("hit; ttl=-"));
         gate.open();
@@ -40,22 +40,22 @@ class StaleTest {
     }
 
     @OnEveryFleet
-    void pastThatWindowEveryoneWaitsForTheFetch(Stage stage) {
+    void pastTheStaleWindowEveryRequestWaitsForTheFetch(Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/a", numbered());
         stage.fill("/a");
         var gate = stage.origin().holding("/a", numbered());
         stage.clock().advanceSeconds(120);
-        var crowd = stage.sendAtOnce(9, ClientRequest.get("/a"));
+        var clients = stage.sendAtOnce(9, ClientRequest.get("/a"));
 
         stage.openOnceWaiting(gate, 8);
 
-        assertThat(crowd.texts()).containsOnly("v2");
-        assertThat(crowd.headers("Cache-Status"))
+        assertThat(clients.texts()).containsOnly("v2");
+        assertThat(clients.headers("Cache-Status"))
                 .containsOnly("herdless; fwd=stale; stored", "herdless; fwd=stale; collapsed");
     }
 
     @OnEveryFleet
-    void anOriginThatFailsAndThenStopsIsCoveredForUntilTheWindowCloses(Stage stage) {
+    void staleIfErrorCoversAFailingOrStoppedOriginUntilItsWindowCloses(Stage stage) {
         stage.defaults("ttl: 1m, stale_while_revalidate: 0s, stale_if_error: 100s")
                 .origin()
                 .on("/a", numbered());
@@ -64,9 +64,9 @@ class StaleTest {
 
         stage.origin().on("/a", numbered(503));
         stage.clock().advanceSeconds(72);
-        List<Response> covered = stage.fill("/a");
-        assertThat(covered).extracting(Response::text).containsOnly("v1");
-        assertThat(covered.get(0).cacheStatus()).isEqualTo("herdless; fwd=stale; fwd-status=503; ttl=-12");
+        List<Response> stale = stage.fill("/a");
+        assertThat(stale).extracting(Response::text).containsOnly("v1");
+        assertThat(stale.get(0).cacheStatus()).isEqualTo("herdless; fwd=stale; fwd-status=503; ttl=-12");
 
         stage.origin().stop();
         stage.clock().advanceSeconds(50);
@@ -77,16 +77,16 @@ class StaleTest {
     }
 
     @OnEveryFleet
-    void everyWaiterOnAFailedFetchGetsTheStaleCopy(Stage stage) {
+    void everyWaiterOnAFailedFetchGetsTheStaleEntry(Stage stage) {
         stage.defaults("ttl: 1m, stale_while_revalidate: 0s").origin().on("/a", numbered());
         stage.fill("/a");
         var gate = stage.origin().holding("/a", numbered(502));
         stage.clock().advanceSeconds(61);
-        var crowd = stage.sendAtOnce(9, ClientRequest.get("/a"));
+        var clients = stage.sendAtOnce(9, ClientRequest.get("/a"));
 
         stage.openOnceWaiting(gate, 8);
 
-        assertThat(crowd.texts()).containsOnly("v1");
+        assertThat(clients.texts()).containsOnly("v1");
         assertThat(stage.origin().calls()).hasSize(2);
     }
 
@@ -119,7 +119,7 @@ class StaleTest {
         "404, 404, false",
         "410, 410, false"
     })
-    void whatAStatusDoesToAnExpiredCopy(int status, int clientGets, boolean copySurvives, Stage stage) {
+    void whatAStatusDoesToAnExpiredEntry(int status, int clientGets, boolean entrySurvives, Stage stage) {
         stage.origin().on("/a", numbered("Cache-Control: max-age=10, stale-if-error=100"));
         stage.fill("/a");
         stage.clock().advanceSeconds(11);
@@ -128,7 +128,7 @@ class StaleTest {
         assertThat(stage.fill("/a").get(0).status()).isEqualTo(clientGets);
 
         stage.origin().on("/a", numbered(500));
-        assertThat(stage.get("/a").status()).isEqualTo(copySurvives ? 200 : 500);
+        assertThat(stage.get("/a").status()).isEqualTo(entrySurvives ? 200 : 500);
     }
 
     @OnOneNode
@@ -157,7 +157,7 @@ class StaleTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"stale-if-error=100", "stale-while-revalidate=100"})
-    void anErrorWithALifetimeNeverReplacesACopyThatMayStillBeServed(String window, Stage stage) {
+    void anErrorWithALifetimeNeverReplacesAnEntryThatMayStillBeServed(String window, Stage stage) {
         stage.origin().on("/a", numbered("Cache-Control: max-age=10, " + window));
         stage.fill("/a");
         stage.origin().on("/a", numbered(503, "Cache-Control: max-age=60"));
@@ -169,7 +169,7 @@ class StaleTest {
     }
 
     @OnOneNode
-    void withNoGoodCopyAnErrorIsStoredOnlyIfTheOriginGaveItALifetime(Stage stage) {
+    void withNoGoodEntryAnErrorIsStoredOnlyIfTheOriginGaveItALifetime(Stage stage) {
         stage.defaults("ttl: 1m")
                 .origin()
                 .on("/given", numbered(500, "Cache-Control: max-age=5"))
@@ -198,7 +198,7 @@ class StaleTest {
     }
 
     @OnEveryFleet
-    void oneClientsRefusedRefreshCostsNoNodeItsCopy(Stage stage) {
+    void aRefreshThatGets400LeavesTheEntryOnEveryNode(Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/a", numbered());
         stage.fill("/a");
         var gate = stage.origin().holding("/a", numbered(400));
@@ -213,7 +213,7 @@ class StaleTest {
     }
 
     @OnOneNode
-    void whenTheOriginHasNoRoomAClientGetsTheStaleCopyOrA503(Stage stage) {
+    void atMaxConcurrencyAClientGetsTheStaleEntryOrA503(Stage stage) {
         stage.start("""
                 origins:
                   small: {servers: ['${ORIGIN}'], max_concurrency: 1, timeout: 200ms}
@@ -239,19 +239,20 @@ class StaleTest {
         var never = new Gate();
         stage.start(
                 "origin: app\norigins: {app: {servers: ['${ORIGIN}'], timeout: 1s}}\ndefaults: {ttl: 10s, max_wait: 1m}");
-        stage.origin().raw("/a", (call, wire) -> {
-            wire.write("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n").chunk("good");
+        stage.origin().raw("/a", (call, socket) -> {
+            socket.write("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n")
+                    .chunk("good");
             if (call.number() > 1) {
                 never.pass();
             }
-            wire.chunk("");
+            socket.chunk("");
         });
         stage.fill("/a");
         stage.clock().advanceSeconds(60);
 
-        var crowd = stage.sendAtOnce(6, ClientRequest.get("/a"));
+        var clients = stage.sendAtOnce(6, ClientRequest.get("/a"));
 
-        assertThat(crowd.texts()).containsOnly("good");
-        assertThat(crowd.headers("Cache-Status")).allMatch(status -> status.contains("fwd-status=504"));
+        assertThat(clients.texts()).containsOnly("good");
+        assertThat(clients.headers("Cache-Status")).allMatch(status -> status.contains("fwd-status=504"));
     }
 }

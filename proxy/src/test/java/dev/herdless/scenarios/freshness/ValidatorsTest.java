@@ -20,13 +20,13 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Revalidation toward the origin, and clients' conditions and ranges answered from the envelope. */
+/** Revalidation with the origin, and clients' conditional and range requests served from the cache. */
 @ExtendWith(StageExtension.class)
 class ValidatorsTest {
     private static final String MODIFIED = "Sat, 01 Dec 2029 00:00:00 GMT";
 
     @OnEveryFleet
-    void a304RenewsTheCopyUpdatesItsHeadersAndStartsItsAgeAgain(Stage stage) {
+    void a304RenewsTheEntryUpdatesItsHeadersAndStartsItsAgeAgain(Stage stage) {
         stage.origin()
                 .on(
                         "/a",
@@ -57,7 +57,7 @@ class ValidatorsTest {
     }
 
     @OnOneNode
-    void a304AboutAnotherAnswerIsFollowedByAFullFetch(Stage stage) {
+    void a304AboutAnotherResponseIsFollowedByAFullFetch(Stage stage) {
         stage.origin().on("/a", unchanging("Cache-Control: max-age=10"));
         stage.fill("/a");
         stage.origin()
@@ -84,7 +84,7 @@ class ValidatorsTest {
     }
 
     @OnOneNode
-    void a304ThatForbidsStoringEndsTheCopy(Stage stage) {
+    void a304ThatForbidsStoringRemovesTheEntry(Stage stage) {
         stage.origin().on("/a", unchanging("Cache-Control: max-age=10"));
         stage.fill("/a");
         stage.origin().on("/a", unchanging("Cache-Control: private"));
@@ -125,7 +125,8 @@ class ValidatorsTest {
             Range: bytes=2-4 & If-Range: Sat, 01 Dec 2029 00:00:00 GMT             | 206 | 234        | bytes 2-4/10
             Range: bytes=2-4 & If-Range: Sun, 02 Dec 2029 00:00:00 GMT             | 200 | 0123456789 |
             """)
-    void aClientsConditionsAreAnsweredFromTheCopy(String headers, int status, String body, String range, Stage stage) {
+    void aClientsConditionsAreEvaluatedAgainstTheEntry(
+            String headers, int status, String body, String range, Stage stage) {
         stage.defaults("ttl: 1m")
                 .origin()
                 .on(
@@ -149,7 +150,7 @@ class ValidatorsTest {
     }
 
     @OnOneNode
-    void headGetsTheHeadOfTheGet(Stage stage) {
+    void headGetsTheSameHeadersAsGet(Stage stage) {
         stage.defaults("ttl: 1m")
                 .origin()
                 .on("/a", ok().chunked().header("X-A", 1).body("x".repeat(100_000)));

@@ -28,7 +28,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 @ExtendWith(StageExtension.class)
 class PurgeTest {
-    /** Each way to name {@code /shop/7}, whose answers have the tag {@code shop}. */
+    /** Each way to name {@code /shop/7}, whose responses have the tag {@code shop}. */
     private enum By {
         URL,
         PREFIX,
@@ -36,7 +36,7 @@ class PurgeTest {
         ALL;
 
         void purge(Stage stage, boolean soft) {
-            order(stage, only(URL, "/shop/7"), only(PREFIX, "/shop/"), only(TAG, "shop"), this == ALL, soft);
+            purgeOnAllNodes(stage, only(URL, "/shop/7"), only(PREFIX, "/shop/"), only(TAG, "shop"), this == ALL, soft);
         }
 
         private List<String> only(By way, String name) {
@@ -60,7 +60,7 @@ class PurgeTest {
             for (String caller : callers) {
                 List<Response> after = stage.fill("/shop/7", caller);
                 assertThat(seen.add(after.get(0).text()))
-                        .as("%s gets a new answer after a purge by %s", caller, way)
+                        .as("%s gets a new response after a purge by %s", caller, way)
                         .isTrue();
                 assertThat(after)
                         .extracting(Response::text)
@@ -82,7 +82,7 @@ class PurgeTest {
     }
 
     @OnEveryFleet
-    void noStaleCopySurvivesInAnyTier(Stage stage) {
+    void noStaleEntrySurvivesInAnyTier(Stage stage) {
         stage.defaults("ttl: 1m");
         for (By way : By.values()) {
             stage.origin().on("/shop/7", numbered(TAGGED));
@@ -102,7 +102,7 @@ class PurgeTest {
     }
 
     @OnEveryFleet
-    void aFetchThatAPurgeOvertakesServesOnlyThoseFromBefore(Stage stage) {
+    void aFetchThatBeganBeforeAPurgeServesOnlyEarlierRequests(Stage stage) {
         stage.defaults("ttl: 1m");
         for (By way : By.values()) {
             By.ALL.purge(stage, false);
@@ -127,7 +127,7 @@ class PurgeTest {
     }
 
     @OnEveryFleet
-    void aLate304RestoresNothing(Stage stage) {
+    void a304ThatArrivesAfterAPurgeDoesNotRestoreTheEntry(Stage stage) {
         stage.defaults("ttl: 1m");
         for (By way : By.values()) {
             By.ALL.purge(stage, false);
@@ -151,7 +151,7 @@ class PurgeTest {
     }
 
     @OnOneNode
-    void aRequestAfterAPurgeByUrlDoesNotWaitForTheOvertakenFetch(Stage stage) {
+    void aRequestAfterAPurgeByUrlDoesNotWaitForAnEarlierFetch(Stage stage) {
         stage.defaults("ttl: 1m");
         var gate = stage.origin().holding("/shop/7", numbered());
         Client before = stage.connect().send(ClientRequest.get("/shop/7"));
@@ -167,7 +167,7 @@ class PurgeTest {
     }
 
     @OnEveryFleet
-    void aSoftPurgeMakesCopiesStaleWithTheirWindowsCountedFromThen(Stage stage) {
+    void aSoftPurgeMakesEntriesStaleWithTheirWindowsCountedFromThen(Stage stage) {
         stage.defaults("ttl: 1h, stale_while_revalidate: 1m, stale_if_error: 2m");
         for (By way : By.values()) {
             stage.origin().on("/shop/7", numbered(TAGGED));
@@ -251,25 +251,31 @@ class PurgeTest {
             consistency: strict         | /a?x=12            |                              | /a?x=1          | true
             """)
     void aUrlOrPrefixMayBeSpelledAsPeopleDo(
-            String route, String asked, String url, String prefix, boolean gone, Stage stage) {
+            String route, String target, String url, String prefix, boolean gone, Stage stage) {
         stage.defaults("ttl: 1m, " + route).origin().on("/*", numbered());
-        stage.fill(asked);
+        stage.fill(target);
 
-        order(stage, Stream.ofNullable(url).toList(), Stream.ofNullable(prefix).toList(), List.of(), false, false);
+        purgeOnAllNodes(
+                stage,
+                Stream.ofNullable(url).toList(),
+                Stream.ofNullable(prefix).toList(),
+                List.of(),
+                false,
+                false);
 
-        assertThat(stage.get(asked).text()).isEqualTo(gone ? "v2" : "v1");
+        assertThat(stage.get(target).text()).isEqualTo(gone ? "v2" : "v1");
     }
 
     @OnOneNode
-    void anOrderThatNamesNothingOrNoUrlIsRefused(Stage stage) {
-        assertThatThrownBy(() -> order(stage, List.of(), List.of(), List.of(), false, true))
+    void anEmptyPurgeOrAMalformedUrlIsRefused(Stage stage) {
+        assertThatThrownBy(() -> purgeOnAllNodes(stage, List.of(), List.of(), List.of(), false, true))
                 .hasMessageContaining("nothing to purge");
-        assertThatThrownBy(() -> order(stage, List.of("shop/7?token=x"), List.of(), List.of(), false, false))
+        assertThatThrownBy(() -> purgeOnAllNodes(stage, List.of("shop/7?token=x"), List.of(), List.of(), false, false))
                 .hasMessageContaining("\"shop/7?token=REDACTED\" is not a path");
     }
 
     @OnOneNode
-    void theSweepFreesWhatATagHasVoided(Stage stage) {
+    void theSweepFreesEntriesThatWerePurgedByTag(Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/shop/7", numbered(TAGGED, "Vary: Accept"));
         stage.fill("/shop/7");
 
@@ -281,7 +287,7 @@ class PurgeTest {
         assertThat(stage.total(Cache.Stats::bytes)).isZero();
     }
 
-    private static void order(
+    private static void purgeOnAllNodes(
             Stage stage, List<String> urls, List<String> prefixes, List<String> tags, boolean all, boolean soft) {
         Receipt receipt = stage.node(2)
                 .cache()
@@ -293,7 +299,7 @@ class PurgeTest {
     }
 
     @OnEveryFleet
-    void aPurgeCountsWhileItsRouteIsPassing(Stage stage) {
+    void aPurgeAppliesWhileItsRouteIsInPassMode(Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/a", numbered());
         stage.fill("/a");
         Settings passing = Settings.parse(stage.complete("defaults: {ttl: 1m, mode: pass}"));

@@ -25,7 +25,7 @@ class StrictTest {
     private static final String STRICT = "consistency: strict, ttl: 1m, max_wait: 1m";
 
     @OnEveryFleet
-    void aCopyIsReusedButNeverRefreshedEarlyOrServedStale(Stage stage) {
+    void anEntryIsReusedButNeverRefreshedEarlyOrServedStale(Stage stage) {
         stage.defaults(STRICT)
                 .origin()
                 .on("/stock", numbered("Cache-Control: stale-while-revalidate=600, stale-if-error=600"));
@@ -43,7 +43,7 @@ class StrictTest {
     }
 
     @OnEveryFleet
-    void anyWriteVoidsEveryQueryOfItsPathWhateverItsOutcome(Stage stage) {
+    void anyWriteInvalidatesEveryQueryOfItsPathWhateverItsOutcome(Stage stage) {
         stage.defaults(STRICT);
         Map<String, OriginResponse> outcomes = Map.of(
                 "POST",
@@ -76,7 +76,7 @@ class StrictTest {
     }
 
     @OnEveryFleet
-    void aWriteElsewhereVoidsByItsGroupsAtOnce(Stage stage) {
+    void aWriteToAnotherUrlInvalidatesItsGroupsAtOnce(Stage stage) {
         stage.start("routes: [{path: /stock, " + STRICT + "}]");
         stage.origin()
                 .on("/stock", numbered("Cache-Groups: \"stock\""))
@@ -148,7 +148,7 @@ class StrictTest {
         }
     }
 
-    /** In each round another client reads, on the reader's node or the third, while the write is under way. */
+    /** In each round a second client reads while the write is in progress, on the reader's node or on the third. */
     @Test
     @Timeout(value = 10, unit = MINUTES)
     void tenThousandWritesAreEachSeenByTheNextReadOnAnotherNode() throws Exception {
@@ -168,14 +168,15 @@ class StrictTest {
 
             for (int round = 1; round <= 10_000; round++) {
                 Client writer = clients.get(round % 3).send(ClientRequest.of("POST", "/stock"));
-                Client beside = readers.get((round + 1 + round / 3 % 2) % 3).send(ClientRequest.get("/stock"));
+                Client concurrentReader =
+                        readers.get((round + 1 + round / 3 % 2) % 3).send(ClientRequest.get("/stock"));
                 assertThat(writer.read().cacheStatus()).endsWith("detail=method");
 
                 assertThat(clients.get((round + 1) % 3)
                                 .exchange(ClientRequest.get("/stock"))
                                 .text())
                         .isEqualTo("" + round);
-                assertThat(Integer.parseInt(beside.read().text())).isBetween(round - 1, round);
+                assertThat(Integer.parseInt(concurrentReader.read().text())).isBetween(round - 1, round);
             }
         } finally {
             ResourceLeakDetector.setLevel(usual);

@@ -19,14 +19,14 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** What a write voids on eventual routes. */
+/** What a write invalidates on routes with eventual consistency. */
 @ExtendWith(StageExtension.class)
 class WritesTest {
     @OnEveryFleet
-    void aWriteVoidsItsUrlItsLocationsAndItsGroupsOnEveryNode(Stage stage) {
+    void aWriteInvalidatesItsUrlItsLocationsAndItsGroupsOnEveryNode(Stage stage) {
         stage.defaults("ttl: 1h").origin().on("/*", numbered()).on("/list", numbered("Cache-Groups: \"orders\""));
-        List<String> voided = List.of("/orders", "/orders/7", "/status", "/list");
-        voided.forEach(stage::fill);
+        List<String> invalidated = List.of("/orders", "/orders/7", "/status", "/list");
+        invalidated.forEach(stage::fill);
         stage.fill("/other");
         stage.origin()
                 .on(
@@ -39,10 +39,10 @@ class WritesTest {
 
         stage.send(stage.node(0), ClientRequest.post("/orders", "{}"));
 
-        for (String target : voided) {
+        for (String target : invalidated) {
             assertThat(stage.get(stage.node(0), target).text()).as(target).isNotEqualTo("v1");
             Stage.until(
-                    "the others follow",
+                    "the other nodes have invalidated it",
                     () -> stage.fill(target).stream()
                             .noneMatch(response -> response.text().equals("v1")));
         }
@@ -51,7 +51,7 @@ class WritesTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            # method | target | request header              | status | answer header                        | voids /a/1
+            # method | target | request header              | status | response header                      | invalidates /a/1
             PUT      | /a/1   |                             | 204    |                                      | true
             DELETE   | /a/1   | Authorization: ann          | 200    |                                      | true
             PATCH    | /a/1   | Host: other.test            | 303    |                                      | true
@@ -68,15 +68,21 @@ class WritesTest {
             POST     | /b     |                             | 409    | Location: /a/1                       | false
             GET      | /b     |                             | 200    | Cache-Group-Invalidation: "g"        | false
             """)
-    void whichWritesVoid(
-            String method, String target, String asked, int status, String answered, boolean voids, Stage stage) {
+    void whichWritesInvalidate(
+            String method,
+            String target,
+            String requestHeaders,
+            int status,
+            String responseHeaders,
+            boolean invalidates,
+            Stage stage) {
         stage.defaults("ttl: 1h").origin().on("/*", numbered("Cache-Groups: \"g\""));
         stage.fill("/a/1");
-        stage.origin().on("/*", numbered(status, lines(answered)));
+        stage.origin().on("/*", numbered(status, lines(responseHeaders)));
 
-        stage.send(ClientRequest.of(method, target, lines(asked)));
+        stage.send(ClientRequest.of(method, target, lines(requestHeaders)));
 
-        assertThat(stage.get("/a/1").cacheStatus().contains("hit")).isEqualTo(!voids);
+        assertThat(stage.get("/a/1").cacheStatus().contains("hit")).isEqualTo(!invalidates);
     }
 
     @OnOneNode
@@ -93,7 +99,7 @@ class WritesTest {
     }
 
     @OnOneNode
-    void aWriteWhoseClientLeavesStillVoids(Stage stage) {
+    void aWriteWhoseClientDisconnectsStillInvalidates(Stage stage) {
         stage.defaults("ttl: 1h").origin().on("/a", numbered());
         stage.fill("/a");
         var gate = stage.origin().holding("/a", numbered());
@@ -101,10 +107,10 @@ class WritesTest {
         gate.awaitArrivals(1);
 
         writer.hangUp();
-        Stage.until("it has gone", () -> stage.node(0).server().openConnections() == 0);
+        Stage.until("the connection is closed", () -> stage.node(0).server().openConnections() == 0);
         gate.open();
 
-        Stage.until("the copy is void", () -> stage.total(Cache.Stats::entries) == 0);
+        Stage.until("the entry is invalidated", () -> stage.total(Cache.Stats::entries) == 0);
     }
 
     @OnEveryFleet
@@ -123,7 +129,7 @@ class WritesTest {
     }
 
     @OnEveryFleet
-    void aNodeKeepsAPostsAnswerOnceItsOwnPurgeIsThrough(Stage stage) {
+    void aPostResponseIsStoredOnceItsOwnInvalidationHasFinished(Stage stage) {
         stage.origin().on("/a", numbered("Cache-Control: max-age=60", "Content-Location: /a"));
 
         stage.send(stage.node(0), ClientRequest.post("/a", "{}"));
@@ -133,7 +139,7 @@ class WritesTest {
 
     @ParameterizedTest
     @CsvSource({"/other, v1", "/a, v3"})
-    void aPostsAnswerYieldsOnlyToAnotherWriteOfItsUrl(String written, String served, Stage stage) {
+    void aPostResponseIsDiscardedOnlyByAConcurrentWriteToItsUrl(String written, String served, Stage stage) {
         var gate = stage.origin().holding("/a", numbered("Cache-Control: max-age=60", "Content-Location: /a"));
         Client poster = stage.connect(stage.node(0)).send(ClientRequest.post("/a", "{}"));
         gate.awaitArrivals(1);
@@ -147,7 +153,7 @@ class WritesTest {
     }
 
     @OnOneNode
-    void aPostsAnswerServesGetsOnlyIfItSaysThatItIsTheUrlsContent(Stage stage) {
+    void aPostResponseServesGetsOnlyIfContentLocationIsItsUrl(Stage stage) {
         stage.origin().on("/*", numbered("Cache-Control: max-age=60", "Content-Location: /a"));
 
         stage.send(ClientRequest.post("/b", "{}"));
@@ -193,7 +199,7 @@ class WritesTest {
     }
 
     @Test
-    void aReadThatWaitsForAnotherNodeIsNotSentBackByEachWrite() throws Exception {
+    void aReadThatWaitsForAnotherNodeIsNotRestartedByEachWrite() throws Exception {
         try (Stage stage = Stage.threeNodes()) {
             stage.defaults("ttl: 1h");
             var gate = stage.origin().holding("/a", numbered());
@@ -206,8 +212,8 @@ class WritesTest {
             stage.send(stage.node(2), ClientRequest.post("/write", "{}"));
             stage.connect(stage.node(2)).send(ClientRequest.get("/a"));
 
-            // The reader fetches beside the node that took the lease over, and keeps what it gets despite another
-            // write.
+            // The reader's node fetches in parallel with the node that took over the lease. The reader gets that
+            // response even though another write arrives.
             gate.awaitArrivals(3);
             stage.send(stage.node(2), ClientRequest.post("/write", "{}"));
             gate.open();

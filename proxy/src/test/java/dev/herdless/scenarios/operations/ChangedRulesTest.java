@@ -35,7 +35,7 @@ class ChangedRulesTest {
             "mode: shadow");
 
     @OnEveryFleet
-    void aPurgeOrAWriteHoldsWhateverRulesAnyNodeHasOrHad(Stage stage) {
+    void aPurgeOrAWriteAppliesWhateverSettingsAnyNodeHasOrHad(Stage stage) {
         stage.start(route("beta: 1")).origin().on("/*", numbered());
         int paths = 0;
         for (String filled : RULES.subList(0, 6)) {
@@ -49,7 +49,7 @@ class ChangedRulesTest {
                     if (byWrite) {
                         stage.send(stage.node(0), ClientRequest.of("PUT", target));
                     }
-                    // Its receipt also shows that every node has had the write's invalidation.
+                    // A complete receipt also shows that the write's invalidation has reached every node.
                     assertThat(purgeUrl(stage.node(0), byWrite ? "/other" : target)
                                     .isComplete())
                             .isTrue();
@@ -82,9 +82,9 @@ class ChangedRulesTest {
             beta: 1                     | /s%3Fa=1         | /s?a=1                       |             | false
             """)
     void aPurgeReachesEverySpellingOfItsUrl(
-            String route, String asked, String url, String prefix, boolean gone, Stage stage) {
+            String route, String target, String url, String prefix, boolean gone, Stage stage) {
         stage.start(route(route)).origin().on("/*", numbered());
-        stage.fill(asked);
+        stage.fill(target);
 
         purge(
                 stage.node(0),
@@ -93,7 +93,7 @@ class ChangedRulesTest {
                 List.of(),
                 false);
 
-        assertThat(stage.get(asked).text()).isEqualTo(gone ? "v2" : "v1");
+        assertThat(stage.get(target).text()).isEqualTo(gone ? "v2" : "v1");
     }
 
     @ParameterizedTest
@@ -143,7 +143,7 @@ class ChangedRulesTest {
     }
 
     @OnEveryFleet
-    void aSecondSoftPurgeOpensNoStaleWindowAgain(Stage stage) {
+    void aSecondSoftPurgeDoesNotReopenTheStaleWindow(Stage stage) {
         stage.start(route("stale_while_revalidate: 3s, stale_if_error: 3s"))
                 .origin()
                 .on("/*", numbered("Cache-Tag: t"));
@@ -179,7 +179,7 @@ class ChangedRulesTest {
     }
 
     @OnOneNode
-    void aGraphQlQueryOnARouteThatPassesIsNoWriteEither(Stage stage) {
+    void aGraphQlQueryInPassModeIsStillARead(Stage stage) {
         ClientRequest query = ClientRequest.post("/graphql", "{\"query\":\"{a}\"}", "Content-Type: application/json");
         stage.start(route("cache_post: graphql")).origin().on("/graphql", ok().body("{\"data\":{}}"));
         stage.fill(query);

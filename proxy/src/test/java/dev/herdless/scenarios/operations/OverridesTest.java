@@ -14,7 +14,7 @@ import java.time.Duration;
 
 class OverridesTest {
     @OnEveryFleet
-    void freezeServesWhatIsHeldHoweverOldUntilItLapses(Stage stage) {
+    void freezeServesEntriesOfAnyAgeUntilTheOverrideExpires(Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/*", numbered());
         stage.fill("/a");
 
@@ -30,7 +30,7 @@ class OverridesTest {
     }
 
     @OnEveryFleet
-    void whatOnlyRedisHoldsIsFrozenToo(Stage stage) {
+    void anEntryThatIsOnlyInRedisIsFrozenToo(Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/a", numbered());
         stage.get(stage.node(0), "/a");
         stage.settle();
@@ -43,7 +43,7 @@ class OverridesTest {
     }
 
     @OnEveryFleet
-    void passGoesRoundTheCacheAndItsWritesStillVoid(Stage stage) {
+    void passBypassesTheCacheAndWritesStillInvalidate(Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/*", numbered());
         stage.fill("/kept");
         stage.fill("/written");
@@ -67,10 +67,10 @@ class OverridesTest {
     }
 
     private static void override(Stage stage, RouteOverride.Mode mode) {
-        RouteOverride order = new RouteOverride("default", mode, Duration.ofHours(1));
+        RouteOverride override = new RouteOverride("default", mode, Duration.ofHours(1));
         assertThat(stage.node(0)
                         .cache()
-                        .override(order)
+                        .override(override)
                         .toCompletableFuture()
                         .join()
                         .missing())

@@ -76,7 +76,7 @@ class RecipesTest {
         stage.clock().advance(Duration.ofMinutes(10));
 
         assertThat(stage.fill("/launch/sneakers", "Host: shop.example.com"))
-                .allMatch(answer -> answer.cacheStatus().contains("hit"));
+                .allMatch(response -> response.cacheStatus().contains("hit"));
     }
 
     @OnOneNode

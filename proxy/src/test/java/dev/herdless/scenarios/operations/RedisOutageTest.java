@@ -16,15 +16,15 @@ import org.junit.jupiter.api.Test;
 /** What clients see while Redis comes and goes. The tests of {@code fleet.redis} cover each way in which it fails. */
 class RedisOutageTest {
     @Test
-    void nodesServeAndCollapseByThemselvesUntilRedisAppears() throws Exception {
+    void eachNodeCachesAndCollapsesAloneUntilRedisStarts() throws Exception {
         try (RedisServer redis = RedisServer.stopped();
                 Stage stage = Stage.threeNodes(redis)) {
             stage.defaults("ttl: 1m");
             var gate = stage.origin().holding("/*", numbered());
-            var crowd = stage.sendAtOnce(12, ClientRequest.get("/alone"));
+            var clients = stage.sendAtOnce(12, ClientRequest.get("/alone"));
 
             stage.openOnceWaiting(gate, 9);
-            assertThat(Set.copyOf(crowd.texts())).containsOnly("v1", "v2", "v3");
+            assertThat(Set.copyOf(clients.texts())).containsOnly("v1", "v2", "v3");
             assertThat(stage.fill("/alone"))
                     .allMatch(response -> response.cacheStatus().endsWith("detail=memory"));
 
@@ -35,7 +35,7 @@ class RedisOutageTest {
     }
 
     @Test
-    void afterAGapACopyIsRefreshedInTheBackgroundAndNeverServedStale() throws Exception {
+    void afterRedisIsFlushedAnEntryIsRefreshedInTheBackgroundAndNeverServedStale() throws Exception {
         try (RedisServer redis = RedisServer.start();
                 Stage stage = Stage.threeNodes(redis)) {
             stage.defaults("ttl: 1m").origin().on("/*", numbered());
@@ -56,7 +56,7 @@ class RedisOutageTest {
     }
 
     @Test
-    void whenTheHolderOfALeaseStopsItsWaitersHaveOneSuccessor() throws Exception {
+    void whenALeaseHolderStopsOneOtherNodeTakesOverTheFetch() throws Exception {
         try (Stage stage = Stage.threeNodes()) {
             stage.defaults("ttl: 1m");
             var gate = stage.origin().holding("/a", numbered());

@@ -17,7 +17,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What release 0.1.0 left in Redis: pins, an override, purges by URL, prefix and tag, and one ordinary entry. */
+/**
+ * Starts nodes on the data that release 0.1.0 left in Redis: pins, an override, purges by URL, prefix and tag, and one
+ * ordinary entry.
+ */
 class UpgradeTest {
     private static final List<String> PINNED = List.of("/chart", "/list?b=2&a=1", "/u/a%40b", "/varies");
     private static final String[] BROWSER = {"Accept: text/html", "Accept-Language: ko"};
@@ -40,7 +43,7 @@ class UpgradeTest {
     }
 
     @Test
-    void itsPinsServeEveryNodeAndEveryBrowser() throws IOException {
+    void oldPinsServeEveryNodeAndEveryBrowser() throws IOException {
         start("preserve_host: false\ntrusted_proxies: [127.0.0.1]");
 
         for (String target : PINNED) {
@@ -58,7 +61,7 @@ class UpgradeTest {
     }
 
     @Test
-    void itsPurgesAndItsOverrideHoldAndItsOtherEntriesStartCold() throws IOException {
+    void oldPurgesAndOverridesStillApplyAndUnpinnedEntriesStartCold() throws IOException {
         start("preserve_host: false");
 
         for (String target : List.of("/tagged", "/old/1", "/by-url", "/unpinned")) {
@@ -70,11 +73,11 @@ class UpgradeTest {
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
-    void aPurgeEndsItsPins(boolean askedBefore) throws IOException {
+    void aPurgeRemovesOldPins(boolean requestedBefore) throws IOException {
         start("preserve_host: false");
 
         for (String target : PINNED) {
-            if (askedBefore) {
+            if (requestedBefore) {
                 stage.get(target);
             }
             assertThat(purgeUrl(stage.node(0), target).isComplete()).isTrue();
@@ -84,7 +87,7 @@ class UpgradeTest {
     }
 
     @Test
-    void soDoesAPurgeInAnotherSpelling() throws IOException {
+    void aPurgeInAnotherSpellingRemovesOldPins() throws IOException {
         start("preserve_host: false");
 
         purgeUrl(stage.node(0), "/u/a@b");
@@ -95,7 +98,7 @@ class UpgradeTest {
     }
 
     @Test
-    void aPinGoesWithAnySettingThatItMayHaveReliedOn() throws IOException {
+    void anOldPinIsDroppedWhenASettingItMayDependOnChanges() throws IOException {
         start("preserve_host: false");
         stage.fill("/chart");
 
@@ -105,7 +108,7 @@ class UpgradeTest {
     }
 
     @Test
-    void aFailedWarmingKeepsItsPinInThePresentFormatAlone() throws IOException {
+    void aFailedWarmingKeepsAnOldPinButOnlyInTheCurrentFormat() throws IOException {
         start("preserve_host: false");
         int entries = redis.keys("*:entry:*").size();
 

@@ -25,7 +25,7 @@ class WarmingTest {
     private static final WarmOutcome STORED = new WarmOutcome(200, null);
 
     @OnEveryFleet
-    void oneFetchWarmsTheFleetForTheClientsThatAskAlike(Stage stage) {
+    void oneFetchWarmsEveryNodeForRequestsWithTheSameHeaders(Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/chart", numbered("Vary: Accept"));
 
         assertThat(warm(stage, false, Map.of("Accept", "a/b"))).isEqualTo(STORED);
@@ -36,7 +36,7 @@ class WarmingTest {
     }
 
     @OnEveryFleet
-    void warmingReplacesCopiesThatAreStillFresh(Stage stage) {
+    void warmingReplacesEntriesThatAreStillFresh(Stage stage) {
         stage.defaults("ttl: 1h").origin().on("/chart", numbered());
         stage.fill("/chart");
 
@@ -102,7 +102,7 @@ class WarmingTest {
     }
 
     @OnEveryFleet
-    void aFailedWarmingKeepsTheOldCopy(Stage stage) {
+    void aFailedWarmingKeepsTheOldEntry(Stage stage) {
         stage.origin().on("/chart", numbered());
         warm(stage, true, Map.of());
         stage.origin().on("/chart", numbered(500, "Cache-Control: max-age=60"));
@@ -113,7 +113,7 @@ class WarmingTest {
     }
 
     @OnOneNode
-    void whatMayNotBeSharedIsNotWarmed(Stage stage) {
+    void anUnshareableResponseIsNotWarmed(Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/chart", numbered("Set-Cookie: a=1"));
 
         assertThat(warm(stage, true, Map.of()).reason()).isEqualTo(Reason.SET_COOKIE);

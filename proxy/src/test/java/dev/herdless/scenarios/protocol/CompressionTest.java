@@ -43,12 +43,12 @@ class CompressionTest {
         stage.defaults("ttl: 1m");
         var gate = stage.origin().holding("/a", call -> json());
         List<String> codings = List.of("gzip", "br", "zstd", "identity");
-        var crowd = stage.sendAtOnce(12, i -> ClientRequest.get("/a", "Accept-Encoding: " + codings.get(i % 4)));
+        var clients = stage.sendAtOnce(12, i -> ClientRequest.get("/a", "Accept-Encoding: " + codings.get(i % 4)));
 
         stage.openOnceWaiting(gate, 11);
 
         for (int i = 0; i < 12; i++) {
-            Response response = crowd.responses().get(i);
+            Response response = clients.responses().get(i);
             assertThat(codingOf(response)).isEqualTo(codings.get(i % 4));
             assertThat(decode(response)).isEqualTo(JSON);
             assertThat(response.header("Vary")).isEqualTo("Accept-Encoding");
@@ -80,10 +80,11 @@ class CompressionTest {
             compress: true  | gzip    | Content-Digest: sha-256=:AA==:
             compress: true  | deflate |
             """)
-    void aCodingThatIsLeftAloneIsKeptForThoseWhoAskAlike(String route, String coding, String header, Stage stage) {
+    void aBodyThatMayNotBeRecodedServesOnlyTheSameAcceptEncoding(
+            String route, String coding, String header, Stage stage) {
         stage.defaults("ttl: 1m, " + route).origin().on("/a", call -> {
-            OriginResponse answer = numbered(lines(header)).apply(call);
-            return call.header("Accept-Encoding") == null ? answer : answer.header("Content-Encoding", coding);
+            OriginResponse response = numbered(lines(header)).apply(call);
+            return call.header("Accept-Encoding") == null ? response : response.header("Content-Encoding", coding);
         });
 
         stage.fill("/a", "Accept-Encoding: " + coding);
@@ -94,7 +95,7 @@ class CompressionTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            # route         | answer                      | request                                             | coding
+            # route         | response                    | request                                             | coding
             compress: true  |                             | Accept-Encoding: gzip, deflate, br, zstd            | br
             compress: true  |                             | Accept-Encoding: br;q=0.5 & Accept-Encoding: GZIP   | gzip
             compress: true  |                             | Accept-Encoding: gzip;q=0                           | identity
@@ -103,12 +104,12 @@ class CompressionTest {
             compress: true  | Cache-Control: no-transform | Accept-Encoding: gzip                               | identity
             compress: false |                             | Accept-Encoding: gzip                               | identity
             """)
-    void whichCodingAClientGets(String route, String answer, String request, String coding, Stage stage) {
+    void whichCodingAClientGets(String route, String responseHeaders, String request, String coding, Stage stage) {
         stage.defaults("ttl: 1m, " + route)
                 .origin()
                 .on(
                         "/a",
-                        call -> numbered(lines(answer))
+                        call -> numbered(lines(responseHeaders))
                                 .apply(call)
                                 .header("Content-Type", "text/html")
                                 .body(JSON));
@@ -120,7 +121,7 @@ class CompressionTest {
     }
 
     @OnOneNode
-    void smallBodiesAndImagesAreLeftAlone(Stage stage) {
+    void smallBodiesAndImagesAreNotCompressed(Stage stage) {
         stage.defaults("ttl: 1m")
                 .origin()
                 .on("/small", json().body("[]"))
@@ -133,7 +134,7 @@ class CompressionTest {
     }
 
     @OnOneNode
-    void validatorsHeadAndRangesStayRightInACodingMadeHere(Stage stage) {
+    void validatorsHeadAndRangesStayCorrectWhenTheProxyCompresses(Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/a", json().header("Accept-Ranges", "bytes"));
         Response whole = stage.get("/a", "Accept-Encoding: gzip");
 
@@ -171,7 +172,7 @@ class CompressionTest {
     }
 
     @OnOneNode
-    void aBodyThatExpandsBeyondMaxBodyIsNeverUnpacked(Stage stage) {
+    void aBodyThatExpandsBeyondMaxBodyIsNeverDecompressed(Stage stage) {
         OriginResponse bomb = gzipped("0".repeat(5_000_000));
         stage.defaults("ttl: 1m, max_body: 100KiB")
                 .origin()

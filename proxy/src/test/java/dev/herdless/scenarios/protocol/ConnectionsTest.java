@@ -18,10 +18,10 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
-/** HTTP/1's ways to use a connection. */
+/** HTTP/1 connections: keep-alive, pipelining, interim responses, trailers and truncated messages. */
 class ConnectionsTest {
     @OnOneNode
-    void pipelinedRequestsAreAnsweredInOrderEvenAfterAHalfClose(Stage stage) {
+    void pipelinedRequestsGetResponsesInOrderEvenAfterAHalfClose(Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/*", call -> ok().body(call.path() + call.text()));
         stage.fill("/hit");
         var gate = stage.origin().holding("/slow", call -> ok().body("/slow"));
@@ -43,7 +43,7 @@ class ConnectionsTest {
     }
 
     @OnOneNode
-    void aThousandPipelinedRequestsInOneWriteAreAllAnswered(Stage stage) {
+    void aThousandPipelinedRequestsInOneWriteAllGetResponses(Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/a", ok().body(new byte[20_000]));
 
         Client client = stage.connect().write(ClientRequest.get("/a").text().repeat(1_000));
@@ -56,7 +56,7 @@ class ConnectionsTest {
     }
 
     @OnOneNode
-    void nothingAfterARequestToCloseIsRun(Stage stage) {
+    void requestsAfterConnectionCloseAreIgnored(Stage stage) {
         Client client = stage.connect()
                 .write(ClientRequest.get("/a", "Connection: close").text()
                         + ClientRequest.post("/pay", "1").text());
@@ -67,11 +67,11 @@ class ConnectionsTest {
     }
 
     @OnOneNode
-    void anHttp10ClientGetsNeitherChunksNorInterimAnswers(Stage stage) {
+    void anHttp10ClientGetsNeitherChunksNorInterimResponses(Stage stage) {
         stage.origin()
                 .raw(
                         "/a",
-                        (call, wire) -> wire.send(OriginResponse.status(103))
+                        (call, socket) -> socket.send(OriginResponse.status(103))
                                 .send(ok().chunked().body("hello")));
         Client client = stage.connect();
 
@@ -112,20 +112,20 @@ class ConnectionsTest {
     }
 
     @OnOneNode
-    void earlyHintsReachTheirRequesterAndEachRequestGetsItsOwnFinalAnswer(Stage stage) {
+    void earlyHintsReachTheirRequesterAndEachRequestGetsItsOwnFinalResponse(Stage stage) {
         Gate gate = new Gate();
-        stage.defaults("ttl: 1m").origin().raw("/*", (call, wire) -> {
-            wire.send(OriginResponse.status(103).header("Link", "</style.css>"));
+        stage.defaults("ttl: 1m").origin().raw("/*", (call, socket) -> {
+            socket.send(OriginResponse.status(103).header("Link", "</style.css>"));
             gate.pass();
-            wire.send(ok().body(call.path()));
+            socket.send(ok().body(call.path()));
         });
         Client client = stage.connect();
 
-        for (ClientRequest ask :
+        for (ClientRequest request :
                 List.of(ClientRequest.get("/a"), ClientRequest.of("POST", "/b"), ClientRequest.get("/c"))) {
-            assertThat(client.exchange(ask).headerLines()).containsExactly("Link: </style.css>");
+            assertThat(client.exchange(request).headerLines()).containsExactly("Link: </style.css>");
             gate.let(1);
-            assertThat(client.read().text()).isEqualTo(ask.target());
+            assertThat(client.read().text()).isEqualTo(request.target());
         }
 
         assertThat(client.exchange(ClientRequest.get("/a")).headerLines())
@@ -134,10 +134,12 @@ class ConnectionsTest {
     }
 
     @OnOneNode
-    void anUploadThatExpectsContinueArrivesOnceWhetherOrNotTheOriginSaysGoOn(Stage stage) {
+    void anUploadThatExpectsContinueArrivesOnceWhetherOrNotTheOriginSends100(Stage stage) {
         stage.origin().on("/polite", call -> ok().body(call.body()));
         stage.origin()
-                .raw("/silent", (call, wire) -> wire.send(ok().body(wire.in().readNBytes(5))));
+                .raw(
+                        "/silent",
+                        (call, socket) -> socket.send(ok().body(socket.in().readNBytes(5))));
         Client client = stage.connect();
 
         for (String path : List.of("/polite", "/silent")) {
@@ -151,7 +153,7 @@ class ConnectionsTest {
 
     @OnOneNode
     void anUploadThatTheOriginRefusesIsNeverTakenForTheNextRequest(Stage stage) {
-        stage.origin().raw("/a", (call, wire) -> wire.send(OriginResponse.status(413)));
+        stage.origin().raw("/a", (call, socket) -> socket.send(OriginResponse.status(413)));
         String body = ClientRequest.post("/pay", "1").text();
         Client client = stage.connect();
 
@@ -164,7 +166,7 @@ class ConnectionsTest {
     }
 
     @OnOneNode
-    void trailersPassBothWaysAndKeepAnAnswerOutOfTheCache(Stage stage) {
+    void trailersPassBothWaysAndKeepAResponseOutOfTheCache(Stage stage) {
         stage.defaults("ttl: 1m")
                 .origin()
                 .on("/a", call -> numbered("Trailer: X-Sum").apply(call).trailer("X-Sum", "9"));
@@ -180,10 +182,10 @@ class ConnectionsTest {
     void anUploadCutShortNeverLooksWholeToTheOrigin(Stage stage) {
         CompletableFuture<Exception> outcome = new CompletableFuture<>();
         Gate begun = new Gate().let(1);
-        stage.origin().raw("/a", (call, wire) -> {
+        stage.origin().raw("/a", (call, socket) -> {
             begun.pass();
             try {
-                wire.acceptBody();
+                socket.acceptBody();
                 outcome.complete(null);
             } catch (IOException broken) {
                 outcome.complete(broken);
@@ -198,12 +200,12 @@ class ConnectionsTest {
     }
 
     @OnOneNode
-    void surplusBytesFromTheOriginAreNeverAnotherClientsAnswer(Stage stage) {
+    void surplusBytesFromTheOriginAreNeverAnotherClientsResponse(Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/next", numbered());
         stage.origin()
                 .raw(
                         "/a",
-                        (call, wire) -> wire.write("HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
+                        (call, socket) -> socket.write("HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
                                 + "HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\nevil"));
         Client client = stage.connect();
 
@@ -212,7 +214,7 @@ class ConnectionsTest {
     }
 
     @OnOneNode
-    void whenTheOriginClosesAnIdleConnectionAGetGoesAgainAndAPostNever(Stage stage) {
+    void whenTheOriginClosesAnIdleConnectionAGetIsRetriedAndAPostIsNot(Stage stage) {
         stage.origin()
                 .on("/*", call -> call.number() == 1 ? OriginResponse.none() : ok())
                 .on("/warm", ok());

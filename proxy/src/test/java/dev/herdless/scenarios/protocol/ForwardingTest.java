@@ -19,10 +19,10 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What the origin is told, and what the client is told of the origin. */
+/** The headers that are forwarded, added or removed in each direction, and the errors that the proxy reports. */
 @ExtendWith(StageExtension.class)
 class ForwardingTest {
-    private static final String[] CLAIMS = {
+    private static final String[] FORWARDING_HEADERS = {
         "X-Forwarded-For: 192.0.2.1",
         "X-Forwarded-Host: www.test",
         "X-Forwarded-Proto: https",
@@ -31,7 +31,7 @@ class ForwardingTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"mode: pass", "ttl: 1m"})
-    void endToEndHeadersKeepTheirOrderAndSpellingAndHopByHopOnesGo(String route, Stage stage) {
+    void endToEndHeadersKeepTheirOrderAndSpellingAndHopByHopOnesAreRemoved(String route, Stage stage) {
         List<String> endToEnd =
                 List.of("z-last: 1", "X-A: 1", "traceparent: 00-1-2-01", "x-a: caf\u00e9  \"2\"", "X-Empty: ");
         String[] sent = Stream.concat(
@@ -57,8 +57,8 @@ class ForwardingTest {
     }
 
     @OnOneNode
-    void aStrangersForwardingHeadersAreReplaced(Stage stage) {
-        stage.get("/a", CLAIMS);
+    void anUntrustedClientsForwardingHeadersAreReplaced(Stage stage) {
+        stage.get("/a", FORWARDING_HEADERS);
         stage.get("/b", "Via: 1.0 edge", "X_Forwarded_For: 192.0.2.1", "X-Forwarded-Prefix: /x");
 
         assertThat(stage.origin().calls())
@@ -74,10 +74,10 @@ class ForwardingTest {
     }
 
     @OnOneNode
-    void aTrustedProxysAreContinued(Stage stage) {
+    void aTrustedProxysForwardingHeadersAreAppendedTo(Stage stage) {
         stage.start("trusted_proxies: [127.0.0.0/8]");
 
-        stage.get("/a", CLAIMS);
+        stage.get("/a", FORWARDING_HEADERS);
 
         assertThat(stage.origin().calls().get(0).headerLines())
                 .contains(
@@ -133,7 +133,7 @@ class ForwardingTest {
     }
 
     @OnOneNode
-    void maxForwardsCountsDownAndStopsHere(Stage stage) {
+    void maxForwardsIsDecrementedAndStopsAtZero(Stage stage) {
         stage.send(ClientRequest.of("OPTIONS", "/a", "Max-Forwards: 1"));
 
         assertThat(stage.send(ClientRequest.of("OPTIONS", "/a", "Max-Forwards: 0"))
@@ -149,15 +149,16 @@ class ForwardingTest {
         String self = "127.0.0.1:" + stage.node(0).server().address().getPort();
         stage.node(0).configure(Settings.parse(stage.complete("origin: http://" + self + "\ndefaults: {ttl: 1m}")));
 
-        for (ClientRequest ask : List.of(ClientRequest.get("/a", "Host: " + self), ClientRequest.post("/a", "{}"))) {
-            assertThat(stage.send(ask).header("Proxy-Status")).isEqualTo("herdless; error=proxy_loop_detected");
+        for (ClientRequest request :
+                List.of(ClientRequest.get("/a", "Host: " + self), ClientRequest.post("/a", "{}"))) {
+            assertThat(stage.send(request).header("Proxy-Status")).isEqualTo("herdless; error=proxy_loop_detected");
         }
     }
 
     @OnOneNode
     void aBrokenOriginIsA502AndALateOneA504(Stage stage) {
         var gate = stage.origin()
-                .raw("/garbled", (call, wire) -> wire.write("hello\r\n\r\n"))
+                .raw("/garbled", (call, socket) -> socket.write("hello\r\n\r\n"))
                 .holding("/late", numbered());
         Client client = stage.connect();
 

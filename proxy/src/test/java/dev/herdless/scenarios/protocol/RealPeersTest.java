@@ -21,7 +21,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 
-/** Between a client and a server that others wrote: the JDK's, and WireMock. */
+/** Runs the proxy between independent implementations of HTTP: the JDK's client and a WireMock server. */
 class RealPeersTest {
     private final WireMockServer origin = new WireMockServer(
             options().bindAddress("127.0.0.1").dynamicPort().gzipDisabled(true).http2PlainDisabled(true));
@@ -50,7 +50,7 @@ class RealPeersTest {
                 "http://127.0.0.1:" + stage.node(0).server().address().getPort() + "/price"));
 
         var herd = Stream.generate(() -> send(price)).limit(20).toList();
-        assertThat(herd).extracting(answer -> answer.join().body()).containsOnly("10");
+        assertThat(herd).extracting(response -> response.join().body()).containsOnly("10");
         origin.verify(1, getRequestedFor(urlEqualTo("/price")));
 
         stage.clock().advanceSeconds(61);

@@ -159,7 +159,7 @@ class RefusalsTest {
     }
 
     @OnOneNode
-    void theAnswersBeforeARefusedRequestAreStillSent(Stage stage) {
+    void theResponsesBeforeARefusedRequestAreStillSent(Stage stage) {
         Client client = stage.connect().write(ClientRequest.get("/a").text() + "nonsense\r\n\r\n");
 
         assertThat(List.of(client.read().status(), client.read().status())).containsExactly(404, 400);

@@ -42,12 +42,12 @@ class StreamsTest {
     @OnEveryFleet
     void twoClientsOfOneEventStreamEachSeeEveryEventAsItIsSent(Stage stage) {
         Gate gate = new Gate();
-        stage.defaults("ttl: 1m").origin().raw("/events", (call, wire) -> {
+        stage.defaults("ttl: 1m").origin().raw("/events", (call, socket) -> {
             gate.pass();
-            wire.write("HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n")
+            socket.write("HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n")
                     .chunk("data: 1\n\n");
             gate.pass();
-            wire.chunk("data: 2\n\n").in().read();
+            socket.chunk("data: 2\n\n").in().read();
         });
         List<Client> clients = stage.sendAtOnce(2, ClientRequest.get("/events", "Accept-Encoding: gzip"))
                 .clients();
@@ -62,21 +62,21 @@ class StreamsTest {
 
         assertThat(clients).extracting(Client::readChunk).containsOnly("data: 2\n\n");
         clients.forEach(Client::hangUp);
-        Stage.until("the origin is let go", () -> stage.origin().openConnections() == 0);
+        Stage.until("the origin's connections are closed", () -> stage.origin().openConnections() == 0);
     }
 
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
-    void aHugeAnswerComesNoFasterThanItsReaderTakesIt(boolean withLength, Stage stage) {
+    void aHugeResponseIsFetchedNoFasterThanItsClientReads(boolean withLength, Stage stage) {
         AtomicLong sent = new AtomicLong();
-        stage.defaults("ttl: 1m, max_body: 1MiB").origin().raw("/huge", (call, wire) -> {
-            wire.write("HTTP/1.1 200 OK\r\n" + (withLength ? "Content-Length: " + HUGE_BYTES : "Connection: close")
+        stage.defaults("ttl: 1m, max_body: 1MiB").origin().raw("/huge", (call, socket) -> {
+            socket.write("HTTP/1.1 200 OK\r\n" + (withLength ? "Content-Length: " + HUGE_BYTES : "Connection: close")
                     + "\r\n\r\n");
             while (sent.get() < HUGE_BYTES) {
-                wire.write(PIECE);
+                socket.write(PIECE);
                 sent.addAndGet(PIECE.length);
             }
-            wire.cut();
+            socket.cut();
         });
         Client client = stage.connect().send(ClientRequest.get("/huge"));
         Response head = client.readHead();
@@ -87,11 +87,11 @@ class StreamsTest {
 
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
-    void aHugeUploadGoesNoFasterThanTheOriginTakesIt(boolean withLength, Stage stage) {
+    void aHugeUploadIsAcceptedNoFasterThanTheOriginReads(boolean withLength, Stage stage) {
         Gate gate = new Gate();
-        stage.defaults("ttl: 1m, cache_post: body").origin().raw("/huge", (call, wire) -> {
+        stage.defaults("ttl: 1m, cache_post: body").origin().raw("/huge", (call, socket) -> {
             gate.pass();
-            wire.send(ok().body("" + wire.readBody(OutputStream.nullOutputStream())));
+            socket.send(ok().body("" + socket.readBody(OutputStream.nullOutputStream())));
         });
         AtomicLong sent = new AtomicLong();
         Client client = stage.connect()
@@ -113,7 +113,7 @@ class StreamsTest {
     }
 
     @OnOneNode
-    void aStalledReaderOfALargeFillHoldsUpNobodyElse(Stage stage) {
+    void aStalledReaderOfALargeFillDelaysNoOtherClient(Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/large", ok().body(new byte[15 << 20]));
 
         stage.connect().send(ClientRequest.get("/large")).readHead();
@@ -125,7 +125,7 @@ class StreamsTest {
     @OnOneNode
     void aWebSocketPassesThrough(Stage stage) throws InterruptedException {
         stage.defaults("ttl: 1m").origin().raw("/socket", StreamsTest::echoFrames);
-        BlockingQueue<String> heard = new LinkedBlockingQueue<>();
+        BlockingQueue<String> received = new LinkedBlockingQueue<>();
         URI uri =
                 URI.create("ws://127.0.0.1:" + stage.node(0).server().address().getPort() + "/socket");
         WebSocket socket = HttpClient.newHttpClient()
@@ -134,25 +134,25 @@ class StreamsTest {
                 .buildAsync(uri, new WebSocket.Listener() {
                     @Override
                     public CompletionStage<?> onText(WebSocket from, CharSequence text, boolean last) {
-                        heard.add(text.toString());
+                        received.add(text.toString());
                         return WebSocket.Listener.super.onText(from, text, last);
                     }
 
                     @Override
                     public CompletionStage<?> onClose(WebSocket from, int status, String reason) {
-                        heard.add("closed " + status);
+                        received.add("closed " + status);
                         return null;
                     }
                 })
                 .join();
 
         assertThat(socket.getSubprotocol()).isEqualTo("chat");
-        assertThat(heard.take()).isEqualTo("hi");
+        assertThat(received.take()).isEqualTo("hi");
         stage.clock().advance(Duration.ofHours(1));
         socket.sendText("héllo", true).join();
-        assertThat(heard.take()).isEqualTo("héllo");
+        assertThat(received.take()).isEqualTo("héllo");
         socket.sendClose(WebSocket.NORMAL_CLOSURE, "").join();
-        assertThat(heard.take()).isEqualTo("closed 1000");
+        assertThat(received.take()).isEqualTo("closed 1000");
         Stage.until(
                 "both ends have closed",
                 () -> stage.node(0).server().openConnections() + stage.origin().openConnections() == 0);
@@ -170,9 +170,9 @@ class StreamsTest {
     }
 
     /** Just enough of RFC 6455: it greets in the same write as its 101, and then returns short frames unmasked. */
-    private static void echoFrames(ReceivedRequest call, OriginSocket wire) throws Exception {
+    private static void echoFrames(ReceivedRequest call, OriginSocket socket) throws Exception {
         byte[] key = (call.header("Sec-WebSocket-Key") + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11").getBytes(UTF_8);
-        wire.write(
+        socket.write(
                 "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Protocol: chat\r\n"
                         + "Sec-WebSocket-Accept: "
                         + Base64.getEncoder()
@@ -180,19 +180,19 @@ class StreamsTest {
                                         MessageDigest.getInstance("SHA-1").digest(key))
                         + "\r\n\r\n\u0081\u0002hi");
         for (int opening = 0; opening != 0x88; ) {
-            opening = wire.in().read();
-            int length = wire.in().read() & 0x7f;
-            byte[] mask = wire.in().readNBytes(4);
-            byte[] payload = wire.in().readNBytes(length);
+            opening = socket.in().read();
+            int length = socket.in().read() & 0x7f;
+            byte[] mask = socket.in().readNBytes(4);
+            byte[] payload = socket.in().readNBytes(length);
             for (int i = 0; i < length; i++) {
                 payload[i] ^= mask[i % 4];
             }
-            wire.write(new byte[] {(byte) opening, (byte) length}).write(payload);
+            socket.write(new byte[] {(byte) opening, (byte) length}).write(payload);
         }
-        wire.cut();
+        socket.cut();
     }
 
-    /** That nothing more happens can only be seen by waiting. */
+    /** Returns the count once it has stopped growing. A stall sends no signal, so this has to poll. */
     private static long onceStalled(AtomicLong bytes) {
         AtomicLong last = new AtomicLong(-1);
         await().pollInterval(Duration.ofMillis(200))

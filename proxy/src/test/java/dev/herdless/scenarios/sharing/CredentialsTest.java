@@ -24,7 +24,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 @ExtendWith(StageExtension.class)
 class CredentialsTest {
     @OnEveryFleet
-    void callersWhoOverlapOnOneUrlEachGetTheirOwn(Stage stage) {
+    void concurrentCallersOfOneUrlEachGetTheirOwnResponse(Stage stage) {
         stage.defaults("ttl: 1m");
         var gate = stage.origin()
                 .holding(
@@ -49,7 +49,7 @@ class CredentialsTest {
     }
 
     @OnOneNode
-    void aHeaderIsACredentialByItsNameOrByTheRoutesWord(Stage stage) {
+    void aHeaderIsACredentialIfItsNameSuggestsItOrTheRouteListsIt(Stage stage) {
         stage.defaults("credential_headers: [X-Who]").origin().on("/a", numbered("Cache-Control: public, max-age=60"));
         stage.fill("/a");
 
@@ -85,7 +85,7 @@ class CredentialsTest {
             Cookie        | public, private
             X-Api-Key     | public, max-age=60
             """)
-    void nothingThatTheOriginSaysSharesAResponseToACredential(String credential, String directives, Stage stage) {
+    void noDirectiveSharesTheResponseToARequestWithCredentials(String credential, String directives, Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/a", numbered("Cache-Control: " + directives));
 
         stage.fill("/a", credential + ": ann");
@@ -95,7 +95,7 @@ class CredentialsTest {
     }
 
     @OnEveryFleet
-    void aPublicAnswerThatTurnsPersonalReachesNoOtherCaller(Stage stage) {
+    void aPublicResponseThatTurnsPersonalReachesNoOtherCaller(Stage stage) {
         stage.defaults("ttl: 10s").origin().on("/a", numbered("Cache-Control: public"));
         stage.fill("/a", "Cookie: ann");
         stage.origin().on("/a", echoing("Cookie"));
@@ -110,12 +110,12 @@ class CredentialsTest {
     void perCredentialGivesEachCallerTheirOwnEntry(Stage stage) {
         stage.defaults("credentials: per_credential");
         var gate = stage.origin().holding("/me", echoing("Authorization", "Cache-Control: private, max-age=60"));
-        var crowd = stage.sendAtOnce(8, i -> ClientRequest.get("/me", "Authorization: " + (i < 4 ? "ann" : "bob")));
+        var clients = stage.sendAtOnce(8, i -> ClientRequest.get("/me", "Authorization: " + (i < 4 ? "ann" : "bob")));
 
         stage.openOnceWaiting(gate, 6);
 
-        assertThat(crowd.texts().subList(0, 4)).containsOnly("for ann");
-        assertThat(crowd.texts().subList(4, 8)).containsOnly("for bob");
+        assertThat(clients.texts().subList(0, 4)).containsOnly("for ann");
+        assertThat(clients.texts().subList(4, 8)).containsOnly("for bob");
         assertThat(stage.fill("/me", "Authorization: ann"))
                 .extracting(Response::text)
                 .containsOnly("for ann");
@@ -139,7 +139,7 @@ class CredentialsTest {
     }
 
     @OnOneNode
-    void ignoredCookiesAreNoCredentialsAndStayOutOfFills(Stage stage) {
+    void ignoredCookiesAreNotCredentialsAndAreLeftOutOfFetches(Stage stage) {
         stage.defaults("ttl: 1m, ignore_cookies: [_ga*, theme]").origin().on("/a", echoing("Cookie"));
 
         assertThat(stage.fill("/a", "Cookie: _ga=1; _ga_X=2", "Cookie: theme=dark")

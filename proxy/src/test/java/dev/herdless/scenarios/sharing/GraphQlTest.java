@@ -61,9 +61,9 @@ class GraphQlTest {
     }
 
     @OnOneNode
-    void whatIsNotSurelyOneQueryPassesThroughUncollapsed(Stage stage) {
+    void anythingButASingleQueryBypassesTheCache(Stage stage) {
         var gate = stage.origin().holding("/graphql", call -> ok().body(call.body()));
-        List<ClientRequest> asks = List.of(
+        List<ClientRequest> requests = List.of(
                 post("{'query':'mutation {pay}'}"),
                 post("{'query':'mutation {pay}'}"),
                 post("{'query':'subscription {news}'}"),
@@ -84,13 +84,13 @@ class GraphQlTest {
                 get("mutation {pay}"),
                 ClientRequest.get("/graphql?query=%7Ba%7D&query=%7Bb%7D"),
                 ClientRequest.get("/graphql?query=%zz"));
-        var crowd = stage.sendAtOnce(asks.size(), asks::get);
+        var clients = stage.sendAtOnce(requests.size(), requests::get);
 
-        gate.awaitArrivals(asks.size()).open();
+        gate.awaitArrivals(requests.size()).open();
 
-        assertThat(crowd.headers("Cache-Status")).containsOnly("herdless; fwd=bypass; detail=not-a-query");
-        assertThat(crowd.texts())
-                .isEqualTo(asks.stream().map(ClientRequest::body).toList());
+        assertThat(clients.headers("Cache-Status")).containsOnly("herdless; fwd=bypass; detail=not-a-query");
+        assertThat(clients.texts())
+                .isEqualTo(requests.stream().map(ClientRequest::body).toList());
     }
 
     @OnEveryFleet
@@ -115,17 +115,17 @@ class GraphQlTest {
             <html>                                       | detail=graphql-errors
             {"data":                                     | detail=graphql-errors
             """)
-    void anAnswerWithErrorsIsPassedOnAndNotStored(String answer, String outcome, Stage stage) {
-        stage.origin().on("/graphql", ok().body(answer));
+    void aResponseWithErrorsIsPassedOnAndNotStored(String body, String outcome, Stage stage) {
+        stage.origin().on("/graphql", ok().body(body));
 
         Response response = stage.send(QUERY);
 
-        assertThat(response.text()).isEqualTo(answer);
+        assertThat(response.text()).isEqualTo(body);
         assertThat(response.cacheStatus()).isEqualTo("herdless; fwd=uri-miss; " + outcome);
     }
 
     @OnOneNode
-    void errorsAreFoundInACompressedAnswerAndNeverReplaceAGoodCopy(Stage stage) throws IOException {
+    void errorsAreFoundInACompressedResponseAndNeverReplaceAGoodEntry(Stage stage) throws IOException {
         stage.fill(QUERY);
         Body errors = Transcoding.encode(Body.of("{\"errors\":[1]}".getBytes(UTF_8)), Coding.GZIP);
         stage.origin().on("/graphql", ok().header("Content-Encoding", "gzip").body(errors.toByteArray()));
@@ -138,7 +138,7 @@ class GraphQlTest {
     }
 
     @OnOneNode
-    void aMutationVoidsTheQueriesOfItsPathAndAQueryDoesNot(Stage stage) {
+    void aMutationInvalidatesTheQueriesOfItsPathAndAQueryDoesNot(Stage stage) {
         stage.fill(QUERY);
         stage.fill(get("{a}"));
 
@@ -162,7 +162,7 @@ class GraphQlTest {
     }
 
     @OnOneNode
-    void aQueryStringMadeToBacktrackIsReadLikeAnyOther(Stage stage) {
+    void aQueryStringCraftedForRegexBacktrackingIsHandledNormally(Stage stage) {
         stage.origin().on("/a", ok().body("plain"));
 
         assertThat(stage.get("/a?" + ";%".repeat(8000)).text()).isEqualTo("plain");

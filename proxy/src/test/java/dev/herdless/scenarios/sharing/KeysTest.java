@@ -19,12 +19,12 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** What keeps entries apart, and what does not. */
+/** Which parts of a request belong to the cache key. */
 @ExtendWith(StageExtension.class)
 class KeysTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            # route                               | answer                                      | first request            | second request           | share
+            # route                               | response                                    | first request            | second request           | share
             ttl: 1m                               |                                             | Host: a.test             | Host: b.test             | false
             ttl: 1m                               |                                             | Host: a.test             | Host: a.test:81          | false
             ttl: 1m                               |                                             | Host: a.test             | Host: A.TEST             | true
@@ -51,8 +51,9 @@ class KeysTest {
             ttl: 1m                               | Vary: Accept-Language                       | Accept-Language: en, KO  | Accept-Language: en,ko   | true
             ttl: 1m                               | Vary: Accept-Language & Content-Language: en | Accept-Language: en, ko | Accept-Language: ko, en  | false
             """)
-    void byHeaders(String route, String answer, String first, String second, boolean share, Stage stage) {
-        stage.defaults(route).origin().on("/a", numbered(lines(answer)));
+    void whichRequestHeadersSeparateEntries(
+            String route, String responseHeaders, String first, String second, boolean share, Stage stage) {
+        stage.defaults(route).origin().on("/a", numbered(lines(responseHeaders)));
 
         stage.fill("/a", lines(first));
 
@@ -69,7 +70,7 @@ class KeysTest {
             Forwarded: for=192.0.2.1;host=a.test  | Forwarded: for=192.0.2.2;host=a.test  | true
             X-Forwarded-For: 192.0.2.1            | X-Forwarded-For: 192.0.2.2            | true
             """)
-    void byWhatATrustedProxyForwards(String first, String second, boolean share, Stage stage) {
+    void whichHeadersFromATrustedProxySeparateEntries(String first, String second, boolean share, Stage stage) {
         stage.start("trusted_proxies: [127.0.0.1]").origin().on("/a", numbered("Cache-Control: max-age=9"));
 
         stage.fill("/a", first);
@@ -86,7 +87,7 @@ class KeysTest {
             sort_query: true      | ?b=2&a=1          | ?a=1&b=2          | true
             sort_query: true      | ?a=1&a=2          | ?a=2&a=1          | false
             """)
-    void byQuery(String key, String first, String second, boolean share, Stage stage) {
+    void whichQueriesSeparateEntries(String key, String first, String second, boolean share, Stage stage) {
         stage.defaults("ttl: 1m, key: {" + key + "}").origin().on("/a", numbered());
 
         stage.fill("/a" + first);
@@ -102,8 +103,9 @@ class KeysTest {
             ttl: 1m, key: {headers: [X-Forwarded-For]} |
             ttl: 1m, key: {headers: [Forwarded]}       |
             """)
-    void byTheClientsAddressIfVaryOrTheRouteSaysSo(String route, String answer, Stage stage) throws IOException {
-        stage.defaults(route).origin().on("/a", echoing("X-Forwarded-For", lines(answer)));
+    void theClientsAddressSeparatesEntriesIfVaryOrTheRouteNamesIt(String route, String responseHeaders, Stage stage)
+            throws IOException {
+        stage.defaults(route).origin().on("/a", echoing("X-Forwarded-For", lines(responseHeaders)));
         InetSocketAddress node = stage.node(0).server().address();
         var other = stage.own(
                 new Client(new Socket(node.getAddress(), node.getPort(), InetAddress.getByName("127.0.0.2"), 0)));
@@ -116,7 +118,7 @@ class KeysTest {
     }
 
     @OnOneNode
-    void aHeaderThatConnectionNamesNeitherReachesTheOriginNorPoisonsItsEntry(Stage stage) {
+    void aHeaderListedInConnectionNeitherReachesTheOriginNorPoisonsTheEntry(Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/a", echoing("X-Region", "Vary: X-Region"));
 
         assertThat(stage.fill("/a", "X-Region: eu", "Connection: X-Region")
@@ -137,12 +139,12 @@ class KeysTest {
             OPTIONS |                                |      | method
             get     |                                |      | method
             """)
-    void someRequestsNeverMeetTheCache(String method, String header, String body, String reason, Stage stage) {
+    void someRequestsAlwaysBypassTheCache(String method, String header, String body, String reason, Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/a", numbered("Cache-Control: max-age=60"));
-        ClientRequest ask = ClientRequest.of(method, "/a", lines(header)).withBody(Objects.toString(body, ""));
+        ClientRequest request = ClientRequest.of(method, "/a", lines(header)).withBody(Objects.toString(body, ""));
 
-        assertThat(stage.send(ask).cacheStatus()).isEqualTo("herdless; fwd=bypass; detail=" + reason);
+        assertThat(stage.send(request).cacheStatus()).isEqualTo("herdless; fwd=bypass; detail=" + reason);
         assertThat(stage.get("/a").text()).isEqualTo("v2");
-        assertThat(stage.send(ask).text()).isEqualTo("v3");
+        assertThat(stage.send(request).text()).isEqualTo("v3");
     }
 }

@@ -46,7 +46,7 @@ class LeaksTest {
             """;
 
     @OnEveryFleet
-    void aDownloadBehindALoginIsNobodyElses(Stage stage) {
+    void aDownloadBehindALoginIsNotShared(Stage stage) {
         stage.defaults("ttl: 1m")
                 .origin()
                 .on("/report", echoing("Cookie", "Cache-Control: public, max-age=0, s-maxage=60", "ETag: \"1\""));
@@ -85,7 +85,7 @@ class LeaksTest {
                 "/api/me.json/",
                 "/keys/me.json"
             })
-    void aPathThatOriginsMayTakeForAnotherRoutesIsNotCached(String target, Stage stage) {
+    void aPathThatAnOriginCouldReadAsAnotherRouteIsNotCached(String target, Stage stage) {
         stage.start(PERSONAL_INSIDE_SHARED).origin().on("/*", echoing("Authorization"));
 
         Response first = getAndExplain(stage, target, "Authorization: ann");
@@ -110,7 +110,7 @@ class LeaksTest {
                 "/api/account/a@b.test",
                 "/api/news?Path=/api/Me;x"
             })
-    void aPathWhoseReadingsAllHaveOneRouteIsCached(String target, Stage stage) {
+    void aPathThatMatchesOneRouteHoweverItIsReadIsCached(String target, Stage stage) {
         stage.start(PERSONAL_INSIDE_SHARED).origin().on("/*", numbered());
         stage.fill(target, "Authorization: ann");
 
@@ -215,7 +215,7 @@ class LeaksTest {
             /a?X-Amz-Date=20300101T000000Z&X-Amz-Expires=30&X-Amz-Signature=x   |
             /a?se=2030-01-01T00%3A00%3A30Z&sig=x                                |
             """)
-    void aCallersEntryAndItsStaleWindowsEndWithItsCredential(String url, String header, Stage stage) {
+    void aCallersEntryAndItsStaleWindowsEndWhenItsCredentialExpires(String url, String header, Stage stage) {
         String token = jwt("{\"sub\":\"ann\",\"exp\":1893456030}");
         String target = url.replace("JWT", token);
         String[] headers = lines(
@@ -238,7 +238,8 @@ class LeaksTest {
 
     @ParameterizedTest
     @CsvSource({"/a?key=shoes,", "/a, X-Forwarded-Client-Cert: mesh"})
-    void whatManyCallersMayHaveInCommonMakesNoEntryPrivate(String target, String header, Stage stage) {
+    void aCredentialThatManyCallersMayShareDoesNotAllowStoringAPrivateResponse(
+            String target, String header, Stage stage) {
         stage.defaults("ttl: 1m, credentials: per_credential").origin().on("/a", numbered("Cache-Control: private"));
 
         assertThat(getAndExplain(stage, target, lines(header)).cacheStatus()).endsWith("detail=private");
@@ -262,7 +263,7 @@ class LeaksTest {
     }
 
     @OnEveryFleet
-    void whatDescribesOneRequestGoesToThatRequestAlone(Stage stage) {
+    void headersThatDescribeOneRequestGoOnlyToItsClient(Stage stage) {
         List<String> own = List.of(
                 "X-Request-Id: request-of-ann",
                 "X-RateLimit-Remaining: 0",

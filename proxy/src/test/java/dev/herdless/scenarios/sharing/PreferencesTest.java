@@ -33,11 +33,11 @@ class PreferencesTest {
     private static final String AXIOS = "Accept: application/json, text/plain, */*";
     private static final String[] BROWSER = {"Accept: text/html,*/*;q=0.8", "Accept-Language: ko-KR,ko;q=0.9"};
 
-    /** Answers in the first type that is asked for, and in this one if any will do. */
-    private static Function<ReceivedRequest, OriginResponse> negotiating(String usual) {
+    /** Responds with the first type in {@code Accept}, or with the default type if any is accepted. */
+    private static Function<ReceivedRequest, OriginResponse> negotiating(String defaultType) {
         return call -> {
             String first = Objects.toString(call.header("Accept"), "*/*").split("[,;]", -1)[0];
-            String type = first.equals("*/*") ? usual : first;
+            String type = first.equals("*/*") ? defaultType : first;
             return ok().header("Content-Type", type + "; charset=utf-8").body(type + " " + call.number());
         };
     }
@@ -55,7 +55,7 @@ class PreferencesTest {
     }
 
     @OnEveryFleet
-    void anEntryForAnyTypeServesThoseWhoWantItsTypeMost(Stage stage) {
+    void aGeneralEntryServesRequestsThatPreferItsType(Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/a", negotiating("application/json"));
         stage.get(stage.node(0), "/a", ANY);
 
@@ -76,16 +76,18 @@ class PreferencesTest {
             Accept: application/json & Accept-Language: ko |
             Accept: application/json             | Vary: Accept
             """)
-    void itServesNoOtherRequest(String asked, String answered, Stage stage) {
+    void aGeneralEntryDoesNotServeOtherPreferences(String requestHeaders, String responseHeaders, Stage stage) {
         String type = "Content-Type: application/json";
-        stage.defaults("ttl: 1m").origin().on("/a", numbered(lines(answered == null ? type : type + " & " + answered)));
+        stage.defaults("ttl: 1m")
+                .origin()
+                .on("/a", numbered(lines(responseHeaders == null ? type : type + " & " + responseHeaders)));
         stage.fill("/a", ANY);
 
-        assertThat(stage.get("/a", lines(asked)).text()).isEqualTo("v2");
+        assertThat(stage.get("/a", lines(requestHeaders)).text()).isEqualTo("v2");
     }
 
     @OnEveryFleet
-    void thoseWhoShareItRefreshItAsItWasFetchedAndFallBackOnIt(Stage stage) {
+    void aGeneralEntryIsRefreshedWithItsOriginalAcceptAndServedStaleOnError(Stage stage) {
         stage.defaults("ttl: 10s, stale_while_revalidate: 0s").origin().on("/a", negotiating("application/json"));
         stage.fill("/a", ANY);
         stage.clock().advanceMillis(9_500);
@@ -112,7 +114,7 @@ class PreferencesTest {
             ttl: 1m, key: {ignore_headers: [Accept*]}          | Accept          | true
             beta: 1                                            | Accept          | true
             """)
-    void theRouteCanTurnEitherOff(String route, String header, boolean share, Stage stage) {
+    void aRouteCanIgnoreAcceptOrAcceptLanguage(String route, String header, boolean share, Stage stage) {
         stage.defaults(route).origin().on("/a", echoing(header, "Cache-Control: max-age=60"));
         stage.fill("/a", header + ": en");
 
@@ -120,7 +122,7 @@ class PreferencesTest {
     }
 
     @OnOneNode
-    void aResponseInTheWantedLanguageStillServesOtherSpellings(Stage stage) {
+    void anEntryServesEveryRequestThatPrefersItsLanguage(Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/a", numbered("Content-Language: ko"));
         stage.fill("/a", "Accept-Language: ko, en;q=0.5");
 
@@ -129,7 +131,7 @@ class PreferencesTest {
     }
 
     @OnEveryFleet
-    void aWarmedEntryServesAllAndReplacesWhatTheyHad(Stage stage) {
+    void aWarmedEntryServesEveryPreferenceAndReplacesOlderEntries(Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/a", numbered("Vary: Origin"));
         stage.fill("/a", BROWSER);
 
@@ -145,7 +147,7 @@ class PreferencesTest {
     }
 
     @OnOneNode
-    void aClientsFetchFromBeforeAWarmingDoesNotHideIt(Stage stage) {
+    void aFetchThatBeganBeforeWarmingDoesNotHideTheWarmedEntry(Stage stage) {
         stage.defaults("ttl: 1m");
         var gate = stage.origin().holding("/a", numbered());
         Client early = stage.connect().send(ClientRequest.get("/a", BROWSER));
@@ -160,7 +162,7 @@ class PreferencesTest {
     }
 
     @OnEveryFleet
-    void beforeAWarmedEntryExpiresItsClientsFetchTheirOwn(Stage stage) {
+    void clientsFetchTheirOwnEntryBeforeAWarmedOneExpires(Stage stage) {
         stage.defaults("ttl: 10s").origin().on("/a", negotiating("application/json"));
         stage.fill("/a", BROWSER);
         stage.clock().advanceSeconds(1);
@@ -186,10 +188,11 @@ class PreferencesTest {
             ttl: 1m                                   |                       | Accept-Language: en | true
             ttl: 1m                                   | Vary: Accept-Language | Accept-Language: ko-KR, ko;q=0.9 | true
             """)
-    void whenAWarmedEntryServesABrowser(String route, String answered, String asked, boolean serves, Stage stage) {
-        stage.defaults(route).origin().on("/a", numbered(lines(answered)));
+    void whenAWarmedEntryServesABrowser(
+            String route, String responseHeaders, String requestHeaders, boolean serves, Stage stage) {
+        stage.defaults(route).origin().on("/a", numbered(lines(responseHeaders)));
 
-        warm(stage.node(0), URL, true, lines(asked));
+        warm(stage.node(0), URL, true, lines(requestHeaders));
 
         assertThat(stage.get("/a", BROWSER).text()).isEqualTo(serves ? "v1" : "v2");
     }

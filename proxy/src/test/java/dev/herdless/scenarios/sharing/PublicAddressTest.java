@@ -20,13 +20,13 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The scheme, host and port that the client used, as the key, the origin and redirects have them. */
+/** How the scheme, host and port that the client used appear in the key, at the origin and in redirects. */
 @ExtendWith(StageExtension.class)
 class PublicAddressTest {
     private static final String BEHIND_PROXY = "trusted_proxies: [127.0.0.1]\ndefaults: {ttl: 1m}";
 
     @OnOneNode
-    void aServerOnPlainHttpGetsTheClientsHostUnlessItIsToldOtherwise(Stage stage) {
+    void aPlainHttpOriginGetsTheClientsHostUnlessPreserveHostIsOff(Stage stage) {
         stage.start("""
                 origins: {own: {servers: ['${ORIGIN}'], preserve_host: false}}
                 routes: [{path: /own, origin: own}]
@@ -51,18 +51,19 @@ class PublicAddressTest {
                                         | http://SERVER@other.test/b   | http://SERVER@other.test/b
                                         | /b?next=http://SERVER/       | /b?next=http://SERVER/
             """)
-    void withoutTheClientsHostAReferenceToTheServerIsMappedBack(String asked, String said, String got, Stage stage) {
+    void withoutPreserveHostLocationsAreRewrittenToThePublicAddress(
+            String requestHeaders, String fromOrigin, String expected, Stage stage) {
         String server = "127.0.0.1:" + stage.origin().port();
-        String reference = said.replace("SERVER", server);
+        String reference = fromOrigin.replace("SERVER", server);
         stage.start(BEHIND_PROXY + "\npreserve_host: false")
                 .origin()
                 .on("/a", numbered(301, "Location: " + reference, "Content-Location: " + reference));
 
         for (String method : List.of("GET", "GET", "POST")) {
-            Response response = stage.send(ClientRequest.of(method, "/a", lines(asked)));
+            Response response = stage.send(ClientRequest.of(method, "/a", lines(requestHeaders)));
 
             assertThat(List.of(response.header("Location"), response.header("Content-Location")))
-                    .containsOnly(got.replace("SERVER", server));
+                    .containsOnly(expected.replace("SERVER", server));
         }
     }
 
@@ -77,12 +78,12 @@ class PublicAddressTest {
             https://shop.test:8443 | X-Forwarded-Proto: https & X-Forwarded-Host: shop.test:8443 & X-Forwarded-Port: 8443
             http://shop.test       | Host: shop.test:80 & X-Forwarded-For: 192.0.2.1
             """)
-    void theFirstClientOfAWarmedUrlHitsHoweverItsAddressIsTold(String site, String asked, Stage stage) {
+    void aWarmedUrlIsAHitHoweverTheProxyForwardsItsAddress(String site, String requestHeaders, Stage stage) {
         stage.start(BEHIND_PROXY).origin().on("/a", numbered());
 
         warm(stage.node(0), site + "/a", true);
 
-        assertThat(stage.get("/a", lines(asked)).cacheStatus()).contains("hit");
+        assertThat(stage.get("/a", lines(requestHeaders)).cacheStatus()).contains("hit");
     }
 
     @ParameterizedTest
@@ -97,7 +98,7 @@ class PublicAddressTest {
                 "X-Forwarded-Proto: https & X-Forwarded-Scheme: evil",
                 "X-Forwarded-Proto: https & X-Original-URL: /evil"
             })
-    void whatIsNotInTheKeyDoesNotReachAnotherClient(String planted, Stage stage) {
+    void anUnkeyedForwardingHeaderDoesNotPoisonTheEntry(String planted, Stage stage) {
         stage.start(BEHIND_PROXY)
                 .origin()
                 .on("/a", call -> ok().body(call.headerLines().toString()));
@@ -108,7 +109,7 @@ class PublicAddressTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"shop.test, shop.test", "shop.test,,", "SHOP.test"})
-    void anOddSpellingOfTheHostIsInNoOtherClientsLinks(String host, Stage stage) {
+    void anOddSpellingOfTheHostDoesNotReachOtherClients(String host, Stage stage) {
         stage.start(BEHIND_PROXY).origin().on("/a", echoing("X-Forwarded-Host"));
         stage.fill("/a", "X-Forwarded-Host: " + host);
 
@@ -123,12 +124,12 @@ class PublicAddressTest {
             X-Forwarded-Proto: https & Host: secret.test                      | Host or X-Forwarded-Host
             X-Forwarded-For: 192.0.2.1                                        | scheme (X-Forwarded-Proto
             """)
-    void theLogSaysOnceWhichHeaderMadeClientsMissAWarmedUrl(String asked, String cause, Stage stage) {
+    void theLogSaysOnceWhichHeaderMadeClientsMissAWarmedUrl(String requestHeaders, String cause, Stage stage) {
         stage.start(BEHIND_PROXY).origin().on("/a", numbered("Vary: User-Agent"));
         warm(stage.node(0), "https://shop.test/a", true);
 
-        stage.fill("/a", lines(asked));
-        stage.fill("/a", lines(asked));
+        stage.fill("/a", lines(requestHeaders));
+        stage.fill("/a", lines(requestHeaders));
         stage.node(0).insight().report();
 
         assertThat(LogWatcher.lines())
@@ -154,7 +155,7 @@ class PublicAddressTest {
                 "Sec-CH-UA-Platform",
                 "Sec-Fetch-Site"
             })
-    void anIdATimeOrAnAddressOfOneRequestSplitsNoEntry(String header, Stage stage) {
+    void perRequestIdsTimesAndAddressesDoNotSeparateEntries(String header, Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/a", numbered());
         stage.fill("/a", header + ": 1");
 

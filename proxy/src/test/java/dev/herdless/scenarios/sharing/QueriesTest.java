@@ -23,19 +23,19 @@ class QueriesTest {
     void equalBodiesShareAFetchAndOthersDoNot(Stage stage) {
         stage.defaults("ttl: 1m, cache_post: body");
         var gate = stage.origin().holding("/search", call -> ok().body(call.method() + " " + call.text()));
-        var crowd = stage.sendAtOnce(8, i -> ClientRequest.post("/search", i < 4 ? "cats" : "dogs", JSON));
+        var clients = stage.sendAtOnce(8, i -> ClientRequest.post("/search", i < 4 ? "cats" : "dogs", JSON));
 
         stage.openOnceWaiting(gate, 6);
 
-        assertThat(crowd.texts().subList(0, 4)).containsOnly("POST cats");
-        assertThat(crowd.texts().subList(4, 8)).containsOnly("POST dogs");
+        assertThat(clients.texts().subList(0, 4)).containsOnly("POST cats");
+        assertThat(clients.texts().subList(4, 8)).containsOnly("POST dogs");
         assertThat(stage.fill(ClientRequest.post("/search", "cats", JSON)))
                 .allMatch(response -> response.cacheStatus().contains("hit"));
         assertThat(stage.origin().calls()).hasSize(2);
     }
 
     @OnOneNode
-    void theMethodTypeAndTargetCountButTheFramingDoesNot(Stage stage) {
+    void theKeyIncludesMethodTypeAndTargetButNotFraming(Stage stage) {
         stage.defaults("ttl: 1m, cache_post: body").origin().on("/search", numbered());
 
         assertThat(Stream.of(
@@ -50,7 +50,7 @@ class QueriesTest {
                                 ClientRequest.of("QUERY", "/search", JSON).withBody("cats"),
                                 ClientRequest.of("POST", "/search", JSON),
                                 ClientRequest.get("/search"))
-                        .map(ask -> stage.send(ask).text()))
+                        .map(request -> stage.send(request).text()))
                 .containsExactly("v1", "v1", "v2", "v3", "v4", "v5", "v6");
     }
 
@@ -100,17 +100,17 @@ class QueriesTest {
 
         assertThat(stage.send(ClientRequest.post("/search", largest)).cacheStatus())
                 .endsWith("stored");
-        for (ClientRequest ask : List.of(
+        for (ClientRequest request : List.of(
                 ClientRequest.post("/search", largest + "y"),
                 ClientRequest.post("/search", chunk + "1\r\ny\r\n0\r\n\r\n", "Transfer-Encoding: chunked"))) {
-            Response response = stage.send(ask);
+            Response response = stage.send(request);
             assertThat(response.cacheStatus()).isEqualTo("herdless; fwd=bypass; detail=request-too-large");
             assertThat(response.text()).isEqualTo(largest + "y");
         }
     }
 
     @OnOneNode
-    void aQueryThatExpectsContinueIsToldToGoOnOnce(Stage stage) {
+    void aQueryThatExpectsContinueGetsExactlyOne100(Stage stage) {
         stage.defaults("ttl: 1m, cache_post: body").origin().on("/search", call -> ok().body(call.body()));
 
         for (String credential : List.of("Accept: none", "X-Api-Key: k")) {

@@ -43,7 +43,7 @@ class RightResponseTest {
     }
 
     @OnEveryFleet
-    void aRedirectThatKeepsTheQueryKeepsEachClientsOwn(Stage stage) {
+    void aRedirectThatRepeatsTheQueryHasEachClientsOwnQuery(Stage stage) {
         stage.defaults(IGNORING)
                 .origin()
                 .on("/old", call -> movedTo(call.target().replace("old", "new")));
@@ -56,15 +56,15 @@ class RightResponseTest {
     }
 
     @OnEveryFleet
-    void soDoesEachOfThoseWhoWaitForOneFetch(Stage stage) {
+    void aRedirectThatRepeatsTheQueryHasEachWaitersOwnQuery(Stage stage) {
         stage.defaults(IGNORING);
         var gate = stage.origin().holding("/old", call -> movedTo(call.target().replace("old", "new")));
         List<String> queries = List.of("?utm_id=1", "", "?utm_id=2", "");
-        var crowd = stage.sendAtOnce(4, i -> ClientRequest.get("/old" + queries.get(i)));
+        var clients = stage.sendAtOnce(4, i -> ClientRequest.get("/old" + queries.get(i)));
 
         stage.openOnceWaiting(gate, 3);
 
-        assertThat(crowd.headers("Location")).containsExactly("/new?utm_id=1", "/new", "/new?utm_id=2", "/new");
+        assertThat(clients.headers("Location")).containsExactly("/new?utm_id=1", "/new", "/new?utm_id=2", "/new");
     }
 
     @ParameterizedTest
@@ -121,7 +121,7 @@ class RightResponseTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"items=10-19", "20-29"})
-    void aRangeInAnotherUnitIsTheOriginsToApply(String range, Stage stage) {
+    void aRangeThatIsNotInBytesIsLeftToTheOrigin(String range, Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/rows", echoing("Range"));
 
         for (int round = 0; round < 2; round++) {
@@ -152,15 +152,16 @@ class RightResponseTest {
             beta: 1 | X-Accel-Expires: 7 & Surrogate-Control: max-age=9                | ttl=9; detail=memory
             beta: 1 | Surrogate-Control: max-age=9 & CDN-Cache-Control: max-age=5      | ttl=5; detail=memory
             """)
-    void whatTheOriginTellsOtherProxiesCountsHereToo(String route, String answered, String status, Stage stage) {
-        stage.defaults(route).origin().on("/a", numbered(lines(answered)));
+    void cachingHeadersMeantForOtherProxiesAreHonoured(
+            String route, String responseHeaders, String status, Stage stage) {
+        stage.defaults(route).origin().on("/a", numbered(lines(responseHeaders)));
         stage.fill("/a");
 
         assertThat(getAndExplain(stage, "/a").cacheStatus()).endsWith(status);
     }
 
     @OnEveryFleet
-    void longPollsGoSideBySideMinutesAfterAResponseThatWasNotStored(Stage stage) {
+    void longPollsStayUncollapsedForMinutesAfterAnUncacheableResponse(Stage stage) {
         stage.origin().on("/poll", numbered("Cache-Control: no-store"));
         stage.get(stage.node(0), "/poll");
         stage.settleFleet();
@@ -180,11 +181,11 @@ class RightResponseTest {
         stage.settleFleet();
         stage.clock().advanceSeconds(10);
         var gate = stage.origin().holding("/launch", numbered("Cache-Control: max-age=60"));
-        var crowd = stage.sendAtOnce(6, ClientRequest.get("/launch"));
+        var clients = stage.sendAtOnce(6, ClientRequest.get("/launch"));
 
         stage.openOnceWaiting(gate, 5);
 
-        assertThat(crowd.texts()).containsOnly("v2");
+        assertThat(clients.texts()).containsOnly("v2");
     }
 
     @OnEveryFleet

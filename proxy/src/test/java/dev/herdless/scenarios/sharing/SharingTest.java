@@ -23,19 +23,19 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Nobody gets an answer that is not theirs, be it from a stored copy or from another's fetch. */
+/** No client gets a response that was meant for another, whether from an entry or from a shared fetch. */
 @ExtendWith(StageExtension.class)
 class SharingTest {
     @OnEveryFleet
     void waitersNeverGetAnotherClientsCookie(Stage stage) {
         stage.defaults("ttl: 1m");
         var gate = stage.origin().holding("/login", call -> ok().header("Set-Cookie", "id=" + call.number()));
-        var crowd = stage.sendAtOnce(20, ClientRequest.get("/login"));
+        var clients = stage.sendAtOnce(20, ClientRequest.get("/login"));
 
         stage.openOnceWaiting(gate, 19);
 
-        assertThat(crowd.headers("Set-Cookie")).hasSize(20).doesNotHaveDuplicates();
-        assertThat(crowd.headers("Cache-Status")).containsOnly("herdless; fwd=uri-miss; detail=set-cookie");
+        assertThat(clients.headers("Set-Cookie")).hasSize(20).doesNotHaveDuplicates();
+        assertThat(clients.headers("Cache-Status")).containsOnly("herdless; fwd=uri-miss; detail=set-cookie");
         stage.settle();
         assertThat(stage.total(Cache.Stats::entries)).isZero();
     }
@@ -54,15 +54,15 @@ class SharingTest {
             Vary: Accept & Vary: *                              | vary-star
             set-cookie: a=1 & Cache-Control: public, max-age=60 | set-cookie
             """)
-    void anAnswerThatMayNotBeSharedGoesToItsRequesterAlone(String headers, String reason, Stage stage) {
+    void anUnshareableResponseGoesOnlyToItsRequester(String headers, String reason, Stage stage) {
         stage.defaults("ttl: 1m");
         var gate = stage.origin().holding("/a", numbered(lines(headers)));
-        var crowd = stage.sendAtOnce(4, ClientRequest.get("/a"));
+        var clients = stage.sendAtOnce(4, ClientRequest.get("/a"));
 
         stage.openOnceWaiting(gate, 3);
 
-        assertThat(crowd.texts()).doesNotHaveDuplicates();
-        assertThat(crowd.headers("Cache-Status")).containsOnly("herdless; fwd=uri-miss; detail=" + reason);
+        assertThat(clients.texts()).doesNotHaveDuplicates();
+        assertThat(clients.headers("Cache-Status")).containsOnly("herdless; fwd=uri-miss; detail=" + reason);
     }
 
     @OnEveryFleet
@@ -73,12 +73,12 @@ class SharingTest {
         var gate = stage.origin()
                 .holding("/a", call -> unchanging().apply(call).header("Set-Cookie", "id=" + call.number()));
         stage.clock().advanceSeconds(11);
-        var crowd = stage.sendAtOnce(6, ClientRequest.get("/a"));
+        var clients = stage.sendAtOnce(6, ClientRequest.get("/a"));
 
         stage.openOnceWaiting(gate, 5);
 
-        assertThat(crowd.texts()).containsOnly("same");
-        assertThat(crowd.headers("Set-Cookie")).hasSize(6).doesNotHaveDuplicates();
+        assertThat(clients.texts()).containsOnly("same");
+        assertThat(clients.headers("Set-Cookie")).hasSize(6).doesNotHaveDuplicates();
     }
 
     @OnOneNode
@@ -93,15 +93,15 @@ class SharingTest {
     }
 
     @OnEveryFleet
-    void dropSetCookieSharesTheAnswerWithoutIt(Stage stage) {
+    void dropSetCookieSharesTheResponseWithoutIt(Stage stage) {
         stage.defaults("ttl: 1m, drop_set_cookie: true");
         var gate = stage.origin().holding("/a", numbered("Set-Cookie: a=1", "Set-Cookie: b=2"));
-        var crowd = stage.sendAtOnce(6, ClientRequest.get("/a"));
+        var clients = stage.sendAtOnce(6, ClientRequest.get("/a"));
 
         stage.openOnceWaiting(gate, 5);
 
-        assertThat(crowd.texts()).containsOnly("v1");
-        assertThat(crowd.headers("Set-Cookie")).isEmpty();
+        assertThat(clients.texts()).containsOnly("v1");
+        assertThat(clients.headers("Set-Cookie")).isEmpty();
     }
 
     @OnOneNode
@@ -114,22 +114,22 @@ class SharingTest {
     }
 
     @OnEveryFleet
-    void waitersOfOtherVariantsRegroupAndFetchSideBySide(Stage stage) {
+    void waitersForOtherVariantsRetryWithOneConcurrentFetchPerVariant(Stage stage) {
         stage.defaults("");
         var gate = stage.origin().holding("/a", echoing("X-Region", "Cache-Control: max-age=60", "Vary: X-Region"));
-        var crowd = stage.sendAtOnce(30, i -> ClientRequest.get("/a", "X-Region: r" + i / 10));
+        var clients = stage.sendAtOnce(30, i -> ClientRequest.get("/a", "X-Region: r" + i / 10));
         stage.awaitWaiting(29);
 
         gate.let(1).awaitArrivals(3).open();
 
-        assertThat(crowd.texts())
+        assertThat(clients.texts())
                 .isEqualTo(
                         IntStream.range(0, 30).mapToObj(i -> "for r" + i / 10).toList());
         assertThat(stage.origin().calls()).hasSize(3);
     }
 
     @OnEveryFleet
-    void anAnswerMayBeginAndCeaseToVary(Stage stage) {
+    void aResponseMayGainAndLoseVary(Stage stage) {
         stage.origin().on("/a", numbered("Cache-Control: max-age=10"));
         stage.fill("/a", "X-Region: eu");
 
@@ -202,7 +202,7 @@ class SharingTest {
     }
 
     @OnOneNode
-    void routesMatchTheNormalPath(Stage stage) {
+    void routesMatchTheNormalisedPath(Stage stage) {
         stage.start("""
                 defaults: {ttl: 1m}
                 routes:

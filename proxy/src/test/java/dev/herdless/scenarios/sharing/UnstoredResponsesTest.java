@@ -9,21 +9,21 @@ import dev.herdless.testing.Stage;
 
 class UnstoredResponsesTest {
     @OnOneNode
-    void aRouteThatKeepsNothingStillLearnsWhatItsAnswersVaryBy(Stage stage) {
+    void aRouteThatStoresNothingStillLearnsVary(Stage stage) {
         stage.defaults("ttl: 0s, consistency: strict, max_wait: 10m");
         var gate = stage.origin().holding("/price", call -> ok().header("Vary", "Accept-Language"));
         gate.let(1);
         stage.get("/price", "Accept-Language: en");
 
-        var crowd = stage.sendAtOnce(
+        var clients = stage.sendAtOnce(
                 2, client -> ClientRequest.get("/price", "Accept-Language: " + (client == 0 ? "en" : "ko")));
 
         gate.awaitArrivals(3).open();
-        assertThat(crowd.statuses()).containsOnly(200);
+        assertThat(clients.statuses()).containsOnly(200);
     }
 
     @OnOneNode
-    void aGapDuringAFetchDoesNotStopItsKeyFromCollapsing(Stage stage) {
+    void missedPurgesDuringAFetchDoNotStopItsKeyFromCollapsing(Stage stage) {
         stage.defaults("ttl: 1m, consistency: strict, max_wait: 10m");
         var gate = stage.origin().holding("/stock", call -> ok().body("v" + call.number()));
         var first = stage.sendAtOnce(1, ClientRequest.get("/stock"));
@@ -32,9 +32,9 @@ class UnstoredResponsesTest {
         gate.let(1);
         assertThat(first.texts()).containsOnly("v1");
 
-        var crowd = stage.sendAtOnce(10, ClientRequest.get("/stock"));
+        var clients = stage.sendAtOnce(10, ClientRequest.get("/stock"));
         stage.openOnceWaiting(gate, 9);
 
-        assertThat(crowd.texts()).containsOnly("v2");
+        assertThat(clients.texts()).containsOnly("v2");
     }
 }
