@@ -44,17 +44,22 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
-/** One node's cache: the way in for requests and for the operator's orders. Thread-safe. */
+/**
+ * One node's cache. The server hands it each request, and the admin API each purge, override and warm-up. Thread-safe.
+ *
+ * <p>The constructor wires the classes that a request goes through. Those that exist once per request or per fetch are
+ * made by a {@code Factory}, whose components are exactly what that class uses.
+ */
 public final class Cache {
-    /** @param flights under way, background refreshes included */
+    /** @param flights how many are under way, background refreshes included */
     public record Stats(long flights, int waiters, long entries, long bytes, long maxBytes, long evictions) {}
 
     /**
      * What this node knows of a key.
      *
      * @param key the variant that the request selects
-     * @param uncacheable why its last answer was not shared, if that was not long ago
-     * @param failing whether its fetches are paused, since the last few have failed
+     * @param uncacheable why the key's last response could not be shared, if that was recent
+     * @param failing whether fetches of the key are paused because the last few failed
      */
     public record Inspection(
             Key key, @Nullable CacheEntry entry, @Nullable Reason uncacheable, boolean failing) {}
@@ -75,10 +80,10 @@ public final class Cache {
     private volatile Routing routing;
 
     /**
-     * The caller joins the fleet with {@link #member}.
+     * The caller must then join the fleet, with {@link #member}.
      *
      * @param origins by name
-     * @param workers for what takes too long for an event loop
+     * @param workers runs what takes too long for an event loop
      */
     public Cache(
             Routes routes,
@@ -114,7 +119,7 @@ public final class Cache {
         this.warmAttempts = new WarmAttempt.Factory(memory, fleet, flights, listener, clock);
     }
 
-    /** Takes new settings. Copies stay, and requests under way end as they began. */
+    /** Applies new settings. Entries stay, and requests under way finish with the settings that they began with. */
     public void configure(Routes routes, Map<String, Origin> origins) {
         routing = new Routing(routes, origins);
     }
@@ -123,7 +128,7 @@ public final class Cache {
         return routing.routes();
     }
 
-    /** Answers a request. Call it on the exchange's loop. */
+    /** Responds to a request. Call it on the exchange's event loop. */
     public void handle(Exchange exchange) {
         long startNanos = clock.nanos();
         Routing now = routing;
@@ -134,36 +139,40 @@ public final class Cache {
                 .start();
     }
 
-    /** @throws IllegalArgumentException naming what is wrong with the order */
+    /**
+     * Invalidates matching entries on every node, this one included, through {@link Member#purged}.
+     *
+     * @throws IllegalArgumentException if an argument is not valid, with a message for the operator
+     */
     public CompletionStage<Receipt> purge(
             List<String> urls, List<String> prefixes, List<String> tags, boolean all, boolean soft) {
         return fleet.purge(PurgeFactory.of(routes(), urls, prefixes, tags, all, soft));
     }
 
-    /** @throws IllegalArgumentException naming what is wrong with the order */
+    /** @throws IllegalArgumentException if the override is not valid, with a message for the operator */
     public CompletionStage<Receipt> override(RouteOverride override) {
         Route route = routes().all().stream()
                 .filter(known -> known.name().equals(override.route()))
                 .findFirst()
                 .orElseThrow(() -> new IllegalArgumentException("no route is named \"" + override.route() + "\""));
         if (route.isStrict() && override.mode() == RouteOverride.Mode.FREEZE) {
-            throw new IllegalArgumentException(
-                    "route \"" + route.name() + "\" is strict, and so never serves an old answer: it cannot be frozen");
+            throw new IllegalArgumentException("route \"" + route.name()
+                    + "\" is strict, and so never serves an old response: it cannot be frozen");
         }
         return fleet.override(override);
     }
 
-    /** Those in force, each with the time that it has left. */
+    /** The overrides in force, each with the time that it has left. */
     public List<RouteOverride> overrides() {
         return overrides.all(clock.millis());
     }
 
-    /** Fetches now, behind clients' fetches, what this GET would get. */
+    /** Fetches and stores the response to this GET now. At the origin it has lower priority than clients' requests. */
     public CompletionStage<WarmOutcome> warm(Request request, boolean pin) {
         return warm(request, pin, false);
     }
 
-    /** @param reuse whether a copy that the fleet has will do */
+    /** @param reuse whether to skip the fetch if the fleet already has a warmed entry */
     public CompletionStage<WarmOutcome> warm(Request request, boolean pin, boolean reuse) {
         Routing now = routing;
         Route route = now.routes().match(request);
@@ -178,7 +187,7 @@ public final class Cache {
         return completedFuture(new WarmOutcome(0, ((Admission.Bypass) admission).reason()));
     }
 
-    /** Looks without counting as a use. */
+    /** Looks up a request for {@code explain}, without counting that as a use of the entry. */
     public Inspection inspect(Route route, Admission.Cacheable admitted, Request asked) {
         Key base = admitted.key();
         Fields request = admitted.fields();
@@ -210,13 +219,15 @@ public final class Cache {
                 usage.evictions());
     }
 
-    /** Frees the copies that are void or long expired. It visits each, so it is for a background thread, now and then. */
+    /**
+     * Frees invalidated and long-expired entries. It scans them all, so call it now and then on a background thread.
+     */
     public void sweep() {
         boolean frozen = overrides().stream().anyMatch(override -> override.mode() == RouteOverride.Mode.FREEZE);
         memory.sweep(clock.millis(), frozen);
     }
 
-    /** This cache as the fleet sees it. */
+    /** The callbacks through which the fleet applies purges and overrides to this node. */
     public Member member() {
         return new Member() {
             @Override

@@ -11,24 +11,26 @@ import dev.herdless.store.Envelope;
 import dev.herdless.store.Purge;
 import org.jspecify.annotations.Nullable;
 
-/** Hears what the cache did. It is called on event loops, so it never blocks, and {@link #responded} must be cheap. */
+/**
+ * Is told what the cache did. It is called on event loops, so it must not block, and {@link #responded} must be cheap.
+ */
 public interface CacheListener extends FetchListener {
-    /** Once for each request, when its answer has been handed to the connection or its client has gone. */
+    /** Once for each request, when its response has been handed to the connection or its client has gone. */
     void responded(Outcome outcome);
 
-    /** Once for each whole answer on a shadow route, besides {@link #responded}. */
+    /** Once for each complete response on a shadow route, in addition to {@link #responded}. */
     void shadowed(Shadowed shadowed);
 
     /** Once for each warming that has stored a response, or has found one in the fleet. */
     void warmed(Route route, Request request, Key key);
 
-    /** Once for each purge that this node applies, those by writes too. */
+    /** Once for each purge that this node applies, including invalidations by writes. */
     void purged(Purge purge);
 
     /**
      * @param key null if the request could not be cached
-     * @param envelope the one that answered, if any
-     * @param failed whether Herdless made an error answer, or the transfer broke at the origin
+     * @param envelope the stored response that was served, if any
+     * @param failed whether Herdless made an error response, or the origin broke off the transfer
      * @param startNanos on the cache's clock, as is {@code endNanos}
      */
     record Outcome(
@@ -44,7 +46,7 @@ public interface CacheListener extends FetchListener {
             long endNanos) {}
 
     /**
-     * @param admission what the route would have made of the request with {@code mode: cache}
+     * @param admission whether and under which key the route would have cached the request with {@code mode: cache}
      * @param checksum of the body
      */
     record Shadowed(

@@ -50,16 +50,24 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One cacheable request, from its first look into memory to its answer. On the request's loop.
+ * Serves one cacheable request: from memory if it can, or else by waiting for a {@link Flight}. Only the request's
+ * event loop uses it.
  *
  * <pre>
- * start → (strict: check) → look ─ a copy that may serve → answer, and perhaps refresh
- *            ↑                └─── else wait for a flight → landed → answer
- *            └──────────────────── not for this request ─────┘
+ * start → (strict: read the nonce) → lookUp ─ usable entry ─→ respond, and perhaps refresh in the background
+ *   ↑                                   └─ miss → wait for a flight → finished ─→ respond
+ *   └───────────────── the result does not suit this request ────────────┘
  * </pre>
+ *
+ * <p>Many requests wait for one flight, but the origin saw only the first of them, the requester. So every other waiter
+ * checks the result against its own request: it must be the same {@code Vary} variant, fresh enough, and not purged
+ * before this request arrived. A waiter whose check fails starts again, usually with a more exact key.
+ *
+ * <p>On a strict route a request must see every write that finished before it arrived. So it first reads the resource's
+ * nonce from the fleet, which each write replaces, and uses only an entry that was fetched under that nonce.
  */
 final class CacheLookup implements ClientWaiter, Exchange.Listener {
-    /** After this many flights that were not for it, a request fetches by itself. */
+    /** After this many flights whose results it could not use, a request fetches for itself alone. */
     private static final int MAX_FLIGHTS = 5;
 
     record Factory(
@@ -96,13 +104,19 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
 
     private Key key;
 
-    /** Of the log of purges, when the request arrived. A later purge need not hold for it, so it never starts over for one. */
+    /**
+     * The purge log's position when the request arrived. Later purges need not apply to it, so it never retries for
+     * one.
+     */
     private long position;
 
     private long nonce = Envelope.NO_NONCE;
     private Way way = Way.URI_MISS;
 
-    /** Where a copy that is found in memory now has come from; null if the request has waited for a fetch. */
+    /**
+     * The tier that {@code Cache-Status} names for an entry found in memory now; null once the request has waited for a
+     * fetch.
+     */
     private @Nullable Way tier = Way.MEMORY;
 
     private @Nullable Reason unshareable;
@@ -230,7 +244,7 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
         return tier != null ? hit(tier, entry, nowMillis) : CacheStatus.collapsed(way);
     }
 
-    /** The one test of whether a copy may answer this request: from memory, from the fleet or from a flight. */
+    /** The one check of whether an entry may serve this request, whether it came from memory, the fleet or a flight. */
     private ServingDecision decide(CacheEntry entry, boolean current, long nowMillis) {
         if (frozen) {
             return ServingDecision.SERVE;
@@ -240,7 +254,7 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
                 : ServingDecision.FETCH;
     }
 
-    /** On a strict route: whether no write came between the copy's fetch and this request's check. */
+    /** False on a strict route if the resource was written between the entry's fetch and this request's arrival. */
     private boolean isCurrent(CacheEntry entry) {
         return !route.isStrict() || entry.envelope().hasNonce(nonce);
     }
@@ -253,8 +267,11 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
     }
 
     /**
-     * A general entry is refreshed as it was fetched, with no preference. But a warmed one serves all preferences only
-     * for its own lifetime, so in its place this request's own entry is fetched, unless it is pinned.
+     * Refreshes the served entry in the background.
+     *
+     * <p>A general entry, one fetched with no preferred type or language, is refreshed with the same general request.
+     * The exception is a warmed entry that is not pinned: it may serve all preferences only until it expires, so this
+     * request's own entry is fetched to take over from it.
      */
     private void refresh(CacheEntry entry, long nowMillis) {
         Envelope served = entry.envelope();
@@ -268,7 +285,8 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
                                 || failing.refusal(key, request(), nowMillis) != null))) {
             return;
         }
-        // Nobody waits for it, so it asks for the key's own URL and can store a redirect too.
+        // No client waits for the response, so ask for the URL as the key spells it. That lets a redirect be stored
+        // too.
         Request sent = request()
                 .with(
                         KeyPolicy.keyedTarget(route.sharing(), request().target()),
@@ -381,7 +399,7 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
             start();
             return;
         }
-        // A fetch that began after a strict request arrived is as new as one of its own would be.
+        // A fetch that began after a strict request arrived has seen every write that the request must see.
         boolean beganAfterArrival = route.isStrict() && finished.serial() > serialAtArrival;
         boolean asGoodAsOwnFetch =
                 beganAfterArrival && fetched && (nonce == Envelope.NO_NONCE || filled.notStored() != null);
@@ -424,7 +442,7 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
         return null;
     }
 
-    /** The stale copy that this request gets if the origin fails. */
+    /** The stale entry that this request gets if the origin fails. */
     private @Nullable CacheEntry fallback() {
         Predicate<CacheEntry> isUsable =
                 entry -> ServingPolicy.mayServeOnError(route, entry.freshness(), clock.millis());
@@ -441,7 +459,8 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
                     && route.maxWait().compareTo(route.origin().timeout()) >= 0;
             Problem.Cause cause =
                     originIsLate ? Problem.Cause.HTTP_RESPONSE_TIMEOUT : Problem.Cause.PROXY_INTERNAL_RESPONSE;
-            fail(new Problem(cause, "Another request's fetch of this answer took longer than max_wait.").retryAfter(1));
+            fail(new Problem(cause, "Another request's fetch of this response took longer than max_wait.")
+                    .retryAfter(1));
         }
     }
 
@@ -511,7 +530,7 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
         responder.setKey(key);
     }
 
-    /** What the origin last failed with, while the pause after that lasts; else 0. */
+    /** The status with which the entry's last refresh failed, while the back-off after it lasts; else 0. */
     private static int lastFailure(CacheEntry entry, long nowMillis) {
         CacheEntry.RefreshFailure backoff = entry.refreshFailure();
         return backoff != null && entry.isBackingOff(nowMillis) ? backoff.status() : 0;

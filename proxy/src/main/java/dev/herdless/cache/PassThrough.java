@@ -33,15 +33,20 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A request that goes to the origin by itself, streaming both ways. If it may be a write, what it voids is gone
- * before the client hears the answer. On the request's loop.
+ * Forwards a request that bypasses the cache, streaming in both directions. Only the request's event loop uses it.
+ *
+ * <p>If the request may be a write, the response's head is held back until the entries that it affects are invalidated.
+ * So a client that reads after its own write never gets the old content.
  */
 final class PassThrough implements Receiver, Exchange.Listener {
-    /** How long an origin has to refuse an upload before the client is told to go on; many never say so themselves. */
+    /**
+     * How long an origin has to refuse an upload before Herdless sends {@code 100 Continue} itself. Many origins never
+     * send it.
+     */
     private static final long CONTINUE_AFTER_MILLIS = 200;
 
     record Factory(MemoryStore memory, Fleet fleet, Forwarding forwarding, CacheListener listener, Clock clock) {
-        /** @param isQuery whether it is known to change nothing, whatever its method */
+        /** @param isQuery whether the request is known to change nothing, whatever its method */
         PassThrough create(Routing routing, Responder responder, CacheStatus cacheStatus, boolean isQuery) {
             return new PassThrough(this, routing, responder, cacheStatus, isQuery);
         }
@@ -157,7 +162,7 @@ final class PassThrough implements Receiver, Exchange.Listener {
         }
     }
 
-    /** Either side may be the one that has room again, and telling the other too does no harm. */
+    /** Both the client and the origin call this when they can take more, so it resumes whichever direction it can. */
     @Override
     public void writable() {
         stream.writable();
@@ -175,7 +180,8 @@ final class PassThrough implements Receiver, Exchange.Listener {
             return;
         }
         responder.abandoned(cacheStatus);
-        // A write that was sent whole may still happen, so its answer is awaited for what it voids.
+        // The origin may still carry out a write that was sent whole, so wait for its response to learn what to
+        // invalidate.
         if (!mayWrite || uploading) {
             cancel();
             invalidate(unanswered(false), unused -> {});
@@ -251,7 +257,9 @@ final class PassThrough implements Receiver, Exchange.Listener {
         }
     }
 
-    /** Voids what the request has changed, if anything, then goes on with the status that tells how that went. */
+    /**
+     * Invalidates what the request changed, if anything. Then calls {@code next} with the {@code Cache-Status} to send.
+     */
     private void invalidate(@Nullable Invalidation invalidation, Consumer<CacheStatus> next) {
         Purge purge = invalidation == null ? null : PurgeFactory.of(invalidation);
         if (purge == null || purge.isEmpty()) {

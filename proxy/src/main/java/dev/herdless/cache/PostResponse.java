@@ -21,8 +21,8 @@ import io.netty.handler.codec.http.HttpMethod;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the answer to a POST for later GETs, where the origin says that it is the URL's new content and gives it a
- * lifetime (RFC 9110 §9.3.3). It is kept in this node alone, and only if it is small and no other write or purge
+ * Stores the response to a POST for later GETs, where the origin says that it is the URL's new content and gives it a
+ * lifetime (RFC 9110 §9.3.3). It is stored on this node only, and only if it is small and no other write or purge
  * matched it meanwhile.
  */
 final class PostResponse {
@@ -42,7 +42,7 @@ final class PostResponse {
         this.body = new Body.Builder(head.contentLength());
     }
 
-    /** Null unless this answer is one to keep. */
+    /** Null unless the response may be stored. */
     static @Nullable PostResponse of(
             Clock clock, Routes routes, Route route, Request post, ResponseHead head, long sentNanos) {
         if (!StoragePolicy.isCacheableAsGet(route, post, head) || head.contentLength() > MAX_BODY_BYTES) {
@@ -73,13 +73,13 @@ final class PostResponse {
         return null;
     }
 
-    /** False once it has grown too large. */
+    /** Returns false once the body is too large to store. */
     boolean add(ByteBuf part) {
         body.add(part);
         return body.size() <= MAX_BODY_BYTES;
     }
 
-    /** @param position of the purge log when the POST was sent. Its own purge has been applied since */
+    /** @param position of the purge log when the POST was sent. The POST's own invalidation has been applied since */
     void store(MemoryStore memory, long position) {
         Envelope envelope = Envelope.of(
                 route,

@@ -29,7 +29,7 @@ final class PurgeFactory {
         return new Purge(digests(invalidation.resources()), Set.of(), invalidation.tags(), false, false);
     }
 
-    /** @throws IllegalArgumentException naming what is wrong */
+    /** @throws IllegalArgumentException if an argument is not valid, with a message for the operator */
     static Purge of(
             Routes routes, List<String> urls, List<String> prefixes, List<String> tagLists, boolean all, boolean soft) {
         Set<String> tags = new HashSet<>();
@@ -75,7 +75,7 @@ final class PurgeFactory {
                 digests(resources), starts.stream().map(Purge.Prefix::of).collect(toSet()), tags, all, soft);
     }
 
-    /** As a resource has it, and as format 1 had it. */
+    /** The path as entries are named now, and as they were named in Redis format 1. */
     private static List<String> spellingsOfPath(String target, String ending) {
         return List.of(Resources.path(target) + ending, Targets.normalPath(target) + ending);
     }

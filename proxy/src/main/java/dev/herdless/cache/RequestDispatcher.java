@@ -27,8 +27,11 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes in one request and sends it on its way: to a {@link CacheLookup} if it may meet the cache, else to a {@link PassThrough}.
- * A query's body is read here first, since it is part of the key. On the request's loop.
+ * Sends a request to a {@link CacheLookup} if it is cacheable, or else to a {@link PassThrough}. Only the request's
+ * event loop uses it.
+ *
+ * <p>Some POSTs are queries, such as searches and GraphQL reads. Their body is part of the key, so it is read here
+ * first. One that is too large is passed through, beginning with the bytes read so far.
  */
 final class RequestDispatcher implements Exchange.Listener {
     record Factory(

@@ -30,12 +30,15 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** The way out for one request's answer, whatever its source. It tells the listener how it went. On the request's loop. */
+/**
+ * Sends one request's response, whatever its source, and reports the outcome to the listener once. Only the request's
+ * event loop uses it.
+ */
 final class Responder implements ResponseStream.Reporter {
     /** A larger body is sent piece by piece, as the client takes it. */
     private static final int LARGEST_QUEUED_BYTES = 64 * 1024;
 
-    /** A client that can read the body as it is does not wait for a larger one than this to be compressed. */
+    /** A client that accepts the stored coding does not wait for a body larger than this to be compressed. */
     private static final int LARGEST_AWAITED_BYTES = 1024 * 1024;
 
     record Factory(Recoder recoder, BufferBudget budget, OffHeapBodies offHeap, CacheListener listener, Clock clock) {
@@ -85,7 +88,7 @@ final class Responder implements ResponseStream.Reporter {
         key = by;
     }
 
-    /** The head that the origin sent for this very request, if its copy leaves out some of it. */
+    /** Sends this head instead of the stored one, which leaves out fields that were meant only for this request. */
     void useOwnHead(@Nullable ResponseHead head) {
         ownHead = head;
     }
@@ -95,9 +98,9 @@ final class Responder implements ResponseStream.Reporter {
     }
 
     /**
-     * Answers from a copy, in the coding that suits the client.
+     * Responds from an entry, in the content coding that suits the client.
      *
-     * @param unreadable what to do instead if no coding that the client reads can be made
+     * @param unreadable run instead if the body cannot be turned into any coding that the client accepts
      */
     void serve(CacheEntry entry, CacheStatus status, long nowMillis, Runnable unreadable) {
         Envelope stored = entry.envelope();
@@ -131,7 +134,7 @@ final class Responder implements ResponseStream.Reporter {
         exchange.reply(reply);
     }
 
-    /** For an answer that comes part by part. */
+    /** For a response whose body comes part by part. */
     ResponseStream newStream() {
         return new ResponseStream(exchange, this, budget);
     }
@@ -159,7 +162,7 @@ final class Responder implements ResponseStream.Reporter {
         }
     }
 
-    /** @param recoded the coding of the body, if Herdless made that */
+    /** @param recoded the coding that Herdless turned the body into; null if it is sent as stored */
     private EncodedHead headFor(Envelope stored, EncodedHead shared, @Nullable Coding recoded, int bodyBytes) {
         if (ownHead == null) {
             return shared;
@@ -176,7 +179,8 @@ final class Responder implements ResponseStream.Reporter {
     private void reply(CacheEntry entry, EncodedHead head, Body body, CacheStatus status, long nowMillis) {
         envelope = entry.envelope();
         offHeap.hit(entry, body);
-        Reply reply = Reply.to(exchange.request(), head, body, entry.freshness().ageSeconds(nowMillis), status);
+        Reply reply = Reply.forRequest(
+                exchange.request(), head, body, entry.freshness().ageSeconds(nowMillis), status);
         if (reply.to() - reply.from() <= LARGEST_QUEUED_BYTES) {
             report(status, reply.head().status(), reply.to() - reply.from(), false);
             exchange.reply(reply);

@@ -11,7 +11,10 @@ import io.netty.buffer.ByteBufUtil;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
-/** Sums up an answer that passes through a shadow route, for the listener to work out what caching would have done. */
+/**
+ * Summarises a response that passes through a shadow route, so that the listener can work out what caching would have
+ * done.
+ */
 final class ShadowRecorder {
     private final Request request;
     private final Route route;

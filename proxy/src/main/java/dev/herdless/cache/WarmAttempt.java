@@ -27,7 +27,10 @@ import io.netty.util.concurrent.EventExecutor;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 
-/** Fetches one URL now, unless it may reuse a copy, and makes its answer the one that every node serves. On one loop. */
+/**
+ * Warms one URL: fetches it through a flight, and tells the other nodes to drop their older entries for it. Only its
+ * event loop uses it.
+ */
 final class WarmAttempt implements Waiter {
     private static final int MAX_FLIGHTS = 5;
 
@@ -136,7 +139,10 @@ final class WarmAttempt implements Waiter {
         }
     }
 
-    /** Another's flight may have begun too early or not pin, so it only clears the way for this one's own. */
+    /**
+     * A flight that another request started may have begun too early, or may not pin. So wait for it, then start one's
+     * own.
+     */
     @Override
     public void finished(Flight flight, FillResult result) {
         if (result instanceof FillResult.Varies varies) {

@@ -1,6 +1,6 @@
 /**
- * The way of a request: hits, flights, refreshes, warming and what passes through. It acts on the verdicts of
- * {@code policy} and reports to a listener. Knows no socket and no version of HTTP.
+ * Handles each request: dispatch, lookup, responding and pass-through. It acts on what {@code policy} decides, and
+ * reports to a listener. It knows no socket and no version of HTTP.
  */
 @NullMarked
 package dev.herdless.cache;

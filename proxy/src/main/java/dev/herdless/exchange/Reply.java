@@ -11,7 +11,7 @@ import dev.herdless.http.ResponseHead;
 import dev.herdless.policy.Conditions;
 
 /**
- * A whole answer: a head, the bytes of a body from {@code from} up to {@code to}, and the two fields that differ
+ * A complete response: a head, the bytes of a body from {@code from} up to {@code to}, and the two fields that differ
  * from one hit to the next.
  *
  * @param ageSeconds {@link #NO_AGE} to send no {@code Age}
@@ -25,7 +25,7 @@ public record Reply(EncodedHead head, Body body, int from, int to, long ageSecon
         return new Reply(EncodedHead.of(problem.head(wallMillis)), body, 0, headOnly ? 0 : body.size(), NO_AGE, status);
     }
 
-    /** The status line and all fields, with the last line left open. */
+    /** Writes the status line and all fields, but not the line break after the last field. */
     public HeadBuffer writeHead(HeadBuffer out) {
         out.head(head);
         if (ageSeconds != NO_AGE) {
@@ -34,8 +34,8 @@ public record Reply(EncodedHead head, Body body, int from, int to, long ageSecon
         return out.cacheStatus(status);
     }
 
-    /** What a stored answer comes to for this request: all of it, its head, a 304, or a part. */
-    public static Reply to(Request request, EncodedHead head, Body body, long ageSeconds, CacheStatus status) {
+    /** What this request gets of a stored response: all of it, its head, a 304, or a range. */
+    public static Reply forRequest(Request request, EncodedHead head, Body body, long ageSeconds, CacheStatus status) {
         if (Conditions.isPlain(request)) {
             return new Reply(head, body, 0, body.size(), ageSeconds, status);
         }

@@ -1,5 +1,7 @@
 package dev.herdless.exchange;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.herdless.http.Body;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Fields;
@@ -12,11 +14,17 @@ import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An answer on its way to a client, no faster than the client takes it. What cannot be sent yet waits here on the
- * heap, and is counted as in transit. On the request's loop.
+ * Sends a response to a client, no faster than the client takes it. Only the request's event loop uses it.
+ *
+ * <p>What cannot be sent yet waits in a backlog, which counts against the {@link BufferBudget}. If the body comes from
+ * an origin call that only this client needs, {@link #pace} stops reading that call while the client is behind, so the
+ * backlog stays small.
+ *
+ * <p>The two ends advance separately, and each has its own state. The body can begin, and even end, before the head may
+ * be sent: the head of a write's response waits until its invalidation is done.
  */
 public final class ResponseStream implements Exchange.Listener {
-    /** Bytes on the heap are copied when they are queued, so a stalled client is given only this many. */
+    /** Bytes on the heap are copied when they are queued, so a stalled client is given only this many at a time. */
     private static final int HEAP_PIECE_BYTES = 64 * 1024;
 
     /** Is told how the response ended. */
@@ -28,12 +36,28 @@ public final class ResponseStream implements Exchange.Listener {
         void abandoned(CacheStatus cacheStatus);
     }
 
-    private static final class Waiting {
+    private enum Output {
+        AWAITING_HEAD,
+        /** As above, and a flush is due as soon as the head is sent. */
+        AWAITING_HEAD_TO_FLUSH,
+        SENDING,
+        /** The response has ended or been aborted, or the client has gone. */
+        CLOSED
+    }
+
+    private enum Input {
+        OPEN,
+        /** The whole body has been added. The response ends when the backlog is sent. */
+        ENDED,
+        ABORTED
+    }
+
+    private static final class Unsent {
         final Body body;
         final int to;
         int from;
 
-        Waiting(Body body, int from, int to) {
+        Unsent(Body body, int from, int to) {
             this.body = body;
             this.from = from;
             this.to = to;
@@ -43,21 +67,23 @@ public final class ResponseStream implements Exchange.Listener {
     private final Reporter reporter;
     private final Exchange exchange;
     private final BufferBudget budget;
-    private final Queue<Waiting> backlog = new ArrayDeque<>(1);
+    private final Queue<Unsent> backlog = new ArrayDeque<>(1);
+    private Output output = Output.AWAITING_HEAD;
+    private Input input = Input.OPEN;
+
     private @Nullable Call source;
     private @Nullable Runnable whenGone;
-    private boolean paused;
+    private boolean sourcePaused;
 
-    /** Null until the answer has begun. */
+    /** Null until the head is given. */
     private @Nullable CacheStatus cacheStatus;
 
     private int status;
     private long sentBytes;
     private @Nullable Fields trailers;
-    private boolean broken;
-    private boolean over;
+
+    /** Guards {@link #drain} against re-entry: a write to the exchange can call {@link #writable}. */
     private boolean draining;
-    private boolean flushWanted;
 
     public ResponseStream(Exchange exchange, Reporter reporter, BufferBudget budget) {
         this.reporter = reporter;
@@ -73,33 +99,35 @@ public final class ResponseStream implements Exchange.Listener {
     public void pace(Call call, Runnable cancel) {
         source = call;
         whenGone = cancel;
-        if (over) {
+        if (output == Output.CLOSED) {
             cancel.run();
         }
     }
 
-    /** Parts, and even the end, may come first. They wait for this. */
+    /** Sends the head, and then whatever has come of the body. */
     public void begin(ResponseHead head, CacheStatus how) {
         cacheStatus = how;
         status = head.status();
-        if (!over) {
-            exchange.begin(head, how);
-            drain();
-            if (flushWanted) {
-                flush();
-            }
-        } else {
+        if (output == Output.CLOSED) {
             reporter.abandoned(how);
+            return;
+        }
+        boolean flushDue = output == Output.AWAITING_HEAD_TO_FLUSH;
+        output = Output.SENDING;
+        exchange.begin(head, how);
+        drain();
+        if (flushDue) {
+            flush();
         }
     }
 
-    /** Takes over the part. */
+    /** Adds a part of the body, and takes over releasing it. */
     public void add(ByteBuf part) {
-        if (over) {
+        if (output == Output.CLOSED) {
             part.release();
-        } else if (isOpen() && backlog.isEmpty() && (source != null || exchange.isWritable())) {
+        } else if (isSending() && backlog.isEmpty() && (source != null || exchange.isWritable())) {
             send(part);
-            regulate();
+            pauseOrResumeSource();
         } else {
             add(Body.of(part));
             part.release();
@@ -111,28 +139,32 @@ public final class ResponseStream implements Exchange.Listener {
     }
 
     public void add(Body body, int from, int to) {
-        if (!over && from < to) {
+        if (output != Output.CLOSED && from < to) {
             budget.beginReading(body);
-            backlog.add(new Waiting(body, from, to));
+            backlog.add(new Unsent(body, from, to));
             drain();
         }
     }
 
     public void flush() {
-        flushWanted = cacheStatus == null;
-        if (isOpen()) {
+        if (isSending()) {
             exchange.flush();
+        } else if (output == Output.AWAITING_HEAD) {
+            output = Output.AWAITING_HEAD_TO_FLUSH;
         }
     }
 
     public void end(Fields last) {
         trailers = last;
+        if (input == Input.OPEN) {
+            input = Input.ENDED;
+        }
         drain();
     }
 
-    /** The origin broke off. */
+    /** The origin broke off the body. */
     public void abort() {
-        broken = true;
+        input = Input.ABORTED;
         drain();
     }
 
@@ -144,7 +176,7 @@ public final class ResponseStream implements Exchange.Listener {
 
     @Override
     public void gone() {
-        if (!over) {
+        if (output != Output.CLOSED) {
             close();
             if (whenGone != null) {
                 whenGone.run();
@@ -152,8 +184,8 @@ public final class ResponseStream implements Exchange.Listener {
         }
     }
 
-    private boolean isOpen() {
-        return cacheStatus != null && !over;
+    private boolean isSending() {
+        return output == Output.SENDING;
     }
 
     private void drain() {
@@ -161,25 +193,25 @@ public final class ResponseStream implements Exchange.Listener {
             return;
         }
         draining = true;
-        while (isOpen() && !broken && !backlog.isEmpty() && exchange.isWritable()) {
+        while (isSending() && input != Input.ABORTED && !backlog.isEmpty() && exchange.isWritable()) {
             sendPiece(backlog.element());
         }
         draining = false;
-        if (isOpen() && broken) {
+        if (isSending() && input == Input.ABORTED) {
             close();
             exchange.abort();
-        } else if (isOpen() && backlog.isEmpty() && trailers != null) {
+        } else if (isSending() && input == Input.ENDED && backlog.isEmpty()) {
             close();
-            exchange.end(trailers);
+            exchange.end(requireNonNull(trailers));
         } else {
-            regulate();
-            if (isOpen() && !backlog.isEmpty()) {
+            pauseOrResumeSource();
+            if (isSending() && !backlog.isEmpty()) {
                 exchange.flush();
             }
         }
     }
 
-    private void sendPiece(Waiting next) {
+    private void sendPiece(Unsent next) {
         ByteBuf piece = next.body.piece(
                 next.from, next.body.isOffHeap() ? next.to : Math.min(next.to, next.from + HEAP_PIECE_BYTES));
         next.from += piece.readableBytes();
@@ -194,20 +226,20 @@ public final class ResponseStream implements Exchange.Listener {
         exchange.write(part);
     }
 
-    private void regulate() {
+    private void pauseOrResumeSource() {
         boolean behind = !backlog.isEmpty() || !exchange.isWritable();
-        if (source != null && behind != paused && !over) {
-            paused = behind;
+        if (source != null && behind != sourcePaused && output != Output.CLOSED) {
+            sourcePaused = behind;
             source.setReading(!behind);
         }
     }
 
     private void close() {
-        over = true;
-        backlog.forEach(waiting -> budget.endReading(waiting.body));
+        output = Output.CLOSED;
+        backlog.forEach(unsent -> budget.endReading(unsent.body));
         backlog.clear();
         if (cacheStatus != null) {
-            reporter.report(cacheStatus, status, sentBytes, broken);
+            reporter.report(cacheStatus, status, sentBytes, input == Input.ABORTED);
         }
     }
 }

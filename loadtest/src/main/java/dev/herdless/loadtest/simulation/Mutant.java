@@ -17,7 +17,7 @@ record Mutant(String check, String file, String original, String replacement) {
             new Mutant(
                     "Waiter: it is of the answer's variant",
                     "cache/CacheLookup.java",
-                    "!key.equals(copy.envelope().key())",
+                    "!key.equals(entry.envelope().key())",
                     "false"),
             new Mutant(
                     "Waiter: it came before the purge",

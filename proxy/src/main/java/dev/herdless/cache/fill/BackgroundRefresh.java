@@ -2,7 +2,7 @@ package dev.herdless.cache.fill;
 
 import io.netty.util.concurrent.EventExecutor;
 
-/** Stands in for a requester on a flight that nobody waits for. */
+/** Takes the place of the requester on a flight that no client waits for. */
 public final class BackgroundRefresh implements Waiter {
     private final EventExecutor loop;
 

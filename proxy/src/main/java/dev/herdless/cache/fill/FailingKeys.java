@@ -21,19 +21,19 @@ public final class FailingKeys {
     /** One wrong {@code Retry-After} must not take a URL down for hours. */
     private static final long LONGEST_RETRY_AFTER_SECONDS = 60;
 
-    /** Failures that are further apart are not in a row. */
+    /** Failures that are further apart than this do not count as consecutive. */
     private static final long FORGOTTEN_AFTER_MILLIS = 10_000;
 
     private static final long EVERYONE = -1;
     private static final long CALLER_FIELDS =
             FieldKind.CREDENTIAL.bit() | Header.mask(Header.X_FORWARDED_FOR, Header.FORWARDED);
 
-    /** @param caller the one whom the failures concern, or {@link #EVERYONE} */
+    /** @param caller a hash of the one client that the failures concern, or {@link #EVERYONE} */
     private record Failures(int count, long pausedUntilMillis, Problem last, long caller) {}
 
     private final Map<Key, Failures> byKey = KeyTable.bounded();
 
-    /** What a request for the key gets in place of a fetch; null if it may fetch. */
+    /** The error that a request for the key gets instead of a fetch; null if it may fetch. */
     @Nullable
     public Problem refusal(Key key, Request request, long nowMillis) {
         Failures failures = byKey.get(key);

@@ -41,20 +41,24 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A flight's call to the origin. It collects a storable answer for the flight. Any other answer ends the flight at
- * its head, and streams on to the requester. All on the flight's loop.
+ * A flight's call to the origin. Only the flight's event loop uses it.
+ *
+ * <p>The response's head decides what happens. If the response may be stored, its body is collected and handed to the
+ * flight, which shares it with all waiters. If not, the flight ends at once, so that the other waiters can fetch for
+ * themselves, and the response streams on to the requester alone. A body that turns out too large or endless changes
+ * from the first case to the second.
  */
 public final class Fetch implements Receiver {
-    /** A body that is slower than this starts to reach the requester while it is still being collected. */
+    /** A body that takes longer than this starts streaming to the requester while it is still being collected. */
     private static final long SLOW_BODY_MILLIS = 500;
 
-    /** A body of unknown length that takes longer than this is taken for a stream. */
+    /** A body of unknown length that takes longer than this is treated as an endless stream, and is not stored. */
     private static final long STREAM_AFTER_MILLIS = 10_000;
 
     public record Factory(
             BufferBudget budget, Forwarding forwarding, FetchListener listener, Clock clock, Executor workers) {
-        Fetch create(Flight flight, @Nullable CacheEntry held, boolean pin) {
-            return new Fetch(this, flight, held, pin);
+        Fetch create(Flight flight, @Nullable CacheEntry previous, boolean pin) {
+            return new Fetch(this, flight, previous, pin);
         }
     }
 
@@ -66,7 +70,7 @@ public final class Fetch implements Receiver {
 
     private final Flight flight;
     private final FillRequest fill;
-    private final @Nullable CacheEntry held;
+    private final @Nullable CacheEntry previous;
     private final boolean pin;
     private final long startNanos;
 
@@ -78,10 +82,10 @@ public final class Fetch implements Receiver {
     private boolean awaitingHead = true;
     private int status;
 
-    /** @param body null if a 304 has made the held copy's body the answer's */
+    /** @param body null after a 304, which keeps the previous entry's body */
     private record Collecting(ResponseHead head, Body.@Nullable Builder body, BufferBudget.Reservation reservation) {}
 
-    private Fetch(Factory factory, Flight flight, @Nullable CacheEntry held, boolean pin) {
+    private Fetch(Factory factory, Flight flight, @Nullable CacheEntry previous, boolean pin) {
         this.budget = factory.budget;
         this.forwarding = factory.forwarding;
         this.listener = factory.listener;
@@ -89,19 +93,20 @@ public final class Fetch implements Receiver {
         this.workers = factory.workers;
         this.flight = flight;
         this.fill = flight.fill();
-        this.held = held;
+        this.previous = previous;
         this.pin = pin;
         this.startNanos = clock.nanos();
-        // On a POST, validators would be conditions for a write.
-        this.revalidating = held != null
-                && Conditions.canRevalidate(held.envelope().head().decoded())
+        // On a POST, the origin would take validators as preconditions of a write.
+        this.revalidating = previous != null
+                && Conditions.canRevalidate(previous.envelope().head().decoded())
                 && !fill.request().method().equals(HttpMethod.POST);
     }
 
     void send() {
         Request request = fill.request();
-        Fields stored =
-                revalidating && held != null ? held.envelope().head().decoded().fields() : null;
+        Fields stored = revalidating && previous != null
+                ? previous.envelope().head().decoded().fields()
+                : null;
         Fields fields = Conditions.forFill(forwarding.toOrigin(request), stored);
         HttpMethod method = request.isHead() ? HttpMethod.GET : request.method();
         call = fill.origin()
@@ -112,12 +117,12 @@ public final class Fetch implements Receiver {
                         this);
     }
 
-    /** Of the response; 0 until its head has come. */
+    /** The response's status; 0 until its head has come. */
     int status() {
         return status;
     }
 
-    /** Gives up, unless the answer has begun to come. */
+    /** Cancels the call unless the response has begun. Returns whether it did. */
     boolean abandon() {
         if (awaitingHead) {
             cancel();
@@ -136,14 +141,15 @@ public final class Fetch implements Receiver {
     @Override
     public void head(ResponseHead head) {
         Forwarding.toClient(fill.route(), fill.request(), head, clock.wallMillis());
-        if (head.status() == 304 && revalidating && held != null) {
-            notModified(Conditions.freshened(held.envelope().head().decoded(), head.fields()));
+        if (head.status() == 304 && revalidating && previous != null) {
+            notModified(Conditions.freshened(previous.envelope().head().decoded(), head.fields()));
             return;
         }
         awaitingHead = false;
         status = head.status();
         Reason refusal = judge(head, false) instanceof Unstorable unstorable ? unstorable.reason() : null;
-        boolean hasUsableEntry = held != null && ServingPolicy.isUsable(fill.route(), held.freshness(), clock.millis());
+        boolean hasUsableEntry =
+                previous != null && ServingPolicy.isUsable(fill.route(), previous.freshness(), clock.millis());
         if (refusal == null && hasUsableEntry && !StoragePolicy.replacesEntry(status)) {
             refusal = Reason.STATUS;
         }
@@ -180,7 +186,7 @@ public final class Fetch implements Receiver {
         collecting = new Collecting(head, new Body.Builder(head.contentLength()), reservation);
     }
 
-    /** The requester gets the origin's own error, unless it has a stale copy to fall back on. */
+    /** The requester gets the origin's own error response, unless it has a stale entry to fall back on. */
     private void originError(ResponseHead head) {
         long retryAfterSeconds = head.retryAfterSeconds(clock.wallMillis());
         ClientWaiter client = flight.client();
@@ -233,23 +239,28 @@ public final class Fetch implements Receiver {
         }
     }
 
-    /** If this node was paused, the rest of the body may be waiting to be read. So the loop gets a turn first. */
+    /**
+     * If this process was paused, the rest of the body may be waiting in the socket. So let the loop read once more
+     * first.
+     */
     private void timeIsUp() {
         timer = flight.loop().schedule(this::overdueBody, 1, MILLISECONDS);
     }
 
-    /** Where whole answers came before, this is a stalled origin, and its clients are better off with the copy. */
+    /**
+     * If this key had a complete response before, the origin has stalled, and clients are better off with that entry.
+     */
     private void overdueBody() {
-        if (held == null || !ServingPolicy.isUsable(fill.route(), held.freshness(), clock.millis())) {
+        if (previous == null || !ServingPolicy.isUsable(fill.route(), previous.freshness(), clock.millis())) {
             stopCollecting(Reason.STREAM);
         } else {
             requireNonNull(call).cancel();
             failed(new Problem(
-                    Problem.Cause.HTTP_RESPONSE_TIMEOUT, "The origin took too long over its answer's body."));
+                    Problem.Cause.HTTP_RESPONSE_TIMEOUT, "The origin took too long to send the response's body."));
         }
     }
 
-    /** The requester's pace must not hold up the flight, so what it cannot take yet waits in its outflow. */
+    /** A slow requester must not hold up the flight, so its stream buffers what it cannot take yet. */
     private void streamWhileCollecting() {
         Collecting now = requireNonNull(collecting);
         ClientWaiter client = flight.client();
@@ -274,7 +285,7 @@ public final class Fetch implements Receiver {
         flight.unshareable(reason, reason == Reason.TOO_LARGE, null);
     }
 
-    /** Lets the rest of the answer stream to the requester, or drops it if there is none to take it. */
+    /** Streams the rest of the response to the requester, or cancels the call if no client wants it. */
     private void handOver(ResponseHead head, Body soFar, Reason reason) {
         ClientWaiter client = flight.client();
         if (client != null) {
@@ -297,11 +308,11 @@ public final class Fetch implements Receiver {
         } else {
             Body body = was.body != null
                     ? was.body.build()
-                    : requireNonNull(held).envelope().body();
-            boolean same = held != null && body.equals(held.envelope().body());
-            report(held == null ? Change.NOT_COMPARED : same ? Change.SAME : Change.DIFFERENT);
-            // Keeping the old body keeps its renditions, and its place off the heap.
-            inspect(was.head, held != null && same ? held.envelope().body() : body);
+                    : requireNonNull(previous).envelope().body();
+            boolean same = previous != null && body.equals(previous.envelope().body());
+            report(previous == null ? Change.NOT_COMPARED : same ? Change.SAME : Change.DIFFERENT);
+            // An unchanged body is reused, which keeps its compressed forms and its direct memory.
+            inspect(was.head, previous != null && same ? previous.envelope().body() : body);
         }
         if (stream != null) {
             stream.end(trailers);
@@ -360,11 +371,16 @@ public final class Fetch implements Receiver {
     @Override
     public void writable() {}
 
-    /** A cheap 304 must not shrink {@code delta}: the next fetch may be a full one. */
+    /**
+     * Whether the response may be stored. A quick 304 must not shrink {@code delta}, since the next fetch may be a full
+     * one.
+     */
     private Storability judge(ResponseHead head, boolean renewed) {
         long now = clock.millis();
         long took = now - Clock.toMillis(startNanos);
-        long delta = renewed && held != null ? Math.max(took, held.freshness().deltaMillis()) : took;
+        long delta = renewed && previous != null
+                ? Math.max(took, previous.freshness().deltaMillis())
+                : took;
         return StoragePolicy.decide(
                 fill.route(), fill.key(), fill.request(), head, new Arrival(now, clock.wallMillis(), delta), pin);
     }
@@ -391,9 +407,9 @@ public final class Fetch implements Receiver {
 
     private void report(Change change) {
         call = null;
-        long lifetimeMillis = held == null || held.envelope().head().status() >= 400
+        long lifetimeMillis = previous == null || previous.envelope().head().status() >= 400
                 ? 0
-                : held.envelope().freshness().lifetimeMillis();
+                : previous.envelope().freshness().lifetimeMillis();
         listener.fetched(new FetchListener.Fetched(
                 fill.route(), fill.trigger(), status, clock.nanos() - startNanos, change, lifetimeMillis));
     }

@@ -14,16 +14,16 @@ public interface FetchListener {
     enum Trigger {
         /** Clients wait for it. */
         MISS,
-        /** In the background, while the copy is still fresh. */
+        /** A background refresh of an entry that is still fresh. */
         EARLY,
-        /** In the background, while the copy is served stale. */
+        /** A background refresh of an entry that is being served stale. */
         STALE,
         WARM,
-        /** A request that goes by itself and is not cached. */
+        /** A request that is passed through, and not cached. */
         BYPASS
     }
 
-    /** How a fetched answer compares with the copy before it. */
+    /** How a fetched body compares with the previous entry's. */
     enum Change {
         NOT_COMPARED,
         SAME,
@@ -31,8 +31,8 @@ public interface FetchListener {
     }
 
     /**
-     * @param status 0 if the origin gave no whole answer
-     * @param heldLifetimeMillis of the copy that it was compared with, if that was no error
+     * @param status 0 if the origin gave no complete response
+     * @param heldLifetimeMillis the lifetime of the previous entry; 0 if there was none, or it was an error response
      */
     record Fetched(
             Route route, Trigger trigger, int status, long elapsedNanos, Change change, long heldLifetimeMillis) {}

@@ -11,13 +11,13 @@ import dev.herdless.store.StoreItem;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a flight is sent to fetch.
+ * What a flight is to get.
  *
- * @param request with the target and the fields to send
- * @param body of a query
- * @param seen what the memory tier held under the key when the flight was called for
- * @param nonce on a strict route, the one that the requester checked
- * @param notBeforeMillis an envelope that arrived earlier is out of date
+ * @param request has the target and the fields to send to the origin
+ * @param body the request's body, if it is a query
+ * @param seen what the requester's lookup found in memory under the key
+ * @param nonce on a strict route, the resource's nonce as the requester read it
+ * @param notBeforeMillis an envelope that arrived before this time is too old to be the result
  */
 public record FillRequest(
         Route route,
@@ -36,7 +36,7 @@ public record FillRequest(
 
     /** Who may wait for the flight. */
     public enum Reach {
-        /** Any request on any node: it takes the lease. */
+        /** Requests on any node. The flight takes the fleet's lease for the key. */
         FLEET,
         /** Requests on this node. */
         NODE,
@@ -44,16 +44,16 @@ public record FillRequest(
         REQUESTER
     }
 
-    /** The copy that the flight is to replace, if it is one that may be built on. */
+    /** The entry that the flight is to replace, if it is still valid enough to be revalidated or fallen back on. */
     @Nullable
-    CacheEntry held() {
+    CacheEntry previous() {
         return seen instanceof CacheEntry entry
                         && (!route.isStrict() || entry.envelope().hasNonce(nonce))
                 ? entry
                 : null;
     }
 
-    /** The longest that the whole of a fill may take: the queue, the head and the body each get the origin's timeout. */
+    /** The longest that a fill may take: the origin's timeout, once each for the queue, the head and the body. */
     long fillMillis() {
         return 3 * route.origin().timeout().toMillis();
     }

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** How a flight ended. */
 public sealed interface FillResult {
-    /** Where an answer came from. */
+    /** Where a response came from. */
     enum Source {
         /** This flight's own fetch. */
         ORIGIN,
@@ -20,10 +20,11 @@ public sealed interface FillResult {
     }
 
     /**
-     * Waiters may have it, if it passes their own checks.
+     * A response that each waiter may use, if it passes that waiter's own checks.
      *
-     * @param notStored why it was not stored; null if it was. {@code PURGED} keeps it from those who came after the purge
-     * @param ownHead for the flight's requester, if the copy leaves out some of its fields
+     * @param notStored why it was not stored; null if it was. {@code PURGED} denies it to waiters that arrived after
+     *     the purge
+     * @param ownHead the head for the flight's requester, if the entry leaves out some of its fields
      */
     record Filled(
             CacheEntry entry,
@@ -31,27 +32,32 @@ public sealed interface FillResult {
             @Nullable Reason notStored,
             @Nullable ResponseHead ownHead) implements FillResult {}
 
-    /** The fleet had a general entry that serves the requester. It is in memory now, where waiters look again. */
+    /** The fleet had a general entry that serves the requester. It is in memory now, so waiters repeat their lookup. */
     record FoundGeneral() implements FillResult {}
 
-    /** The key was wrong: waiters regroup by these fields. */
+    /** Responses for this key vary by these request fields. Each waiter retries with its own variant's key. */
     record Varies(Vary vary) implements FillResult {}
 
     /**
-     * Waiters go to the origin themselves.
+     * The response was for the requester only, so each other waiter fetches its own.
      *
-     * @param own the whole answer, if the flight's requester has yet to be given it
+     * @param own the complete response, if the requester has not been sent it yet
      */
     record Unshareable(Reason reason, @Nullable CacheEntry own) implements FillResult {}
 
-    /** Waiters get a stale copy, or an error of the same status. They never fan out. */
+    /** The fetch failed. Waiters get a stale entry or an error of the same status, and do not retry at the origin. */
     record Failed(Problem problem) implements FillResult {
-        /** False if the request never reached it. That is not the key's fault, and has a back-off of its own. */
+        /**
+         * False if the request never reached the origin. That says nothing of the key, and the origin has its own
+         * back-off.
+         */
         boolean isOfOrigin() {
             return problem.mayHaveReachedOrigin() || problem.cause() == Problem.Cause.PROXY_INTERNAL_RESPONSE;
         }
 
-        /** For an origin's own error answer, which may be meant for its requester alone. */
+        /**
+         * Stands for the origin's error response, whose body may be meant for the requester alone and so is not shared.
+         */
         static Failed withStatus(int status, long retryAfterSeconds) {
             return new Failed(new Problem(
                     Problem.Cause.PROXY_INTERNAL_RESPONSE,
@@ -61,6 +67,6 @@ public sealed interface FillResult {
         }
     }
 
-    /** What the flight set out from has changed: waiters start again. */
+    /** Memory has changed since the lookup that led to the flight, so waiters start again. */
     record Outdated() implements FillResult {}
 }

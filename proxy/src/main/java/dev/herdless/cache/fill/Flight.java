@@ -36,15 +36,24 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gets one key's answer for all who wait on it. Cold misses, refreshes and warming all go this way:
+ * Gets one key's response for all the requests on this node that wait for it. Misses, background refreshes and warming
+ * all use a flight.
  *
  * <pre>
- * start → claim ─ found in the fleet ─────────────────────────→ memory → land
- *           └──── lease → {@link Fetch} → share with the fleet → memory → land
+ * start → claim ─ the fleet has an envelope ──────────────────────→ store in memory → finish
+ *           └──── the fleet grants the lease → {@link Fetch} → store in the fleet → store in memory → finish
  * </pre>
  *
- * <p>It belongs to the cache, and goes on when its requester leaves. It runs on its requester's loop; other loops only
- * join and leave it, under its monitor.
+ * <p>To claim is to ask the fleet for the key. The reply is a stored envelope, or the lease, which is the right to
+ * fetch the key for all nodes. While another node holds the lease, the reply waits until that node is done.
+ *
+ * <p>A purge can come while the fetch is under way, and the response may then already be out of date. So the flight
+ * registers a {@link PurgeWatch} before it starts, and does not store a response that a purge has matched since.
+ * Waiters that arrived before the purge still get that response. Those that arrived after it retry.
+ *
+ * <p>The waiter that created the flight is its requester, and its request is the one sent to the origin. The flight
+ * goes on if the requester leaves. It runs on the requester's event loop. Other loops only join and leave it, under its
+ * monitor.
  */
 public final class Flight {
     private static final int MAX_CLAIMS = 4;
@@ -81,7 +90,7 @@ public final class Flight {
     private final long overdueNanos;
     private volatile @Nullable PurgeWatch watch;
     private @Nullable Waiter requester;
-    private @Nullable CacheEntry held;
+    private @Nullable CacheEntry previous;
     private Lease lease;
     private @Nullable Fetch fetch;
     private int claims;
@@ -105,9 +114,9 @@ public final class Flight {
         this.loop = requester.loop();
         this.overdueNanos = loop.ticker().nanoTime() + MILLISECONDS.toNanos(2 * fill.fillMillis());
         this.requester = requester;
-        this.held = fill.held();
+        this.previous = fill.previous();
         this.lease = new Lease.Local(fill.nonce());
-        drawSerial();
+        takeSerial();
     }
 
     FillRequest fill() {
@@ -118,12 +127,15 @@ public final class Flight {
         return loop;
     }
 
-    /** On a strict route: drawn when the flight began, and again just before its fetch. */
+    /**
+     * On a strict route, a number from {@link Flights#nextSerial}. It tells a waiter whether the fetch began after it
+     * arrived.
+     */
     public long serial() {
         return serial;
     }
 
-    /** Of the purge log, when the flight began. It moves up just before the fetch. */
+    /** The purge log's position when the flight began or, once it fetches, when the fetch began. */
     public long position() {
         return requireNonNull(watch).position();
     }
@@ -132,7 +144,7 @@ public final class Flight {
         return waiter.loop() == loop && waiter == requester;
     }
 
-    /** The client whose request is being sent, while it still waits. */
+    /** The requester, if it is a client that is still waiting. */
     @Nullable
     ClientWaiter client() {
         return requester instanceof ClientWaiter client ? client : null;
@@ -142,7 +154,10 @@ public final class Flight {
         return isRequester(waiter) && fetch != null;
     }
 
-    /** False once its answer is known to be of no use to a request that arrives now. */
+    /**
+     * False if the flight is overdue, or has been purged, so that a request that arrives now could not use its
+     * response.
+     */
     boolean isJoinable() {
         PurgeWatch begun = watch;
         List<String> likelyTags =
@@ -151,7 +166,7 @@ public final class Flight {
                 && loop.ticker().nanoTime() - overdueNanos < 0;
     }
 
-    /** False if it has landed. */
+    /** Returns false if the flight has finished. */
     synchronized boolean join(Waiter waiter) {
         if (joined == null) {
             joined = new LinkedHashSet<>();
@@ -172,7 +187,7 @@ public final class Flight {
         }
     }
 
-    /** The fetch has taken over answering the requester, who is to hear no landing. */
+    /** The fetch now streams to the requester itself, so the requester is not told when the flight finishes. */
     void dropRequester() {
         requester = null;
     }
@@ -180,7 +195,7 @@ public final class Flight {
     public void start() {
         watch = memory.watch(fill.key());
         if (memory.peek(fill.key()) != fill.seen()) {
-            // Another flight landed between the requester's look and this one's start.
+            // Another flight finished between the requester's lookup and now.
             finish(new FillResult.Outdated());
         } else if (fill.reach() == FillRequest.Reach.FLEET && Format1Pins.mayApply(fleet, fill)) {
             Stages.thenOnLoop(Format1Pins.migrate(fleet, memory, fill), loop, migrated -> findGeneral());
@@ -189,23 +204,23 @@ public final class Flight {
         }
     }
 
-    /** Before the key's own envelope, which may be older than a warming that has replaced it. */
+    /** Looks in the fleet for a general entry first. A warmed one may be newer than the key's own envelope. */
     private void findGeneral() {
         if (fill.reach() != FillRequest.Reach.FLEET
                 || fill.trigger() != Trigger.MISS
                 || fill.key().preferences().isEmpty()) {
-            claim(heldId());
+            claim(previousId());
             return;
         }
         Stages.thenOnLoop(GeneralEntries.inFleet(fleet, resource(), fill), loop, envelopes -> {
             for (Envelope envelope : envelopes) {
                 CacheEntry entry = new CacheEntry(envelope, resource());
-                if (hasRoomFor(entry) && memory.put(entry, requireNonNull(watch)) && isFitToServe(entry)) {
+                if (fitsBudget(entry) && memory.put(entry, requireNonNull(watch)) && isFitToServe(entry)) {
                     finish(new FillResult.FoundGeneral());
                     return;
                 }
             }
-            claim(heldId());
+            claim(previousId());
         });
     }
 
@@ -235,14 +250,17 @@ public final class Flight {
         }
     }
 
-    /** A refresh or a warming has a reason of its own to think that the key can be stored. */
+    /**
+     * A miss trusts the fleet's mark that the key is uncacheable. A refresh or a warming clears the mark and tries
+     * anyway.
+     */
     private void recentlyUnshareable(Reason reason) {
         if (fill.trigger() == Trigger.MISS) {
             uncacheable.mark(fill.key(), reason, true);
             finish(new FillResult.Unshareable(reason, null));
         } else {
             fleet.collapseAgain(fill.key());
-            claim(heldId());
+            claim(previousId());
         }
     }
 
@@ -251,25 +269,26 @@ public final class Flight {
         if (memory.isPurged(watching, envelope.tags())) {
             restartWatch();
             if (source == Source.OTHER_NODE) {
-                // It has waited once in vain, and the next purge could overtake the next fetch too.
+                // The other node's fetch was purged. Frequent purges could do that every time, so fetch here instead of
+                // waiting again.
                 fetch();
             } else {
-                claim(heldId());
+                claim(previousId());
             }
             return;
         }
         CacheEntry entry = new CacheEntry(envelope, resource());
-        if (!hasRoomFor(entry)) {
+        if (!fitsBudget(entry)) {
             unshareable(Reason.MEMORY, false, null);
             return;
         }
-        long notBeforeMillis = held == null
+        long notBeforeMillis = previous == null
                 ? fill.notBeforeMillis()
-                : held.envelope().freshness().arrivedMillis();
+                : previous.envelope().freshness().arrivedMillis();
         if (envelope.freshness().arrivedMillis() >= notBeforeMillis
                 && envelope.provenance().isValidFor(fill.route())
                 && memory.put(entry, watching)) {
-            held = entry;
+            previous = entry;
             if (isFitToServe(entry)) {
                 finish(new FillResult.Filled(entry, source, null, null));
                 return;
@@ -278,38 +297,38 @@ public final class Flight {
         claim(envelope.id());
     }
 
-    /** A purge that came while the flight was claiming does not send it back: its fetch begins after that purge. */
+    /** A purge that came while the flight was claiming needs no retry, since the fetch begins after it. */
     private void fetch() {
         if (memory.position() != position()) {
             restartWatch();
         }
-        drawSerial();
-        boolean stillValid =
-                held != null && (!fill.route().isStrict() || held.envelope().hasNonce(lease.nonce()));
-        // A pinned copy that is in doubt is fetched again, and its successor is pinned in turn.
+        takeSerial();
+        boolean stillValid = previous != null
+                && (!fill.route().isStrict() || previous.envelope().hasNonce(lease.nonce()));
+        // A pinned entry is refreshed early only if this node may have missed a purge. Its replacement is pinned too.
         boolean pin = fill.pin()
                 || (fill.trigger() == Trigger.EARLY
-                        && held != null
-                        && held.freshness().isPinned());
-        fetch = fetches.create(this, stillValid ? held : null, pin);
+                        && previous != null
+                        && previous.freshness().isPinned());
+        fetch = fetches.create(this, stillValid ? previous : null, pin);
         fetch.send();
     }
 
-    /** Leaves the purges so far behind, and with them the held copy if they match it. */
+    /** From now on only later purges count. The previous entry is given up if one of the earlier ones matched it. */
     private void restartWatch() {
         PurgeWatch old = requireNonNull(watch);
         watch = memory.watch(fill.key());
-        if (held != null && memory.isPurged(old, held.envelope().tags())) {
-            held = null;
+        if (previous != null && memory.isPurged(old, previous.envelope().tags())) {
+            previous = null;
         }
         memory.unwatch(old);
     }
 
-    private void drawSerial() {
+    private void takeSerial() {
         serial = fill.route().isStrict() ? flights.nextSerial() : 0;
     }
 
-    /** Wraps what the fetch got, as this flight's. */
+    /** Makes an entry of the fetched response, with this flight's nonce and purge position. */
     CacheEntry entryOf(ResponseHead head, Body body, Key key, Freshness freshness, Provenance provenance) {
         return new CacheEntry(
                 Envelope.of(fill.route(), key, head, body, freshness, provenance, lease.nonce(), position()),
@@ -317,9 +336,9 @@ public final class Flight {
     }
 
     /**
-     * The fetch got a whole answer that may be stored.
+     * The fetch got a complete response that may be stored.
      *
-     * @param ownHead for the requester, if the copy leaves out some of its fields
+     * @param ownHead the head for the requester, if the entry leaves out some of its fields
      */
     void fetched(CacheEntry entry, @Nullable ResponseHead ownHead) {
         Route route = fill.route();
@@ -336,47 +355,50 @@ public final class Flight {
                     StoragePolicy.reusesNothing(route) ? Reason.EXPIRED : Reason.REDIS_DOWN,
                     ownHead));
         } else if (!wouldServe(entry)) {
-            // It is kept only to be revalidated, or for when the origin fails. Other nodes fetch their own.
+            // Expired on arrival. Keep it only to revalidate it, or for when the origin fails. Other nodes fetch their
+            // own.
             lease.unshareable(Reason.EXPIRED, true, true);
             uncacheable.mark(entry.envelope().key(), Reason.EXPIRED, true);
-            keep(entry, true, ownHead);
+            storeInMemory(entry, true, ownHead);
         } else {
-            // Only the answer says whether the key collapses: a pause or a gap may yet make the copy useless.
+            // The response is cacheable, so requests for the key collapse again, even if storing it now fails.
             if (uncacheable.forget(fill.key())) {
                 fleet.collapseAgain(fill.key());
             }
-            Stages.thenOnLoop(lease.store(entry.envelope()), loop, accepted -> keep(entry, accepted, ownHead));
+            Stages.thenOnLoop(lease.store(entry.envelope()), loop, accepted -> storeInMemory(entry, accepted, ownHead));
         }
     }
 
-    private void keep(CacheEntry entry, boolean accepted, @Nullable ResponseHead ownHead) {
-        if (held != null) {
-            recoder.inherit(held, entry);
+    private void storeInMemory(CacheEntry entry, boolean accepted, @Nullable ResponseHead ownHead) {
+        if (previous != null) {
+            recoder.inherit(previous, entry);
         }
         boolean kept = accepted && memory.put(entry, requireNonNull(watch));
-        if (kept && held != null) {
-            // Its place was not taken if the answer now varies by other fields.
-            memory.remove(held);
+        if (kept && previous != null) {
+            // If the response now varies by other fields it has another key, and did not replace the previous entry.
+            memory.remove(previous);
         }
         finish(new FillResult.Filled(entry, Source.ORIGIN, kept ? null : Reason.PURGED, ownHead));
     }
 
     /**
-     * The answer is for its requester alone.
+     * The response is for the requester alone.
      *
-     * @param replacesEntry whether it is news that makes the held copy obsolete
+     * @param replacesEntry whether it shows that the previous entry is obsolete
+     * @param own the complete response, if the requester has not been sent it yet
      */
     void unshareable(Reason reason, boolean replacesEntry, @Nullable CacheEntry own) {
         boolean lasting = replacesEntry && fetch != null && StoragePolicy.isLasting(reason, fetch.status());
         lease.unshareable(reason, replacesEntry, lasting);
         failing.forget(fill.key());
-        if (held != null && !replacesEntry) {
-            backOff(held, 0);
+        if (previous != null && !replacesEntry) {
+            backOff(previous, 0);
         } else {
-            if (held != null) {
-                memory.remove(held);
+            if (previous != null) {
+                memory.remove(previous);
             }
-            // A shortage of memory, or a redirect for another query, says nothing of the next request with this key.
+            // A shortage of memory, or a redirect for another query string, says nothing of the next request with this
+            // key.
             if (reason != Reason.MEMORY && (reason != Reason.REDIRECT || replacesEntry)) {
                 uncacheable.mark(fill.key(), reason, lasting);
             }
@@ -386,8 +408,8 @@ public final class Flight {
 
     void failed(FillResult.Failed failure) {
         lease.failed(failure.problem().status(), failure.problem().retryAfterSeconds());
-        if (held != null) {
-            backOff(held, failure.problem().status());
+        if (previous != null) {
+            backOff(previous, failure.problem().status());
         }
         if (fetch != null && fill.reach() != FillRequest.Reach.REQUESTER && failure.isOfOrigin()) {
             failing.record(fill.key(), fill.request(), failure.problem(), clock.millis());
@@ -405,7 +427,8 @@ public final class Flight {
 
     private void finish(FillResult result) {
         if (result instanceof FillResult.Filled filled && filled.notStored() != null) {
-            // With no copy to show it, later requests would miss the flights that these waiters regroup into.
+            // No entry will record the Vary, so record it here. Later requests need it to join the flights that these
+            // waiters start.
             Vary vary = filled.entry().envelope().key().vary();
             memory.putVary(fill.key(), resource(), vary);
         }
@@ -416,24 +439,26 @@ public final class Flight {
         }
         flights.ended(this);
         flights.waitersLeft(waiters.size());
-        // Only now can nobody else join, so only now does this cover every purge that came before a waiter.
-        FillResult told = result instanceof FillResult.Filled filled && isPurged(filled.entry())
+        // Check for purges after closing the flight. A waiter could join until then, and must not get a response that
+        // was purged before it arrived.
+        FillResult checked = result instanceof FillResult.Filled filled && isPurged(filled.entry())
                 ? new FillResult.Filled(filled.entry(), filled.source(), Reason.PURGED, filled.ownHead())
                 : result;
         memory.unwatch(requireNonNull(watch));
         if (requester != null) {
-            requester.finished(this, told);
+            requester.finished(this, checked);
         }
         for (Waiter waiter : waiters) {
-            waiter.loop().execute(() -> waiter.finished(this, told));
+            waiter.loop().execute(() -> waiter.finished(this, checked));
         }
     }
 
-    /** An answer that a 304 renewed is also purged by the tags that it had before. */
+    /** A purge of the previous entry's tags counts too, since a 304 may have renewed that entry. */
     private boolean isPurged(CacheEntry entry) {
         PurgeWatch watching = requireNonNull(watch);
         return memory.isPurged(watching, entry.envelope().tags())
-                || (held != null && memory.isPurged(watching, held.envelope().tags()));
+                || (previous != null
+                        && memory.isPurged(watching, previous.envelope().tags()));
     }
 
     private boolean isFitToServe(CacheEntry entry) {
@@ -441,12 +466,12 @@ public final class Flight {
                 || ((requester == null || requester.accepts(entry)) && wouldServe(entry));
     }
 
-    private boolean hasRoomFor(CacheEntry entry) {
+    private boolean fitsBudget(CacheEntry entry) {
         return budget.canFit(entry.envelope().body().size());
     }
 
-    private long heldId() {
-        return held == null ? Envelope.NO_ID : held.envelope().id();
+    private long previousId() {
+        return previous == null ? Envelope.NO_ID : previous.envelope().id();
     }
 
     private boolean wouldServe(CacheEntry entry) {

@@ -7,7 +7,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 
-/** The flights under way in this node, at most one per key that others may join. Thread-safe. */
+/** The flights under way on this node. Each key has at most one that other requests may join. Thread-safe. */
 public final class Flights {
     public static final int MAX_WAITERS = 100_000;
 
@@ -22,7 +22,7 @@ public final class Flights {
         this.factory = factory;
     }
 
-    /** A flight that draws a higher serial number does so after this call. */
+    /** A flight with a higher serial number than this began, or began its fetch, after this call. */
     public long lastSerial() {
         return serials.get();
     }
@@ -47,8 +47,8 @@ public final class Flights {
     }
 
     /**
-     * Puts the waiter on the key's flight. If that is a new one, the waiter is its requester and must
-     * {@link Flight#start} it.
+     * Adds the waiter to the key's flight. If the flight is new, the waiter is its requester and must {@link
+     * Flight#start} it.
      */
     public Flight joinOrCreate(FillRequest fill, Waiter waiter) {
         if (fill.reach() == FillRequest.Reach.REQUESTER) {

@@ -31,7 +31,7 @@ import java.util.concurrent.CompletionStage;
  * back in place of the new response. Any thread may run the steps.
  */
 final class Format1Pins {
-    /** Two readings of one envelope give it times that differ by the trips to Redis. */
+    /** Two reads of one envelope give it arrival times that differ by their round trips to Redis. */
     private static final long SAME_TIME_MILLIS = 100;
 
     private final Fleet fleet;
@@ -50,12 +50,12 @@ final class Format1Pins {
 
     static boolean mayApply(Fleet fleet, FillRequest fill) {
         return fleet.mayHoldFormat1()
-                && (fill.held() == null || fill.trigger() == FetchListener.Trigger.WARM)
+                && (fill.previous() == null || fill.trigger() == FetchListener.Trigger.WARM)
                 && !fill.route().isStrict()
                 && !fill.request().hasBody();
     }
 
-    /** Gives whether any pin is now in the present format. */
+    /** Completes with whether any pin is now in the present format. */
     static CompletionStage<Boolean> migrate(Fleet fleet, MemoryStore memory, FillRequest fill) {
         CompletionStage<Boolean> any = completedFuture(false);
         for (Key oldKey : Format1Keys.of(fill.route(), fill.request(), fill.key())) {
@@ -94,7 +94,7 @@ final class Format1Pins {
                         == CallerCredentials.NEVER;
     }
 
-    /** The pin is read again under the lease, which any later purge by URL voids. */
+    /** Reads the pin again once it holds the lease, since a purge by URL from then on invalidates the lease. */
     private CompletionStage<Boolean> claim(Envelope pin, long knownId) {
         Request request = fill.request();
         Key key = fill.key().with(Preferences.NONE).varying(pin.key().vary(), request.fields(), request.peer());

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class GeneralEntries {
     private GeneralEntries() {}
 
-    /** The closest that passes the test. */
+    /** The usable entry whose preferences are closest to those of the request. */
     public static @Nullable CacheEntry inMemory(
             MemoryStore memory, Route route, Key own, Fields request, String peer, Predicate<CacheEntry> isUsable) {
         for (Preferences general : own.preferences().moreGeneral()) {
@@ -42,7 +42,7 @@ public final class GeneralEntries {
         return null;
     }
 
-    /** The closest first. They may be stale, or purged. */
+    /** Those with the closest preferences first. They may be stale, or purged. */
     static CompletionStage<List<Envelope>> inFleet(Fleet fleet, Digest resource, FillRequest fill) {
         Key own = fill.key();
         CompletionStage<List<Envelope>> all = completedFuture(List.of());

@@ -4,14 +4,14 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.herdless.policy.Key;
 import java.util.Map;
 
-/** Makes the small tables in which a node notes what it has learnt of keys that have no entry. */
+/** Makes the small tables in which a node records what it knows of keys that have no entry. */
 final class KeyTable {
     private static final long MAX_BYTES = 4L * 1024 * 1024;
     private static final int OVERHEAD_BYTES = 300;
 
     private KeyTable() {}
 
-    /** Thread-safe. When it is full it keeps the keys that are met most often. */
+    /** Thread-safe. When it is full it keeps the keys that are used most often. */
     static <V> Map<Key, V> bounded() {
         return Caffeine.newBuilder()
                 .executor(Runnable::run)

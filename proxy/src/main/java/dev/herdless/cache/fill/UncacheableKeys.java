@@ -8,11 +8,11 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The keys whose last answer could not be shared. Their requests go to the origin side by side, since waiting for
- * another's fetch would only double their time. Thread-safe.
+ * The keys whose last response could not be shared. Their requests go to the origin in parallel, since waiting for
+ * another request's fetch would only double their time. Thread-safe.
  */
 public final class UncacheableKeys {
-    /** For a reason that may well be gone with the next response. */
+    /** How long a mark lasts if the next response may well be cacheable. */
     private static final long BRIEF_MILLIS = 10_000;
 
     private record Mark(Reason reason, long untilMillis) {}
@@ -24,14 +24,14 @@ public final class UncacheableKeys {
         this.clock = clock;
     }
 
-    /** Why the key's last answer was not shared, if that was not long ago. */
+    /** Why the key's last response could not be shared, if that was recent. */
     @Nullable
     public Reason reason(Key key, long nowMillis) {
         Mark mark = marks.get(key);
         return mark != null && nowMillis < mark.untilMillis ? mark.reason : null;
     }
 
-    /** @param lasting whether the next responses will most likely not be shared either */
+    /** @param lasting whether the next responses will most likely be uncacheable too */
     void mark(Key key, Reason reason, boolean lasting) {
         long now = clock.millis();
         long millis = lasting ? StoragePolicy.LASTING_MILLIS : BRIEF_MILLIS;
@@ -40,7 +40,7 @@ public final class UncacheableKeys {
         }
     }
 
-    /** Whether there was a note. */
+    /** Returns whether the key was marked. */
     boolean forget(Key key) {
         return marks.containsKey(key) && marks.remove(key) != null;
     }

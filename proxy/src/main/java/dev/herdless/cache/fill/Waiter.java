@@ -7,7 +7,7 @@ import io.netty.util.concurrent.EventExecutor;
 public interface Waiter {
     EventExecutor loop();
 
-    /** Whether a copy that is fit to serve spares the fetch that this one asked for. */
+    /** Whether this waiter is content with a usable entry that the fleet already has, instead of a fetch. */
     default boolean accepts(CacheEntry entry) {
         return true;
     }
