@@ -42,9 +42,13 @@ public record Transport(
 
     private static final int RING_ENTRIES = 1024;
 
-    /** The fastest that this machine allows, or the one that {@code -Dherdless.transport} names if it does. */
+    /** The fastest transport that this machine has, unless {@code -Dherdless.transport} names another. */
     public static Transport best() {
-        String wanted = System.getProperty("herdless.transport", "");
+        return named(System.getProperty("herdless.transport", ""));
+    }
+
+    /** The transport of this name, or NIO if this machine lacks it. An empty name selects the fastest. */
+    public static Transport named(String wanted) {
         Predicate<String> allowed = name -> wanted.isEmpty() || wanted.equals(name);
         if (allowed.test("io_uring") && IoUring.isAvailable()) {
             return new Transport(
@@ -79,16 +83,17 @@ public record Transport(
     }
 
     /**
-     * A ring of buffers would save 2%, but its standing read goes on after a connection is paused, so that each slow
-     * client could pile up megabytes.
+     * No provided-buffer ring is configured. It would save 2%, but its multishot read continues after a connection is
+     * paused, so each slow client could pile up megabytes.
      */
     private static IoUringIoHandlerConfig ringConfig() {
         return new IoUringIoHandlerConfig().setRingSize(RING_ENTRIES).setCqSize(8 * RING_ENTRIES);
     }
 
     /**
-     * Waits only so long. Netty stops an io_uring loop behind a barrier, which never lifts if a closing channel has left
-     * a poll under way; by then the loop has no work left.
+     * Shuts the loops down, and waits for at most three seconds. Netty stops an io_uring loop by waiting for all
+     * submitted operations, which never ends if a closing channel left a poll behind. By then the loop has no work
+     * left.
      */
     public static void stop(EventLoopGroup loops) {
         loops.shutdownGracefully(0, 2, SECONDS).awaitUninterruptibly(3, SECONDS);
@@ -96,5 +101,10 @@ public record Transport(
 
     public EventLoopGroup newLoops(String threadName, int threads) {
         return new MultiThreadIoEventLoopGroup(threads, new DefaultThreadFactory(threadName), handlers);
+    }
+
+    /** Like {@link #newLoops}, but the threads do not keep the JVM alive. */
+    public EventLoopGroup newDaemonLoops(String threadName, int threads) {
+        return new MultiThreadIoEventLoopGroup(threads, new DefaultThreadFactory(threadName, true), handlers);
     }
 }

@@ -2,7 +2,7 @@ package dev.herdless.loadtest.load;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.herdless.loadtest.origin.Transport;
+import dev.herdless.runtime.Transport;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.channel.Channel;
@@ -38,8 +38,11 @@ public final class LoadGenerator {
     /** The same for every port, so that the nodes of a fleet see the same URLs. */
     public static final String HOST = "api.example.com";
 
+    /** Epoll where there is one, because NIO's timers are no finer than a millisecond. */
+    private static final Transport TRANSPORT = Transport.named("epoll");
+
     // Taken in turn, so that loads which run side by side do not hold each other up.
-    private static final EventLoopGroup LOOPS = Transport.loops("generator", 4);
+    private static final EventLoopGroup LOOPS = TRANSPORT.newDaemonLoops("generator", 4);
     private static final int MAX_BODY_BYTES = 32 << 20;
 
     private final EventLoop loop = LOOPS.next();
@@ -182,7 +185,7 @@ public final class LoadGenerator {
             pool.open.add(this);
             ChannelFuture connecting = new Bootstrap()
                     .group(loop)
-                    .channel(Transport.client())
+                    .channelFactory(TRANSPORT.sockets())
                     .handler(new ChannelInitializer<>() {
                         @Override
                         protected void initChannel(Channel fresh) {

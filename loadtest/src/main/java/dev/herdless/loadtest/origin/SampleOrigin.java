@@ -9,6 +9,7 @@ import static io.netty.handler.codec.http.HttpVersion.HTTP_1_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.herdless.runtime.Transport;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
@@ -32,6 +33,9 @@ import org.jspecify.annotations.Nullable;
 
 /** An API that answers any method and path as its {@link ResponseSpec} says, always in full, on one thread. */
 public final class SampleOrigin implements AutoCloseable {
+    /** Epoll where there is one, because NIO's timers are no finer than a millisecond. */
+    private static final Transport TRANSPORT = Transport.named("epoll");
+
     /** The header with the {@link System#nanoTime} of the answer, so a client in this JVM knows a copy's true age. */
     public static final String MADE_AT = "X-Made-At";
 
@@ -39,7 +43,7 @@ public final class SampleOrigin implements AutoCloseable {
 
     private static final int MAX_REQUEST_BYTES = 1 << 20;
 
-    private final EventLoopGroup loop = Transport.loops("origin", 1);
+    private final EventLoopGroup loop = TRANSPORT.newDaemonLoops("origin", 1);
     private final long defaultDelayMillis;
     private final int port;
     private volatile FetchCounter watched = new FetchCounter("/");
@@ -48,7 +52,7 @@ public final class SampleOrigin implements AutoCloseable {
         defaultDelayMillis = defaultDelay.toMillis();
         var listener = new ServerBootstrap()
                 .group(loop)
-                .channel(Transport.server())
+                .channelFactory(TRANSPORT.listeners())
                 .childHandler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel channel) {
