@@ -3,11 +3,11 @@ package dev.herdless.origin;
 import dev.herdless.http.Fields;
 import io.netty.buffer.ByteBuf;
 
-/** One request to an origin, under way. Only its event loop may use it. Once it has ended, these do nothing. */
+/** A request to an origin that is in progress. Use it only on its event loop. After it ends, its methods do nothing. */
 public interface Call {
     /**
-     * Sends and releases a part of a streamed body or, after a 101, of the tunnel. What comes before there is a
-     * connection is held.
+     * Sends a part of a streamed request body or, after a 101, bytes of the tunnel. The call releases the buffer. Parts
+     * written before there is a connection are buffered.
      */
     void write(ByteBuf part);
 
@@ -16,12 +16,14 @@ public interface Call {
 
     void flush();
 
-    /** False while enough is waiting to be sent. {@link Receiver#writable} says when that has changed. */
+    /** False while too much is waiting to be sent. {@link Receiver#writable} is called when that changes. */
     boolean isWritable();
 
-    /** Stops or resumes reading the answer. Parts that were already read still come; the timeout does not run. */
+    /**
+     * Pauses or resumes reading the response. During a pause the timeout stops, but parts already read still arrive.
+     */
     void setReading(boolean reading);
 
-    /** Gives it up. The receiver hears nothing more. */
+    /** Abandons the call. The receiver gets no further callbacks. */
     void cancel();
 }

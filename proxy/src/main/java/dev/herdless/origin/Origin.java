@@ -4,7 +4,7 @@ import io.netty.util.concurrent.EventExecutor;
 
 /** Somewhere to send requests. */
 public interface Origin {
-    /** Who goes first when the origin is at its limit. */
+    /** The order in which queued requests are sent when the origin is at its concurrency limit. */
     enum Priority {
         CLIENT,
         REFRESH,
@@ -12,8 +12,8 @@ public interface Origin {
     }
 
     /**
-     * Starts a call. It must be made on {@code loop}, where the call and its receiver then live. The receiver hears
-     * nothing before this has returned.
+     * Starts a call. This must be called on {@code loop}, which then runs the call and all of the receiver's callbacks.
+     * No callback happens before this method returns.
      */
     Call send(OriginRequest request, Priority priority, EventExecutor loop, Receiver receiver);
 }

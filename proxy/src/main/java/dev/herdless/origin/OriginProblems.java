@@ -16,13 +16,14 @@ import javax.net.ssl.SSLException;
 public final class OriginProblems {
     public static final Problem REFUSED = new Problem(Cause.CONNECTION_REFUSED, "The origin cannot be connected to.");
     public static final Problem TERMINATED =
-            new Problem(Cause.CONNECTION_TERMINATED, "The origin closed the connection without an answer.");
+            new Problem(Cause.CONNECTION_TERMINATED, "The origin closed the connection without a response.");
     public static final Problem INCOMPLETE =
-            new Problem(Cause.HTTP_RESPONSE_INCOMPLETE, "The origin's answer was cut short.");
+            new Problem(Cause.HTTP_RESPONSE_INCOMPLETE, "The origin's response was cut short.");
     public static final Problem MALFORMED =
-            new Problem(Cause.HTTP_PROTOCOL_ERROR, "The origin's answer is not valid HTTP.");
-    public static final Problem LATE = new Problem(Cause.HTTP_RESPONSE_TIMEOUT, "The origin did not answer in time.");
-    public static final Problem BUSY =
+            new Problem(Cause.HTTP_PROTOCOL_ERROR, "The origin's response is not valid HTTP.");
+    public static final Problem TIMED_OUT =
+            new Problem(Cause.HTTP_RESPONSE_TIMEOUT, "The origin did not respond in time.");
+    public static final Problem OVERLOADED =
             new Problem(Cause.CONNECTION_LIMIT_REACHED, "Too many requests are waiting for the origin.").retryAfter(1);
     public static final Problem BACKING_OFF =
             new Problem(Cause.DESTINATION_UNAVAILABLE, "The origin is failing, and is being given time to recover.");
@@ -33,7 +34,7 @@ public final class OriginProblems {
 
     private OriginProblems() {}
 
-    public static Problem ofDialing(Throwable failure) {
+    public static Problem ofConnecting(Throwable failure) {
         if (involves(failure, UnknownHostException.class)) {
             return involves(failure, DnsNameResolverTimeoutException.class)
                     ? new Problem(Cause.DNS_TIMEOUT, "Looking up the origin's name took too long.")
@@ -48,7 +49,7 @@ public final class OriginProblems {
         return involves(failure, SSLException.class) ? TLS_FAILED : REFUSED;
     }
 
-    /** For the log, which unlike a client may learn addresses. */
+    /** Describes a failure to connect, for the log. It may contain addresses, so it must not be sent to clients. */
     public static String describe(Throwable failure) {
         Throwable root = causes(failure).reduce(failure, (outer, inner) -> inner);
         if (root instanceof NotSslRecordException) {
@@ -56,14 +57,14 @@ public final class OriginProblems {
         }
         if (involves(failure, UnknownHostException.class)) {
             return involves(failure, DnsNameResolverTimeoutException.class)
-                    ? "no name server answered"
+                    ? "no name server responded"
                     : "its name has no address";
         }
         String message = Objects.toString(root.getMessage(), root.getClass().getSimpleName());
         if (involves(failure, CertificateException.class)) {
             return "its certificate is not trusted (" + message + "); check the name and the ca setting";
         }
-        // Netty's native transports begin with the system call and its error number.
+        // Strip the system call and error number that Netty's native transports put first.
         return message.replaceFirst("^[\\w ]+\\(\\.\\.\\) failed[^:]*: ", "");
     }
 

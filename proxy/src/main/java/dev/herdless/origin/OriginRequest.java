@@ -5,15 +5,16 @@ import dev.herdless.http.Fields;
 import io.netty.handler.codec.http.HttpMethod;
 
 /**
- * What goes to an origin. The origin adds the framing: {@code Content-Length} for a {@code body}, and chunks for a
- * streamed body of unknown length.
+ * A request to send to an origin. The framing is added when it is written: {@code Content-Length} if the length is
+ * known, and chunked coding otherwise.
  *
- * @param target to be sent byte for byte
- * @param fields end-to-end ones, the origin's to change from here on. {@code Host} is the client's. With
- *     {@code Upgrade} among them, the request asks for that upgrade
- * @param body if the whole of it is at hand; else {@link Body#EMPTY}
- * @param streamedLength of a body that comes by {@link Call#write} instead: 0 for none, or {@code Request.UNKNOWN_LENGTH}
- * @param repeatable whether it does no harm if the origin gets it twice
+ * @param target sent byte for byte
+ * @param fields the end-to-end fields, which the {@link Origin} may change from here on. {@code Host} is the client's.
+ *     If {@code Upgrade} is present, the request asks for that upgrade
+ * @param body the body if it is already buffered in full; otherwise {@link Body#EMPTY}
+ * @param streamedLength the length of a body that is passed to {@link Call#write} instead: 0 if there is none, or
+ *     {@code Request.UNKNOWN_LENGTH}
+ * @param repeatable whether it is safe for the origin to get the request twice
  */
 public record OriginRequest(
         HttpMethod method, String target, Fields fields, Body body, long streamedLength, boolean repeatable) {}

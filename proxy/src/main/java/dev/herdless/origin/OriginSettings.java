@@ -7,10 +7,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * @param timeout to the response's head, and between parts of its body
+ * The settings of one origin.
+ *
+ * @param timeout the longest wait for the response head, and between parts of the body
  * @param maxConcurrency for the whole fleet; null for {@link #DEFAULT_CONCURRENCY_PER_NODE}
- * @param preserveHost null for the default of each server's scheme
- * @param ca PEM certificates to trust; null for the JVM's trust store
+ * @param preserveHost null to decide by each server's scheme, see {@link #preservesHostFor}
+ * @param ca a file of PEM certificates to trust; null for the JVM's trust store
  */
 public record OriginSettings(
         String name,
@@ -39,7 +41,7 @@ public record OriginSettings(
 
     public record HealthCheck(String path, Duration every) {}
 
-    /** @throws IllegalArgumentException if the {@code ca} file is of no use */
+    /** @throws IllegalArgumentException if the {@code ca} file is unreadable or has no certificates */
     public void check() {
         if (ca != null) {
             OriginTls.of(this);
@@ -47,8 +49,9 @@ public record OriginSettings(
     }
 
     /**
-     * Whether the server is sent the client's {@code Host}. One on plain HTTP is most likely one's own application, which
-     * builds links and checks logins by it. One on HTTPS is most likely a hosted service, which is found by its own name.
+     * Whether the server is sent the client's {@code Host}. By default a plain HTTP server is, because it is most
+     * likely the operator's own application, which builds links and checks logins by that field. An HTTPS server is
+     * not, because it is most likely a hosted service that routes by its own name.
      */
     public boolean preservesHostFor(Server server) {
         return preserveHost != null ? preserveHost : !server.secure();

@@ -22,7 +22,7 @@ import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLParameters;
 import org.jspecify.annotations.Nullable;
 
-/** Whose certificates an origin's servers may show. No TLS library is loaded for an origin of plain servers. */
+/** The TLS client context of an origin. If all of its servers use plain HTTP, no TLS library is loaded. */
 public final class OriginTls {
     private static final Pattern SINGLE_LABEL = Pattern.compile("\\p{Alnum}([\\p{Alnum}-]{0,61}\\p{Alnum})?");
 
@@ -34,7 +34,7 @@ public final class OriginTls {
         this.context = context;
     }
 
-    /** @throws IllegalArgumentException if the {@code ca} file is of no use */
+    /** @throws IllegalArgumentException if the {@code ca} file is unreadable or has no certificates */
     public static OriginTls of(OriginSettings settings) {
         Path ca = settings.ca();
         try {
@@ -50,15 +50,15 @@ public final class OriginTls {
         }
     }
 
-    public boolean sameAs(OriginTls other) {
+    public boolean trustsSameAuthorities(OriginTls other) {
         return authorities.equals(other.authorities);
     }
 
-    /** It sends the server's name (SNI), and accepts only a certificate for that name. */
+    /** The handler sends the server's name by SNI, and accepts only a certificate for that name. */
     public SslHandler newHandler(ByteBufAllocator allocator, OriginSettings.Server server) {
         SslHandler tls = requireNonNull(context).newHandler(allocator, server.host(), server.port());
         if (SINGLE_LABEL.matcher(server.host()).matches()) {
-            // Left to themselves, the engines send no name that lacks a dot, such as that of a Compose service.
+            // By default the TLS engines omit SNI for a name without a dot, such as a Docker Compose service.
             SSLParameters parameters = tls.engine().getSSLParameters();
             parameters.setServerNames(List.of(new SNIHostName(server.host())));
             tls.engine().setSSLParameters(parameters);
@@ -67,7 +67,7 @@ public final class OriginTls {
     }
 
     private static List<X509Certificate> read(Path ca) throws IOException, CertificateException {
-        // The factory knows no byte-order mark.
+        // CertificateFactory does not accept a byte-order mark.
         byte[] pem =
                 new String(Files.readAllBytes(ca), UTF_8).replace("\ufeff", "").getBytes(UTF_8);
         List<X509Certificate> certificates =

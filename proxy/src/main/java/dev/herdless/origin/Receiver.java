@@ -5,29 +5,32 @@ import dev.herdless.http.Problem;
 import dev.herdless.http.ResponseHead;
 import io.netty.buffer.ByteBuf;
 
-/** Hears an origin's answer: any interim heads, one head, parts, and then either {@code end} or {@code failed}. */
+/**
+ * Receives an origin's response: any interim heads, the final head, the parts of the body, and then {@link #end}.
+ * {@link #failed} may end that sequence at any point.
+ */
 public interface Receiver {
     /** A 1xx other than 101. */
     void interim(ResponseHead head);
 
     /**
-     * Its hop-by-hop fields are gone, and it is the receiver's to change. A 101 keeps {@code Upgrade}, and the parts
-     * after it are the tunnel's bytes.
+     * The final head, without hop-by-hop fields. The receiver may change it. A 101 keeps its {@code Upgrade} field, and
+     * the parts that follow it are the bytes of the tunnel.
      */
     void head(ResponseHead head);
 
-    /** The receiver releases it. */
+    /** A part of the body, which the receiver must release. */
     void part(ByteBuf part);
 
-    /** No more has arrived for now. */
+    /** Everything that has arrived so far has been passed on, so this is the time to flush it. */
     void flush();
 
-    /** The body is whole. */
+    /** The body is complete. */
     void end(Fields trailers);
 
-    /** There is no answer or, after {@link #head}, no whole one. */
+    /** No response arrived or, if {@link #head} was called, the response is incomplete. */
     void failed(Problem problem);
 
-    /** The call takes more of the request's body. */
+    /** The call can take more of the request body, after {@link Call#isWritable} returned false. */
     void writable();
 }

@@ -1,4 +1,7 @@
-/** Connections to origins, balancing and limits. Knows nothing of what is cached. */
+/**
+ * How the cache talks to an origin: the interfaces, the settings and the errors. The implementation starts in
+ * {@code origin.upstream}. Knows nothing of what is cached.
+ */
 @NullMarked
 package dev.herdless.origin;
 

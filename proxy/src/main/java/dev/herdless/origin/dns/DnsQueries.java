@@ -49,7 +49,7 @@ public final class DnsQueries implements DnsQueryLifecycleObserverFactory {
         return failed.contains(query);
     }
 
-    /** Also true if none could be sent. */
+    /** Also true if no query could be sent at all. */
     boolean anyFailed() {
         return !failed.isEmpty() || (succeeded.isEmpty() && denied.isEmpty());
     }

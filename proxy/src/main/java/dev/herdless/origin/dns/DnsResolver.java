@@ -12,12 +12,12 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /**
- * Looks names up without blocking, by the hosts file and then by the name servers and search domains of the machine.
+ * Resolves names without blocking: first from the hosts file, then with the machine's name servers and search domains.
  *
- * @param adjustment of those sources
+ * @param customizer changes the configuration of each Netty resolver, for example to use other name servers
  */
-public record DnsResolver(Transport transport, Consumer<DnsNameResolverBuilder> adjustment) {
-    /** Each lookup has a resolver of its own, so it meets no cache, reads the hosts file anew and has a new port. */
+public record DnsResolver(Transport transport, Consumer<DnsNameResolverBuilder> customizer) {
+    /** Each lookup gets a new Netty resolver, so it has no cache, rereads the hosts file and uses a new source port. */
     public Future<List<InetAddress>> lookUp(String host, Duration queryTimeout, DnsQueries queries, EventLoop loop) {
         try {
             DnsNameResolverBuilder builder = new DnsNameResolverBuilder(loop)
@@ -27,7 +27,7 @@ public record DnsResolver(Transport transport, Consumer<DnsNameResolverBuilder> 
                     .dnsQueryLifecycleObserverFactory(queries)
                     .completeOncePreferredResolved(false)
                     .queryTimeoutMillis(queryTimeout.toMillis());
-            adjustment.accept(builder);
+            customizer.accept(builder);
             DnsNameResolver resolver = builder.build();
             return resolver.resolveAll(host).addListener(done -> resolver.close());
         } catch (RuntimeException noSocket) {

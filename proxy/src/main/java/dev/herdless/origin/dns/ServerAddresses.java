@@ -13,15 +13,18 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where one server's name leads. While it is in use it is looked up again in the background, whatever its TTL says,
- * and the last addresses serve while name servers fail (see {@link Resolution}). All loops share it.
+ * The IP addresses of one origin server. Shared by all event loops.
+ *
+ * <p>While the server is in use, its name is looked up again every few seconds, whatever the TTL. The lookup runs in
+ * the background and connections use the previous addresses meanwhile. Those also stay in use while name servers fail:
+ * see {@link Resolution}.
  */
 public final class ServerAddresses {
     public static final long REFRESH_MILLIS = 5_000;
     private static final long REFRESH_AFTER_FAILURE_MILLIS = 250;
 
-    /** Addresses that have lain unused for this long may be someone else's, so a connection waits for the lookup. */
-    private static final long TRUSTED_MILLIS = 30_000;
+    /** Addresses not looked up for this long may belong to another host by now, so a connection waits for a lookup. */
+    private static final long MAX_AGE_MILLIS = 30_000;
 
     private final String host;
     private final Duration queryTimeout;
@@ -41,36 +44,36 @@ public final class ServerAddresses {
         this.known = new Resolution(withoutLookup(host), Set.of());
         this.fixed = !known.addresses().isEmpty();
         this.lookup = CompletableFuture.completedFuture(known.addresses());
-        this.lookedUpMillis = clock.millis() - TRUSTED_MILLIS;
+        this.lookedUpMillis = clock.millis() - MAX_AGE_MILLIS;
     }
 
-    /** All of them, beginning with the one that worked last. It may complete on another loop. */
-    public CompletableFuture<List<InetAddress>> toTry(EventLoop loop) {
+    /** All addresses, starting with the one that worked last. The future may complete on another event loop. */
+    public CompletableFuture<List<InetAddress>> inConnectOrder(EventLoop loop) {
         long nowMillis = clock.millis();
-        // Read before the addresses, which a lookup writes first, so that old ones are never taken for recent.
-        boolean recent = nowMillis - lookedUpMillis < TRUSTED_MILLIS;
+        // Read the time before the addresses. A lookup writes them in the other order, so old ones never seem recent.
+        boolean recent = nowMillis - lookedUpMillis < MAX_AGE_MILLIS;
         List<InetAddress> last = known.addresses();
-        boolean trusted = fixed || (recent && !last.isEmpty());
+        boolean usable = fixed || (recent && !last.isEmpty());
         refreshIfOlder(last.isEmpty() ? 0 : REFRESH_MILLIS, nowMillis, loop);
         InetAddress first = lastReached;
-        return (trusted ? CompletableFuture.completedFuture(last) : lookup)
+        return (usable ? CompletableFuture.completedFuture(last) : lookup)
                 .thenApply(all -> all.stream()
                         .sorted(Comparator.comparing(address -> !address.equals(first)))
                         .toList());
     }
 
-    /** Whether a connection to this address still leads to the server. */
-    public boolean stillInclude(InetAddress address, long nowMillis, EventLoop loop) {
+    /** Whether the name still has this address, so that a pooled connection to it may be reused. */
+    public boolean stillContains(InetAddress address, long nowMillis, EventLoop loop) {
         refreshIfOlder(REFRESH_MILLIS, nowMillis, loop);
         return fixed || known.addresses().contains(address);
     }
 
-    public void reached(InetAddress address) {
+    public void onReached(InetAddress address) {
         lastReached = address;
     }
 
-    /** The server may have come back at another address. */
-    public void noneReached(EventLoop loop) {
+    /** Looks the name up again early, because the server may have restarted at another address. */
+    public void onAllUnreachable(EventLoop loop) {
         refreshIfOlder(REFRESH_AFTER_FAILURE_MILLIS, clock.millis(), loop);
     }
 
@@ -87,13 +90,13 @@ public final class ServerAddresses {
         CompletableFuture<List<InetAddress>> result = new CompletableFuture<>();
         lookup = result;
         DnsQueries queries = new DnsQueries();
-        Future<List<InetAddress>> answer = resolver.lookUp(host, queryTimeout, queries, loop);
-        answer.addListener(done -> {
-            Resolution updated = known.updatedBy(answer.isSuccess() ? answer.getNow() : List.of(), queries);
+        Future<List<InetAddress>> response = resolver.lookUp(host, queryTimeout, queries, loop);
+        response.addListener(done -> {
+            Resolution updated = known.updatedBy(response.isSuccess() ? response.getNow() : List.of(), queries);
             known = updated;
             lookedUpMillis = clock.millis();
             if (updated.addresses().isEmpty()) {
-                result.completeExceptionally(answer.cause());
+                result.completeExceptionally(response.cause());
             } else {
                 result.complete(updated.addresses());
             }

@@ -8,50 +8,50 @@ import java.util.HashSet;
 import java.util.Set;
 
 /**
- * The requests that one server has failed since it last gave a good answer.
+ * The requests that one server has failed since its last good response. Guarded by the lock of {@link ServerHealth}.
  *
  * <p>A proxy cannot tell a failing server from one broken endpoint, or from one caller who is being rate limited. So
- * even a long run speaks only against requests like those in it: the same caller, on the same endpoint.
+ * even a long streak holds back only requests like those that failed: from the same caller to the same endpoint.
  */
 public final class FailureStreak {
-    public static final int SUSPICIOUS_LENGTH = 5;
-    public static final int CONVINCING_TARGETS = 32;
+    public static final int FAILURES_TO_SUSPECT = 5;
+    public static final int TARGETS_TO_BACK_OFF = 32;
 
-    private static final int MAX_KINDS = 16_384;
+    private static final int MAX_SIGNATURES = 16_384;
     private static final long CALLER_FIELDS =
             FieldKind.CREDENTIAL.bit() | Header.mask(Header.HOST, Header.X_FORWARDED_FOR);
 
     private final Set<Integer> targets = new HashSet<>();
-    private final Set<Integer> kinds = new HashSet<>();
+    private final Set<Integer> signatures = new HashSet<>();
     private long length;
 
     void add(OriginRequest request) {
         length++;
-        if (!isConvincing()) {
+        if (!isWidespread()) {
             targets.add(request.target().hashCode());
         }
-        if (kinds.size() == MAX_KINDS) {
-            kinds.clear();
+        if (signatures.size() == MAX_SIGNATURES) {
+            signatures.clear();
         }
-        kinds.add(kind(request));
+        signatures.add(signature(request));
     }
 
-    /** Long enough to prefer another server, which harms nobody. */
-    boolean isSuspicious() {
-        return length >= SUSPICIOUS_LENGTH;
+    /** Whether the streak is long enough to prefer another server. That harms nobody, so a few failures suffice. */
+    boolean isLong() {
+        return length >= FAILURES_TO_SUSPECT;
     }
 
-    /** Wide enough to hold requests back. */
-    boolean isConvincing() {
-        return targets.size() == CONVINCING_TARGETS;
+    /** Whether so many different URLs have failed that requests may be rejected without being sent. */
+    boolean isWidespread() {
+        return targets.size() == TARGETS_TO_BACK_OFF;
     }
 
-    boolean speaksAgainst(OriginRequest request) {
-        return isConvincing() && kinds.contains(kind(request));
+    boolean shouldReject(OriginRequest request) {
+        return isWidespread() && signatures.contains(signature(request));
     }
 
-    /** A hash of the caller and the endpoint. A path segment with a digit in it is taken for an item's id. */
-    private static int kind(OriginRequest request) {
+    /** A hash of the caller and the endpoint. Path segments that contain a digit are taken for ids, and hash alike. */
+    private static int signature(OriginRequest request) {
         int hash = request.method().hashCode();
         for (String segment : Syntax.before(request.target(), '?').split("/", -1)) {
             hash = 31 * hash + (segment.chars().anyMatch(Character::isDigit) ? 1 : segment.hashCode());

@@ -19,8 +19,8 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Asks one server for its health path, again and again. It does so as the client of an origin of its own, so that
- * checks take no place, wait in no queue and go to no other server.
+ * Requests one server's health path at an interval, and reports each result to its {@link ServerHealth}. A status below
+ * 400 passes. Everything but {@link #start} and {@link #stop} runs on one event loop.
  */
 public final class HealthChecker implements Receiver {
     private final Origin server;
@@ -29,7 +29,7 @@ public final class HealthChecker implements Receiver {
     private final Duration every;
     private final EventExecutor loop;
     private @Nullable Call call;
-    private boolean awaitingVerdict;
+    private boolean awaitingResult;
     private volatile boolean stopped;
 
     /** @param server an origin that consists of the checked server alone */
@@ -52,13 +52,13 @@ public final class HealthChecker implements Receiver {
 
     @Override
     public void head(ResponseHead head) {
-        health.connected();
-        judge(head.status() < 400 ? null : "status " + head.status());
+        health.onConnected();
+        report(head.status() < 400 ? null : "status " + head.status());
     }
 
     @Override
     public void failed(Problem problem) {
-        judge(problem.detail());
+        report(problem.detail());
     }
 
     @Override
@@ -83,24 +83,24 @@ public final class HealthChecker implements Receiver {
             call.cancel();
         }
         if (!stopped) {
-            awaitingVerdict = true;
+            awaitingResult = true;
             call = server.send(request, Origin.Priority.CLIENT, loop, this);
         }
     }
 
-    private void judge(@Nullable String failure) {
-        if (!awaitingVerdict) {
+    private void report(@Nullable String failure) {
+        if (!awaitingResult) {
             return;
         }
-        awaitingVerdict = false;
+        awaitingResult = false;
         loop.schedule(this::check, every.toMillis(), MILLISECONDS);
         if (stopped) {
             return;
         }
         if (failure == null) {
-            health.passedCheck();
+            health.onCheckPassed();
         } else {
-            health.failedCheck(failure);
+            health.onCheckFailed(failure);
         }
     }
 }

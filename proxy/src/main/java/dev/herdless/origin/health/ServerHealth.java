@@ -9,24 +9,33 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 
 /**
- * What calls and checks have shown of one server. All loops share it, and take its lock only while it is in trouble.
+ * The health of one origin server, as shown by requests and health checks. All event loops share it, and take its lock
+ * only while the server has failures.
  *
- * <p>Preferring another server harms nobody, so little evidence is enough for that. Refusing a request takes much
- * more, and even then one goes through now and then as a probe. One good answer ends it all.
+ * <p>It has two effects. First, load balancing prefers the servers in the best {@link State}. That harms nobody, so a
+ * few failures are enough. Second, when there is no better server, {@link #rejection} acts as a circuit breaker and
+ * fails a request without sending it. That takes much more evidence: see {@link FailureStreak}.
+ *
+ * <p>In both cases one request is let through every {@link #PROBE_MILLIS} as a <em>probe</em>, to find out whether the
+ * server has recovered. One good response clears all failures of requests. A failed health check is cleared only by a
+ * check that passes.
  */
 public final class ServerHealth {
     public static final long PROBE_MILLIS = 500;
     static final long MAX_RETRY_AFTER_MILLIS = 5_000;
-    public static final int CONVINCING_DIAL_FAILURES = 5;
+    public static final int CONNECT_FAILURES_TO_BACK_OFF = 5;
 
-    /** A server that comes and goes is logged no more often than this. */
+    /** A flapping server is logged as down no more often than this. */
     private static final long LOG_MILLIS = 10_000;
 
     /** From best to worst. */
-    public enum Standing {
+    public enum State {
         GOOD,
+        /** Several requests in a row have failed. */
         SUSPECT,
+        /** Requests for many different URLs have failed in a row, or the last health check failed. */
         FAILING,
+        /** The last attempt to connect failed, at the DNS lookup, the connection or the TLS handshake. */
         UNREACHABLE
     }
 
@@ -34,12 +43,12 @@ public final class ServerHealth {
     private final Clock clock;
     private final Logger log;
 
-    private volatile Standing standing = Standing.GOOD;
-    private volatile @Nullable FailureStreak errors;
-    private volatile @Nullable Problem dialProblem;
+    private volatile State state = State.GOOD;
+    private volatile @Nullable FailureStreak streak;
+    private volatile @Nullable Problem connectProblem;
     private volatile boolean failsCheck;
     private volatile long nextProbeMillis;
-    private long dialFailures;
+    private long connectFailures;
     private boolean loggedDown;
     private long nextLogMillis;
 
@@ -51,65 +60,68 @@ public final class ServerHealth {
         this.nextProbeMillis = nextLogMillis;
     }
 
-    public Standing standing() {
-        return standing;
+    public State state() {
+        return state;
     }
 
     public boolean isAvoided() {
-        return standing != Standing.GOOD;
+        return state != State.GOOD;
     }
 
     public boolean isDown() {
-        return standing.compareTo(Standing.FAILING) >= 0;
+        return state.compareTo(State.FAILING) >= 0;
     }
 
-    /** Whether this server is avoided and wants the next request, to show that it has recovered. */
+    /** Claims the next probe. True if the server is being avoided and the caller should send it a request anyway. */
     public boolean takeProbe() {
         return isAvoided() && !failsCheck && clock.millis() >= nextProbeMillis && waitForProbeMillis() == 0;
     }
 
-    /** Why the request is not to be sent; null if it is, be it as a probe. */
-    public @Nullable Problem refusal(OriginRequest request) {
-        return isAvoided() ? refusalUnlessProbe(request) : null;
+    /** The error to return instead of sending the request, or null if it may be sent, perhaps as a probe. */
+    public @Nullable Problem rejection(OriginRequest request) {
+        return isAvoided() ? rejectionUnlessProbe(request) : null;
     }
 
-    public void connected() {
-        if (dialProblem != null) {
+    public void onConnected() {
+        if (connectProblem != null) {
             recover(false);
         }
     }
 
-    public synchronized void unreachable(Problem problem, Throwable cause) {
-        dialProblem = problem;
-        dialFailures++;
-        worsen(PROBE_MILLIS, OriginProblems.describe(cause));
+    public synchronized void onConnectFailure(Problem problem, Throwable cause) {
+        connectProblem = problem;
+        connectFailures++;
+        recordFailure(PROBE_MILLIS, OriginProblems.describe(cause));
     }
 
-    /** A 500 is one request's failure: the server is there, and it has run the request. */
-    public void answered(OriginRequest request, ResponseHead head) {
+    /** A 500 does not count against the server, because it shows that the server is up and ran the request. */
+    public void onResponse(OriginRequest request, ResponseHead head) {
         if (head.isOriginError() && head.status() != 500) {
-            long askedMillis = head.retryAfterSeconds(clock.wallMillis()) * 1000;
-            failed(request, Math.max(PROBE_MILLIS, Math.min(askedMillis, MAX_RETRY_AFTER_MILLIS)), "" + head.status());
-        } else if (errors != null || dialProblem != null) {
+            long retryAfterMillis = head.retryAfterSeconds(clock.wallMillis()) * 1000;
+            onRequestFailed(
+                    request,
+                    Math.max(PROBE_MILLIS, Math.min(retryAfterMillis, MAX_RETRY_AFTER_MILLIS)),
+                    "" + head.status());
+        } else if (streak != null || connectProblem != null) {
             recover(true);
         }
     }
 
-    public void gaveNoAnswer(OriginRequest request) {
-        failed(request, PROBE_MILLIS, "no answer");
+    public void onNoResponse(OriginRequest request) {
+        onRequestFailed(request, PROBE_MILLIS, "no response");
     }
 
-    synchronized void passedCheck() {
+    synchronized void onCheckPassed() {
         failsCheck = false;
         recover(false);
     }
 
-    synchronized void failedCheck(String outcome) {
+    synchronized void onCheckFailed(String outcome) {
         failsCheck = true;
-        worsen(0, "its health check failed: " + outcome);
+        recordFailure(0, "its health check failed: " + outcome);
     }
 
-    /** 0 makes the caller the probe. */
+    /** Returns the time until the next probe is due. If that is 0, the caller has claimed the probe. */
     private synchronized long waitForProbeMillis() {
         long nowMillis = clock.millis();
         if (nowMillis < nextProbeMillis) {
@@ -119,35 +131,38 @@ public final class ServerHealth {
         return 0;
     }
 
-    private synchronized @Nullable Problem refusalUnlessProbe(OriginRequest request) {
+    private synchronized @Nullable Problem rejectionUnlessProbe(OriginRequest request) {
         long waitSeconds = (waitForProbeMillis() + 999) / 1000;
         if (waitSeconds == 0) {
             return null;
         }
-        Problem problem = dialProblem;
+        Problem problem = connectProblem;
         if (problem != null) {
             // A refused connection costs the server nothing and the client no time, so it is always worth a try.
-            boolean backOff = dialFailures >= CONVINCING_DIAL_FAILURES && !problem.equals(OriginProblems.REFUSED);
+            boolean backOff =
+                    connectFailures >= CONNECT_FAILURES_TO_BACK_OFF && !problem.equals(OriginProblems.REFUSED);
             return backOff ? problem.retryAfter(waitSeconds) : null;
         }
-        FailureStreak run = errors;
-        return run != null && run.speaksAgainst(request) ? OriginProblems.BACKING_OFF.retryAfter(waitSeconds) : null;
+        FailureStreak current = streak;
+        return current != null && current.shouldReject(request)
+                ? OriginProblems.BACKING_OFF.retryAfter(waitSeconds)
+                : null;
     }
 
-    private synchronized void failed(OriginRequest request, long pauseMillis, String outcome) {
-        FailureStreak known = errors;
-        FailureStreak run = known == null ? new FailureStreak() : known;
-        run.add(request);
-        errors = run;
-        worsen(pauseMillis, "requests for many URLs failed in a row, the last with " + outcome);
+    private synchronized void onRequestFailed(OriginRequest request, long pauseMillis, String outcome) {
+        FailureStreak known = streak;
+        FailureStreak current = known == null ? new FailureStreak() : known;
+        current.add(request);
+        streak = current;
+        recordFailure(pauseMillis, "requests for many URLs failed in a row, the last with " + outcome);
     }
 
-    private void worsen(long pauseMillis, String reason) {
+    private void recordFailure(long pauseMillis, String reason) {
         long nowMillis = clock.millis();
         if (pauseMillis > 0) {
             nextProbeMillis = nowMillis + pauseMillis;
         }
-        standing = judge();
+        state = computeState();
         if (isDown() && !loggedDown && nowMillis >= nextLogMillis) {
             loggedDown = true;
             nextLogMillis = nowMillis + LOG_MILLIS;
@@ -155,27 +170,27 @@ public final class ServerHealth {
         }
     }
 
-    private synchronized void recover(boolean answeredWell) {
-        dialProblem = null;
-        dialFailures = 0;
-        if (answeredWell) {
-            errors = null;
+    private synchronized void recover(boolean gotGoodResponse) {
+        connectProblem = null;
+        connectFailures = 0;
+        if (gotGoodResponse) {
+            streak = null;
         }
-        standing = judge();
+        state = computeState();
         if (loggedDown && !isDown()) {
             loggedDown = false;
             log.info("Origin {} is back", label);
         }
     }
 
-    private Standing judge() {
-        FailureStreak run = errors;
-        if (dialProblem != null) {
-            return Standing.UNREACHABLE;
+    private State computeState() {
+        FailureStreak current = streak;
+        if (connectProblem != null) {
+            return State.UNREACHABLE;
         }
-        if (failsCheck || (run != null && run.isConvincing())) {
-            return Standing.FAILING;
+        if (failsCheck || (current != null && current.isWidespread())) {
+            return State.FAILING;
         }
-        return run != null && run.isSuspicious() ? Standing.SUSPECT : Standing.GOOD;
+        return current != null && current.isLong() ? State.SUSPECT : State.GOOD;
     }
 }

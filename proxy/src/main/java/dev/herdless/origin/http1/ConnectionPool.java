@@ -12,41 +12,44 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One event loop's connections to one server, and that loop's alone. One sweep watches the time for all of them, so
- * that no request needs a timer.
+ * The connections from one event loop to one server. Only that loop uses the pool, so it needs no lock.
+ *
+ * <p>A periodic sweep closes idle connections and lets each active call check its timeout. That saves scheduling and
+ * cancelling a timer for every request.
  */
 public final class ConnectionPool {
     public static final long IDLE_MILLIS = 30_000;
 
-    /** Servers close idle connections after a second or more, so one that is younger is not about to be closed. */
-    public static final long SURELY_OPEN_MILLIS = 500;
+    /** Servers wait a second or more before they close an idle connection, so one idle for less is safe to use. */
+    public static final long SAFE_IDLE_MILLIS = 500;
 
     public static final long SWEEP_MILLIS = 100;
 
     private final EventLoop loop;
-    private final OriginConnector dialer;
+    private final OriginConnector connector;
     private final Clock clock;
     private final Set<OriginConnection> open = new HashSet<>();
     private final ArrayDeque<OriginConnection> idle = new ArrayDeque<>();
     private boolean sweeping;
     private volatile boolean retired;
 
-    public ConnectionPool(EventLoop loop, OriginConnector dialer, Clock clock) {
+    public ConnectionPool(EventLoop loop, OriginConnector connector, Clock clock) {
         this.loop = loop;
-        this.dialer = dialer;
+        this.connector = connector;
         this.clock = clock;
     }
 
     /**
-     * The idle connection that was used last, if there is a fit one.
+     * Takes the most recently used idle connection, or returns null if none is usable.
      *
-     * @param canResend whether the request can be sent again, should the server be closing that connection just now
+     * @param canResend whether the request can be retried if the server turns out to be closing the connection. If not,
+     *     only a connection that was in use a moment ago will do
      */
     public @Nullable OriginConnection take(boolean canResend, long nowMillis) {
         for (OriginConnection connection = idle.pollLast(); connection != null; connection = idle.pollLast()) {
-            if (!connection.isOpen() || !dialer.addresses().stillInclude(connection.address(), nowMillis, loop)) {
+            if (!connection.isOpen() || !connector.addresses().stillContains(connection.address(), nowMillis, loop)) {
                 connection.close();
-            } else if (connection.idleMillis(nowMillis) < (canResend ? IDLE_MILLIS : SURELY_OPEN_MILLIS)) {
+            } else if (connection.idleMillis(nowMillis) < (canResend ? IDLE_MILLIS : SAFE_IDLE_MILLIS)) {
                 return connection;
             } else {
                 connection.close();
@@ -56,8 +59,8 @@ public final class ConnectionPool {
         return null;
     }
 
-    public Future<OriginConnection> dial() {
-        return dialer.dial(this, loop);
+    public Future<OriginConnection> connect() {
+        return connector.connect(this, loop);
     }
 
     public void put(OriginConnection connection) {
@@ -96,6 +99,6 @@ public final class ConnectionPool {
             }
             return !connection.isOpen();
         });
-        List.copyOf(open).forEach(connection -> connection.checkTime(nowMillis));
+        List.copyOf(open).forEach(connection -> connection.tick(nowMillis));
     }
 }

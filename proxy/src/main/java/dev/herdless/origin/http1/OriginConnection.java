@@ -21,7 +21,14 @@ import io.netty.util.ReferenceCountUtil;
 import java.net.InetAddress;
 import org.jspecify.annotations.Nullable;
 
-/** One connection to a server. It tells its present call what arrives, and decides whether it can carry another. */
+/**
+ * One HTTP/1.1 connection to an origin server. It carries one call at a time, passes the decoded response to that call,
+ * and then returns to its pool or closes.
+ *
+ * <p>A connection is reused only when it is certain that both sides agree where the last exchange ended. Otherwise
+ * leftover bytes could be read as the response to another client's request. So the request must have been sent in full,
+ * the response must allow keep-alive, and any byte that arrives between calls closes the connection.
+ */
 public final class OriginConnection extends ChannelInboundHandlerAdapter {
     /** The call that is using the connection. It is told what arrives, on the connection's event loop. */
     public interface Listener {
@@ -57,8 +64,8 @@ public final class OriginConnection extends ChannelInboundHandlerAdapter {
         AWAITING_HEAD,
         IN_BODY,
         IN_TUNNEL,
-        /** The answer is whole. The connection is pooled once this read has shown that nothing follows it. */
-        ANSWERED
+        /** The response is complete. The connection is pooled at the end of this read, if no more bytes follow. */
+        RESPONSE_COMPLETE
     }
 
     private final Channel channel;
@@ -66,7 +73,7 @@ public final class OriginConnection extends ChannelInboundHandlerAdapter {
     private final ConnectionPool pool;
     private ResponseDecoder decoder = new ResponseDecoder();
     private State state = State.IDLE;
-    private @Nullable Listener call;
+    private @Nullable Listener listener;
     private boolean keepAlive;
     private boolean closing;
     private boolean awaitingCloseNotify;
@@ -103,7 +110,7 @@ public final class OriginConnection extends ChannelInboundHandlerAdapter {
     }
 
     public void begin(Listener next, boolean headOnly) {
-        call = next;
+        listener = next;
         state = State.AWAITING_HEAD;
         decoder.expect(headOnly ? Expected.HEAD_ONLY : Expected.WHOLE_RESPONSE);
     }
@@ -112,30 +119,30 @@ public final class OriginConnection extends ChannelInboundHandlerAdapter {
         channel.config().setAutoRead(reading);
     }
 
-    /** Its call hears nothing more. */
+    /** Closes the connection without telling its listener. */
     public void close() {
         detach();
         closeChannel();
     }
 
-    void checkTime(long nowMillis) {
-        if (call != null) {
-            call.onTick(nowMillis);
+    void tick(long nowMillis) {
+        if (listener != null) {
+            listener.onTick(nowMillis);
         }
     }
 
     @Override
     public void channelRead(ChannelHandlerContext context, Object message) {
-        Listener current = call;
+        Listener current = listener;
         if (current == null) {
-            // Bytes that answer no request would be taken for the start of the next answer.
+            // Unsolicited bytes would be mistaken for the start of the next response.
             ReferenceCountUtil.release(message);
             close();
         } else if (message instanceof ByteBuf tunnelled) {
             current.onPart(tunnelled);
         } else if (((HttpObject) message).decoderResult().isFailure()) {
             ReferenceCountUtil.release(message);
-            broke(ReadProblems.ofDecoding(((HttpObject) message).decoderResult().cause()));
+            fail(ReadProblems.ofDecoding(((HttpObject) message).decoderResult().cause()));
         } else if (message instanceof HttpResponse response) {
             readHead(response, current);
         } else {
@@ -145,9 +152,9 @@ public final class OriginConnection extends ChannelInboundHandlerAdapter {
 
     @Override
     public void channelReadComplete(ChannelHandlerContext context) {
-        if (call != null) {
-            call.onReadComplete();
-        } else if (state == State.ANSWERED && isOpen()) {
+        if (listener != null) {
+            listener.onReadComplete();
+        } else if (state == State.RESPONSE_COMPLETE && isOpen()) {
             if (decoder.holdsLargeBuffer()) {
                 ResponseDecoder used = decoder;
                 decoder = new ResponseDecoder();
@@ -159,8 +166,8 @@ public final class OriginConnection extends ChannelInboundHandlerAdapter {
 
     @Override
     public void channelWritabilityChanged(ChannelHandlerContext context) {
-        if (call != null) {
-            call.onWritabilityChanged();
+        if (listener != null) {
+            listener.onWritabilityChanged();
         }
     }
 
@@ -175,18 +182,18 @@ public final class OriginConnection extends ChannelInboundHandlerAdapter {
     @Override
     public void channelInactive(ChannelHandlerContext context) {
         pool.closed(this);
-        Listener current = call;
+        Listener current = listener;
         if (current != null && state == State.IN_TUNNEL) {
             detach();
             current.onEnd(new Fields());
         } else {
-            broke(OriginProblems.TERMINATED);
+            fail(OriginProblems.TERMINATED);
         }
     }
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-        broke(ReadProblems.ofOpenConnection(cause));
+        fail(ReadProblems.ofOpenConnection(cause));
     }
 
     private void readHead(HttpResponse response, Listener current) {
@@ -196,7 +203,7 @@ public final class OriginConnection extends ChannelInboundHandlerAdapter {
         if (status == 101) {
             String protocol = fields.get(Header.UPGRADE);
             if (protocol == null || !current.asksForUpgrade()) {
-                broke(OriginProblems.MALFORMED);
+                fail(OriginProblems.MALFORMED);
                 return;
             }
             fields.removeHopByHop().add(Header.UPGRADE, protocol);
@@ -206,15 +213,15 @@ public final class OriginConnection extends ChannelInboundHandlerAdapter {
             fields.removeHopByHop();
             current.onInterim(head);
         } else {
-            keepAlive = allowsAnother(response, head);
+            keepAlive = allowsReuse(response, head);
             fields.removeHopByHop();
             state = State.IN_BODY;
             current.onHead(head);
         }
     }
 
-    /** RFC 9112 §9.3. A 204 that announces a body may yet send it. */
-    private static boolean allowsAnother(HttpResponse response, ResponseHead head) {
+    /** Whether the connection may be reused (RFC 9112 §9.3). Not after a 204 with a length: its body might follow. */
+    private static boolean allowsReuse(HttpResponse response, ResponseHead head) {
         Fields fields = head.fields();
         return !fields.hasMember(Header.CONNECTION, "close")
                 && (response.protocolVersion().minorVersion() > 0 || fields.hasMember(Header.CONNECTION, "keep-alive"))
@@ -227,21 +234,22 @@ public final class OriginConnection extends ChannelInboundHandlerAdapter {
         } else {
             content.release();
         }
-        // The decoder gives each 1xx an end of its own, and the receiver may have cancelled on that last part.
-        if (content instanceof LastHttpContent last && state == State.IN_BODY && call != null) {
+        // Check the state, because the decoder also emits a LastHttpContent after each 1xx. Check the listener, because
+        // the receiver may have cancelled the call when it got the last part.
+        if (content instanceof LastHttpContent last && state == State.IN_BODY && listener != null) {
             readEnd(last, current);
         }
     }
 
     private void readEnd(LastHttpContent last, Listener current) {
         if (!isOpen() && awaitingCloseNotify && last.equals(LastHttpContent.EMPTY_LAST_CONTENT)) {
-            // RFC 9112 §9.8: over TLS, only the closure alert tells the end of such a body from a cut.
-            broke(OriginProblems.TERMINATED);
+            // RFC 9112 §9.8: over TLS, a body that ends with the connection is complete only after close_notify.
+            fail(OriginProblems.TERMINATED);
             return;
         }
         if (keepAlive && current.wasSentWhole()) {
             detach();
-            state = State.ANSWERED;
+            state = State.RESPONSE_COMPLETE;
             setReading(true);
         } else {
             close();
@@ -249,22 +257,22 @@ public final class OriginConnection extends ChannelInboundHandlerAdapter {
         current.onEnd(DecodedFields.of(last.trailingHeaders()).removeHopByHop());
     }
 
-    private void broke(Problem problem) {
-        Listener current = call;
+    private void fail(Problem problem) {
+        Listener current = listener;
         close();
         if (current != null) {
             current.onFailure(problem);
         }
     }
 
-    /** With TLS, the channel stays active until its closure alert is out. */
+    /** Sets a flag as well, because a TLS channel stays active until its close_notify has been sent. */
     private void closeChannel() {
         closing = true;
         channel.close();
     }
 
     private void detach() {
-        call = null;
+        listener = null;
         decoder.expect(Expected.NOTHING);
     }
 }

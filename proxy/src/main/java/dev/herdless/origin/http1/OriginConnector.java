@@ -20,11 +20,11 @@ import java.util.Iterator;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
-/** Opens connections to one server: the lookup, each address in turn, and then the TLS handshake. */
+/** Opens connections to one server: resolves its name, tries each address in turn, and makes the TLS handshake. */
 public final class OriginConnector {
     private final OriginSettings.Server server;
     private final ServerAddresses addresses;
-    private final OriginTls trust;
+    private final OriginTls tls;
     private final Transport transport;
     private final int timeoutMillis;
 
@@ -32,11 +32,11 @@ public final class OriginConnector {
             OriginSettings.Server server,
             ServerAddresses addresses,
             Duration timeout,
-            OriginTls trust,
+            OriginTls tls,
             Transport transport) {
         this.server = server;
         this.addresses = addresses;
-        this.trust = trust;
+        this.tls = tls;
         this.transport = transport;
         this.timeoutMillis = (int) Math.min(timeout.toMillis(), Integer.MAX_VALUE);
     }
@@ -45,15 +45,15 @@ public final class OriginConnector {
         return addresses;
     }
 
-    /** It completes on {@code loop}, and never before this has returned. */
-    Future<OriginConnection> dial(ConnectionPool pool, EventLoop loop) {
+    /** The future completes on {@code loop}, and never before this method returns. */
+    Future<OriginConnection> connect(ConnectionPool pool, EventLoop loop) {
         Promise<OriginConnection> result = loop.newPromise();
         addresses
-                .toTry(loop)
+                .inConnectOrder(loop)
                 .whenCompleteAsync(
                         (all, failure) -> {
                             if (failure == null) {
-                                connect(all.iterator(), null, pool, loop, result);
+                                tryNextAddress(all.iterator(), null, pool, loop, result);
                             } else {
                                 result.setFailure(failure);
                             }
@@ -62,8 +62,8 @@ public final class OriginConnector {
         return result;
     }
 
-    /** The first address's failure is the one reported: the later ones are often of a family with no route. */
-    private void connect(
+    /** If all addresses fail, reports the first failure. Later ones are often just an IP version that has no route. */
+    private void tryNextAddress(
             Iterator<InetAddress> rest,
             @Nullable Throwable firstFailure,
             ConnectionPool pool,
@@ -73,17 +73,17 @@ public final class OriginConnector {
         ChannelFuture connecting = bootstrap(loop).connect(new InetSocketAddress(address, server.port()));
         connecting.addListener(done -> {
             if (done.isSuccess()) {
-                addresses.reached(address);
+                addresses.onReached(address);
                 prepare(connecting.channel(), new OriginConnection(connecting.channel(), address, pool), result);
                 return;
             }
-            // Without a socket there is no loop to report on, and Netty calls from a thread of its own.
+            // If no socket could be created, Netty calls this listener from a thread of its own.
             loop.execute(() -> {
                 Throwable failure = firstFailure == null ? done.cause() : firstFailure;
                 if (rest.hasNext()) {
-                    connect(rest, failure, pool, loop, result);
+                    tryNextAddress(rest, failure, pool, loop, result);
                 } else {
-                    addresses.noneReached(loop);
+                    addresses.onAllUnreachable(loop);
                     result.setFailure(failure);
                 }
             });
@@ -111,17 +111,17 @@ public final class OriginConnector {
                 .disableResolver()
                 .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, timeoutMillis)
                 .option(ChannelOption.TCP_NODELAY, true)
-                // Tunnels have no timeout, so it is the kernel that finds a dead one.
+                // Tunnels have no timeout, so TCP keep-alive has to detect a dead one.
                 .option(ChannelOption.SO_KEEPALIVE, true)
-                // An origin that refuses an upload makes our write fail, and its answer must still be read.
+                // When an origin rejects an upload our write fails, but its response must still be read.
                 .option(ChannelOption.AUTO_CLOSE, false)
                 .handler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel channel) {
                         if (server.secure()) {
-                            SslHandler tls = trust.newHandler(channel.alloc(), server);
-                            tls.setHandshakeTimeoutMillis(timeoutMillis);
-                            channel.pipeline().addLast(tls);
+                            SslHandler handler = tls.newHandler(channel.alloc(), server);
+                            handler.setHandshakeTimeoutMillis(timeoutMillis);
+                            channel.pipeline().addLast(handler);
                         }
                     }
                 });

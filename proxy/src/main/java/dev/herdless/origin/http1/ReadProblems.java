@@ -37,7 +37,7 @@ final class ReadProblems {
         if (involves(failure, IOException.class)) {
             return involves(failure, SSLException.class) ? TLS_FAILED : TERMINATED;
         }
-        LoggerFactory.getLogger(OriginConnection.class).error("Relaying an origin's answer failed", failure);
-        return new Problem(Cause.PROXY_INTERNAL_ERROR, "The origin's answer could not be relayed.");
+        LoggerFactory.getLogger(OriginConnection.class).error("Relaying an origin's response failed", failure);
+        return new Problem(Cause.PROXY_INTERNAL_ERROR, "The origin's response could not be relayed.");
     }
 }

@@ -19,14 +19,14 @@ import io.netty.util.AsciiString;
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** Netty's decoder, told which kind of response to expect, and made stricter where a message could be read in two ways. */
+/** Netty's response decoder, told which kind of response to expect, and stricter about ambiguous framing. */
 final class ResponseDecoder extends HttpResponseDecoder {
-    /** Far more than a request may have, because shops list every product of a page as a tag. */
+    /** Far more than a request may have, because a shop may list every product on a page as a cache tag. */
     static final int MAX_HEADER_BYTES = 512 * 1024;
 
     static final int MAX_FIELDS = 20_000;
 
-    /** Netty copies the whole value for each line that continues it (RFC 9112 §5.2). */
+    /** Limits folded lines (RFC 9112 §5.2), because Netty copies the whole field value for each one. */
     static final int MAX_FOLDS = 1000;
 
     /** More than Netty reads of a body in one step, so only long header lines reach it. */
@@ -50,7 +50,9 @@ final class ResponseDecoder extends HttpResponseDecoder {
 
     private int folds;
 
-    /** How much of an unfinished line is known to hold no line end; 0 unless it is too long for any but a field. */
+    /**
+     * Bytes of an unfinished line already searched for its end. 0 unless the line is so long that it must be a field.
+     */
     private int searchedBytes;
 
     private boolean holdsLargeBuffer;
@@ -125,7 +127,7 @@ final class ResponseDecoder extends HttpResponseDecoder {
         return response.status().code() == 101;
     }
 
-    /** The decoder asks this once it has all fields and before it picks the framing, so it is checked here. */
+    /** The framing is validated here, because Netty calls this after the last field and before it picks the framing. */
     @Override
     protected boolean isContentAlwaysEmpty(HttpMessage message) {
         if (expected == Expected.HEAD_ONLY
@@ -137,7 +139,10 @@ final class ResponseDecoder extends HttpResponseDecoder {
         return false;
     }
 
-    /** Netty would search a long line from its start after every read. It is left to refuse one past the limit. */
+    /**
+     * Whether a long line still has no end. This searches only the new bytes, where Netty would start over after every
+     * read. A line past the size limit is left for Netty to reject.
+     */
     private boolean isLineUnfinished(ByteBuf in) {
         return searchedBytes > 0
                 && in.readableBytes() <= MAX_HEADER_BYTES
@@ -171,7 +176,7 @@ final class ResponseDecoder extends HttpResponseDecoder {
         if (fields.has(Header.CONTENT_LENGTH)) {
             throw new IllegalArgumentException("both a length and a transfer coding");
         }
-        // None was asked for (§7.4), and the client would get compressed bytes with nothing to say so.
+        // We asked for no transfer coding (§7.4), and the client would get compressed bytes with no field to say so.
         if (!codings.equals("chunked") && COMPRESSION.matcher(codings).find()) {
             throw new IllegalArgumentException("a compressing transfer coding");
         }

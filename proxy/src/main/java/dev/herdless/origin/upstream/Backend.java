@@ -11,7 +11,7 @@ import io.netty.util.concurrent.EventExecutor;
 import java.util.IdentityHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** One of an origin's servers at work: its load and health, which all loops share, and each loop's pool. */
+/** The live state of one origin server: its load and health, which all event loops share, and a pool for each loop. */
 final class Backend {
     private final OriginSettings.Server server;
     private final String authority;
@@ -19,11 +19,12 @@ final class Backend {
     private final IdentityHashMap<EventExecutor, ConnectionPool> pools = new IdentityHashMap<>();
     private final AtomicInteger inFlight = new AtomicInteger();
 
-    Backend(OriginSettings.Server server, OriginConnector dialer, ServerHealth health, Network network) {
+    Backend(OriginSettings.Server server, OriginConnector connector, ServerHealth health, Network network) {
         this.server = server;
         this.authority = server.authority();
         this.health = health;
-        network.loops().forEach(loop -> pools.put(loop, new ConnectionPool((EventLoop) loop, dialer, network.clock())));
+        network.loops()
+                .forEach(loop -> pools.put(loop, new ConnectionPool((EventLoop) loop, connector, network.clock())));
     }
 
     OriginSettings.Server server() {
@@ -46,11 +47,11 @@ final class Backend {
         return inFlight.get();
     }
 
-    void enter() {
+    void addCall() {
         inFlight.incrementAndGet();
     }
 
-    void leave() {
+    void removeCall() {
         inFlight.decrementAndGet();
     }
 

@@ -14,14 +14,18 @@ import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This node's share of an origin's {@code max_concurrency}, and the queue for it. All loops share it; the lock guards
- * the queue, and is not touched while nobody waits.
+ * Enforces this node's share of an origin's {@code max_concurrency}. Shared by all event loops.
+ *
+ * <p>It works like a semaphore that never blocks a thread. A call needs a <em>permit</em> before it is sent. While
+ * permits are free and nobody is waiting, taking and releasing one is an atomic operation with no lock. Otherwise the
+ * call gets a {@link Ticket} in a queue that is ordered by priority and then by arrival, and is called back on its own
+ * event loop. The lock guards only that queue.
  */
 final class ConcurrencyLimiter {
     static final int MAX_QUEUED = 16_384;
 
     private final IntSupplier liveNodes;
-    private final AtomicInteger taken = new AtomicInteger();
+    private final AtomicInteger inUse = new AtomicInteger();
     private final TreeSet<Ticket> queue =
             new TreeSet<>(Comparator.<Ticket, Priority>comparing(ticket -> ticket.priority)
                     .thenComparingLong(ticket -> ticket.number));
@@ -33,72 +37,76 @@ final class ConcurrencyLimiter {
         this.liveNodes = liveNodes;
     }
 
-    void setMaxConcurrency(@Nullable Integer forTheFleet) {
-        maxConcurrency = forTheFleet;
-        admit();
+    void setMaxConcurrency(@Nullable Integer fleetLimit) {
+        maxConcurrency = fleetLimit;
+        grantFreePermits();
     }
 
-    /** Rounded down, so that the fleet stays within its limit, but never nothing. */
+    /**
+     * The fleet's limit divided among the live nodes. Rounded down so that the fleet stays within it, but at least 1.
+     */
     int limit() {
-        Integer forTheFleet = maxConcurrency;
-        return forTheFleet == null
+        Integer fleetLimit = maxConcurrency;
+        return fleetLimit == null
                 ? OriginSettings.DEFAULT_CONCURRENCY_PER_NODE
-                : Math.max(1, forTheFleet / Math.max(1, liveNodes.getAsInt()));
+                : Math.max(1, fleetLimit / Math.max(1, liveNodes.getAsInt()));
     }
 
-    int taken() {
-        return taken.get();
+    int inUse() {
+        return inUse.get();
     }
 
     int queued() {
         return queued;
     }
 
-    /** It fails while others wait. */
-    boolean tryTake() {
-        return queued == 0 && takeIfFree();
+    /** Takes a permit if one is free and nobody is queued for it. */
+    boolean tryAcquire() {
+        return queued == 0 && acquireIfFree();
     }
 
-    void giveBack() {
-        taken.decrementAndGet();
+    void release() {
+        inUse.decrementAndGet();
         if (queued > 0) {
-            admit();
+            grantFreePermits();
         }
     }
 
     /**
-     * Waits for a place. One of the two outcomes runs on {@code loop}, later, unless the ticket is cancelled first. A
-     * full queue turns away whoever is last in it.
+     * Queues for a permit. Unless the ticket is cancelled first, exactly one of the callbacks runs later on
+     * {@code loop}. A ticket is rejected after {@code maxWait}, or when the queue overflows and it is the last in
+     * order.
      */
-    synchronized Ticket queue(
-            Priority priority, Duration maxWait, EventExecutor loop, Runnable placed, Runnable turnedAway) {
-        Ticket ticket = new Ticket(priority, maxWait, loop, placed, turnedAway);
+    synchronized Ticket enqueue(
+            Priority priority, Duration maxWait, EventExecutor loop, Runnable onAcquired, Runnable onRejected) {
+        Ticket ticket = new Ticket(priority, maxWait, loop, onAcquired, onRejected);
         queue.add(ticket);
         if (queue.size() > MAX_QUEUED) {
             Ticket last = queue.pollLast();
-            last.loop.execute(last::turnAway);
+            last.loop.execute(last::reject);
         }
-        admit();
+        grantFreePermits();
         return ticket;
     }
 
-    private boolean takeIfFree() {
+    private boolean acquireIfFree() {
         int limit = limit();
-        for (int now = taken.get(); now < limit; now = taken.get()) {
-            if (taken.compareAndSet(now, now + 1)) {
+        for (int now = inUse.get(); now < limit; now = inUse.get()) {
+            if (inUse.compareAndSet(now, now + 1)) {
                 return true;
             }
         }
         return false;
     }
 
-    private synchronized void admit() {
-        // Published before looking for a place: whoever gives one back just now either sees this, or is seen.
+    private synchronized void grantFreePermits() {
+        // Publish the queue's length before looking for a permit. A concurrent release then either sees that someone is
+        // waiting, or has already freed its permit for the loop below.
         queued = queue.size();
-        while (!queue.isEmpty() && takeIfFree()) {
+        while (!queue.isEmpty() && acquireIfFree()) {
             Ticket first = queue.pollFirst();
             queued = queue.size();
-            first.loop.execute(first::place);
+            first.loop.execute(first::grant);
         }
     }
 
@@ -107,47 +115,48 @@ final class ConcurrencyLimiter {
         queued = queue.size();
     }
 
-    /** A turn in the queue. Its methods run on its own loop. */
+    /** One call's position in the queue. Its methods run on that call's event loop. */
     final class Ticket {
         private final long number = ticketsIssued++;
         private final Priority priority;
         private final EventExecutor loop;
-        private final Runnable placed;
-        private final Runnable turnedAway;
+        private final Runnable onAcquired;
+        private final Runnable onRejected;
         private final Future<?> deadline;
-        private boolean settled;
+        private boolean finished;
 
-        private Ticket(Priority priority, Duration maxWait, EventExecutor loop, Runnable placed, Runnable turnedAway) {
+        private Ticket(
+                Priority priority, Duration maxWait, EventExecutor loop, Runnable onAcquired, Runnable onRejected) {
             this.priority = priority;
             this.loop = loop;
-            this.placed = placed;
-            this.turnedAway = turnedAway;
-            this.deadline = loop.schedule(this::turnAway, maxWait.toMillis(), MILLISECONDS);
+            this.onAcquired = onAcquired;
+            this.onRejected = onRejected;
+            this.deadline = loop.schedule(this::reject, maxWait.toMillis(), MILLISECONDS);
         }
 
         void cancel() {
-            settle();
+            finish();
             remove(this);
         }
 
-        private void place() {
-            if (settled) {
-                giveBack();
+        private void grant() {
+            if (finished) {
+                release();
             } else {
-                settle();
-                placed.run();
+                finish();
+                onAcquired.run();
             }
         }
 
-        private void turnAway() {
-            if (!settled) {
+        private void reject() {
+            if (!finished) {
                 cancel();
-                turnedAway.run();
+                onRejected.run();
             }
         }
 
-        private void settle() {
-            settled = true;
+        private void finish() {
+            finished = true;
             deadline.cancel(false);
         }
     }

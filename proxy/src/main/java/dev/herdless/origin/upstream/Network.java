@@ -5,5 +5,5 @@ import dev.herdless.runtime.Clock;
 import dev.herdless.runtime.Transport;
 import io.netty.channel.EventLoopGroup;
 
-/** What all origins share of the machine. */
+/** The I/O resources and the clock that all origins share. */
 record Network(Transport transport, EventLoopGroup loops, Clock clock, DnsResolver resolver) {}

@@ -21,17 +21,64 @@ import io.netty.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One request's way: a place, a server, a connection, the answer. It all happens on one event loop.
+ * Takes one request to an origin and passes the response to a {@link Receiver}. Everything runs on one event loop.
  *
- * <p>It has two second chances, each once. If no connection could be made, nothing was sent, and any request may go
- * to another server. If the connection broke before an answer, or it was the probe of a server that still fails, only
- * a repeatable request is sent again.
+ * <p>The call gets a permit from the {@link ConcurrencyLimiter}, asks the {@link Upstream} for a server, takes a pooled
+ * connection or opens one, writes the request and relays the response. {@link Phase} names those steps. Along the way
+ * it reports successes and failures to the server's health.
+ *
+ * <p>There are two kinds of retry, and each may happen once; {@link Attempt} tracks which are left. A call is
+ * <em>rerouted</em> to another server if no connection could be made. Nothing was sent, so that is safe for any
+ * request. It is <em>resent</em> if the connection closed before the response head, or if it probed a server that still
+ * fails. The origin may have acted on it by then, so only a repeatable request is resent.
+ *
+ * <p>The call has no timer of its own. The connection pool calls {@link #onTick} periodically, and the timeout counts
+ * only time spent waiting for the origin, not for a slow client.
  */
 final class OriginCall implements Call, OriginConnection.Listener {
-    /** A body that has been flowing for this long, either way, is a stream and gives up its place. */
+    /** A body that has been in transfer this long, in either direction, counts as a stream and releases its permit. */
     static final long STREAM_MILLIS = 3_000;
 
-    private final Upstream shield;
+    /** The steps of a call, in order. A retry goes back to {@link #CONNECTING}, and any step can skip to the last. */
+    private enum Phase {
+        AWAITING_PERMIT,
+        CONNECTING,
+        AWAITING_HEAD_ON_NEW_CONNECTION,
+        /** If the connection closes now, the server probably closed it for being idle, which is not a failure. */
+        AWAITING_HEAD_ON_POOLED_CONNECTION,
+        /** The receiver has the head, so the call can no longer be retried. A tunnel stays in this phase. */
+        RELAYING_BODY,
+        /** Completed, failed or cancelled. The receiver gets no further callbacks. */
+        FINISHED
+    }
+
+    /** How the call came to its present server, which decides the retries that it has left. */
+    private enum Attempt {
+        FIRST,
+        /** A first attempt that went to an avoided server, to see whether it has recovered. */
+        PROBE,
+        REROUTED,
+        RESENT,
+        REROUTED_AND_RESENT;
+
+        boolean wasRerouted() {
+            return this == REROUTED || this == REROUTED_AND_RESENT;
+        }
+
+        boolean wasResent() {
+            return this == RESENT || this == REROUTED_AND_RESENT;
+        }
+
+        Attempt afterReroute() {
+            return wasResent() ? REROUTED_AND_RESENT : REROUTED;
+        }
+
+        Attempt afterResend() {
+            return wasRerouted() ? REROUTED_AND_RESENT : RESENT;
+        }
+    }
+
+    private final Upstream upstream;
     private final OriginRequest request;
     private final RequestWriter writer;
     private final EventExecutor loop;
@@ -40,21 +87,22 @@ final class OriginCall implements Call, OriginConnection.Listener {
     private ConcurrencyLimiter.@Nullable Ticket ticket;
     private @Nullable Backend backend;
     private @Nullable OriginConnection connection;
-    private boolean holdsPlace;
-    private boolean probing;
-    private boolean reused;
-    private boolean rerouted;
-    private boolean resent;
-    private boolean answered;
-    private boolean unflushed;
-    private boolean reading = true;
-    private boolean stalled;
-    private boolean over;
-    private long flowingSinceMillis;
-    private long quietSinceMillis;
+    private Phase phase = Phase.AWAITING_PERMIT;
+    private Attempt attempt = Attempt.FIRST;
 
-    OriginCall(Upstream shield, OriginRequest request, EventExecutor loop, Receiver receiver) {
-        this.shield = shield;
+    /** Not implied by the phase, because a stream releases its permit and carries on. */
+    private boolean holdsPermit;
+
+    // Flow control. These are independent of the phase and of each other.
+    private boolean reading = true;
+    private boolean owesFlush;
+    private boolean owesWritable;
+
+    private long transferStartMillis;
+    private long lastActivityMillis;
+
+    OriginCall(Upstream upstream, OriginRequest request, EventExecutor loop, Receiver receiver) {
+        this.upstream = upstream;
         this.request = request;
         this.writer = new RequestWriter(request);
         this.loop = loop;
@@ -62,11 +110,16 @@ final class OriginCall implements Call, OriginConnection.Listener {
     }
 
     void start(Origin.Priority priority) {
-        if (shield.places().tryTake()) {
-            placed();
+        if (upstream.limiter().tryAcquire()) {
+            onPermitAcquired();
         } else {
-            ticket = shield.places()
-                    .queue(priority, shield.settings().timeout(), loop, this::placed, () -> fail(OriginProblems.BUSY));
+            ticket = upstream.limiter()
+                    .enqueue(
+                            priority,
+                            upstream.settings().timeout(),
+                            loop,
+                            this::onPermitAcquired,
+                            () -> fail(OriginProblems.OVERLOADED));
         }
     }
 
@@ -98,7 +151,7 @@ final class OriginCall implements Call, OriginConnection.Listener {
     @Override
     public boolean isWritable() {
         boolean writable = writer.isWritable();
-        stalled |= !writable;
+        owesWritable |= !writable;
         return writable;
     }
 
@@ -129,40 +182,40 @@ final class OriginCall implements Call, OriginConnection.Listener {
 
     @Override
     public void onInterim(ResponseHead head) {
-        unflushed = true;
+        owesFlush = true;
         receiver.interim(head);
     }
 
     @Override
     public void onHead(ResponseHead head) {
         Backend from = requireNonNull(backend);
-        from.health().answered(request, head);
-        if (probing && head.status() >= 500 && head.isOriginError() && canResend()) {
-            resend(requireNonNull(shield.otherThan(from)));
+        from.health().onResponse(request, head);
+        if (attempt == Attempt.PROBE && head.status() >= 500 && head.isOriginError() && canResend()) {
+            resend(requireNonNull(upstream.bestExcept(from)));
             return;
         }
-        answered = true;
-        unflushed = true;
-        flowingSinceMillis = shield.nowMillis();
+        phase = Phase.RELAYING_BODY;
+        owesFlush = true;
+        transferStartMillis = upstream.nowMillis();
         if (head.status() == 101) {
             writer.becomeTunnel();
-            leavePlace();
+            releasePermit();
         } else if (!head.fields().has(Header.CONTENT_LENGTH) && head.mediaType().equals("text/event-stream")) {
-            leavePlace();
+            releasePermit();
         }
         receiver.head(head);
     }
 
     @Override
     public void onPart(ByteBuf part) {
-        unflushed = true;
+        owesFlush = true;
         receiver.part(part);
     }
 
     @Override
     public void onReadComplete() {
-        if (unflushed) {
-            unflushed = false;
+        if (owesFlush) {
+            owesFlush = false;
             restartTimeout();
             receiver.flush();
         }
@@ -171,7 +224,7 @@ final class OriginCall implements Call, OriginConnection.Listener {
     @Override
     public void onWritabilityChanged() {
         restartTimeout();
-        tellIfWritable();
+        notifyIfWritable();
     }
 
     @Override
@@ -183,19 +236,20 @@ final class OriginCall implements Call, OriginConnection.Listener {
     @Override
     public void onFailure(Problem problem) {
         boolean terminated = problem.equals(OriginProblems.TERMINATED);
-        if (answered) {
+        if (phase == Phase.RELAYING_BODY) {
             fail(terminated ? OriginProblems.INCOMPLETE : problem);
             return;
         }
         Backend from = requireNonNull(backend);
-        boolean wasStale = terminated && reused;
-        if (!wasStale) {
-            from.health().gaveNoAnswer(request);
+        boolean closedWhileIdle = terminated && phase == Phase.AWAITING_HEAD_ON_POOLED_CONNECTION;
+        if (!closedWhileIdle) {
+            from.health().onNoResponse(request);
         }
-        Backend other = shield.otherThan(from);
-        if (terminated && canResend() && (wasStale || other != null)) {
-            boolean stay = other == null || (wasStale && other.health().isAvoided());
-            resend(stay ? from : requireNonNull(other));
+        Backend other = upstream.bestExcept(from);
+        if (terminated && canResend() && (closedWhileIdle || other != null)) {
+            boolean sameServer =
+                    other == null || (closedWhileIdle && other.health().isAvoided());
+            resend(sameServer ? from : requireNonNull(other));
         } else {
             fail(problem);
         }
@@ -203,125 +257,128 @@ final class OriginCall implements Call, OriginConnection.Listener {
 
     @Override
     public void onTick(long nowMillis) {
-        if ((answered || writer.awaitsMore()) && nowMillis - flowingSinceMillis >= STREAM_MILLIS) {
-            leavePlace();
+        boolean transfersBody = phase == Phase.RELAYING_BODY || writer.awaitsMore();
+        if (transfersBody && nowMillis - transferStartMillis >= STREAM_MILLIS) {
+            releasePermit();
         }
         boolean waitsForOrigin = reading && !(writer.awaitsMore() && writer.isWritable());
-        if (waitsForOrigin && nowMillis - quietSinceMillis >= shield.timeoutMillis()) {
-            onFailure(OriginProblems.LATE);
+        if (waitsForOrigin && nowMillis - lastActivityMillis >= upstream.timeoutMillis()) {
+            onFailure(OriginProblems.TIMED_OUT);
         }
     }
 
-    private void placed() {
+    private void onPermitAcquired() {
         ticket = null;
-        holdsPlace = true;
-        Backend best = shield.best();
-        Backend probed = shield.takeProbe(best);
-        Problem refusal = probed == null ? best.health().refusal(request) : null;
-        if (refusal == null) {
-            probing = probed != null;
+        holdsPermit = true;
+        Backend best = upstream.best();
+        Backend probed = upstream.takeProbe(best);
+        Problem rejection = probed == null ? best.health().rejection(request) : null;
+        if (rejection == null) {
+            attempt = probed == null ? Attempt.FIRST : Attempt.PROBE;
             useBackend(probed == null ? best : probed);
         } else {
-            loop.execute(() -> fail(refusal));
+            // Deferred, because the receiver must not be called before Origin.send has returned.
+            loop.execute(() -> fail(rejection));
         }
     }
 
     private void resend(Backend to) {
         closeConnection();
-        resent = true;
+        attempt = attempt.afterResend();
         useBackend(to);
     }
 
     private void useBackend(Backend next) {
         leaveBackend();
+        phase = Phase.CONNECTING;
         backend = next;
-        next.enter();
+        next.addCall();
         ConnectionPool pool = next.pool(loop);
-        long nowMillis = shield.nowMillis();
-        OriginConnection idle = resent ? null : pool.take(canResend(), nowMillis);
-        reused = idle != null;
+        long nowMillis = upstream.nowMillis();
+        OriginConnection idle = attempt.wasResent() ? null : pool.take(canResend(), nowMillis);
         if (idle != null) {
+            phase = Phase.AWAITING_HEAD_ON_POOLED_CONNECTION;
             send(idle, next, nowMillis);
         } else {
-            Future<OriginConnection> dialing = pool.dial();
-            dialing.addListener(done -> dialed(dialing, next));
+            Future<OriginConnection> connecting = pool.connect();
+            connecting.addListener(done -> onConnectDone(connecting, next));
         }
     }
 
-    private void dialed(Future<OriginConnection> dialing, Backend to) {
-        if (dialing.isSuccess()) {
-            to.health().connected();
-            if (over) {
-                to.pool(loop).put(dialing.getNow());
+    private void onConnectDone(Future<OriginConnection> connecting, Backend to) {
+        if (connecting.isSuccess()) {
+            to.health().onConnected();
+            if (phase == Phase.FINISHED) {
+                to.pool(loop).put(connecting.getNow());
             } else {
-                send(dialing.getNow(), to, shield.nowMillis());
+                phase = Phase.AWAITING_HEAD_ON_NEW_CONNECTION;
+                send(connecting.getNow(), to, upstream.nowMillis());
             }
             return;
         }
-        Problem problem = OriginProblems.ofDialing(dialing.cause());
+        Problem problem = OriginProblems.ofConnecting(connecting.cause());
         if (loop.isShuttingDown()) {
             fail(problem);
             return;
         }
-        to.health().unreachable(problem, dialing.cause());
-        Backend other = over || rerouted ? null : shield.otherThan(to);
+        to.health().onConnectFailure(problem, connecting.cause());
+        Backend other = phase == Phase.FINISHED || attempt.wasRerouted() ? null : upstream.bestExcept(to);
         if (other == null) {
             fail(problem);
         } else {
-            rerouted = true;
-            probing = false;
+            attempt = attempt.afterReroute();
             useBackend(other);
         }
     }
 
-    private void send(OriginConnection on, Backend to, long nowMillis) {
-        connection = on;
-        flowingSinceMillis = nowMillis;
-        quietSinceMillis = nowMillis;
-        on.begin(this, request.method().equals(HttpMethod.HEAD));
-        on.setReading(reading);
-        writer.start(on.channel(), to.authority(), shield.settings().preservesHostFor(to.server()));
+    private void send(OriginConnection acquired, Backend to, long nowMillis) {
+        connection = acquired;
+        transferStartMillis = nowMillis;
+        lastActivityMillis = nowMillis;
+        acquired.begin(this, request.method().equals(HttpMethod.HEAD));
+        acquired.setReading(reading);
+        writer.start(acquired.channel(), to.authority(), upstream.settings().preservesHostFor(to.server()));
         if (writer.awaitsMore()) {
-            // The body has most likely arrived with the head, and can then leave in the same write.
+            // Flush later: the body has most likely arrived with the head, and can then go out in the same write.
             loop.execute(this::flush);
         } else {
             flush();
         }
-        tellIfWritable();
+        notifyIfWritable();
     }
 
-    private void tellIfWritable() {
-        if (stalled && !over && writer.isWritable()) {
-            stalled = false;
+    private void notifyIfWritable() {
+        if (owesWritable && phase != Phase.FINISHED && writer.isWritable()) {
+            owesWritable = false;
             receiver.writable();
         }
     }
 
-    /** A streamed body is gone once it is sent. */
+    /** A streamed body is not kept after it is sent, so it cannot be sent again. */
     private boolean canResend() {
-        return request.repeatable() && request.streamedLength() == 0 && !resent;
+        return request.repeatable() && request.streamedLength() == 0 && !attempt.wasResent();
     }
 
     private void restartTimeout() {
-        quietSinceMillis = shield.nowMillis();
+        lastActivityMillis = upstream.nowMillis();
     }
 
     private void fail(Problem problem) {
-        if (!over) {
+        if (phase != Phase.FINISHED) {
             cancel();
             receiver.failed(problem);
         }
     }
 
     private void finish() {
-        over = true;
+        phase = Phase.FINISHED;
         connection = null;
         writer.discard();
         if (ticket != null) {
             ticket.cancel();
             ticket = null;
         }
-        leavePlace();
+        releasePermit();
     }
 
     private void closeConnection() {
@@ -333,16 +390,18 @@ final class OriginCall implements Call, OriginConnection.Listener {
 
     private void leaveBackend() {
         if (backend != null) {
-            backend.leave();
+            backend.removeCall();
         }
     }
 
-    /** A stream is no load on its server either, or a few old ones would steer all requests elsewhere. */
-    private void leavePlace() {
-        if (holdsPlace) {
+    /**
+     * Also stops counting the call as load on its server. Otherwise a few old streams would steer all requests away.
+     */
+    private void releasePermit() {
+        if (holdsPermit) {
             leaveBackend();
-            holdsPlace = false;
-            shield.places().giveBack();
+            holdsPermit = false;
+            upstream.limiter().release();
         }
     }
 }

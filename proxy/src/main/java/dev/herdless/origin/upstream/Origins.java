@@ -15,20 +15,20 @@ import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
-/** The origins of the configuration in force. Any thread may use it. */
+/** The origins of the current configuration. Thread-safe. */
 public final class Origins implements AutoCloseable {
     /**
-     * @param inFlight calls that hold a place, which long streams and tunnels do not
-     * @param limit this node's share of the places
+     * @param inFlight calls that count against the limit, which long streams and tunnels do not
+     * @param limit this node's share of {@code max_concurrency}
      */
     public record OriginStatus(String name, int inFlight, int queued, int limit, List<ServerStatus> servers) {}
 
     public record ServerStatus(String url, boolean healthy, int inFlight) {}
 
-    private record Running(OriginSettings settings, OriginTls trust, Upstream shield, List<ServerCheck> checks) {
+    private record Running(OriginSettings settings, OriginTls tls, Upstream upstream, List<ServerCheck> checks) {
         void retire() {
             checks.forEach(ServerCheck::stop);
-            shield.retire();
+            upstream.retire();
         }
     }
 
@@ -36,7 +36,7 @@ public final class Origins implements AutoCloseable {
     private final IntSupplier liveNodes;
     private volatile Map<String, Running> running = Map.of();
 
-    /** @param liveNodes asked for each call, so it must be quick */
+    /** @param liveNodes the size of the fleet. It is read for each call, so it must be fast */
     public Origins(Transport transport, EventLoopGroup loops, Clock clock, IntSupplier liveNodes) {
         this(new Network(transport, loops, clock, new DnsResolver(transport, dns -> {})), liveNodes);
     }
@@ -47,31 +47,31 @@ public final class Origins implements AutoCloseable {
     }
 
     /**
-     * The origins by name. One that is unchanged keeps its connections and state; one that is replaced or gone
-     * finishes its calls and then closes its connections.
+     * Applies new settings, and returns the origins by name. An unchanged origin keeps its connections and state. One
+     * that is changed or removed finishes its calls and then closes its connections.
      *
-     * @throws IllegalArgumentException if a {@code ca} cannot be read; nothing has changed then
+     * @throws IllegalArgumentException if a {@code ca} file cannot be read, in which case nothing changes
      */
     public synchronized Map<String, Origin> configure(List<OriginSettings> all) {
-        Map<OriginSettings, OriginTls> trusts = new LinkedHashMap<>();
-        all.forEach(settings -> trusts.put(settings, OriginTls.of(settings)));
+        Map<OriginSettings, OriginTls> tlsByOrigin = new LinkedHashMap<>();
+        all.forEach(settings -> tlsByOrigin.put(settings, OriginTls.of(settings)));
 
         Map<String, Running> next = new LinkedHashMap<>();
-        trusts.forEach((settings, trust) -> {
+        tlsByOrigin.forEach((settings, tls) -> {
             Running old = running.get(settings.name());
-            boolean unchanged = old != null && old.settings.equals(settings) && old.trust.sameAs(trust);
-            next.put(settings.name(), unchanged ? old : start(settings, trust, old));
+            boolean unchanged = old != null && old.settings.equals(settings) && old.tls.trustsSameAuthorities(tls);
+            next.put(settings.name(), unchanged ? old : start(settings, tls, old));
         });
         running.values().stream().filter(old -> !next.containsValue(old)).forEach(Running::retire);
         running = next;
 
         Map<String, Origin> origins = new LinkedHashMap<>();
-        next.forEach((name, origin) -> origins.put(name, origin.shield));
+        next.forEach((name, origin) -> origins.put(name, origin.upstream));
         return Collections.unmodifiableMap(origins);
     }
 
     public List<OriginStatus> status() {
-        return running.values().stream().map(origin -> origin.shield.status()).toList();
+        return running.values().stream().map(origin -> origin.upstream.status()).toList();
     }
 
     /** Calls under way may finish, for as long as the event loops run. */
@@ -80,11 +80,11 @@ public final class Origins implements AutoCloseable {
         configure(List.of());
     }
 
-    private Running start(OriginSettings settings, OriginTls trust, @Nullable Running replaced) {
-        // The calls that a replaced origin has yet to finish count against the limit of its successor.
-        ConcurrencyLimiter places = replaced == null ? new ConcurrencyLimiter(liveNodes) : replaced.shield.places();
-        places.setMaxConcurrency(settings.maxConcurrency());
-        Upstream shield = new Upstream(settings, trust, places, network, LoggerFactory.getLogger(Origins.class));
-        return new Running(settings, trust, shield, ServerCheck.startAll(shield, trust, network));
+    private Running start(OriginSettings settings, OriginTls tls, @Nullable Running replaced) {
+        // Keep the limiter, so that the unfinished calls of a replaced origin count against the new limit.
+        ConcurrencyLimiter limiter = replaced == null ? new ConcurrencyLimiter(liveNodes) : replaced.upstream.limiter();
+        limiter.setMaxConcurrency(settings.maxConcurrency());
+        Upstream upstream = new Upstream(settings, tls, limiter, network, LoggerFactory.getLogger(Origins.class));
+        return new Running(settings, tls, upstream, ServerCheck.startAll(upstream, tls, network));
     }
 }

@@ -21,24 +21,27 @@ import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 
-/** An origin's servers behind one limit, and the choice among them. All loops share it. */
+/**
+ * An origin's servers behind one concurrency limit, and the load balancing among them. Each request becomes an
+ * {@link OriginCall}, which asks this class for a server. Shared by all event loops.
+ */
 final class Upstream implements Origin {
     private final OriginSettings settings;
     private final long timeoutMillis;
-    private final ConcurrencyLimiter places;
+    private final ConcurrencyLimiter limiter;
     private final Clock clock;
     private final List<Backend> backends;
 
-    /** @param log hears when a server goes down or comes back */
-    Upstream(OriginSettings settings, OriginTls trust, ConcurrencyLimiter places, Network network, Logger log) {
+    /** @param log gets a line when a server goes down or comes back */
+    Upstream(OriginSettings settings, OriginTls tls, ConcurrencyLimiter limiter, Network network, Logger log) {
         this.settings = settings;
         this.timeoutMillis = settings.timeout().toMillis();
-        this.places = places;
+        this.limiter = limiter;
         this.clock = network.clock();
         this.backends = settings.servers().stream()
                 .map(server -> new Backend(
                         server,
-                        connector(server, settings.connectTimeout(), trust, network),
+                        connector(server, settings.connectTimeout(), tls, network),
                         new ServerHealth(label(settings.name(), server), network.clock(), log),
                         network))
                 .toList();
@@ -51,12 +54,12 @@ final class Upstream implements Origin {
         return call;
     }
 
-    /** The least loaded of the servers in the best standing. */
+    /** Of the healthiest servers, the one with the fewest requests in flight. */
     Backend best() {
-        return backends.size() == 1 ? backends.get(0) : requireNonNull(otherThan(null));
+        return backends.size() == 1 ? backends.get(0) : requireNonNull(bestExcept(null));
     }
 
-    /** An avoided server whose turn it is to show that it has recovered. Each has one such call at a time. */
+    /** Claims the probe of an avoided server, if one is due. A server with a call in flight is not probed again. */
     @Nullable
     Backend takeProbe(Backend best) {
         for (int i = 0; i < backends.size(); i++) {
@@ -70,16 +73,16 @@ final class Upstream implements Origin {
         return null;
     }
 
-    /** The best of the rest, if there is any. The search starts anywhere, so that equals share the work. */
+    /** The best of the other servers, or null if there is none. The search starts at random, so ties share the load. */
     @Nullable
-    Backend otherThan(@Nullable Backend failed) {
+    Backend bestExcept(@Nullable Backend excluded) {
         Backend best = null;
         long lowestCost = Long.MAX_VALUE;
         int start = ThreadLocalRandom.current().nextInt(backends.size());
         for (int i = 0; i < backends.size(); i++) {
             Backend backend = backends.get((start + i) % backends.size());
-            long cost = ((long) backend.health().standing().ordinal() << Integer.SIZE) + backend.inFlight();
-            if (cost < lowestCost && !backend.equals(failed)) {
+            long cost = ((long) backend.health().state().ordinal() << Integer.SIZE) + backend.inFlight();
+            if (cost < lowestCost && !backend.equals(excluded)) {
                 best = backend;
                 lowestCost = cost;
             }
@@ -95,8 +98,8 @@ final class Upstream implements Origin {
         return backends;
     }
 
-    ConcurrencyLimiter places() {
-        return places;
+    ConcurrencyLimiter limiter() {
+        return limiter;
     }
 
     long timeoutMillis() {
@@ -112,21 +115,23 @@ final class Upstream implements Origin {
                 .map(backend -> new ServerStatus(
                         backend.server().toString(), !backend.health().isDown(), backend.inFlight()))
                 .toList();
-        return new OriginStatus(settings.name(), places.taken(), places.queued(), places.limit(), servers);
+        return new OriginStatus(settings.name(), limiter.inUse(), limiter.queued(), limiter.limit(), servers);
     }
 
-    /** It still serves, but keeps no idle connections. */
+    /** Stops keeping idle connections. Calls still work. */
     void retire() {
         backends.forEach(Backend::retire);
     }
 
     private static OriginConnector connector(
-            OriginSettings.Server server, Duration timeout, OriginTls trust, Network network) {
+            OriginSettings.Server server, Duration timeout, OriginTls tls, Network network) {
         ServerAddresses addresses = new ServerAddresses(server.host(), timeout, network.resolver(), network.clock());
-        return new OriginConnector(server, addresses, timeout, trust, network.transport());
+        return new OriginConnector(server, addresses, timeout, tls, network.transport());
     }
 
-    /** An origin that is given as a URL has that for its name. */
+    /**
+     * Names a server in the log. An origin configured as a bare URL has that URL as its name, so it is not repeated.
+     */
     private static String label(String name, OriginSettings.Server server) {
         return name.contains("://") ? server.toString() : name + " (" + server + ")";
     }

@@ -34,7 +34,7 @@ class ResponseDecoderTest {
                 "HTTP/1.1 200 OK|Cache-Control: public|Transfer-Encoding: chunked||2|hi|0|Vary: Accept||",
                 "HTTP/1.0 200 OK|Cache-Control: public|Content-Length: 2|Content-Length: 1||hi"
             })
-    void anAnswerReadsTheSameOnAUsedConnectionWhereverItIsCut(String lines) {
+    void aResponseDecodesTheSameOnAReusedConnectionWhereverItIsSplit(String lines) {
         for (int cut = 0; cut < lines.length(); cut++) {
             assertThat(readAfter(3, lines, cut)).as("cut at %d", cut).isEqualTo(readAfter(0, lines, cut));
         }
@@ -65,11 +65,11 @@ class ResponseDecoderTest {
         channel.finishAndReleaseAll();
     }
 
-    private static List<String> readAfter(int usualAnswers, String lines, int cut) {
+    private static List<String> readAfter(int usualResponses, String lines, int cut) {
         ResponseDecoder decoder = new ResponseDecoder();
         decoder.expect(Expected.WHOLE_RESPONSE);
         EmbeddedChannel channel = new EmbeddedChannel(decoder);
-        write(channel, USUAL.repeat(usualAnswers));
+        write(channel, USUAL.repeat(usualResponses));
         channel.releaseInbound();
 
         write(channel, lines.substring(0, cut));

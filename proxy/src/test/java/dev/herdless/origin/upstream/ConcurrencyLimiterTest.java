@@ -58,7 +58,7 @@ class ConcurrencyLimiterTest extends OriginRig {
 
     @Test
     void clientsGoFirstThenRefreshesThenWarming() {
-        Gate gate = occupyTheOnlyPlace();
+        Gate gate = takeTheOnlyPermit();
         RecordingReceiver last = send(request(HttpMethod.GET, "/warming"), Priority.WARMING, loop);
         send(request(HttpMethod.GET, "/refresh"), Priority.REFRESH, loop);
         get("/client-1");
@@ -75,20 +75,20 @@ class ConcurrencyLimiterTest extends OriginRig {
 
     @Test
     void anUploadWaitsInTheQueueWithItsFirstPart() {
-        Gate gate = occupyTheOnlyPlace();
+        Gate gate = takeTheOnlyPermit();
         server.on("/echo", request -> ok().body(request.body()));
-        RecordingReceiver heard = upload("/echo", 2).write("a");
-        heard.with(call -> assertThat(call.isWritable()).isFalse());
-        heard.onWritable = () -> heard.write("b").finish();
+        RecordingReceiver receiver = upload("/echo", 2).write("a");
+        receiver.with(call -> assertThat(call.isWritable()).isFalse());
+        receiver.onWritable = () -> receiver.write("b").finish();
 
         gate.open();
 
-        assertThat(heard.text()).isEqualTo("ab");
+        assertThat(receiver.text()).isEqualTo("ab");
     }
 
     @Test
-    void aFullQueueTurnsAwayItsLeastUrgent() {
-        occupyTheOnlyPlace();
+    void aFullQueueRejectsItsLeastUrgentRequest() {
+        takeTheOnlyPermit();
         List<RecordingReceiver> refreshes = on(loop, () -> many(ConcurrencyLimiter.MAX_QUEUED, Priority.REFRESH, loop));
 
         RecordingReceiver warming = send(request(HttpMethod.GET, "/"), Priority.WARMING, loop);
@@ -96,23 +96,27 @@ class ConcurrencyLimiterTest extends OriginRig {
         assertThat(warming.problem().retryAfterSeconds()).isEqualTo(1);
 
         RecordingReceiver client = get("/");
-        assertThat(refreshes.get(ConcurrencyLimiter.MAX_QUEUED - 1).problem()).isEqualTo(OriginProblems.BUSY);
+        assertThat(refreshes.get(ConcurrencyLimiter.MAX_QUEUED - 1).problem()).isEqualTo(OriginProblems.OVERLOADED);
         assertThat(client.isOver()).isFalse();
         assertThat(status().queued()).isEqualTo(ConcurrencyLimiter.MAX_QUEUED);
-        on(loop, () -> refreshes.stream().map(heard -> heard.with(Call::cancel)).toList());
+        on(
+                loop,
+                () -> refreshes.stream()
+                        .map(receiver -> receiver.with(Call::cancel))
+                        .toList());
     }
 
     @Test
     void theWaitInTheQueueIsLimited() {
         timeout = Duration.ofMillis(50);
-        occupyTheOnlyPlace();
+        takeTheOnlyPermit();
 
         assertThat(get("/").problem().cause()).isEqualTo(Cause.CONNECTION_LIMIT_REACHED);
         assertThat(status().queued()).isZero();
     }
 
     @Test
-    void anEventStreamHoldsNoPlace() {
+    void anEventStreamHoldsNoPermit() {
         maxConcurrency = 1;
         server.raw(
                 "/events",
@@ -126,7 +130,7 @@ class ConcurrencyLimiterTest extends OriginRig {
     }
 
     @Test
-    void aLongDownloadOrUploadGivesUpItsPlaceButASlowAnswerDoesNot() {
+    void aLongDownloadOrUploadReleasesItsPermitButASlowResponseDoesNot() {
         maxConcurrency = 1;
         server.raw("/download", (request, wire) -> wire.write("HTTP/1.1 200 OK\r\n\r\na"));
         Gate gate = server.holding("/slow", request -> ok());
@@ -145,7 +149,7 @@ class ConcurrencyLimiterTest extends OriginRig {
         assertThat(status().inFlight()).isEqualTo(1);
     }
 
-    private Gate occupyTheOnlyPlace() {
+    private Gate takeTheOnlyPermit() {
         maxConcurrency = 1;
         Gate gate = server.holding("/held", request -> ok());
         get("/held");

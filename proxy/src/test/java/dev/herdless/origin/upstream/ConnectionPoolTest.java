@@ -24,10 +24,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Which connections are used again, and what becomes of a request that meets a stale one. */
+/** Which connections are reused, and what happens to a request on one that the server has closed. */
 class ConnectionPoolTest extends OriginRig {
     @BeforeEach
-    void answerWithTheConnectionsNumber() {
+    void respondWithTheConnectionsNumber() {
         server.on("/", request -> ok().body("" + request.connection()));
     }
 
@@ -71,10 +71,10 @@ class ConnectionPoolTest extends OriginRig {
                 "HTTP/1.0 200 OK\r\nContent-Length: 2\r\n\r\nhi",
                 "HTTP/1.1 204 No Content\r\nContent-Length: 2\r\n\r\n"
             })
-    void aConnectionThatMayBeOutOfStepIsNeverReused(String answer) {
-        server.raw("/odd", (request, wire) -> wire.write(answer));
+    void aConnectionThatMayBeOutOfStepIsNeverReused(String response) {
+        server.raw("/odd", (request, wire) -> wire.write(response));
 
-        assertThat(get("/odd").text()).isEqualTo(answer.contains("204") ? "" : "hi");
+        assertThat(get("/odd").text()).isEqualTo(response.contains("204") ? "" : "hi");
 
         assertThat(get("/").text()).isEqualTo("2");
     }
@@ -96,7 +96,7 @@ class ConnectionPoolTest extends OriginRig {
     }
 
     @Test
-    void aGetThatMeetsAClosingConnectionGoesAgainOnANewOne() {
+    void aGetOnAClosingConnectionIsRetriedOnANewOne() {
         server.on(
                 "/racy",
                 request -> request.number() == 1 ? OriginResponse.none() : ok().body("" + request.connection()));
@@ -109,19 +109,19 @@ class ConnectionPoolTest extends OriginRig {
     }
 
     @Test
-    void aRepeatableBodyGoesAgainWholeButOnlyOnce() {
+    void aRepeatableRequestIsRetriedWithItsWholeBodyButOnlyOnce() {
         server.on("/dead", OriginResponse.none());
         get("/").status();
 
-        RecordingReceiver heard =
+        RecordingReceiver receiver =
                 send(new OriginRequest(HttpMethod.POST, "/dead", fields(), Body.of(new byte[] {'q'}), 0, true));
 
-        assertThat(heard.problem().cause()).isEqualTo(Cause.CONNECTION_TERMINATED);
+        assertThat(receiver.problem().cause()).isEqualTo(Cause.CONNECTION_TERMINATED);
         assertThat(server.calls("/dead")).extracting(ReceivedRequest::text).containsExactly("q", "q");
     }
 
     @Test
-    void aPostNeverGoesTwice() {
+    void aPostIsNeverSentTwice() {
         server.on("/dead", OriginResponse.none());
         get("/").status();
 
@@ -143,10 +143,10 @@ class ConnectionPoolTest extends OriginRig {
     @Test
     void aPostAvoidsAConnectionThatTheOriginMayBeAboutToClose() {
         get("/").status();
-        advance(ConnectionPool.SURELY_OPEN_MILLIS);
+        advance(ConnectionPool.SAFE_IDLE_MILLIS);
         assertThat(get("/").text()).isEqualTo("1");
 
-        advance(ConnectionPool.SURELY_OPEN_MILLIS);
+        advance(ConnectionPool.SAFE_IDLE_MILLIS);
         assertThat(post("/", "").text()).isEqualTo("2");
         assertThat(post("/", "").text()).isEqualTo("2");
         until(() -> server.openConnections() == 1);

@@ -20,8 +20,8 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** A DNS server on loopback (RFC 1035 §4). It knows A and AAAA records, and gives them a TTL of a day. */
 final class FakeNameServer implements AutoCloseable {
-    enum Mood {
-        HELPFUL(0),
+    enum Mode {
+        NORMAL(0),
         FAILING(2),
         /** NXDOMAIN, whatever the records say. */
         DENYING(3),
@@ -30,7 +30,7 @@ final class FakeNameServer implements AutoCloseable {
 
         private final int code;
 
-        Mood(int code) {
+        Mode(int code) {
             this.code = code;
         }
     }
@@ -45,10 +45,10 @@ final class FakeNameServer implements AutoCloseable {
     /** CNAME records. The response leaves it to the resolver to ask for the target. */
     final Map<String, String> aliases = new ConcurrentHashMap<>();
 
-    /** Exceptions to {@link #mood}, by name, or by name and type as in {@code api.test AAAA}. */
-    final Map<String, Mood> moods = new ConcurrentHashMap<>();
+    /** Exceptions to {@link #mode}, by name, or by name and type as in {@code api.test AAAA}. */
+    final Map<String, Mode> modes = new ConcurrentHashMap<>();
 
-    volatile Mood mood = Mood.HELPFUL;
+    volatile Mode mode = Mode.NORMAL;
 
     private final DatagramSocket socket;
 
@@ -62,12 +62,12 @@ final class FakeNameServer implements AutoCloseable {
     }
 
     /** Makes this the only server that a resolver asks, with one search domain. */
-    void takeOver(DnsNameResolverBuilder resolver) {
-        takeOver(resolver, this);
+    void configure(DnsNameResolverBuilder resolver) {
+        configure(resolver, this);
     }
 
     /** Makes a resolver ask these servers in turn, for both types of address and with one search domain. */
-    static void takeOver(DnsNameResolverBuilder resolver, FakeNameServer... servers) {
+    static void configure(DnsNameResolverBuilder resolver, FakeNameServer... servers) {
         List<InetSocketAddress> addresses = Arrays.stream(servers)
                 .map(server -> (InetSocketAddress) server.socket.getLocalSocketAddress())
                 .toList();
@@ -87,7 +87,7 @@ final class FakeNameServer implements AutoCloseable {
             while (true) {
                 DatagramPacket packet = new DatagramPacket(new byte[512], 512);
                 socket.receive(packet);
-                byte[] response = answer(packet.getData());
+                byte[] response = respondTo(packet.getData());
                 if (response.length > 0) {
                     packet.setData(response);
                     socket.send(packet);
@@ -99,21 +99,21 @@ final class FakeNameServer implements AutoCloseable {
     }
 
     /** Empty for no response. */
-    private byte[] answer(byte[] query) {
+    private byte[] respondTo(byte[] query) {
         StringJoiner name = new StringJoiner(".");
         int at = HEADER_BYTES;
         for (; query[at] != 0; at += query[at] + 1) {
             name.add(new String(query, at + 1, query[at], US_ASCII));
         }
         int type = query[at + 2];
-        Mood now =
-                moods.getOrDefault(name + (type == TYPE_A ? " A" : " AAAA"), moods.getOrDefault(name.toString(), mood));
-        if (now == Mood.SILENT) {
+        Mode now =
+                modes.getOrDefault(name + (type == TYPE_A ? " A" : " AAAA"), modes.getOrDefault(name.toString(), mode));
+        if (now == Mode.SILENT) {
             return new byte[0];
         }
         String target = aliases.get(name.toString());
         List<InetAddress> known = records.get(name.toString());
-        int code = now == Mood.HELPFUL && known == null && target == null ? Mood.DENYING.code : now.code;
+        int code = now == Mode.NORMAL && known == null && target == null ? Mode.DENYING.code : now.code;
         List<byte[]> data = List.of();
         if (code == 0 && target != null) {
             data = List.of(encode(target));
@@ -124,19 +124,19 @@ final class FakeNameServer implements AutoCloseable {
                     .toList();
         }
 
-        ByteBuffer answer = ByteBuffer.allocate(512).put(query, 0, 2);
-        answer.putShort((short) (0x8180 | code))
+        ByteBuffer response = ByteBuffer.allocate(512).put(query, 0, 2);
+        response.putShort((short) (0x8180 | code))
                 .putShort((short) 1)
                 .putShort((short) data.size())
                 .putInt(0);
-        answer.put(query, HEADER_BYTES, at + 5 - HEADER_BYTES);
+        response.put(query, HEADER_BYTES, at + 5 - HEADER_BYTES);
         for (byte[] each : data) {
-            answer.putShort((short) (0xc000 | HEADER_BYTES))
+            response.putShort((short) (0xc000 | HEADER_BYTES))
                     .putShort((short) (target == null ? type : TYPE_CNAME))
                     .putShort((short) 1);
-            answer.putInt(86_400).putShort((short) each.length).put(each);
+            response.putInt(86_400).putShort((short) each.length).put(each);
         }
-        return Arrays.copyOf(answer.array(), answer.position());
+        return Arrays.copyOf(response.array(), response.position());
     }
 
     private static byte[] encode(String name) {

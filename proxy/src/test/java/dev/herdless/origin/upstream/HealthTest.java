@@ -28,14 +28,14 @@ import org.slf4j.event.SubstituteLoggingEvent;
 import org.slf4j.helpers.MessageFormatter;
 import org.slf4j.helpers.SubstituteLogger;
 
-/** The choice among servers, and backing off. */
+/** Load balancing, health checks and backing off from a failing origin. */
 class HealthTest extends OriginRig {
-    private static final int MANY = 2 * FailureStreak.CONVINCING_TARGETS;
+    private static final int MANY = 2 * FailureStreak.TARGETS_TO_BACK_OFF;
 
     private final ScriptedOrigin second = closing(new ScriptedOrigin());
 
     @BeforeEach
-    void answerByName() {
+    void respondWithServerName() {
         server.on("*", ok().body("first"));
         second.on("*", ok().body("second"));
     }
@@ -71,7 +71,7 @@ class HealthTest extends OriginRig {
     }
 
     @Test
-    void aPostMovesOnFromAServerThatItNeverReached() {
+    void aPostThatCouldNotConnectIsReroutedToAnotherServer() {
         second.on("/", request -> ok().body(request.body()));
         server.stop();
         use(server, second);
@@ -111,16 +111,16 @@ class HealthTest extends OriginRig {
     }
 
     @Test
-    void aServerThatAnswersErrorsIsAvoidedAndNoClientSeesItsProbesFail() {
+    void aServerThatReturnsErrorsIsAvoidedAndNoClientSeesItsProbesFail() {
         server.on("*", OriginResponse.status(503));
         use(server, second);
-        until(() -> get("/").status() == 503 && server.calls().size() == FailureStreak.SUSPICIOUS_LENGTH);
+        until(() -> get("/").status() == 503 && server.calls().size() == FailureStreak.FAILURES_TO_SUSPECT);
 
         assertThat(texts(20)).containsOnly("second");
         advance(ServerHealth.PROBE_MILLIS);
         assertThat(texts(20)).containsOnly("second");
 
-        assertThat(server.calls()).hasSize(FailureStreak.SUSPICIOUS_LENGTH + 1);
+        assertThat(server.calls()).hasSize(FailureStreak.FAILURES_TO_SUSPECT + 1);
     }
 
     @Test
@@ -137,18 +137,18 @@ class HealthTest extends OriginRig {
 
     @ParameterizedTest
     @ValueSource(ints = {429, 502, 503, 504})
-    void anOriginThatFailsEverythingIsBackedOffFromAndProbed(int status) {
+    void anOriginThatFailsEverythingGetsOnlyProbes(int status) {
         server.on("*", OriginResponse.status(status));
-        failConvincingly();
+        failManyUrls();
 
-        Problem refusal = get("/items/1000").problem();
-        assertThat(refusal.cause()).isEqualTo(Cause.DESTINATION_UNAVAILABLE);
-        assertThat(refusal.retryAfterSeconds()).isEqualTo(1);
+        Problem rejection = get("/items/1000").problem();
+        assertThat(rejection.cause()).isEqualTo(Cause.DESTINATION_UNAVAILABLE);
+        assertThat(rejection.retryAfterSeconds()).isEqualTo(1);
         assertThat(status().servers().get(0).healthy()).isFalse();
 
         advance(ServerHealth.PROBE_MILLIS);
         assertThat(get("/items/1").status()).isEqualTo(status);
-        assertThat(get("/items/1").problem()).isEqualTo(refusal);
+        assertThat(get("/items/1").problem()).isEqualTo(rejection);
 
         server.on("*", ok());
         advance(ServerHealth.PROBE_MILLIS);
@@ -161,7 +161,7 @@ class HealthTest extends OriginRig {
     void retryAfterIsHonouredUpToItsCap(int askedSeconds) {
         int seconds = Math.min(askedSeconds, 5);
         server.on("*", OriginResponse.status(503).header("Retry-After", askedSeconds));
-        failConvincingly();
+        failManyUrls();
         assertThat(get("/items/1").problem().retryAfterSeconds()).isEqualTo(seconds);
 
         advance(seconds * 1000L - 1);
@@ -172,7 +172,7 @@ class HealthTest extends OriginRig {
     }
 
     @Test
-    void neitherOneUrlNorA500NorAnInterruptedRunIsBackedOffFrom() {
+    void oneFailingUrlA500OrAnInterruptedStreakCausesNoBackOff() {
         server.on("/one", OriginResponse.status(503).header("Retry-After", 60))
                 .on("/bug/*", OriginResponse.status(500))
                 .on("/flaky/*", request -> request.target().endsWith("0") ? ok() : OriginResponse.status(503));
@@ -186,19 +186,19 @@ class HealthTest extends OriginRig {
 
     @ParameterizedTest
     @ValueSource(strings = {"X-Forwarded-For", "Authorization", "Cookie", "X-Api-Key"})
-    void oneCallersErrorsNeverTakeTheOriginFromAnother(String field) {
+    void oneCallersErrorsNeverBlockAnotherCaller(String field) {
         server.on("*", request -> request.header(field).equals("greedy") ? OriginResponse.status(429) : ok());
-        failConvincingly(field + ": greedy");
+        failManyUrls(field + ": greedy");
         assertThat(get("/items/1", field + ": greedy").problem().status()).isEqualTo(503);
 
         assertThat(get("/items/1", field + ": modest").status()).isEqualTo(200);
     }
 
     @Test
-    void oneEndpointsErrorsNeverTakeTheOriginFromAnother() {
+    void oneEndpointsErrorsNeverBlockAnotherEndpoint() {
         server.on("/items/*", OriginResponse.none());
         IntStream.range(0, MANY).forEach(i -> get("/items/" + i).problem());
-        assertThat(server.calls()).hasSize(FailureStreak.CONVINCING_TARGETS);
+        assertThat(server.calls()).hasSize(FailureStreak.TARGETS_TO_BACK_OFF);
 
         assertThat(get("/users/1").status()).isEqualTo(200);
     }
@@ -234,7 +234,7 @@ class HealthTest extends OriginRig {
     }
 
     @Test
-    void aWrongHealthPathDoesNotTakeTheOriginAway() {
+    void aWrongHealthPathDoesNotBlockRequests() {
         healthCheck = new HealthCheck("/typo", Duration.ofMillis(20));
         server.on("/typo", OriginResponse.status(404));
         use(server);
@@ -244,7 +244,7 @@ class HealthTest extends OriginRig {
     }
 
     @Test
-    void anOutageIsOneLineAndItsEndAnother() {
+    void anOutageAndItsEndAreEachLoggedOnce() {
         Queue<SubstituteLoggingEvent> events = new ConcurrentLinkedQueue<>();
         OriginSettings settings = settings(at(server));
         origin = new Upstream(
@@ -269,8 +269,8 @@ class HealthTest extends OriginRig {
         return IntStream.range(0, count).mapToObj(i -> get("/").text()).toList();
     }
 
-    private void failConvincingly(String... headerLines) {
-        IntStream.range(0, FailureStreak.CONVINCING_TARGETS)
+    private void failManyUrls(String... headerLines) {
+        IntStream.range(0, FailureStreak.TARGETS_TO_BACK_OFF)
                 .forEach(i -> get("/items/" + i, headerLines).status());
     }
 }

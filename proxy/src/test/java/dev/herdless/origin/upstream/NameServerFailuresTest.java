@@ -7,7 +7,7 @@ import dev.herdless.http.Problem.Cause;
 import dev.herdless.origin.OriginSettings.Server;
 import dev.herdless.origin.dns.ServerAddresses;
 import dev.herdless.origin.http1.ConnectionPool;
-import dev.herdless.origin.upstream.FakeNameServer.Mood;
+import dev.herdless.origin.upstream.FakeNameServer.Mode;
 import io.netty.util.NetUtil;
 import java.net.InetAddress;
 import java.util.List;
@@ -33,7 +33,7 @@ class NameServerFailuresTest extends OriginRig {
 
     @BeforeEach
     void askTheFirstServer() {
-        dns = names::takeOver;
+        dns = names::configure;
     }
 
     @Test
@@ -43,11 +43,11 @@ class NameServerFailuresTest extends OriginRig {
         use(new Server(false, "api.test", server.port()));
         assertThat(get("/").text()).isEqualTo("here");
 
-        names.moods.put("api.test", Mood.FAILING);
+        names.modes.put("api.test", Mode.FAILING);
         advance(ConnectionPool.IDLE_MILLIS);
         assertThat(get("/").text()).isEqualTo("here");
 
-        names.moods.put("api.test", Mood.DENYING);
+        names.modes.put("api.test", Mode.DENYING);
         advance(ConnectionPool.IDLE_MILLIS);
         assertThat(get("/").problem().cause()).isEqualTo(Cause.DNS_ERROR);
     }
@@ -67,16 +67,16 @@ class NameServerFailuresTest extends OriginRig {
             api      | api               | api               | FAILING
             api      | api               | api.svc.test      | SILENT
             """)
-    void addressesStayUntilTheirOwnQueryIsAnswered(String host, String foundAs, String failing, Mood mood) {
+    void addressesStayUntilTheirOwnQueryGetsAResponse(String host, String foundAs, String failing, Mode mode) {
         names.records.put(foundAs, List.of(OLD));
         begin(host, OLD);
 
         names.records.clear();
-        names.moods.put(failing, mood);
+        names.modes.put(failing, mode);
         assertThat(lookUp()).containsExactly(OLD);
         assertThat(lookUp()).containsExactly(OLD);
 
-        names.moods.clear();
+        names.modes.clear();
         assertThat(lookUp()).isEmpty();
     }
 
@@ -88,7 +88,7 @@ class NameServerFailuresTest extends OriginRig {
             api      | api          | api.svc.test
             """)
     void aQueryThatAlwaysFailsDoesNotKeepTheAddressesOfARemovedName(String host, String foundAs, String failing) {
-        names.moods.put(failing, Mood.FAILING);
+        names.modes.put(failing, Mode.FAILING);
         names.records.put(foundAs, List.of(OLD));
         begin(host, OLD);
 
@@ -99,19 +99,19 @@ class NameServerFailuresTest extends OriginRig {
 
     @ParameterizedTest
     @EnumSource(names = {"FAILING", "REFUSING", "SILENT"})
-    void eachTypeOfAddressOutlivesTheFailureOfItsQuery(Mood mood) {
+    void eachTypeOfAddressOutlivesTheFailureOfItsQuery(Mode mode) {
         names.records.put("api.test", List.of(OLD, V6));
         begin("api.test", OLD, V6);
 
         names.records.put("api.test", List.of(NEW, V6));
-        names.moods.put("api.test A", mood);
+        names.modes.put("api.test A", mode);
         assertThat(lookUp()).containsExactly(OLD, V6);
 
-        names.moods.clear();
-        names.moods.put("api.test AAAA", mood);
+        names.modes.clear();
+        names.modes.put("api.test AAAA", mode);
         assertThat(lookUp()).containsExactly(NEW, V6);
 
-        names.moods.clear();
+        names.modes.clear();
         names.records.put("api.test", List.of(NEW));
         assertThat(lookUp()).containsExactly(NEW);
     }
@@ -122,13 +122,13 @@ class NameServerFailuresTest extends OriginRig {
         names.records.put("api.test.svc.test", List.of(NEW));
         begin("api.test", OLD);
 
-        names.moods.put("api.test", Mood.FAILING);
+        names.modes.put("api.test", Mode.FAILING);
         assertThat(lookUp()).containsExactly(OLD);
 
-        names.moods.put("api.test", Mood.DENYING);
+        names.modes.put("api.test", Mode.DENYING);
         assertThat(lookUp()).containsExactly(NEW);
 
-        names.moods.clear();
+        names.modes.clear();
         assertThat(lookUp()).containsExactly(OLD);
     }
 
@@ -139,16 +139,16 @@ class NameServerFailuresTest extends OriginRig {
         names.records.put("balancer.test", List.of(OLD));
         begin("api.test", OLD);
 
-        names.moods.put(failing, Mood.FAILING);
+        names.modes.put(failing, Mode.FAILING);
         assertThat(lookUp()).containsExactly(OLD);
 
-        names.moods.put(failing, Mood.DENYING);
+        names.modes.put(failing, Mode.DENYING);
         assertThat(lookUp()).isEmpty();
     }
 
     @Test
     void aRemovedAliasHasNoAddressThoughTheSearchDomainFails() {
-        names.moods.put("api.test.svc.test", Mood.FAILING);
+        names.modes.put("api.test.svc.test", Mode.FAILING);
         names.aliases.put("api.test", "balancer.test");
         names.records.put("balancer.test", List.of(OLD));
         begin("api.test", OLD);
@@ -160,12 +160,12 @@ class NameServerFailuresTest extends OriginRig {
 
     @ParameterizedTest
     @EnumSource(names = {"FAILING", "REFUSING", "SILENT"})
-    void aFallbackServerThatNeverKnewTheNameDoesNotRemoveIt(Mood mood) {
-        dns = resolver -> FakeNameServer.takeOver(resolver, names, second);
+    void aFallbackServerThatNeverKnewTheNameDoesNotRemoveIt(Mode mode) {
+        dns = resolver -> FakeNameServer.configure(resolver, names, second);
         names.records.put("api.test", List.of(OLD));
         begin("api.test", OLD);
 
-        names.mood = mood;
+        names.mode = mode;
         assertThat(lookUp()).containsExactly(OLD);
 
         second.records.put("api.test", List.of(NEW));
@@ -202,14 +202,14 @@ class NameServerFailuresTest extends OriginRig {
         assertThat(lookUp()).containsExactly(expected);
     }
 
-    /** Only a lookup that meets silence has a short timeout, so that a slow machine is not taken for it. */
+    /** The timeout is short only when a name server is silent, so that a slow machine does not cause one. */
     private List<InetAddress> lookUp() {
         var servers = dns;
-        if (names.mood == Mood.SILENT || names.moods.containsValue(Mood.SILENT)) {
+        if (names.mode == Mode.SILENT || names.modes.containsValue(Mode.SILENT)) {
             dns = servers.andThen(resolver -> resolver.queryTimeoutMillis(300));
         }
         advance(ConnectionPool.IDLE_MILLIS);
-        CompletableFuture<List<InetAddress>> found = addresses.toTry(loop);
+        CompletableFuture<List<InetAddress>> found = addresses.inConnectOrder(loop);
         dns = servers;
         return found.exceptionally(none -> List.of()).join();
     }

@@ -105,12 +105,12 @@ abstract class OriginRig {
         return origins.status().get(0);
     }
 
-    /** The loop first finishes what it is doing, which thus happens at the earlier time. */
+    /** Advances the clock on the loop, so that work already queued there still sees the earlier time. */
     void advance(long millis) {
         loop.submit(() -> nanos.addAndGet(millis * 1_000_000)).syncUninterruptibly();
     }
 
-    /** Returns after the pools of the loop have looked at the time. */
+    /** Returns after the loop's connection pools have checked their timeouts. */
     void awaitSweep() {
         loop.schedule(() -> {}, 2 * ConnectionPool.SWEEP_MILLIS, MILLISECONDS).syncUninterruptibly();
     }

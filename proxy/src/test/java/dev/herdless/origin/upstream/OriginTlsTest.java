@@ -60,14 +60,14 @@ class OriginTlsTest extends OriginRig {
     @BeforeEach
     void trustIt() throws IOException {
         ca = Files.writeString(folder.resolve("ca.pem"), pem);
-        dns = names::takeOver;
+        dns = names::configure;
         List.of("api.svc.test", "other.svc.test").forEach(name -> names.records.put(name, List.of(secure.address())));
         secure.on("/", request -> ok().body(request.body()));
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"api.svc.test", "api"})
-    void theNameIsSentAndTheConnectionKept(String host) {
+    void sniIsSentAndTheConnectionIsReused(String host) {
         secure.raw("/sni", (request, wire) -> {
             var session = (ExtendedSSLSession) ((SSLSocket) wire.socket()).getSession();
             wire.send(ok().body(session.getRequestedServerNames().get(0).getEncoded()));
@@ -130,9 +130,9 @@ class OriginTlsTest extends OriginRig {
     void aPlainServerIsAProtocolErrorAndASilentOneATimeout() throws IOException {
         ServerSocket plain = closing(ServerSocketFactory.getDefault().createServerSocket(0, 5, secure.address()));
         use(new Server(true, "api", plain.getLocalPort()));
-        RecordingReceiver heard = get("/");
+        RecordingReceiver receiver = get("/");
         closing(plain.accept()).getOutputStream().write("HTTP/1.1 400 Bad Request\r\n\r\n".getBytes(US_ASCII));
-        assertThat(heard.problem().cause()).isEqualTo(Cause.TLS_PROTOCOL_ERROR);
+        assertThat(receiver.problem().cause()).isEqualTo(Cause.TLS_PROTOCOL_ERROR);
 
         connectTimeout = Duration.ofMillis(50);
         use(new Server(true, "127.0.0.1", plain.getLocalPort()));
@@ -141,10 +141,10 @@ class OriginTlsTest extends OriginRig {
 
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
-    void onlyTheClosureAlertEndsABodyOfUnknownLength(boolean alert) throws Exception {
+    void onlyCloseNotifyEndsABodyOfUnknownLength(boolean alert) throws Exception {
         ServerSocket listener = closing(new ServerSocket(0, 5, secure.address()));
         use(new Server(true, "api", listener.getLocalPort()));
-        RecordingReceiver heard = get("/");
+        RecordingReceiver receiver = get("/");
         Socket tcp = closing(listener.accept());
         Socket tls = context.getSocketFactory().createSocket(tcp, null, false);
         tls.getInputStream().read();
@@ -152,12 +152,12 @@ class OriginTlsTest extends OriginRig {
 
         (alert ? tls : tcp).shutdownOutput();
 
-        assertThat(heard.succeeds()).isEqualTo(alert);
-        assertThat(heard.bytes).hasValue(5);
+        assertThat(receiver.succeeds()).isEqualTo(alert);
+        assertThat(receiver.bytes).hasValue(5);
     }
 
     @Test
-    void aSurplusRecordRetiresTheConnection() {
+    void anExtraTlsRecordPreventsReuseOfTheConnection() {
         secure.raw("/odd", (request, wire) -> wire.send(ok()).send(ok().body("surplus")));
         useSecure("api");
         get("/odd").status();

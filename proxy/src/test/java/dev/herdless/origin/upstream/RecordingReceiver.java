@@ -22,7 +22,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
-/** A call and all that its receiver has heard. It also holds the call to the receiver's contract. */
+/** Records what a call passes to its receiver, and checks that the call keeps to the contract of {@link Receiver}. */
 final class RecordingReceiver implements Receiver {
     private static final int KEPT_BYTES = 1 << 20;
 
@@ -85,7 +85,7 @@ final class RecordingReceiver implements Receiver {
         return outcome.isDone();
     }
 
-    /** Of an answer that ends well, as are {@link #text} and {@link #trailers}. */
+    /** Waits for the response to complete, as {@link #text} and {@link #trailers} do. */
     int status() {
         trailers();
         return awaitHead().status();
@@ -117,8 +117,8 @@ final class RecordingReceiver implements Receiver {
     }
 
     @Override
-    public void head(ResponseHead answer) {
-        require(head.complete(answer));
+    public void head(ResponseHead response) {
+        require(head.complete(response));
     }
 
     @Override

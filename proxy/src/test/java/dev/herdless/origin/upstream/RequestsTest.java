@@ -20,7 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What the origin gets. */
+/** How requests reach the origin. */
 class RequestsTest extends OriginRig {
     @BeforeEach
     void echo() {
@@ -51,7 +51,7 @@ class RequestsTest extends OriginRig {
 
     @ParameterizedTest
     @ValueSource(ints = {0, 1, 16 * 1024, 16 * 1024 + 1, 600_000})
-    void aBodyAtHandArrivesWithItsTrueLength(int size) {
+    void aBufferedBodyArrivesWithItsTrueLength(int size) {
         byte[] bytes = new byte[size];
         new Random(size).nextBytes(bytes);
 
@@ -73,13 +73,13 @@ class RequestsTest extends OriginRig {
 
     @Test
     void aStreamOfUnknownLengthGoesInChunksWithItsTrailers() {
-        RecordingReceiver heard = upload("/", Request.UNKNOWN_LENGTH, "Content-Length: 3")
+        RecordingReceiver receiver = upload("/", Request.UNKNOWN_LENGTH, "Content-Length: 3")
                 .write("one ")
                 .write("")
                 .write("and seventeen more")
                 .finish("Digest: abc");
 
-        assertThat(heard.text()).isEqualTo("one and seventeen more");
+        assertThat(receiver.text()).isEqualTo("one and seventeen more");
         assertThat(last().header("Content-Length")).isNull();
         assertThat(last().trailerLines()).containsExactly("Digest: abc");
     }
@@ -99,11 +99,11 @@ class RequestsTest extends OriginRig {
 
     @Test
     void theHeadGoesAheadOfTheBodySoThatTheOriginCanSayContinue() {
-        RecordingReceiver heard = upload("/", 4, "Expect: 100-continue");
-        until(() -> heard.flushes.get() > 0);
+        RecordingReceiver receiver = upload("/", 4, "Expect: 100-continue");
+        until(() -> receiver.flushes.get() > 0);
 
-        assertThat(heard.interims).singleElement().matches(head -> head.status() == 100);
-        assertThat(heard.write("body").finish().text()).isEqualTo("body");
+        assertThat(receiver.interims).singleElement().matches(head -> head.status() == 100);
+        assertThat(receiver.write("body").finish().text()).isEqualTo("body");
         assertThat(server.calls()).hasSize(1);
     }
 
@@ -115,44 +115,44 @@ class RequestsTest extends OriginRig {
             gate.pass();
             wire.send(ok().body("" + wire.readBody(OutputStream.nullOutputStream())));
         });
-        RecordingReceiver heard = upload("/sink", size);
-        AtomicLong sent = pump(heard, size);
+        RecordingReceiver receiver = upload("/sink", size);
+        AtomicLong sent = pump(receiver, size);
 
         gate.awaitArrivals(1);
         awaitSweep();
         assertThat(sent.get()).isLessThan(size / 4);
 
         gate.open();
-        assertThat(heard.text()).isEqualTo("" + size);
+        assertThat(receiver.text()).isEqualTo("" + size);
     }
 
     @Test
-    void anAnswerBeforeTheUploadsEndIsRelayedAndItsConnectionDropped() {
+    void aResponseBeforeTheUploadsEndIsRelayedAndItsConnectionClosed() {
         server.raw(
                 "/early",
                 (request, wire) -> wire.send(OriginResponse.status(413).body("too large")));
 
-        RecordingReceiver heard = upload("/early", 1000);
+        RecordingReceiver receiver = upload("/early", 1000);
 
-        assertThat(heard.text()).isEqualTo("too large");
-        heard.write("late").finish();
+        assertThat(receiver.text()).isEqualTo("too large");
+        receiver.write("late").finish();
         assertThat(get("/").status()).isEqualTo(200);
         assertThat(last().connection()).isEqualTo(2);
     }
 
     @Test
-    void anAnswerIsReadEvenThoughTheOriginsCloseBreaksTheUpload() {
+    void aResponseIsReadEvenThoughTheOriginsCloseBreaksTheUpload() {
         Gate gate = new Gate();
         server.raw("/early", (request, wire) -> {
             gate.pass();
             wire.send(OriginResponse.status(413).body("too large")).reset();
         });
-        RecordingReceiver heard = upload("/early", 1L << 40);
-        pump(heard, 1L << 40);
+        RecordingReceiver receiver = upload("/early", 1L << 40);
+        pump(receiver, 1L << 40);
 
         gate.awaitArrivals(1).open();
 
-        assertThat(heard.text()).isEqualTo("too large");
+        assertThat(receiver.text()).isEqualTo("too large");
     }
 
     @Test
@@ -162,25 +162,25 @@ class RequestsTest extends OriginRig {
             wire.write(wire.in().readNBytes(1)).write(wire.in().readNBytes(1));
         });
 
-        RecordingReceiver heard =
+        RecordingReceiver receiver =
                 upload("/duplex", 2).write("a").awaitText("a").write("b").finish();
 
-        assertThat(heard.text()).isEqualTo("ab");
+        assertThat(receiver.text()).isEqualTo("ab");
     }
 
     @Test
-    void anOriginThatStopsTakingTheUploadIsLate() {
+    void anOriginThatStopsReadingTheUploadTimesOut() {
         Gate gate = new Gate();
         server.raw("/stuck", (request, wire) -> gate.pass());
-        RecordingReceiver heard = upload("/stuck", 1L << 40);
-        pump(heard, 1L << 40);
+        RecordingReceiver receiver = upload("/stuck", 1L << 40);
+        pump(receiver, 1L << 40);
 
         until(() -> {
             advance(TIMEOUT.toMillis());
-            return heard.isOver();
+            return receiver.isOver();
         });
 
-        assertThat(heard.problem()).isEqualTo(OriginProblems.LATE);
+        assertThat(receiver.problem()).isEqualTo(OriginProblems.TIMED_OUT);
     }
 
     private ReceivedRequest last() {
@@ -188,12 +188,12 @@ class RequestsTest extends OriginRig {
     }
 
     /** Writes for as long as the call takes it, as the server does for a fast client. */
-    private AtomicLong pump(RecordingReceiver heard, long size) {
+    private AtomicLong pump(RecordingReceiver receiver, long size) {
         AtomicLong sent = new AtomicLong();
         byte[] block = new byte[64 * 1024];
-        heard.with(call -> {
+        receiver.with(call -> {
             Runnable more = () -> {
-                while (sent.get() < size && !heard.isOver() && call.isWritable()) {
+                while (sent.get() < size && !receiver.isOver() && call.isWritable()) {
                     call.write(Unpooled.wrappedBuffer(block));
                     if (sent.addAndGet(block.length) == size) {
                         call.end(fields());
@@ -201,7 +201,7 @@ class RequestsTest extends OriginRig {
                 }
                 call.flush();
             };
-            heard.onWritable = () -> loop.execute(more);
+            receiver.onWritable = () -> loop.execute(more);
             more.run();
         });
         return sent;

@@ -14,17 +14,18 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What the receiver hears. */
+/** How an origin's responses reach the receiver. */
 class ResponsesTest extends OriginRig {
     @Test
     void theHeadKeepsItsOrderAndSpellingAndLosesItsHopByHopFields() {
-        RecordingReceiver heard = answering("HTTP/1.1 999 Quite Odd\r\nx-b: 1\r\nConnection: X-Mine\r\nX-Mine: 1\r\n"
-                + "Keep-Alive: timeout=5\r\nX-A: \u00ff\r\nx-b: 2\r\nContent-Length: 2\r\n\r\nhi");
+        RecordingReceiver receiver =
+                respondingWith("HTTP/1.1 999 Quite Odd\r\nx-b: 1\r\nConnection: X-Mine\r\nX-Mine: 1\r\n"
+                        + "Keep-Alive: timeout=5\r\nX-A: \u00ff\r\nx-b: 2\r\nContent-Length: 2\r\n\r\nhi");
 
-        assertThat(heard.text()).isEqualTo("hi");
-        assertThat(heard.status()).isEqualTo(999);
-        assertThat(heard.awaitHead().reason()).isEqualTo("Quite Odd");
-        assertThat(RecordingReceiver.lines(heard.awaitHead().fields()))
+        assertThat(receiver.text()).isEqualTo("hi");
+        assertThat(receiver.status()).isEqualTo(999);
+        assertThat(receiver.awaitHead().reason()).isEqualTo("Quite Odd");
+        assertThat(RecordingReceiver.lines(receiver.awaitHead().fields()))
                 .containsExactly("x-b: 1", "X-A: \u00ff", "x-b: 2", "Content-Length: 2");
     }
 
@@ -32,15 +33,15 @@ class ResponsesTest extends OriginRig {
     void chunksAndTrailersArrive() {
         server.on("/", ok().body("hello").trailer("Digest", "abc"));
 
-        RecordingReceiver heard = get("/");
+        RecordingReceiver receiver = get("/");
 
-        assertThat(heard.text()).isEqualTo("hello");
-        assertThat(heard.trailers()).containsExactly("Digest: abc");
-        assertThat(heard.awaitHead().fields().size()).isZero();
+        assertThat(receiver.text()).isEqualTo("hello");
+        assertThat(receiver.trailers()).containsExactly("Digest: abc");
+        assertThat(receiver.awaitHead().fields().size()).isZero();
     }
 
     @Test
-    void anInterimAnswerIsNotTheEndOfTheExchange() {
+    void anInterimResponseIsNotTheEndOfTheExchange() {
         Gate gate = new Gate();
         server.on("/other", ok().body("other")).raw("/hints", (request, wire) -> {
             wire.send(OriginResponse.status(103).header("Link", "</a.css>"));
@@ -57,7 +58,7 @@ class ResponsesTest extends OriginRig {
     }
 
     @Test
-    void answersWithoutABodyLeaveTheConnectionInStep() {
+    void responsesWithoutABodyLeaveTheConnectionReusable() {
         server.on("/sized", ok().body("hello"))
                 .on("/chunked", ok().body("hello").chunked())
                 .on("/304", OriginResponse.status(304).header("Content-Length", 5))
@@ -85,8 +86,8 @@ class ResponsesTest extends OriginRig {
                 "HTTP/1.1 200 OK\r\nTransfer-Encoding: unheard-of\r\n\r\nhello",
                 "HTTP/1.1 200 OK\r\nTransfer-Encoding: identity, Chunked\r\n\r\n5;a=b\r\nhello\r\n0\r\n\r\n"
             })
-    void unusualButClearAnswersAreUnderstood(String answer) {
-        assertThat(answering(answer).text()).isEqualTo("hello");
+    void unusualButUnambiguousResponsesAreAccepted(String response) {
+        assertThat(respondingWith(response).text()).isEqualTo("hello");
     }
 
     @ParameterizedTest
@@ -109,8 +110,8 @@ class ResponsesTest extends OriginRig {
                 "HTTP/1.1 200 OK\r\nTransfer-Encoding: gzip, chunked\r\n\r\n0\r\n\r\n",
                 "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nzz\r\n"
             })
-    void malformedOrAmbiguousAnswersAreA502(String answer) {
-        assertThat(answering(answer).problem()).isEqualTo(OriginProblems.MALFORMED);
+    void malformedOrAmbiguousResponsesAreA502(String response) {
+        assertThat(respondingWith(response).problem()).isEqualTo(OriginProblems.MALFORMED);
     }
 
     @Test
@@ -130,8 +131,8 @@ class ResponsesTest extends OriginRig {
                 "Transfer-Encoding: chunked\r\n\r\n5\r\nhello\r\n",
                 "Transfer-Encoding: chunked\r\n\r\n5\r\nhello\r\n0\r\nDigest: a"
             })
-    void aCutBodyNeverEnds(String rest) {
-        assertThat(answering("HTTP/1.1 200 OK\r\n" + rest).problem()).isEqualTo(OriginProblems.INCOMPLETE);
+    void aTruncatedBodyIsReportedAsIncomplete(String rest) {
+        assertThat(respondingWith("HTTP/1.1 200 OK\r\n" + rest).problem()).isEqualTo(OriginProblems.INCOMPLETE);
     }
 
     @Test
@@ -142,11 +143,11 @@ class ResponsesTest extends OriginRig {
             gate.pass();
             wire.reset();
         });
-        RecordingReceiver heard = get("/").awaitText("half");
+        RecordingReceiver receiver = get("/").awaitText("half");
 
         gate.open();
 
-        assertThat(heard.problem()).isEqualTo(OriginProblems.INCOMPLETE);
+        assertThat(receiver.problem()).isEqualTo(OriginProblems.INCOMPLETE);
     }
 
     @Test
@@ -158,11 +159,11 @@ class ResponsesTest extends OriginRig {
             wire.chunk("c");
         });
 
-        RecordingReceiver heard = get("/").awaitText("ab");
-        assertThat(heard.flushes).hasValue(1);
+        RecordingReceiver receiver = get("/").awaitText("ab");
+        assertThat(receiver.flushes).hasValue(1);
 
         gate.open();
-        assertThat(heard.awaitText("abc").flushes).hasValue(2);
+        assertThat(receiver.awaitText("abc").flushes).hasValue(2);
     }
 
     @Test
@@ -177,10 +178,10 @@ class ResponsesTest extends OriginRig {
                 wire.write(block);
             }
         });
-        RecordingReceiver heard = get("/");
-        heard.awaitHead();
+        RecordingReceiver receiver = get("/");
+        receiver.awaitHead();
 
-        heard.with(call -> call.setReading(false));
+        receiver.with(call -> call.setReading(false));
         gate.open();
         until(() -> written.get() > 0);
         awaitSweep();
@@ -188,24 +189,24 @@ class ResponsesTest extends OriginRig {
         awaitSweep();
         assertThat(written.get()).isLessThan(size / 4);
 
-        heard.with(call -> call.setReading(true));
-        assertThat(heard.status()).isEqualTo(200);
-        assertThat(heard.bytes).hasValue(size);
+        receiver.with(call -> call.setReading(true));
+        assertThat(receiver.status()).isEqualTo(200);
+        assertThat(receiver.bytes).hasValue(size);
     }
 
     @Test
-    void aSilentOriginIsLateAtItsTimeoutAndNotBefore() {
+    void aSilentOriginTimesOutAtItsTimeoutAndNotBefore() {
         Gate gate = server.holding("/", request -> ok());
-        RecordingReceiver heard = get("/");
+        RecordingReceiver receiver = get("/");
         gate.awaitArrivals(1);
 
         advance(TIMEOUT.toMillis() - 1);
         awaitSweep();
-        assertThat(heard.isOver()).isFalse();
+        assertThat(receiver.isOver()).isFalse();
 
         advance(1);
-        assertThat(heard.problem().cause()).isEqualTo(Cause.HTTP_RESPONSE_TIMEOUT);
-        assertThat(heard.problem().status()).isEqualTo(504);
+        assertThat(receiver.problem().cause()).isEqualTo(Cause.HTTP_RESPONSE_TIMEOUT);
+        assertThat(receiver.problem().status()).isEqualTo(504);
         assertThat(server.calls()).hasSize(1);
     }
 
@@ -217,32 +218,32 @@ class ResponsesTest extends OriginRig {
             gate.pass();
             wire.write("b");
         });
-        RecordingReceiver heard = get("/").awaitText("a");
+        RecordingReceiver receiver = get("/").awaitText("a");
         advance(TIMEOUT.toMillis() - 1);
         gate.open();
-        heard.awaitText("ab");
+        receiver.awaitText("ab");
 
         advance(TIMEOUT.toMillis() - 1);
         awaitSweep();
-        assertThat(heard.isOver()).isFalse();
+        assertThat(receiver.isOver()).isFalse();
 
         advance(1);
-        assertThat(heard.problem()).isEqualTo(OriginProblems.LATE);
+        assertThat(receiver.problem()).isEqualTo(OriginProblems.TIMED_OUT);
     }
 
     @Test
     void theTimeoutStartsOnlyOnceTheClientHasUploaded() {
         Gate gate = server.holding("/", request -> ok().body(request.body()));
-        RecordingReceiver heard = upload("/", 2).write("a");
+        RecordingReceiver receiver = upload("/", 2).write("a");
         until(() -> server.calls().size() == 1);
 
         advance(10 * TIMEOUT.toMillis());
         awaitSweep();
-        heard.write("b").finish();
+        receiver.write("b").finish();
         awaitSweep();
         gate.open();
 
-        assertThat(heard.text()).isEqualTo("ab");
+        assertThat(receiver.text()).isEqualTo("ab");
     }
 
     @Test
@@ -266,27 +267,27 @@ class ResponsesTest extends OriginRig {
     }
 
     @Test
-    void aDeclinedUpgradeIsAnOrdinaryAnswer() {
+    void aDeclinedUpgradeIsAnOrdinaryResponse() {
         server.on("/ws", OriginResponse.status(403).body("no"));
 
         assertThat(get("/ws", "Upgrade: websocket").text()).isEqualTo("no");
     }
 
     @Test
-    void aCancelledCallClosesItsConnectionAndHearsNothing() {
+    void aCancelledCallClosesItsConnectionAndGetsNoCallbacks() {
         server.raw("/", (request, wire) -> wire.in().read());
-        RecordingReceiver heard = get("/");
+        RecordingReceiver receiver = get("/");
         until(() -> server.calls().size() == 1);
 
-        heard.with(Call::cancel).write("ignored").finish();
+        receiver.with(Call::cancel).write("ignored").finish();
 
         until(() -> server.openConnections() == 0);
-        assertThat(heard.isOver()).isFalse();
+        assertThat(receiver.isOver()).isFalse();
         assertThat(status().inFlight()).isZero();
         assertThat(status().servers().get(0).inFlight()).isZero();
     }
 
-    private RecordingReceiver answering(String bytes) {
+    private RecordingReceiver respondingWith(String bytes) {
         server.raw("/", (request, wire) -> wire.write(bytes).cut());
         return get("/");
     }

@@ -11,7 +11,7 @@ import dev.herdless.origin.dns.DnsQueries;
 import dev.herdless.origin.dns.ServerAddresses;
 import dev.herdless.origin.health.ServerHealth;
 import dev.herdless.origin.http1.ConnectionPool;
-import dev.herdless.origin.upstream.FakeNameServer.Mood;
+import dev.herdless.origin.upstream.FakeNameServer.Mode;
 import dev.herdless.testing.ScriptedOrigin;
 import io.netty.util.NetUtil;
 import java.io.IOException;
@@ -34,7 +34,7 @@ class ServerAddressesTest extends OriginRig {
 
     @BeforeEach
     void nameTheServer() {
-        dns = names::takeOver;
+        dns = names::configure;
         names.records.put("my_api.svc.test", List.of(server.address()));
         server.on("/", ok().body("here"));
         useName("my_api");
@@ -48,7 +48,7 @@ class ServerAddressesTest extends OriginRig {
 
     @Test
     void theHostsFileComesBeforeTheNameServer() {
-        names.mood = Mood.SILENT;
+        names.mode = Mode.SILENT;
 
         var found = network.resolver()
                 .lookUp("localhost", TIMEOUT, new DnsQueries(), loop)
@@ -92,7 +92,7 @@ class ServerAddressesTest extends OriginRig {
     }
 
     @Test
-    void afterALongSilenceNotEvenTheFirstRequestGoesToTheOldAddress() {
+    void afterALongIdleTimeNotEvenTheFirstRequestGoesToTheOldAddress() {
         get("/").status();
         move();
 
@@ -116,20 +116,20 @@ class ServerAddressesTest extends OriginRig {
     @Test
     void theLastAddressOutlivesABrokenNameServerButNotItsName() {
         get("/").status();
-        names.mood = Mood.FAILING;
+        names.mode = Mode.FAILING;
         advance(ConnectionPool.IDLE_MILLIS);
         assertThat(get("/").text()).isEqualTo("here");
 
-        names.mood = Mood.HELPFUL;
+        names.mode = Mode.NORMAL;
         names.records.clear();
         advance(ConnectionPool.IDLE_MILLIS);
         assertThat(get("/").problem().cause()).isEqualTo(Cause.DNS_ERROR);
     }
 
     @Test
-    void anUnknownNameIsBackedOffFromAndFoundOnceItExists() {
+    void anUnknownNameCausesABackOffAndIsFoundOnceItExists() {
         useName("late.svc.test");
-        for (int i = 0; i < ServerHealth.CONVINCING_DIAL_FAILURES; i++) {
+        for (int i = 0; i < ServerHealth.CONNECT_FAILURES_TO_BACK_OFF; i++) {
             assertThat(get("/").problem().cause()).isEqualTo(Cause.DNS_ERROR);
         }
         names.records.put("late.svc.test", List.of(server.address()));
@@ -142,7 +142,7 @@ class ServerAddressesTest extends OriginRig {
 
     @Test
     void aSilentNameServerIsATimeout() {
-        names.mood = Mood.SILENT;
+        names.mode = Mode.SILENT;
         connectTimeout = Duration.ofMillis(50);
         useName("my_api");
 
@@ -150,7 +150,7 @@ class ServerAddressesTest extends OriginRig {
     }
 
     @Test
-    void aServerThatTakesNoConnectionIsATimeout() throws IOException {
+    void aServerThatAcceptsNoConnectionIsATimeout() throws IOException {
         ServerSocket full = closing(new ServerSocket(0, 1, InetAddress.getLoopbackAddress()));
         until(() -> catchThrowable(() -> closing(new Socket()).connect(full.getLocalSocketAddress(), 200)) != null);
         connectTimeout = Duration.ofMillis(50);
