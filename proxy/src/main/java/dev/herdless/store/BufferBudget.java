@@ -5,37 +5,48 @@ import java.util.IdentityHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Counts the bytes of bodies that eviction cannot free: those being collected, and those that slow clients are reading.
- * When they reach the limit, large answers stream through unstored. Thread-safe.
+ * Bounds the memory taken by bodies that eviction cannot free. Thread-safe.
+ *
+ * <p>{@link MemoryStore} limits the entries that it holds, but two kinds of body live outside that limit. One is a body
+ * that is still being buffered, from the origin or from a client. The other is a body that a slow client is reading:
+ * evicting its entry frees nothing, because the garbage collector keeps the body until the client is done. Enough of
+ * either would exhaust the heap.
+ *
+ * <p>Code that buffers a body takes a {@link Reservation} and grows it as bytes arrive. If the budget refuses, the
+ * response is streamed through and not stored. Code that sends a stored body calls {@link #beginReading} and
+ * {@link #endReading}. Reading is never refused, since the body already exists, but it leaves less for reservations.
  */
 public final class BufferBudget {
-    /** So little is never refused, so that large transfers cannot stop ordinary answers from being cached. */
+    /** Bodies up to this size need no budget, so large transfers cannot stop ordinary responses being cached. */
     private static final int ALWAYS_ALLOWED_BYTES = 32 * 1024;
 
-    private static final long AMPLE_BYTES = 64L * 1024 * 1024;
+    private static final long MIN_BUDGET_BYTES = 64L * 1024 * 1024;
 
     private final long maxBytes;
-    private final long largestBytes;
+    private final long maxBodyBytes;
     private final AtomicLong usedBytes = new AtomicLong();
     private final IdentityHashMap<Body, Integer> readers = new IdentityHashMap<>();
 
-    /** Bodies on their way share the heap with the memory tier. No one of them may be more than half of that. */
+    /**
+     * The budget is half the size of the memory store, or 64 MiB if that is more, but at most half of the heap that the
+     * store leaves free. No single body may be larger than half of the store.
+     */
     public BufferBudget(long memoryBytes, long heapBytes) {
-        this.maxBytes = Math.min(Math.max(memoryBytes / 2, AMPLE_BYTES), (heapBytes - memoryBytes) / 2);
-        this.largestBytes = memoryBytes / 2;
+        this.maxBytes = Math.min(Math.max(memoryBytes / 2, MIN_BUDGET_BYTES), (heapBytes - memoryBytes) / 2);
+        this.maxBodyBytes = memoryBytes / 2;
     }
 
-    /** Room for one body that is being collected. For one thread. */
+    /** The share of the budget held for one body while it is buffered. Not thread-safe. */
     public final class Reservation {
         private long bytes;
 
-        /** Makes room for this many bytes in all. False if there is none. */
+        /** Grows the reservation to this total. Returns false, and changes nothing, if the budget does not allow it. */
         public boolean growTo(long totalBytes) {
             long more = totalBytes - bytes;
             if (totalBytes <= ALWAYS_ALLOWED_BYTES || more <= 0) {
                 return true;
             }
-            if (usedBytes.addAndGet(more) > maxBytes || totalBytes > largestBytes) {
+            if (usedBytes.addAndGet(more) > maxBytes || totalBytes > maxBodyBytes) {
                 usedBytes.addAndGet(-more);
                 return false;
             }
@@ -51,11 +62,11 @@ public final class BufferBudget {
         }
     }
 
-    /** For a body that comes whole. */
+    /** Whether the budget allows a body that arrives in one piece. Nothing stays reserved. */
     public boolean canFit(int bytes) {
-        Reservation room = new Reservation();
-        boolean fits = room.growTo(bytes);
-        room.release();
+        Reservation reservation = new Reservation();
+        boolean fits = reservation.growTo(bytes);
+        reservation.release();
         return fits;
     }
 
@@ -63,7 +74,7 @@ public final class BufferBudget {
         return new Reservation();
     }
 
-    /** A body counts once, however many are reading it. */
+    /** A body counts once, however many clients are reading it. */
     public synchronized void beginReading(Body body) {
         if (readers.merge(body, 1, Integer::sum) == 1) {
             usedBytes.addAndGet(body.size());

@@ -14,16 +14,23 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An envelope in this node, with what the node has since learnt or made of it. Every event loop reads it without a
- * lock; the rare changes take its monitor.
+ * An envelope in this node's memory, with the state that only this node has: the effect of purges on its freshness, its
+ * failed refreshes, and its body in other content codings.
+ *
+ * <p>Event loops read it without a lock. Changes are rare, and those that depend on the old value are synchronized.
  */
 public final class CacheEntry extends StoreItem {
-    /** The objects around a head and a body, and their places in the tables. */
+    /** An estimate of the objects that wrap a head and a body, and of their slots in the store's maps. */
     private static final int OVERHEAD_BYTES = 500;
 
     private static final int TAG_OVERHEAD_BYTES = 50;
 
-    /** @param status of the last failed refresh; 0 if it was not the origin's failure */
+    /**
+     * The refreshes of an entry that have failed in a row.
+     *
+     * @param untilMillis no refresh starts before this time
+     * @param status of the last failed refresh; 0 if the failure was not the origin's
+     */
     public record RefreshFailure(int failures, long untilMillis, int status) {}
 
     private final Envelope envelope;
@@ -31,7 +38,7 @@ public final class CacheEntry extends StoreItem {
     private volatile long reviewedPosition;
     private volatile @Nullable RefreshFailure refreshFailure;
     private volatile Map<Coding, CompletableFuture<Optional<RecodedBody>>> recodedBodies = Map.of();
-    /** Counted without care for races: it only has to show that the copy is in demand. */
+    /** Updated without synchronization. A lost update is harmless, since it only has to show the entry is popular. */
     private int hits;
 
     public CacheEntry(Envelope envelope, Digest resource) {
@@ -45,7 +52,7 @@ public final class CacheEntry extends StoreItem {
         return envelope;
     }
 
-    /** The envelope's, unless a soft purge or a doubt has cut it short. */
+    /** The envelope's freshness, less what soft purges or a gap in the purge log have taken from it. */
     public Freshness freshness() {
         return freshness;
     }
@@ -54,7 +61,7 @@ public final class CacheEntry extends StoreItem {
         return refreshFailure;
     }
 
-    /** Whether a refresh has failed so lately that the next must wait. */
+    /** Whether a refresh failed so recently that the next one must wait. */
     public boolean isBackingOff(long nowMillis) {
         RefreshFailure last = refreshFailure;
         return last != null && nowMillis < last.untilMillis;
@@ -64,30 +71,31 @@ public final class CacheEntry extends StoreItem {
         refreshFailure = next;
     }
 
-    /** By coding, made or being made. One is empty if it cannot be made. */
+    /** The body in other codings, finished or in progress. A result is empty if the recoding failed. */
     public Map<Coding, CompletableFuture<Optional<RecodedBody>>> recodedBodies() {
         return recodedBodies;
     }
 
-    /** Takes this as the rendition in a coding, unless there is one already. Returns the one that counts. */
+    /** Returns the future that is in effect for this coding: the existing one if there is one, else the given one. */
     public synchronized CompletableFuture<Optional<RecodedBody>> putRecodedBodyIfAbsent(
-            Coding coding, CompletableFuture<Optional<RecodedBody>> rendition) {
-        Map<Coding, CompletableFuture<Optional<RecodedBody>>> more = new EnumMap<>(Coding.class);
-        more.putAll(recodedBodies);
-        var earlier = more.putIfAbsent(coding, rendition);
-        recodedBodies = more;
-        return earlier == null ? rendition : earlier;
+            Coding coding, CompletableFuture<Optional<RecodedBody>> recoded) {
+        Map<Coding, CompletableFuture<Optional<RecodedBody>>> updated = new EnumMap<>(Coding.class);
+        updated.putAll(recodedBodies);
+        var earlier = updated.putIfAbsent(coding, recoded);
+        recodedBodies = updated;
+        return earlier == null ? recoded : earlier;
     }
 
     int countHit() {
         return ++hits;
     }
 
+    /** The position in the {@link PurgeLog} up to which this entry has been checked. */
     long reviewedPosition() {
         return reviewedPosition;
     }
 
-    synchronized void amend(UnaryOperator<Freshness> change) {
+    synchronized void updateFreshness(UnaryOperator<Freshness> change) {
         freshness = change.apply(freshness);
     }
 
@@ -106,16 +114,15 @@ public final class CacheEntry extends StoreItem {
         for (String tag : envelope.tags()) {
             bytes += TAG_OVERHEAD_BYTES + tag.length();
         }
-        for (var rendition : recodedBodies.values()) {
-            bytes += rendition
-                    .getNow(Optional.empty())
+        for (var recoded : recodedBodies.values()) {
+            bytes += recoded.getNow(Optional.empty())
                     .map(made -> OVERHEAD_BYTES + weigh(made.head(), made.body()))
                     .orElse(0L);
         }
         return (int) Math.min(bytes, Integer.MAX_VALUE);
     }
 
-    /** The head counts twice, for the decoded form that some requests leave behind. */
+    /** The head counts twice, because some requests cause a decoded form of it to be kept as well. */
     private static long weigh(EncodedHead head, Body body) {
         return 2L * head.bytes().length + body.size();
     }

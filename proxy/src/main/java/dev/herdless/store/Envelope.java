@@ -15,12 +15,15 @@ import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A stored answer. Immutable.
+ * A stored response, in the form that the nodes of a fleet share. Immutable.
  *
- * @param id random, and never {@link #NO_ID}: tells one fetch's envelope from another's
- * @param coding of the body, if other codings may be made from it; else null
- * @param nonce of its resource's record in the fleet when its fetch began
- * @param position in this node's {@link PurgeLog} when its fetch began: any later purge that matches voids it
+ * @param id random, and never {@link #NO_ID}. It tells the results of two fetches apart
+ * @param coding the content coding of the body if it may be converted to others; otherwise null
+ * @param provenance the servers and settings that the fetch relied on
+ * @param nonce the random number in the fleet's record of this resource when the fetch began. A purge by URL deletes
+ *     the record, so the nonce no longer matches
+ * @param position of this node's {@link PurgeLog} when the fetch began. Any later purge that matches invalidates the
+ *     envelope
  */
 public record Envelope(
         long id,
@@ -35,15 +38,15 @@ public record Envelope(
         long position) {
     public static final long NO_ID = 0;
 
-    /** The fleet could not be asked. It matches no nonce, not even itself. */
+    /** Used when the fleet could not be reached. It matches no nonce, not even itself. */
     public static final long NO_NONCE = 0;
 
-    /** Whether it was fetched under this nonce. */
+    /** Whether the envelope was fetched under the resource's present nonce. */
     public boolean hasNonce(long present) {
         return nonce == present && present != NO_NONCE;
     }
 
-    /** Wraps an answer that has just been fetched. */
+    /** Wraps a response that has just been fetched. */
     public static Envelope of(
             Route route,
             Key key,

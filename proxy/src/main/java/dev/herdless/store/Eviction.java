@@ -5,56 +5,62 @@ import static java.util.Objects.requireNonNull;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Chooses what leaves a full memory tier, after S3-FIFO (Yang, Zhang, Qiu, Yue and Rashmi, SOSP 2023). Guarded by the
- * memory tier's lock.
+ * Chooses what to evict when the memory store is full. It follows S3-FIFO (Yang, Zhang, Qiu, Yue and Rashmi, SOSP
+ * 2023). Guarded by the lock of {@link MemoryStore}.
  *
- * <pre>
- * new → probation ─ used there, or lately dropped → main ─ used since its last turn → round again
- *           └────── else dropped, and remembered      └─── else dropped
- * </pre>
+ * <p>Items wait in two FIFO queues. A new item enters the short <em>probation</em> queue. If it has been used by the
+ * time it reaches the front, it moves to the <em>main</em> queue. If not, it is evicted and the {@link GhostQueue}
+ * remembers its key. A remembered key that is stored again goes straight to main. An item at the front of main goes to
+ * the back if it still has uses to its credit, at the cost of one, and is evicted otherwise. So URLs that are requested
+ * only once, as by a crawler, do not push out what clients use. While the store has free space, items leave probation
+ * for main whether or not they were used.
  *
- * <p>A hit only counts itself in its entry. A policy that reorders on hits, as Caffeine's does, writes references into
- * old objects, and with a million entries the collector then spends a third of the time on finding them.
+ * <p>The size of probation adapts. It shrinks a little with each eviction from it, and grows whenever a key comes back
+ * so soon that the largest allowed probation queue would still have held it.
+ *
+ * <p>This policy was chosen because a hit only increments a counter in its item. A policy that reorders on hits, as
+ * Caffeine's does, writes references into old-generation objects, and with a million entries the garbage collector then
+ * spends a third of the time finding those references.
  */
 final class Eviction {
-    /** What a probation this short drops dies in the young generation, and so costs the collector next to nothing. */
-    private static final long SHORTEST_PROBATION_BYTES = 2L * 1024 * 1024;
+    /** Items evicted from a queue this short die in the young generation, where collecting them is almost free. */
+    private static final long MIN_PROBATION_BYTES = 2L * 1024 * 1024;
 
-    private static final int LONGEST_PROBATION_PERCENT = 15;
+    private static final int MAX_PROBATION_PERCENT = 15;
 
-    /** Probation grows while the longest would have made a hit of more than one in this many of the keys it drops. */
-    private static final int DROPS_PER_REGRET = 16;
+    /** Probation grows while more than one in this many evicted keys would have been a hit at its largest size. */
+    private static final int EVICTIONS_PER_MISSED_HIT = 16;
 
-    /** When every entry is in use, the search for one that is not must still be short: it holds the lock. */
-    private static final int MOST_TURNS = 1024;
+    /** Bounds the search for an unused item when nearly all are in use, because the search holds the store's lock. */
+    private static final int MAX_REQUEUES = 1024;
 
-    private final Line probation = new Line();
-    private final Line main = new Line();
-    private final GhostQueue dropped = new GhostQueue();
-    private final long longestProbationBytes;
+    private final FifoQueue probation = new FifoQueue();
+    private final FifoQueue main = new FifoQueue();
+    private final GhostQueue ghosts = new GhostQueue();
+    private final long maxProbationBytes;
     private long probationBytes;
 
-    /** Entries, oldest first, linked through themselves so that any of them can leave at once. */
-    static final class Line {
+    /** A doubly linked list, oldest first. The links are in the items, so any item can be removed in constant time. */
+    static final class FifoQueue {
         private @Nullable StoreItem oldest;
         private @Nullable StoreItem newest;
         private long bytes;
         private int count;
 
-        private void add(StoreItem entry) {
-            entry.line = this;
-            link(newest, entry);
-            link(entry, null);
-            bytes += entry.countedBytes;
+        private void add(StoreItem item) {
+            item.queue = this;
+            link(newest, item);
+            link(item, null);
+            bytes += item.countedBytes;
             count++;
         }
 
-        private void remove(StoreItem entry) {
-            link(entry.older, entry.newer);
-            entry.line = null;
-            entry.older = null;
-            entry.newer = null;
-            bytes -= entry.countedBytes;
+        private void remove(StoreItem item) {
+            link(item.older, item.newer);
+            item.queue = null;
+            item.older = null;
+            item.newer = null;
+            bytes -= item.countedBytes;
             count--;
         }
 
@@ -73,7 +79,7 @@ final class Eviction {
     }
 
     Eviction(long maxBytes) {
-        longestProbationBytes = maxBytes * LONGEST_PROBATION_PERCENT / 100;
+        maxProbationBytes = maxBytes * MAX_PROBATION_PERCENT / 100;
         resizeProbation(0);
     }
 
@@ -81,44 +87,44 @@ final class Eviction {
         return probation.bytes + main.bytes;
     }
 
-    /** @param replaced the entry that had its key, whose standing it inherits. It has not been removed yet */
-    void add(StoreItem entry, @Nullable StoreItem replaced) {
+    /** @param replaced the item that had the same key, not yet removed. The new one inherits its queue and its uses */
+    void add(StoreItem item, @Nullable StoreItem replaced) {
         if (replaced != null) {
-            entry.uses = replaced.uses;
-            (replaced.line == probation ? probation : main).add(entry);
+            item.uses = replaced.uses;
+            (replaced.queue == probation ? probation : main).add(item);
             return;
         }
-        long bytesAgo = dropped.recall(entry.key().hashCode());
-        if (bytesAgo < longestProbationBytes) {
-            resizeProbation(probationBytes + entry.countedBytes);
+        long bytesEvictedSince = ghosts.remove(item.key().hashCode());
+        if (bytesEvictedSince < maxProbationBytes) {
+            resizeProbation(probationBytes + item.countedBytes);
         }
-        (bytesAgo == GhostQueue.FORGOTTEN ? probation : main).add(entry);
+        (bytesEvictedSince == GhostQueue.FORGOTTEN ? probation : main).add(item);
     }
 
-    void remove(StoreItem entry) {
-        if (entry.line != null) {
-            entry.line.remove(entry);
-        }
-    }
-
-    void grow(StoreItem entry, int moreBytes) {
-        entry.countedBytes += moreBytes;
-        if (entry.line != null) {
-            entry.line.bytes += moreBytes;
+    void remove(StoreItem item) {
+        if (item.queue != null) {
+            item.queue.remove(item);
         }
     }
 
-    /** The next entry to leave, which the caller removes; null once the rest fit in the room. */
+    void grow(StoreItem item, int moreBytes) {
+        item.countedBytes += moreBytes;
+        if (item.queue != null) {
+            item.queue.bytes += moreBytes;
+        }
+    }
+
+    /** Returns the next item to evict, which the caller must remove, or null once the items fit in the capacity. */
     @Nullable
-    StoreItem victim(long roomBytes) {
-        int turns = MOST_TURNS;
-        while (bytes() > roomBytes || isCrowded()) {
-            boolean onProbation = isCrowded() || main.oldest == null;
+    StoreItem victim(long capacityBytes) {
+        int requeuesLeft = MAX_REQUEUES;
+        while (bytes() > capacityBytes || isProbationFull()) {
+            boolean onProbation = isProbationFull() || main.oldest == null;
             StoreItem next = requireNonNull(onProbation ? probation.oldest : main.oldest);
-            if (bytes() > roomBytes && (next.uses == 0 || turns-- <= 0)) {
+            if (bytes() > capacityBytes && (next.uses == 0 || requeuesLeft-- <= 0)) {
                 if (onProbation) {
-                    dropped.note(next.key().hashCode(), next.countedBytes, count());
-                    resizeProbation(probationBytes - next.countedBytes / DROPS_PER_REGRET);
+                    ghosts.add(next.key().hashCode(), next.countedBytes, count());
+                    resizeProbation(probationBytes - next.countedBytes / EVICTIONS_PER_MISSED_HIT);
                 }
                 return next;
             }
@@ -133,12 +139,15 @@ final class Eviction {
         return probation.count + main.count;
     }
 
-    /** The newest copy has its chance however large it is, and so have the variants that were noted just before it. */
-    private boolean isCrowded() {
+    /**
+     * Probation always keeps its two newest items, however large. That gives a new entry a chance to be used, together
+     * with the {@link VaryIndex} that was added just before it.
+     */
+    private boolean isProbationFull() {
         return probation.bytes > probationBytes && probation.count > 2;
     }
 
     private void resizeProbation(long bytes) {
-        probationBytes = Math.min(longestProbationBytes, Math.max(SHORTEST_PROBATION_BYTES, bytes));
+        probationBytes = Math.min(maxProbationBytes, Math.max(MIN_PROBATION_BYTES, bytes));
     }
 }

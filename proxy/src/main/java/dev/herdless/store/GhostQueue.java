@@ -1,42 +1,42 @@
 package dev.herdless.store;
 
 /**
- * Remembers roughly which keys were dropped lately, by their hashes. A newer one takes an older one's slot. Not
- * thread-safe.
+ * Remembers the hashes of recently evicted keys for {@link Eviction}. It is approximate: each hash has one slot in a
+ * table, and a newer hash overwrites an older one. Not thread-safe.
  */
 final class GhostQueue {
     static final long FORGOTTEN = Long.MAX_VALUE;
 
-    private static final int LEAST_SLOTS = 64;
+    private static final int MIN_SLOTS = 64;
     private static final int GOLDEN_RATIO = 0x9E3779B9;
 
-    /** A key's hash, and below it how many KiB had been dropped by then. */
-    private long[] slots = new long[LEAST_SLOTS];
+    /** Each slot has a key's hash in its high half and, in its low half, the total KiB evicted up to that key. */
+    private long[] slots = new long[MIN_SLOTS];
 
-    private long droppedBytes;
+    private long evictedBytes;
 
-    /** @param entries how many the memory tier holds, which is about as many as are remembered */
-    void note(int hash, int bytes, int entries) {
-        int wanted = Math.max(entries, LEAST_SLOTS);
+    /** @param itemCount how many items the store holds. The table is kept at about that size */
+    void add(int hash, int bytes, int itemCount) {
+        int wanted = Math.max(itemCount, MIN_SLOTS);
         if (slots.length < wanted / 2 || slots.length / 4 > wanted) {
             slots = new long[wanted];
         }
-        droppedBytes += bytes;
-        slots[slot(hash)] = ((long) hash << Integer.SIZE) | Integer.toUnsignedLong(droppedKib());
+        evictedBytes += bytes;
+        slots[slot(hash)] = ((long) hash << Integer.SIZE) | Integer.toUnsignedLong(evictedKib());
     }
 
-    /** Forgets the key. Returns how many bytes were dropped after it, or {@link #FORGOTTEN}. */
-    long recall(int hash) {
-        long note = slots[slot(hash)];
-        if (note >> Integer.SIZE != hash) {
+    /** Forgets the key. Returns how many bytes were evicted after it, or {@link #FORGOTTEN} if it is not known. */
+    long remove(int hash) {
+        long packed = slots[slot(hash)];
+        if (packed >> Integer.SIZE != hash) {
             return FORGOTTEN;
         }
         slots[slot(hash)] = 0;
-        return Integer.toUnsignedLong(droppedKib() - (int) note) * 1024;
+        return Integer.toUnsignedLong(evictedKib() - (int) packed) * 1024;
     }
 
-    private int droppedKib() {
-        return (int) (droppedBytes / 1024);
+    private int evictedKib() {
+        return (int) (evictedBytes / 1024);
     }
 
     private int slot(int hash) {

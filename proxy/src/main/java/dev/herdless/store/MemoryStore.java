@@ -15,26 +15,39 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The memory tier: copies by key, bounded in bytes.
+ * This node's in-memory cache, bounded in bytes.
  *
- * <p>Reads take no lock. Every change takes this object's monitor, which is what makes putting a copy atomic against
- * purges.
+ * <p>A key maps to a {@link CacheEntry} or, if the response has {@code Vary}, to a {@link VaryIndex} that tells the
+ * caller how to build the key of its variant. When the items outgrow the limit, {@link Eviction} chooses which to drop.
+ * Pinned items are exempt from eviction.
+ *
+ * <p>Purges work in two ways. A purge by URL finds the entries of that resource through an index, and removes them or
+ * marks them stale at once. A purge by tag, by prefix or of everything may match a million entries, so it is only
+ * appended to the {@link PurgeLog}, and each entry is checked against the log when it is next read.
+ *
+ * <p>A purge must also stop a response that is still being fetched, since the origin may have produced it before the
+ * change. So a fetch opens a {@link PurgeWatch} before it starts and passes it to {@link #put}, which refuses the entry
+ * if a purge has invalidated it in the meantime.
+ *
+ * <p>Reads take no lock, so hits on different event loops do not contend. Every change is synchronized on this object.
+ * That makes the check and the insertion in {@code put} atomic with respect to {@link #purge}: either the purge sees
+ * the entry, or the put sees the purge.
  */
 public final class MemoryStore {
-    /** A copy past its windows can still be revalidated, or frozen into service. */
-    private static final long KEPT_PAST_USE_MILLIS = Duration.ofMinutes(10).toMillis();
+    /** An entry past its stale windows is kept this long, since it can still be revalidated or served by a freeze. */
+    private static final long KEEP_EXPIRED_MILLIS = Duration.ofMinutes(10).toMillis();
 
-    /** @param bytes as they are weighed against {@code maxBytes} */
+    /** @param bytes the estimated size of all items, which is what {@code maxBytes} limits */
     public record Usage(long entries, long bytes, long maxBytes, long evictions) {}
 
     private final long maxBytes;
-    private final Map<Key, StoreItem> entries = new ConcurrentHashMap<>();
+    private final Map<Key, StoreItem> items = new ConcurrentHashMap<>();
     private final Eviction eviction;
     private final PurgeLog log = new PurgeLog();
     private final ResourceIndex<StoreItem> index = new ResourceIndex<>();
     private final ResourceIndex<PurgeWatch> watches = new ResourceIndex<>();
     private final RecentUrlPurges purgedUrls = new RecentUrlPurges();
-    private long copies;
+    private long entryCount;
     private long evictions;
     private long pinnedBytes;
 
@@ -47,56 +60,58 @@ public final class MemoryStore {
         return maxBytes;
     }
 
-    /** How far the log of purges has come. */
+    /** The position of the latest purge in the {@link PurgeLog}. */
     public long position() {
         return log.position();
     }
 
-    /** Never a copy that a purge has voided. */
+    /** Looks up a key and counts a use for eviction. Never returns an entry that a purge has invalidated. */
     public @Nullable StoreItem get(Key key) {
-        StoreItem entry = peek(key);
-        if (entry != null) {
-            entry.use();
+        StoreItem item = peek(key);
+        if (item != null) {
+            item.use();
         }
-        return entry;
+        return item;
     }
 
     /** As {@link #get}, but not counted as a use. */
     public @Nullable StoreItem peek(Key key) {
-        StoreItem entry = entries.get(key);
-        if (entry instanceof CacheEntry copy && !log.review(copy)) {
-            remove(copy);
+        StoreItem item = items.get(key);
+        if (item instanceof CacheEntry entry && !log.review(entry)) {
+            remove(entry);
             return null;
         }
-        return entry;
+        return item;
     }
 
-    /** Counts a use that is expected, so that a full memory does not drop the copy before it comes. */
+    /** Counts a use in advance, so that a full store does not evict the entry before the expected request arrives. */
     public void touch(Key key) {
         get(key.base());
         get(key);
     }
 
-    /** The entry, unless it is a copy that a change of the settings has made wrong. Such a copy is removed. */
-    public @Nullable StoreItem ifValidFor(Route route, @Nullable StoreItem entry) {
-        if (entry instanceof CacheEntry copy && !copy.envelope().provenance().isValidFor(route)) {
-            remove(copy);
+    /** Returns the item, unless it is an entry fetched under settings that no longer hold. That entry is removed. */
+    public @Nullable StoreItem ifValidFor(Route route, @Nullable StoreItem item) {
+        if (item instanceof CacheEntry entry && !entry.envelope().provenance().isValidFor(route)) {
+            remove(entry);
             return null;
         }
-        return entry;
+        return item;
     }
 
-    /** Another variant's copy that is in the language which this request wants. */
+    /**
+     * Finds an entry that was stored for another {@code Accept-Language} but is in this request's preferred language.
+     */
     public @Nullable StoreItem findByPreferredLanguage(Key key, Fields request, String peer) {
-        if (!request.has(Header.ACCEPT_LANGUAGE) || !(peek(ofAllLanguages(key)) instanceof VaryIndex variants)) {
+        if (!request.has(Header.ACCEPT_LANGUAGE) || !(peek(languageIndexKey(key)) instanceof VaryIndex varyIndex)) {
             return null;
         }
-        for (String wish : Languages.preferencesOf(key.varying(variants.vary(), request, peer))) {
-            VaryIndex.Fulfilment known = variants.fulfilling(wish);
+        for (String language : Languages.preferencesOf(key.varying(varyIndex.vary(), request, peer))) {
+            VaryIndex.Variant known = varyIndex.variantFor(language);
             if (known != null
-                    && get(known.key()) instanceof CacheEntry copy
-                    && copy.envelope().id() == known.envelopeId()) {
-                return copy;
+                    && get(known.key()) instanceof CacheEntry entry
+                    && entry.envelope().id() == known.envelopeId()) {
+                return entry;
             }
         }
         return null;
@@ -106,6 +121,7 @@ public final class MemoryStore {
         return index.count(resource) > 0;
     }
 
+    /** Starts watching for purges on behalf of a fetch. The caller must end it with {@link #unwatch}. */
     public PurgeWatch watch(Key key) {
         String resource = key.resource();
         Digest digest = Digest.of(resource);
@@ -121,76 +137,79 @@ public final class MemoryStore {
         watches.remove(watch.digest, watch);
     }
 
-    /** Whether any purge, hard or soft, has matched an answer with these tags since the watch began. */
+    /** Whether any purge, hard or soft, has matched a response with these tags since the watch began. */
     public boolean isPurged(PurgeWatch watch, List<String> tags) {
         return watch.purged || isPurgedSince(watch.position, watch.resource, tags);
     }
 
-    /** The same for the purges by tag, prefix or all, since a position. */
+    /** Whether a purge by tag, by prefix or of everything has matched since a position. Ignores purges by URL. */
     public boolean isPurgedSince(long position, String resource, List<String> tags) {
         return log.since(position, resource, tags).isAfter(position);
     }
 
-    /** The position of the latest purge by tag, prefix or all that {@link #isPurged} finds; 0 if it finds none. */
+    /** The position of the latest purge that {@link #isPurged} finds, not counting those by URL; 0 if there is none. */
     public long latestPurge(PurgeWatch watch, List<String> tags) {
         PurgeLog.Mark mark = log.since(watch.position, watch.resource, tags);
         return Math.max(mark.hardPosition(), mark.softPosition());
     }
 
-    /** Keeps the copy, unless a purge has voided it. */
-    public synchronized boolean put(CacheEntry copy, PurgeWatch watch) {
-        if (watch.purged || !log.review(copy)) {
+    /** Stores the entry. Returns false, and stores nothing, if a purge has invalidated it since its fetch began. */
+    public synchronized boolean put(CacheEntry entry, PurgeWatch watch) {
+        if (watch.purged || !log.review(entry)) {
             return false;
         }
-        boolean pin = copy.freshness().isPinned();
-        if (!copy.key().vary().isEmpty()) {
-            putVary(copy.key(), watch.digest, copy.key().vary(), pin);
-            noteLanguage(copy);
+        boolean pin = entry.freshness().isPinned();
+        if (!entry.key().vary().isEmpty()) {
+            putVary(entry.key(), watch.digest, entry.key().vary(), pin);
+            indexByLanguage(entry);
         }
-        add(copy, pin);
+        add(entry, pin);
         return true;
     }
 
-    /** Keeps a write's own answer, unless any purge but that write's has matched it since the write was sent. */
-    public synchronized void putWriteResponse(CacheEntry copy) {
-        long sentAt = copy.envelope().position();
-        PurgeWatch watch = new PurgeWatch(copy.key().resource(), copy.resource, sentAt, false);
-        if (purgedUrls.isPurgedJustOnce(copy.resource, sentAt)
-                && !isPurged(watch, copy.envelope().tags())) {
-            put(copy, watch);
+    /**
+     * Stores the response to a write, such as a POST. The write purges its own URL once. If any other purge has matched
+     * since the write was sent, the response may be outdated and is not stored.
+     */
+    public synchronized void putWriteResponse(CacheEntry entry) {
+        long sentAt = entry.envelope().position();
+        PurgeWatch watch = new PurgeWatch(entry.key().resource(), entry.resource, sentAt, false);
+        if (purgedUrls.isPurgedExactlyOnce(entry.resource, sentAt)
+                && !isPurged(watch, entry.envelope().tags())) {
+            put(entry, watch);
         }
     }
 
-    /** Notes what a key's answer varies by, as the fleet knows it. */
+    /** Records the {@code Vary} of a key's response, as learned from the fleet. */
     public synchronized void putVary(Key key, Digest resource, Vary vary) {
         putVary(key, resource, vary, false);
     }
 
-    public synchronized void remove(StoreItem entry) {
-        if (entries.remove(entry.key(), entry)) {
-            forget(entry);
+    public synchronized void remove(StoreItem item) {
+        if (items.remove(item.key(), item)) {
+            unlink(item);
         }
     }
 
-    /** Counts the renditions that a copy has gained. */
-    public synchronized void reweigh(CacheEntry copy) {
-        if (copy.equals(entries.get(copy.key()))) {
-            int moreBytes = copy.weight() - copy.countedBytes;
-            pinnedBytes += copy.pinned ? moreBytes : 0;
-            eviction.grow(copy, moreBytes);
+    /** Updates the size of an entry after it has gained a recoded body. */
+    public synchronized void reweigh(CacheEntry entry) {
+        if (entry.equals(items.get(entry.key()))) {
+            int moreBytes = entry.weight() - entry.countedBytes;
+            pinnedBytes += entry.pinned ? moreBytes : 0;
+            eviction.grow(entry, moreBytes);
             evict();
         }
     }
 
-    /** @return its position */
+    /** Applies a purge, and returns its position in the log. */
     public synchronized long purge(Purge purge, long atMillis) {
         for (Digest resource : purge.resources()) {
             watches.get(resource).forEach(watch -> watch.purged = true);
-            for (StoreItem entry : index.get(resource)) {
+            for (StoreItem item : index.get(resource)) {
                 if (!purge.soft()) {
-                    remove(entry);
-                } else if (entry instanceof CacheEntry copy) {
-                    copy.amend(freshness -> freshness.staleFrom(atMillis));
+                    remove(item);
+                } else if (item instanceof CacheEntry entry) {
+                    entry.updateFreshness(freshness -> freshness.staleFrom(atMillis));
                 }
             }
         }
@@ -199,77 +218,85 @@ public final class MemoryStore {
         return position;
     }
 
-    /** Puts every copy in doubt. Returns the position from which they can be trusted again. */
+    /**
+     * Records that this node may have missed purges, so that no existing entry is trusted to be current. Returns the
+     * position from which fetches can be trusted again.
+     */
     public synchronized long recordGap() {
         return log.appendGap();
     }
 
-    /** Removes the copies that the warmed envelope with this id and key digest replaces. */
+    /** Removes the entries that a newly warmed envelope replaces. The envelope is given by its key digest and id. */
     public synchronized void supersede(Digest resource, Digest key, long envelopeId) {
-        // A client's older fetch would otherwise land in an entry of its own, and hide the warmed one from then on.
+        // Stop fetches that clients began earlier with their own preferences. Such a response would be stored under a
+        // more specific key, and would hide the warmed entry from then on.
         watches.get(resource).stream().filter(watch -> watch.hasPreferences).forEach(watch -> watch.purged = true);
-        for (StoreItem entry : index.get(resource)) {
-            if (entry instanceof CacheEntry copy && copy.envelope().id() != envelopeId && isReplacedBy(copy, key)) {
-                remove(copy);
+        for (StoreItem item : index.get(resource)) {
+            if (item instanceof CacheEntry entry && entry.envelope().id() != envelopeId && isReplacedBy(entry, key)) {
+                remove(entry);
             }
         }
     }
 
-    /** Frees what is void, and what was long past its use at {@code nowMillis}. It visits every entry. */
+    /** Removes entries that were invalidated or expired long ago, and unused vary indexes. It scans the whole store. */
     public void sweep(long nowMillis, boolean keepExpired) {
-        for (StoreItem entry : entries.values()) {
-            if (entry instanceof CacheEntry copy) {
-                boolean dead = !log.review(copy)
-                        || (!keepExpired && copy.freshness().usableUntilMillis() + KEPT_PAST_USE_MILLIS < nowMillis);
-                if (dead) {
-                    remove(copy);
+        for (StoreItem item : items.values()) {
+            if (item instanceof CacheEntry entry) {
+                boolean removable = !log.review(entry)
+                        || (!keepExpired && entry.freshness().usableUntilMillis() + KEEP_EXPIRED_MILLIS < nowMillis);
+                if (removable) {
+                    remove(entry);
                 }
-            } else if (entry instanceof VaryIndex variants) {
-                removeIfAlone(variants);
+            } else if (item instanceof VaryIndex varyIndex) {
+                removeIfUnused(varyIndex);
             }
         }
     }
 
     public synchronized Usage usage() {
-        return new Usage(copies, eviction.bytes() + pinnedBytes, maxBytes, evictions);
+        return new Usage(entryCount, eviction.bytes() + pinnedBytes, maxBytes, evictions);
     }
 
-    /** A warmed entry serves all preferences, so it also replaces what clients have fetched with theirs. */
-    private static boolean isReplacedBy(CacheEntry copy, Digest warmed) {
-        Key key = copy.key();
+    /** A warmed entry serves all preferences, so it also replaces entries that clients fetched with their own. */
+    private static boolean isReplacedBy(CacheEntry entry, Digest warmed) {
+        Key key = entry.key();
         return key.with(Preferences.NONE).digest().equals(warmed);
     }
 
-    /** Where the copies of all languages are noted. */
-    private static Key ofAllLanguages(Key key) {
+    /** The key of the {@link VaryIndex} that lists this response's entries in all languages. */
+    private static Key languageIndexKey(Key key) {
         return key.base().with(key.preferences().withoutLanguages());
     }
 
-    private void noteLanguage(CacheEntry copy) {
-        String wish = Languages.preferenceMetBy(copy.key(), copy.envelope().head());
-        if (wish == null) {
+    private void indexByLanguage(CacheEntry entry) {
+        String language =
+                Languages.preferenceMetBy(entry.key(), entry.envelope().head());
+        if (language == null) {
             return;
         }
-        Key index = ofAllLanguages(copy.key());
-        if (!entries.containsKey(index)) {
-            putVary(index, copy.resource, copy.key().vary(), false);
+        Key index = languageIndexKey(entry.key());
+        if (!items.containsKey(index)) {
+            putVary(index, entry.resource, entry.key().vary(), false);
         }
-        if (entries.get(index) instanceof VaryIndex variants) {
-            variants.note(wish, copy.envelope());
+        if (items.get(index) instanceof VaryIndex varyIndex) {
+            varyIndex.putLanguage(language, entry.envelope());
         }
     }
 
-    /** Not at first sight, nor under a flight: its first copy may be on its way. */
-    private synchronized void removeIfAlone(VaryIndex variants) {
-        boolean alone = index.count(variants.resource) == 1 && watches.count(variants.resource) == 0;
-        if (alone && variants.foundAlone) {
-            remove(variants);
+    /**
+     * Removes an index that has no entries. Its first entry may be about to arrive, so the index must be unused in two
+     * sweeps in a row, with no fetch in progress.
+     */
+    private synchronized void removeIfUnused(VaryIndex varyIndex) {
+        boolean unused = index.count(varyIndex.resource) == 1 && watches.count(varyIndex.resource) == 0;
+        if (unused && varyIndex.wasUnused) {
+            remove(varyIndex);
         }
-        variants.foundAlone = alone;
+        varyIndex.wasUnused = unused;
     }
 
     private void putVary(Key key, Digest resource, Vary vary, boolean pin) {
-        VaryIndex known = entries.get(key.base()) instanceof VaryIndex variants ? variants : null;
+        VaryIndex known = items.get(key.base()) instanceof VaryIndex varyIndex ? varyIndex : null;
         if (known != null && vary.isEmpty()) {
             remove(known);
         } else if (!vary.isEmpty() && (known == null || !known.vary().equals(vary) || (pin && !known.pinned))) {
@@ -277,36 +304,38 @@ public final class MemoryStore {
         }
     }
 
-    /** Pins may take half of the memory. Beyond that a copy stays fresh, but competes for room like any other. */
-    private void add(StoreItem entry, boolean pin) {
-        StoreItem replaced = entries.put(entry.key(), entry);
-        entry.countedBytes = entry.weight();
-        entry.pinned = pin && pinnedBytes + entry.countedBytes <= maxBytes / 2;
-        if (entry.pinned) {
-            pinnedBytes += entry.countedBytes;
+    /** Pinned items may take half of the store. Past that, a pinned entry stays fresh but can be evicted. */
+    private void add(StoreItem item, boolean pin) {
+        StoreItem replaced = items.put(item.key(), item);
+        item.countedBytes = item.weight();
+        item.pinned = pin && pinnedBytes + item.countedBytes <= maxBytes / 2;
+        if (item.pinned) {
+            pinnedBytes += item.countedBytes;
         } else {
-            eviction.add(entry, replaced);
+            eviction.add(item, replaced);
         }
         if (replaced != null) {
-            forget(replaced);
+            unlink(replaced);
         }
-        index.add(entry.resource, entry);
-        copies += entry instanceof CacheEntry ? 1 : 0;
+        index.add(item.resource, item);
+        entryCount += item instanceof CacheEntry ? 1 : 0;
         evict();
     }
 
     private void evict() {
-        long roomBytes = Math.max(0, maxBytes - pinnedBytes);
-        for (StoreItem victim = eviction.victim(roomBytes); victim != null; victim = eviction.victim(roomBytes)) {
+        long capacityBytes = Math.max(0, maxBytes - pinnedBytes);
+        for (StoreItem victim = eviction.victim(capacityBytes);
+                victim != null;
+                victim = eviction.victim(capacityBytes)) {
             remove(victim);
             evictions++;
         }
     }
 
-    private void forget(StoreItem entry) {
-        index.remove(entry.resource, entry);
-        eviction.remove(entry);
-        copies -= entry instanceof CacheEntry ? 1 : 0;
-        pinnedBytes -= entry.pinned ? entry.countedBytes : 0;
+    private void unlink(StoreItem item) {
+        index.remove(item.resource, item);
+        eviction.remove(item);
+        entryCount -= item instanceof CacheEntry ? 1 : 0;
+        pinnedBytes -= item.pinned ? item.countedBytes : 0;
     }
 }

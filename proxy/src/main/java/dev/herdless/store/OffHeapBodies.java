@@ -7,10 +7,10 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Moves large bodies that are in demand to direct memory, which saves a copy on every hit.
+ * Moves large, popular bodies to direct memory, from which they are sent without being copied on every hit.
  *
- * <p>Direct memory comes back only when the collector gets round to a dead body. So its use is counted until then, and
- * a body that finds no room simply stays on the heap. Thread-safe.
+ * <p>Direct memory is freed only when the garbage collector finds the body unreachable, so a body counts against the
+ * limit until then. A body that does not fit stays on the heap. Thread-safe.
  */
 public final class OffHeapBodies {
     private static final int FIRST_TRY_AT_HIT = 3;
@@ -20,37 +20,37 @@ public final class OffHeapBodies {
     private final AtomicLong usedBytes = new AtomicLong();
     private final Executor workers;
 
-    /** Its thread starts with the first body that moves. */
-    private static final class Reaper {
+    /** A holder class, so that the cleaner's thread is not started until the first body moves. */
+    private static final class CleanerHolder {
         static final Cleaner CLEANER = Cleaner.create();
     }
 
-    /** A third of the memory tier may move, into a third of the direct memory that Java allows. */
+    /** The limit is a third of the memory store or of the JVM's limit on direct memory, whichever is less. */
     public OffHeapBodies(long memoryBytes, Executor workers) {
         this.maxBytes = Math.min(memoryBytes, PlatformDependent.maxDirectMemory()) / 3;
         this.workers = workers;
     }
 
-    /** Notes a hit on one of the copy's bodies. */
-    public void hit(CacheEntry copy, Body body) {
+    /** Counts a hit on one of the entry's bodies, and moves that body once the entry proves popular. */
+    public void hit(CacheEntry entry, Body body) {
         if (body.size() >= Body.SMALLEST_OFF_HEAP_BYTES
                 && !body.isOffHeap()
-                && copy.countHit() % HITS_BETWEEN_TRIES == FIRST_TRY_AT_HIT
-                && hasRoom(body)) {
+                && entry.countHit() % HITS_BETWEEN_TRIES == FIRST_TRY_AT_HIT
+                && canFit(body)) {
             workers.execute(() -> move(body));
         }
     }
 
-    private boolean hasRoom(Body body) {
+    private boolean canFit(Body body) {
         return usedBytes.get() + body.size() <= maxBytes;
     }
 
     private synchronized void move(Body body) {
-        if (!body.isOffHeap() && hasRoom(body)) {
+        if (!body.isOffHeap() && canFit(body)) {
             int size = body.size();
             body.moveOffHeap();
             usedBytes.addAndGet(size);
-            Reaper.CLEANER.register(body, () -> usedBytes.addAndGet(-size));
+            CleanerHolder.CLEANER.register(body, () -> usedBytes.addAndGet(-size));
         }
     }
 }

@@ -4,9 +4,10 @@ import dev.herdless.http.Digest;
 import java.util.Set;
 
 /**
- * What to remove. URLs and prefixes are digests, since a purge travels through Redis and a query may hold a credential.
+ * A request to invalidate entries. URLs and prefixes are held as digests, because a purge travels through Redis and a
+ * query string may contain a credential.
  *
- * @param soft whether copies only turn stale
+ * @param soft whether the entries are marked stale instead of removed
  */
 public record Purge(Set<Digest> resources, Set<Prefix> prefixes, Set<String> tags, boolean all, boolean soft) {
     /** Matches the resources whose first {@code length} characters have this digest. */
@@ -16,7 +17,7 @@ public record Purge(Set<Digest> resources, Set<Prefix> prefixes, Set<String> tag
         }
     }
 
-    /** Whether it names more than URLs, and so must be held against every envelope. */
+    /** Whether it has tags or prefixes or purges everything, so that every envelope must be checked against it. */
     public boolean isBroad() {
         return all || !prefixes.isEmpty() || !tags.isEmpty();
     }

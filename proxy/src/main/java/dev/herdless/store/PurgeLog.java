@@ -9,22 +9,41 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * The purges by tag, prefix or all that this node has applied, each at a position. Such a purge touches no entry: a
- * copy is held against the log when it is next used, which costs one comparison unless a purge has come since.
+ * Records the <em>broad</em> purges that this node has applied: those by tag, by prefix or of everything.
  *
- * <p>One thread at a time appends, under the memory tier's lock. Any thread reads, without one.
+ * <p>A broad purge touches no entry, so it costs the same whether it matches one entry or a million. It takes the next
+ * <em>position</em>, a counter local to this node, and is filed under each of its <em>names</em>: a tag, a prefix or
+ * {@link #ALL}. An envelope carries the position at which its fetch began. When an entry is read, {@link #review} looks
+ * for later purges under the names that apply to it. A hard purge invalidates the entry and a soft one makes it stale.
+ * The entry remembers how far it has been checked, so a hit costs one comparison unless there has been a broad purge
+ * since.
+ *
+ * <p>Prefixes are known only by length and digest. To match them, the log hashes the start of the resource once for
+ * each prefix length that has been purged since the entry was last checked.
+ *
+ * <p>The log is bounded. When it forgets an old purge, every entry not checked since that purge is treated as
+ * invalidated, which may cost a fetch but never serves purged content. A <em>gap</em> records that the node may have
+ * missed purges, and marks all older entries as not to be trusted.
+ *
+ * <p>One thread at a time appends, under the lock of {@link MemoryStore}. Any thread reads, without a lock. This is
+ * safe because an append publishes its position only after it has filed its names.
  */
 final class PurgeLog {
-    /** Beyond these the oldest purges are forgotten, and copies not reviewed since then are void. */
+    /** Past this limit or the next, the oldest purges are forgotten. */
     private static final int MAX_NAMES = 65_536;
 
     private static final int MAX_TAG_CHARACTERS = 2 * 1024 * 1024;
     private static final Object ALL = new Object();
 
-    /** Of one name's soft purges. The oldest then stands for those that are dropped, which errs toward stale. */
+    /**
+     * Soft purges kept per name. Past this, the two oldest merge and keep the earlier time, which errs toward stale.
+     */
     private static final int MAX_SOFT_PURGES = 8;
 
-    /** What the purges that match something come to. Position 0 means none. */
+    /**
+     * The combined effect of some purges: the positions of the latest hard and the latest soft one, or 0 for none, and
+     * the time of the earliest soft one.
+     */
     record Mark(long hardPosition, long softPosition, long softAtMillis) {
         static final Mark NONE = new Mark(0, 0, Long.MAX_VALUE);
 
@@ -34,8 +53,8 @@ final class PurgeLog {
     }
 
     /**
-     * The purges of one name. A copy turns stale at the first soft purge after its fetch, and a later one must not open
-     * its stale windows again. So each is kept, the oldest first, back to the last hard purge.
+     * The purges of one name. An entry turns stale at the first soft purge after its fetch, and a later soft purge must
+     * not restart its stale windows. So all soft purges since the last hard one are kept, oldest first.
      */
     private record History(long hardPosition, List<Mark> soft) {
         static final History NONE = new History(0, List.of());
@@ -48,7 +67,7 @@ final class PurgeLog {
             List<Mark> more = new ArrayList<>(soft);
             more.add(new Mark(0, position, atMillis));
             if (more.size() > MAX_SOFT_PURGES) {
-                more.set(0, both(more.remove(0), more.get(0)));
+                more.set(0, merge(more.remove(0), more.get(0)));
             }
             return new History(hardPosition, List.copyOf(more));
         }
@@ -56,7 +75,7 @@ final class PurgeLog {
 
     private record Appended(Object name, long position) {}
 
-    /** By tag, {@link Purge.Prefix} or {@link #ALL}. */
+    /** Keyed by name: a tag as a string, a {@link Purge.Prefix} or {@link #ALL}. */
     private final Map<Object, History> histories = new ConcurrentHashMap<>();
 
     private final Map<Integer, Long> latestByPrefixLength = new ConcurrentHashMap<>();
@@ -68,7 +87,7 @@ final class PurgeLog {
     private volatile long forgottenPosition;
     private volatile long gapPosition;
 
-    /** Counts every purge, those by URL too. */
+    /** The latest position. Purges by URL take a position too, although they are not filed here. */
     long position() {
         return position;
     }
@@ -76,13 +95,13 @@ final class PurgeLog {
     long append(Purge purge, long atMillis) {
         long next = position + 1;
         if (purge.isBroad()) {
-            purge.tags().forEach(tag -> mark(tag, purge.soft(), next, atMillis));
+            purge.tags().forEach(tag -> addToHistory(tag, purge.soft(), next, atMillis));
             for (Purge.Prefix prefix : purge.prefixes()) {
-                mark(prefix, purge.soft(), next, atMillis);
+                addToHistory(prefix, purge.soft(), next, atMillis);
                 latestByPrefixLength.put(prefix.length(), next);
             }
             if (purge.all()) {
-                mark(ALL, purge.soft(), next, atMillis);
+                addToHistory(ALL, purge.soft(), next, atMillis);
             }
             forgetOldest();
             latestBroadPosition = next;
@@ -99,66 +118,66 @@ final class PurgeLog {
         return next;
     }
 
-    /** Brings the copy up to date with the log. False if it is void. */
-    boolean review(CacheEntry copy) {
+    /** Applies the purges that the entry has not been checked against. Returns false if one invalidates it. */
+    boolean review(CacheEntry entry) {
         long latest = latestBroadPosition;
-        long reviewed = copy.reviewedPosition();
+        long reviewed = entry.reviewedPosition();
         if (reviewed >= latest) {
             return true;
         }
-        Mark mark = since(reviewed, copy.key().resource(), copy.envelope().tags());
+        Mark mark = since(reviewed, entry.key().resource(), entry.envelope().tags());
         if (mark.hardPosition > reviewed) {
             return false;
         }
         if (mark.softPosition > reviewed) {
-            copy.amend(freshness -> freshness.staleFrom(mark.softAtMillis));
+            entry.updateFreshness(freshness -> freshness.staleFrom(mark.softAtMillis));
         }
         if (gapPosition > reviewed) {
-            copy.amend(Freshness::asPossiblyPurged);
+            entry.updateFreshness(Freshness::asPossiblyPurged);
         }
-        copy.reviewedUpTo(latest);
+        entry.reviewedUpTo(latest);
         return true;
     }
 
-    /** The purges after a position that match. What has been forgotten is taken to match. */
+    /** The matching purges after a position. A forgotten purge counts as a matching hard purge. */
     Mark since(long after, String resource, List<String> tags) {
         if (after >= latestBroadPosition) {
             return Mark.NONE;
         }
-        Mark found = including(Mark.NONE, ALL, after);
+        Mark found = mergeHistory(Mark.NONE, ALL, after);
         for (String tag : tags) {
-            found = including(found, tag, after);
+            found = mergeHistory(found, tag, after);
         }
         for (var length : latestByPrefixLength.entrySet()) {
             if (length.getValue() > after && length.getKey() <= resource.length()) {
-                found = including(found, Purge.Prefix.of(resource.substring(0, length.getKey())), after);
+                found = mergeHistory(found, Purge.Prefix.of(resource.substring(0, length.getKey())), after);
             }
         }
-        // Read last: a history is removed only after this has moved past it.
+        // Read this last. forgetOldest advances it before removing a history, so a removal cannot go unnoticed.
         long forgotten = forgottenPosition;
         return forgotten > after ? new Mark(forgotten, 0, Long.MAX_VALUE) : found;
     }
 
-    private Mark including(Mark found, Object name, long after) {
+    private Mark mergeHistory(Mark found, Object name, long after) {
         History history = histories.getOrDefault(name, History.NONE);
         if (history.latestPosition() <= after) {
             return found;
         }
-        Mark all = both(found, new Mark(history.hardPosition, 0, Long.MAX_VALUE));
+        Mark all = merge(found, new Mark(history.hardPosition, 0, Long.MAX_VALUE));
         for (Mark soft : history.soft) {
-            all = soft.isAfter(after) ? both(all, soft) : all;
+            all = soft.isAfter(after) ? merge(all, soft) : all;
         }
         return all;
     }
 
-    private static Mark both(Mark one, Mark other) {
+    private static Mark merge(Mark one, Mark other) {
         return new Mark(
                 Math.max(one.hardPosition, other.hardPosition),
                 Math.max(one.softPosition, other.softPosition),
                 Math.min(one.softAtMillis, other.softAtMillis));
     }
 
-    private void mark(Object name, boolean soft, long at, long atMillis) {
+    private void addToHistory(Object name, boolean soft, long at, long atMillis) {
         histories.put(
                 name,
                 soft ? histories.getOrDefault(name, History.NONE).withSoft(at, atMillis) : new History(at, List.of()));

@@ -3,27 +3,27 @@ package dev.herdless.store;
 import dev.herdless.http.Digest;
 
 /**
- * The latest purges by URL, in a ring. They answer afterwards what a {@link PurgeWatch} would have seen, for writes, which
- * are too many to have one each. Guarded by the memory tier's lock.
+ * A ring buffer of the latest purges by URL. Writes are too frequent to open a {@link PurgeWatch} each, so a write
+ * whose response is to be stored looks here afterwards instead. Guarded by the lock of {@link MemoryStore}.
  */
 final class RecentUrlPurges {
-    private static final int REMEMBERED = 4096;
+    private static final int CAPACITY = 4096;
 
-    private final Digest[] resources = new Digest[REMEMBERED];
-    private final long[] positions = new long[REMEMBERED];
+    private final Digest[] resources = new Digest[CAPACITY];
+    private final long[] positions = new long[CAPACITY];
     private int next;
 
     void add(Digest resource, long position) {
         resources[next] = resource;
         positions[next] = position;
-        next = (next + 1) % REMEMBERED;
+        next = (next + 1) % CAPACITY;
     }
 
-    /** False too if the ring does not reach back that far. */
-    boolean isPurgedJustOnce(Digest resource, long after) {
+    /** Whether the resource was purged exactly once after a position. False if the ring does not reach back so far. */
+    boolean isPurgedExactlyOnce(Digest resource, long after) {
         int purges = 0;
-        for (int age = 1; age <= REMEMBERED; age++) {
-            int slot = Math.floorMod(next - age, REMEMBERED);
+        for (int age = 1; age <= CAPACITY; age++) {
+            int slot = Math.floorMod(next - age, CAPACITY);
             if (positions[slot] <= after) {
                 return purges == 1;
             }

@@ -17,11 +17,14 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Makes a copy's other codings: each once, off the event loops, and counted in the memory tier. Thread-safe. */
+/**
+ * Converts an entry's body to other content codings. Each conversion runs once, on a worker thread, and its result is
+ * kept in the entry and counts toward the size of the memory store. Thread-safe.
+ */
 public final class Recoder {
     private static final Logger LOG = LoggerFactory.getLogger(Recoder.class);
 
-    /** A job keeps its body alive even if that is evicted, and every later job waits behind it. */
+    /** Bounds the backlog: a queued job keeps its body in memory even after eviction, and delays all later jobs. */
     private static final long MAX_QUEUED_BYTES = 16L * 1024 * 1024;
 
     private final MemoryStore memory;
@@ -34,54 +37,56 @@ public final class Recoder {
         this.workers = workers;
     }
 
-    /** Empty if the body is damaged or expands beyond the limit; and, for this once, if the workers are too far behind. */
-    public CompletableFuture<Optional<RecodedBody>> recode(CacheEntry copy, Coding coding, int limitBytes) {
-        CompletableFuture<Optional<RecodedBody>> known = copy.recodedBodies().get(coding);
+    /**
+     * The result is empty if the body is corrupt or decompresses to more than the limit. It is also empty if the
+     * workers' backlog is full, but then a later call tries again.
+     */
+    public CompletableFuture<Optional<RecodedBody>> recode(CacheEntry entry, Coding coding, int limitBytes) {
+        CompletableFuture<Optional<RecodedBody>> known = entry.recodedBodies().get(coding);
         if (known != null) {
             return known;
         }
         if (queuedBytes.get() >= MAX_QUEUED_BYTES) {
             return completedFuture(Optional.empty());
         }
-        int bytes = copy.envelope().body().size();
-        CompletableFuture<Optional<RecodedBody>> mine = new CompletableFuture<>();
-        CompletableFuture<Optional<RecodedBody>> winner = copy.putRecodedBodyIfAbsent(coding, mine);
-        if (winner == mine) {
+        int bytes = entry.envelope().body().size();
+        CompletableFuture<Optional<RecodedBody>> created = new CompletableFuture<>();
+        CompletableFuture<Optional<RecodedBody>> inEffect = entry.putRecodedBodyIfAbsent(coding, created);
+        if (inEffect == created) {
             queuedBytes.addAndGet(bytes);
             workers.execute(() -> {
                 try {
-                    mine.complete(make(copy.envelope(), coding, limitBytes));
-                    memory.reweigh(copy);
+                    created.complete(convert(entry.envelope(), coding, limitBytes));
+                    memory.reweigh(entry);
                 } finally {
                     queuedBytes.addAndGet(-bytes);
-                    mine.complete(Optional.empty());
+                    created.complete(Optional.empty());
                 }
             });
         }
-        return winner;
+        return inEffect;
     }
 
-    /** Gives a new copy the renditions of the one before it, if the body is the same. */
+    /** Passes the finished recodings of an entry on to its replacement, if the body is unchanged. */
     public void inherit(CacheEntry old, CacheEntry next) {
         if (old.envelope().coding() == next.envelope().coding()
                 && old.envelope().body().equals(next.envelope().body())) {
             old.recodedBodies()
-                    .forEach((coding, rendition) -> rendition
-                            .getNow(Optional.empty())
+                    .forEach((coding, recoded) -> recoded.getNow(Optional.empty())
                             .ifPresent(made -> next.putRecodedBodyIfAbsent(
                                     coding,
-                                    completedFuture(Optional.of(rendition(next.envelope(), coding, made.body()))))));
+                                    completedFuture(Optional.of(withHead(next.envelope(), coding, made.body()))))));
         }
     }
 
-    private Optional<RecodedBody> make(Envelope envelope, Coding coding, int limitBytes) {
+    private Optional<RecodedBody> convert(Envelope envelope, Coding coding, int limitBytes) {
         try {
             Body plain = Transcoding.decode(envelope.body(), requireNonNull(envelope.coding()), limitBytes);
-            return Optional.of(rendition(envelope, coding, Transcoding.encode(plain, coding)));
+            return Optional.of(withHead(envelope, coding, Transcoding.encode(plain, coding)));
         } catch (IOException | LinkageError failure) {
             if (!warned.getAndSet(true)) {
                 LOG.warn(
-                        "Could not turn {} into {}, so some clients get it uncompressed or from the origin: {}",
+                        "Could not recode {} as {}, so some clients get it uncompressed or from the origin: {}",
                         envelope.key(),
                         coding.token(),
                         failure.toString());
@@ -90,7 +95,7 @@ public final class Recoder {
         }
     }
 
-    private static RecodedBody rendition(Envelope envelope, Coding coding, Body body) {
+    private static RecodedBody withHead(Envelope envelope, Coding coding, Body body) {
         return new RecodedBody(
                 EncodedHead.of(CodingPolicy.recoded(envelope.head().decoded(), coding, body.size())), body);
     }

@@ -7,27 +7,27 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Things filed by their resource. Most resources have only one, which then takes no set of its own. Not thread-safe. */
+/** A multimap from resource to values. Most resources have one value, which is held without a set. Not thread-safe. */
 final class ResourceIndex<T> {
     private final Map<Digest, T> single = new HashMap<>();
     private final Map<Digest, Set<T>> several = new HashMap<>();
 
-    void add(Digest resource, T thing) {
+    void add(Digest resource, T value) {
         Set<T> siblings = several.get(resource);
         if (siblings != null) {
-            siblings.add(thing);
+            siblings.add(value);
             return;
         }
-        T first = single.putIfAbsent(resource, thing);
+        T first = single.putIfAbsent(resource, value);
         if (first != null) {
             single.remove(resource);
-            several.put(resource, new HashSet<>(List.of(first, thing)));
+            several.put(resource, new HashSet<>(List.of(first, value)));
         }
     }
 
-    void remove(Digest resource, T thing) {
-        Set<T> siblings = single.remove(resource, thing) ? null : several.get(resource);
-        if (siblings != null && siblings.remove(thing) && siblings.isEmpty()) {
+    void remove(Digest resource, T value) {
+        Set<T> siblings = single.remove(resource, value) ? null : several.get(resource);
+        if (siblings != null && siblings.remove(value) && siblings.isEmpty()) {
             several.remove(resource);
         }
     }
@@ -38,7 +38,7 @@ final class ResourceIndex<T> {
                 : several.getOrDefault(resource, Set.of()).size();
     }
 
-    /** A snapshot. */
+    /** Returns a snapshot, so the caller may remove values while it iterates. */
     List<T> get(Digest resource) {
         T only = single.get(resource);
         return only != null ? List.of(only) : List.copyOf(several.getOrDefault(resource, Set.of()));

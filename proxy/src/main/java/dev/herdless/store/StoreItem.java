@@ -4,19 +4,19 @@ import dev.herdless.http.Digest;
 import dev.herdless.policy.Key;
 import org.jspecify.annotations.Nullable;
 
-/** What the memory tier holds under a key. */
+/** What {@link MemoryStore} holds under a key, with the bookkeeping for its eviction. */
 public abstract sealed class StoreItem permits CacheEntry, VaryIndex {
-    private static final int MOST_USES = 3;
+    private static final int MAX_USES = 3;
 
     final Digest resource;
 
-    /** Since {@link Eviction} last looked. Counted without care for races. */
+    /** Raised by each use and lowered by {@link Eviction}. Not synchronized, since a lost update is harmless. */
     byte uses;
 
-    // Guarded by the memory tier's lock. A pinned entry stands in no line.
+    // The fields below are guarded by the store's lock. A pinned item is in no eviction queue.
     int countedBytes;
     boolean pinned;
-    Eviction.@Nullable Line line;
+    Eviction.@Nullable FifoQueue queue;
 
     @Nullable
     StoreItem older;
@@ -28,16 +28,16 @@ public abstract sealed class StoreItem permits CacheEntry, VaryIndex {
         this.resource = resource;
     }
 
-    /** A hot entry is not written to, so the cores that read it do not contend. */
+    /** The count saturates, so a hot item is only read and the cores that serve it do not contend for it. */
     void use() {
         byte before = uses;
-        if (before < MOST_USES) {
+        if (before < MAX_USES) {
             uses = (byte) (before + 1);
         }
     }
 
     abstract Key key();
 
-    /** About the bytes of heap that it takes. */
+    /** An estimate of the heap that the item takes, in bytes. */
     abstract int weight();
 }

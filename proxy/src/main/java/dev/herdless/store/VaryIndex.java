@@ -7,22 +7,25 @@ import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Stands under the base key of an answer that varies, and names the fields that select among its copies. */
+/**
+ * Stored under the base key of a response that has {@code Vary}. It names the request fields that select a variant,
+ * from which a lookup builds the variant's key.
+ */
 public final class VaryIndex extends StoreItem {
     private static final int OVERHEAD_BYTES = 400;
 
-    private static final int MAX_WISHES = 16;
+    private static final int MAX_LANGUAGES = 16;
 
     private final Key base;
     private final Vary vary;
 
-    /** Envelopes by the wish for a language that each fulfils. Replaced whole, under the memory tier's lock. */
-    private volatile Map<String, Fulfilment> byWish = Map.of();
+    /** The variant that satisfies each preferred language. Replaced as a whole, under the store's lock. */
+    private volatile Map<String, Variant> byLanguage = Map.of();
 
-    record Fulfilment(Key key, long envelopeId) {}
+    record Variant(Key key, long envelopeId) {}
 
-    /** Whether the last sweep found no copy beside it. Guarded by the memory tier's lock. */
-    boolean foundAlone;
+    /** Whether the last sweep found no entry or fetch for this resource. Guarded by the store's lock. */
+    boolean wasUnused;
 
     VaryIndex(Key base, Digest resource, Vary vary) {
         super(resource);
@@ -35,15 +38,15 @@ public final class VaryIndex extends StoreItem {
     }
 
     @Nullable
-    Fulfilment fulfilling(String wish) {
-        return byWish.get(wish);
+    Variant variantFor(String language) {
+        return byLanguage.get(language);
     }
 
-    void note(String wish, Envelope envelope) {
-        if (byWish.size() < MAX_WISHES || byWish.containsKey(wish)) {
-            Map<String, Fulfilment> more = new HashMap<>(byWish);
-            more.put(wish, new Fulfilment(envelope.key(), envelope.id()));
-            byWish = Map.copyOf(more);
+    void putLanguage(String language, Envelope envelope) {
+        if (byLanguage.size() < MAX_LANGUAGES || byLanguage.containsKey(language)) {
+            Map<String, Variant> updated = new HashMap<>(byLanguage);
+            updated.put(language, new Variant(envelope.key(), envelope.id()));
+            byLanguage = Map.copyOf(updated);
         }
     }
 

@@ -1,4 +1,4 @@
-/** The envelope, the memory tier and what has been purged. Knows nothing of Redis, origins or clients. */
+/** Stored responses, the in-memory cache and the record of purges. Knows nothing of Redis, origins or clients. */
 @NullMarked
 package dev.herdless.store;
 

@@ -6,38 +6,38 @@ import dev.herdless.http.Body;
 import org.junit.jupiter.api.Test;
 
 class BufferBudgetTest {
-    private final BufferBudget transit = new BufferBudget(2_000_000, 4_000_000);
+    private final BufferBudget budget = new BufferBudget(2_000_000, 4_000_000);
 
     @Test
-    void largeBodiesShareTheRoomAndSmallOnesNeedNone() {
-        BufferBudget.Reservation first = transit.newReservation();
+    void largeBodiesShareTheBudgetAndSmallOnesNeedNone() {
+        BufferBudget.Reservation first = budget.newReservation();
         assertThat(first.growTo(1_000_000)).isTrue();
 
-        assertThat(transit.newReservation().growTo(100_000)).isFalse();
-        assertThat(transit.newReservation().growTo(10_000)).isTrue();
+        assertThat(budget.newReservation().growTo(100_000)).isFalse();
+        assertThat(budget.newReservation().growTo(10_000)).isTrue();
         first.release();
-        assertThat(transit.newReservation().growTo(1_000_000)).isTrue();
+        assertThat(budget.newReservation().growTo(1_000_000)).isTrue();
     }
 
     @Test
     void aBodyCountsOnceUntilItsLastReaderIsDone() {
         Body body = Body.of(new byte[600_000]);
-        transit.beginReading(body);
-        transit.beginReading(body);
-        assertThat(transit.newReservation().growTo(400_000)).isTrue();
+        budget.beginReading(body);
+        budget.beginReading(body);
+        assertThat(budget.newReservation().growTo(400_000)).isTrue();
 
-        transit.endReading(body);
-        assertThat(transit.newReservation().growTo(600_000)).isFalse();
-        transit.endReading(body);
-        assertThat(transit.newReservation().growTo(600_000)).isTrue();
+        budget.endReading(body);
+        assertThat(budget.newReservation().growTo(600_000)).isFalse();
+        budget.endReading(body);
+        assertThat(budget.newReservation().growTo(600_000)).isTrue();
     }
 
     @Test
-    void aRoomyHeapAllowsManyBodiesButNoneAboveHalfTheMemory() {
-        BufferBudget roomy = new BufferBudget(2_000_000, 1_000_000_000);
+    void aLargeHeapAllowsManyBodiesButNoneAboveHalfTheStore() {
+        BufferBudget large = new BufferBudget(2_000_000, 1_000_000_000);
 
-        assertThat(roomy.newReservation().growTo(1_000_000)).isTrue();
-        assertThat(roomy.canFit(1_000_000)).isTrue();
-        assertThat(roomy.canFit(1_000_001)).isFalse();
+        assertThat(large.newReservation().growTo(1_000_000)).isTrue();
+        assertThat(large.canFit(1_000_000)).isTrue();
+        assertThat(large.canFit(1_000_001)).isFalse();
     }
 }

@@ -65,7 +65,7 @@ class EvictionTest {
     }
 
     @Test
-    void aCrawlerTakesNothingFromWhatWasThere() {
+    void aCrawlerEvictsNoExistingEntry() {
         IntStream.range(0, FITTING * 9 / 10).forEach(this::ask);
 
         IntStream.range(FITTING, 20 * FITTING).forEach(this::ask);
@@ -74,7 +74,7 @@ class EvictionTest {
     }
 
     @Test
-    void aFullMemoryStillKeepsTheNewestHoweverLargeAndThenWhatComesBack() {
+    void aFullStoreKeepsItsNewestEntryHoweverLargeAndKeysThatReturn() {
         IntStream.range(0, 2 * FITTING).forEach(this::ask);
 
         put(key(-1), Body.of(new byte[10_000_000]));
@@ -87,7 +87,7 @@ class EvictionTest {
     }
 
     @Test
-    void aLargeCopyDoesNotPushOutTheNoteOfWhatItVariesBy() {
+    void aLargeEntryDoesNotEvictItsOwnVaryIndex() {
         IntStream.range(0, 2 * FITTING).forEach(this::ask);
         Key variant = key(-1).varying(Vary.of(List.of("accept")), new Fields(), "");
 
@@ -98,7 +98,7 @@ class EvictionTest {
     }
 
     @Test
-    void whatIsWarmedIntoAFullMemoryStaysForItsFirstClient() {
+    void anEntryWarmedIntoAFullStoreStaysForItsFirstClient() {
         IntStream.range(0, 2 * FITTING).forEach(this::ask);
 
         IntStream.range(-100, 0).forEach(number -> {
@@ -110,15 +110,15 @@ class EvictionTest {
     }
 
     @Test
-    void aRefreshedCopyKeepsItsPlace() {
+    void aRefreshedEntryStaysInItsQueue() {
         IntStream.range(0, 2 * FITTING).forEach(this::ask);
-        long copies = memory.usage().entries();
+        long entries = memory.usage().entries();
 
         put(key(7), BODY);
         IntStream.range(2 * FITTING, 4 * FITTING).forEach(this::ask);
 
         assertThat(ask(7)).isTrue();
-        assertThat(memory.usage().entries()).isEqualTo(copies);
+        assertThat(memory.usage().entries()).isEqualTo(entries);
     }
 
     /** Whether it was a hit. A miss is stored. */

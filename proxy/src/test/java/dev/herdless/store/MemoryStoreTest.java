@@ -37,16 +37,16 @@ class MemoryStoreTest {
         "tag, sho, false",
         "all, '', true"
     })
-    void aPurgeVoidsWhatItMatchesBeItStoredOrBeingFetchedAndNothingFetchedLater(
+    void aPurgeInvalidatesStoredEntriesAndFetchesInProgressButNotLaterFetches(
             String kind, String name, boolean matches) {
         Key key = put("/shop/7", A_MINUTE, 0);
-        PurgeWatch underWay = memory.watch(key("/shop/7"));
+        PurgeWatch inProgress = memory.watch(key("/shop/7"));
 
         memory.purge(purge(kind, name, false), 0);
 
         assertThat(memory.get(key) == null).isEqualTo(matches);
-        assertThat(memory.isPurged(underWay, List.of("shop"))).isEqualTo(matches);
-        assertThat(memory.put(copy(key, underWay, A_MINUTE, 0), underWay)).isEqualTo(!matches);
+        assertThat(memory.isPurged(inProgress, List.of("shop"))).isEqualTo(matches);
+        assertThat(memory.put(entry(key, inProgress, A_MINUTE, 0), inProgress)).isEqualTo(!matches);
         assertThat(memory.get(put("/shop/7", A_MINUTE, 0))).isNotNull();
     }
 
@@ -65,7 +65,7 @@ class MemoryStoreTest {
     }
 
     @Test
-    void aPurgeThatTheLogHasForgottenStillHolds() {
+    void aPurgeThatTheLogHasForgottenStillApplies() {
         Key key = put("/shop/7", A_MINUTE, 0);
         memory.purge(purge("tag", "shop", false), 0);
 
@@ -75,7 +75,7 @@ class MemoryStoreTest {
     }
 
     @Test
-    void aCopyInUseOutlivesAnyNumberOfOtherPurges() {
+    void anEntryInUseOutlivesAnyNumberOfOtherPurges() {
         Key key = put("/shop/7", A_MINUTE, 0);
 
         for (int i = 0; i < 70_000; i++) {
@@ -89,7 +89,7 @@ class MemoryStoreTest {
     }
 
     @Test
-    void afterAGapACopyIsInDoubtAndHasNoWindows() {
+    void afterAGapAnEntryIsUntrustedAndHasNoStaleWindows() {
         Key key = put("/a", A_MINUTE, 0);
 
         memory.recordGap();
@@ -98,7 +98,7 @@ class MemoryStoreTest {
     }
 
     @Test
-    void pinsStayWithinTheLimitAndGiveTheirRoomBack() {
+    void pinnedEntriesStayWithinTheLimitAndFreeTheirBytesWhenRemoved() {
         List<Key> pins = IntStream.range(0, 20)
                 .mapToObj(i -> put("/pin/" + i, A_MINUTE.pinned(), 10_000))
                 .toList();
@@ -130,10 +130,10 @@ class MemoryStoreTest {
         for (int round = 0; round < 2_000; round++) {
             Key key = key("/shop/7");
             PurgeWatch watch = memory.watch(key);
-            CacheEntry copy = copy(key, watch, A_MINUTE, 0);
+            CacheEntry entry = entry(key, watch, A_MINUTE, 0);
 
             CompletableFuture<Boolean> putting =
-                    CompletableFuture.supplyAsync(() -> memory.put(copy, watch), ForkJoinPool.commonPool());
+                    CompletableFuture.supplyAsync(() -> memory.put(entry, watch), ForkJoinPool.commonPool());
             memory.purge(round % 2 == 0 ? purge("url", "/shop/7", false) : purge("tag", "shop", false), 0);
             putting.join();
             memory.unwatch(watch);
@@ -152,20 +152,20 @@ class MemoryStoreTest {
         "tag, shop, 1, false",
         "prefix, /shop/, 1, false"
     })
-    void aWritesAnswerIsKeptOnlyIfItIsKnownThatNoOtherPurgeMatched(String kind, String name, int times, boolean kept) {
+    void aWritesResponseIsStoredOnlyIfNoOtherPurgeCanHaveMatched(String kind, String name, int times, boolean kept) {
         memory.purge(purge("url", "/shop/7", false), 0);
         PurgeWatch sent = new PurgeWatch("/shop/7", Digest.of("/shop/7"), memory.position(), false);
         IntStream.range(0, times).forEach(i -> memory.purge(purge(kind, name, false), 0));
         memory.purge(purge("url", "/shop/7", false), 0);
 
-        memory.putWriteResponse(copy(key("/shop/7"), sent, A_MINUTE, 0));
+        memory.putWriteResponse(entry(key("/shop/7"), sent, A_MINUTE, 0));
 
         assertThat(memory.get(key("/shop/7")) != null).isEqualTo(kept);
     }
 
     private Key put(String resource, Freshness freshness, int bodyBytes) {
         PurgeWatch watch = memory.watch(key(resource));
-        assertThat(memory.put(copy(key(resource), watch, freshness, bodyBytes), watch))
+        assertThat(memory.put(entry(key(resource), watch, freshness, bodyBytes), watch))
                 .isTrue();
         memory.unwatch(watch);
         return key(resource);
@@ -175,7 +175,7 @@ class MemoryStoreTest {
         return new Key(resource, 1, false, "shop.test", Key.Audience.EVERYONE, "", Preferences.NONE);
     }
 
-    private static CacheEntry copy(Key key, PurgeWatch watch, Freshness freshness, int bodyBytes) {
+    private static CacheEntry entry(Key key, PurgeWatch watch, Freshness freshness, int bodyBytes) {
         ResponseHead head = new ResponseHead(200, Given.fields("Cache-Tag: shop"));
         return new CacheEntry(
                 Envelope.of(

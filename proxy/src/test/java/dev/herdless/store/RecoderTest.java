@@ -21,22 +21,22 @@ class RecoderTest {
     private static final int MIB = 1024 * 1024;
 
     private final Queue<Runnable> jobs = new ArrayDeque<>();
-    private final Recoder renditions = new Recoder(new MemoryStore(100 * MIB), jobs::add);
+    private final Recoder recoder = new Recoder(new MemoryStore(100 * MIB), jobs::add);
 
     @Test
     void workersThatAreFarBehindGetNoMoreUntilTheyCatchUp() {
-        CacheEntry late = copyOf(2000);
-        renditions.recode(copyOf(16 * MIB), Coding.ZSTD, 16 * MIB);
+        CacheEntry late = entryOf(2000);
+        recoder.recode(entryOf(16 * MIB), Coding.ZSTD, 16 * MIB);
 
-        assertThat(renditions.recode(late, Coding.GZIP, MIB)).isCompletedWithValue(Optional.empty());
+        assertThat(recoder.recode(late, Coding.GZIP, MIB)).isCompletedWithValue(Optional.empty());
 
         jobs.remove().run();
-        var retried = renditions.recode(late, Coding.GZIP, MIB);
+        var retried = recoder.recode(late, Coding.GZIP, MIB);
         jobs.remove().run();
         assertThat(retried.join()).isPresent();
     }
 
-    private static CacheEntry copyOf(int bodyBytes) {
+    private static CacheEntry entryOf(int bodyBytes) {
         Key key = new Key("/a", 0, false, "shop.test", Key.Audience.EVERYONE, "", Preferences.NONE);
         EncodedHead head = EncodedHead.of(new ResponseHead(200, new Fields()));
         Freshness freshness = new Freshness(0, 0, 1, 0, 0, 0, false);
