@@ -1,6 +1,8 @@
 package dev.herdless.runtime;
 
-/** Time, so that tests can move it. Lifetimes use the monotonic reading; the wall clock only writes dates. */
+/**
+ * The source of time, which tests replace. Lifetimes use the monotonic time; dates and schedules use the wall clock.
+ */
 public interface Clock {
     Clock SYSTEM = new Clock() {
         @Override
@@ -14,7 +16,7 @@ public interface Clock {
         }
     };
 
-    /** Monotonic, from an arbitrary origin that differs between nodes. */
+    /** Monotonic time. Its zero is arbitrary and differs between nodes. */
     long nanos();
 
     long wallMillis();

@@ -8,9 +8,11 @@ import io.netty.channel.IoRegistration;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Netty's io_uring handler, made safe to shut down. It always has a read of its wake-up descriptor under way. Netty
- * 4.2.21 frees that read's buffer without waiting for the kernel, which corrupts the native heap, unless a wake-up is
- * pending: then it waits. So one is made pending.
+ * Wraps Netty's io_uring handler to make its shutdown safe.
+ *
+ * <p>The handler always has a read in progress on its wake-up descriptor. At shutdown, Netty 4.2.21 frees the buffer of
+ * that read without waiting for the kernel, which corrupts the native heap. It does wait if a wake-up is pending, so
+ * {@link #destroy} sends one first.
  */
 record DrainingIoHandler(IoHandler ring) implements IoHandler {
     static IoHandlerFactory around(IoHandlerFactory rings) {
@@ -19,7 +21,7 @@ record DrainingIoHandler(IoHandler ring) implements IoHandler {
 
     @Override
     public void destroy() {
-        // A wake-up from the loop's own thread is ignored.
+        // Use another thread, because Netty ignores a wake-up from the loop's own.
         CompletableFuture.runAsync(ring::wakeup, task -> new Thread(task).start())
                 .join();
         ring.destroy();

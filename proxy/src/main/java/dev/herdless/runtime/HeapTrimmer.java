@@ -8,28 +8,32 @@ import java.util.Optional;
 import java.util.function.LongSupplier;
 
 /**
- * Keeps the process near the size of its cache. Evicted entries are old garbage, and Java's collectors would rather
- * grow the heap to its limit, which on a large machine is gigabytes, than go looking for it. For one thread at a time.
+ * Keeps the memory of the process close to the size of its cache, by requesting garbage collections.
+ *
+ * <p>Evicted entries are garbage in the old generation. Rather than collect it, the JVM tends to grow the heap to its
+ * limit, which is gigabytes on a large machine. Not thread-safe.
  */
 public final class HeapTrimmer {
-    /** For the young generation, the node itself, and the garbage that makes a collection worth its cost. */
-    private static final long LEAST_SLACK_BYTES = 80L * 1024 * 1024;
+    /** Allowed on top of the cache, for the young generation, the node itself and enough garbage to be worth a GC. */
+    private static final long MIN_SLACK_BYTES = 80L * 1024 * 1024;
 
     private final long ceilingBytes;
-    private final long worthwhileBytes;
+    private final long minGrowthBytes;
     private final LongSupplier usedBytes;
     private final Runnable collect;
-    private long leastSinceBytes;
+    private long lowestUsedBytes;
 
     HeapTrimmer(long cacheBytes, LongSupplier usedBytes, Runnable collect) {
-        long slackBytes = Math.max(LEAST_SLACK_BYTES, cacheBytes / 4);
+        long slackBytes = Math.max(MIN_SLACK_BYTES, cacheBytes / 4);
         this.ceilingBytes = cacheBytes + slackBytes;
-        this.worthwhileBytes = slackBytes * 2 / 3;
+        this.minGrowthBytes = slackBytes * 2 / 3;
         this.usedBytes = usedBytes;
         this.collect = collect;
     }
 
-    /** Empty unless Java was told to collect concurrently on request: otherwise a large heap would stand still for it. */
+    /**
+     * Empty without {@code -XX:+ExplicitGCInvokesConcurrent}, since a requested collection would then pause the JVM.
+     */
     public static Optional<HeapTrimmer> ifAllowed(long cacheBytes) {
         HotSpotDiagnosticMXBean options = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
         if (options == null
@@ -46,13 +50,16 @@ public final class HeapTrimmer {
         return Optional.of(new HeapTrimmer(cacheBytes, used, System::gc));
     }
 
-    /** For a background thread, a few times a second. What survived the last collection does not bring on the next. */
+    /**
+     * Call this a few times a second from a background thread. It collects only if usage is above the ceiling and has
+     * also grown since the last collection, so live data above the ceiling does not cause one collection after another.
+     */
     public void check() {
         long used = usedBytes.getAsLong();
-        leastSinceBytes = Math.min(leastSinceBytes, used);
-        if (used > ceilingBytes && used > leastSinceBytes + worthwhileBytes) {
+        lowestUsedBytes = Math.min(lowestUsedBytes, used);
+        if (used > ceilingBytes && used > lowestUsedBytes + minGrowthBytes) {
             collect.run();
-            leastSinceBytes = usedBytes.getAsLong();
+            lowestUsedBytes = usedBytes.getAsLong();
         }
     }
 }

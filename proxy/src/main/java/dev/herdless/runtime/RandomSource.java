@@ -2,7 +2,7 @@ package dev.herdless.runtime;
 
 import java.util.concurrent.ThreadLocalRandom;
 
-/** Randomness, so that tests can fix it. Any thread may draw. */
+/** The source of random numbers, which tests replace. Thread-safe. */
 public interface RandomSource {
     RandomSource RANDOM = () -> 1 - ThreadLocalRandom.current().nextDouble();
 

@@ -5,7 +5,7 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Locale;
 
-/** The five fields of a crontab's line, in their order, and the values that each may name. */
+/** The five fields of a cron expression, in order, with the values that each allows. */
 enum CronField {
     MINUTE(0, 59, 60),
     HOUR(0, 23, 24),

@@ -12,10 +12,11 @@ import java.util.Locale;
 import java.util.Optional;
 
 /**
- * The moments that a line of a crontab names.
+ * A parsed cron expression, which computes the times at which a job runs.
  *
- * <p>When the clocks change, a time that is skipped runs as they jump, and one that comes twice runs once. A line for
- * every hour is a rhythm and not a time of day, so it goes on through the repeated hour.
+ * <p>When daylight saving time skips a job's time, the job runs at the moment the clocks jump. When its time occurs
+ * twice, it runs once. An expression that matches every hour is meant as an interval and not as a time of day, so it
+ * also runs during the repeated hour.
  */
 public final class Crontab {
     private static final String NOT_FIVE_FIELDS =
@@ -35,7 +36,9 @@ public final class Crontab {
     /** Where neither the day nor the weekday is a star, it is enough for one of them to match (POSIX). */
     private final boolean eitherDay;
 
-    /** @throws IllegalArgumentException with a message that continues a sentence whose subject is the line */
+    /**
+     * @throws IllegalArgumentException with a message that reads on after the expression, as in "is not five fields"
+     */
     public Crontab(String line) {
         String[] fields = expandNickname(line.strip()).split("\\s+", -1);
         if (fields.length != CronField.values().length) {
@@ -53,7 +56,7 @@ public final class Crontab {
         eitherDay = !fields[2].matches(EVERY) && !fields[4].matches(EVERY);
     }
 
-    /** The first that is later than {@code after}. Empty if the line names a day that never comes. */
+    /** The first run later than {@code after}. Empty if the expression names a date that does not exist. */
     public Optional<Instant> next(Instant after, ZoneId zone) {
         LocalDateTime now = LocalDateTime.ofInstant(after, zone);
         ZoneOffsetTransition repeat = zone.getRules().getTransition(now);

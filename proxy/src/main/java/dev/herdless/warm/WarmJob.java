@@ -22,7 +22,9 @@ public record WarmJob(
     public static final String NEEDS_HOST =
             "has no host, and entries are kept by host; give it as clients ask for it, as in http://api.example.com/charts";
 
-    /** Empty if neither names one; the job would then fill an entry that no client asks for. */
+    /**
+     * The {@code Host} header, else the URL's host. If it is empty, the job would fill an entry that no client uses.
+     */
     public static String hostOf(Url url, Map<String, String> headers) {
         return headers.entrySet().stream()
                 .filter(header -> header.getKey().equalsIgnoreCase("Host"))

@@ -9,7 +9,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Starts a node's warmings in the order that they came, only so many at once and so many a second. Thread-safe. */
+/** Starts a node's warming requests in order of arrival, with limits on their concurrency and rate. Thread-safe. */
 final class WarmQueue {
     static final int MAX_AT_ONCE = 8;
     static final int MAX_PER_SECOND = 100;

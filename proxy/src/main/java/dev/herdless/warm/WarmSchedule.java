@@ -8,6 +8,7 @@ import dev.herdless.http.Digest;
 import dev.herdless.http.Reason;
 import dev.herdless.http.Request;
 import dev.herdless.http.Targets;
+import dev.herdless.runtime.Backoff;
 import dev.herdless.runtime.Clock;
 import io.netty.handler.codec.http.HttpMethod;
 import java.time.Duration;
@@ -22,19 +23,19 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One job's runs and retries. Used under its {@link Warmer}'s monitor.
+ * Decides when one job runs, and retries it after a failure. Guarded by the lock of its {@link Warmer}.
  *
- * <p>Every node works out the same moments from the wall clock, and a run's turn is named after its moment. So a node
- * whose clock is behind asks for a turn that is taken, and does not run again.
+ * <p>Only one node of a fleet should make each run. Every node computes the same due times from the wall clock, and
+ * asks the fleet for a <em>turn</em> named after the job and the due time. The first to ask gets it. A node whose clock
+ * is behind asks for the same turn later, finds it taken, and does not repeat the run.
  */
 final class WarmSchedule {
     private static final Logger LOG = LoggerFactory.getLogger(WarmSchedule.class);
 
     private static final long NEVER = Long.MAX_VALUE;
-    private static final long FIRST_BACKOFF_MILLIS = 1000;
-    private static final long MAX_BACKOFF_MILLIS = 300_000;
+    private static final Backoff RETRY_BACKOFF = new Backoff(1000, 300_000);
 
-    /** How far the nodes' clocks, or their starts, may be apart. */
+    /** How long a turn stays taken, and so how far apart the nodes' clocks or start times may be. */
     private static final Duration TURN_HOLD = Duration.ofMinutes(1);
 
     private final WarmJob job;
@@ -47,12 +48,12 @@ final class WarmSchedule {
     private boolean startIsDue;
     private long dueWallMillis;
 
-    /** Gives nothing if the turn was another node's. */
+    /** The run in progress. Its result is empty if another node got the turn. */
     private @Nullable CompletableFuture<Optional<WarmOutcome>> run;
 
     private boolean runIsAtStart;
-    private long retryMillis = NEVER;
-    private long backoffMillis = FIRST_BACKOFF_MILLIS;
+    private long retryAtMillis = NEVER;
+    private int failuresInARow;
     private @Nullable Reason loggedFailure;
 
     WarmSchedule(WarmJob job, Warmer warmer, Fleet fleet, Clock clock) {
@@ -73,7 +74,7 @@ final class WarmSchedule {
 
     void tick() {
         if (run != null && run.isDone()) {
-            run.join().ifPresent(this::ended);
+            run.join().ifPresent(this::onRunEnded);
             run = null;
         }
         if (run != null) {
@@ -82,12 +83,12 @@ final class WarmSchedule {
         long wallMillis = clock.wallMillis();
         if (startIsDue) {
             startIsDue = false;
-            // A pinned copy never expires, so each node just looks for it, and the lease keeps them to one fetch.
+            // A pinned entry never expires, so every node loads it without a turn. The lease limits them to one fetch.
             begin(job.pin() ? completedFuture(true) : takeTurn("start"), true);
         } else if (wallMillis >= dueWallMillis) {
             begin(takeTurn(Long.toString(dueWallMillis)), false);
             dueWallMillis = nextAfter(wallMillis);
-        } else if (clock.millis() >= retryMillis) {
+        } else if (clock.millis() >= retryAtMillis) {
             begin(completedFuture(true), runIsAtStart);
         }
     }
@@ -97,7 +98,7 @@ final class WarmSchedule {
     }
 
     private void begin(CompletionStage<Boolean> turn, boolean atStart) {
-        retryMillis = NEVER;
+        retryAtMillis = NEVER;
         runIsAtStart = atStart;
         run = turn.thenCompose(ours ->
                         ours ? fetch(atStart).thenApply(Optional::of) : completedFuture(Optional.<WarmOutcome>empty()))
@@ -109,15 +110,15 @@ final class WarmSchedule {
         return atStart ? warmer.ensure(request, job.pin()) : warmer.warm(request, job.pin());
     }
 
-    /** A failure that goes on is logged once, and so is its end. */
-    private void ended(WarmOutcome warmed) {
-        Reason reason = warmed.reason();
+    /** Schedules a retry after a failure. A repeated failure is logged once, and so is the recovery. */
+    private void onRunEnded(WarmOutcome outcome) {
+        Reason reason = outcome.reason();
         if (reason == null) {
             if (loggedFailure != null) {
                 LOG.info("Warming {} works again", Targets.redact(job.url()));
             }
             loggedFailure = null;
-            backoffMillis = FIRST_BACKOFF_MILLIS;
+            failuresInARow = 0;
             return;
         }
         if (reason != loggedFailure) {
@@ -125,11 +126,10 @@ final class WarmSchedule {
                     "Warming {} stored nothing ({}{}), and will be tried again",
                     Targets.redact(job.url()),
                     reason.token(),
-                    warmed.status() == 0 ? "" : ", status " + warmed.status());
+                    outcome.status() == 0 ? "" : ", status " + outcome.status());
             loggedFailure = reason;
         }
-        retryMillis = clock.millis() + backoffMillis;
-        backoffMillis = Math.min(2 * backoffMillis, MAX_BACKOFF_MILLIS);
+        retryAtMillis = clock.millis() + RETRY_BACKOFF.pauseMillis(failuresInARow++);
     }
 
     private long nextAfter(long wallMillis) {

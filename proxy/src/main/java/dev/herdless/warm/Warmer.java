@@ -11,9 +11,10 @@ import java.util.Map;
 import java.util.concurrent.CompletionStage;
 
 /**
- * A node's warming: the jobs of its settings and the operator's orders, all through one {@link WarmQueue}.
+ * Runs a node's warming. Configured jobs and requests from the admin API all go through one {@link WarmQueue}.
  *
- * <p>Event loops never take its monitor. A job finds out at the next tick how its run has ended.
+ * <p>Event loops never take this object's lock. Instead of being called back, a job checks at the next tick how its run
+ * has ended.
  */
 public final class Warmer {
     public static final long TICK_MILLIS = 100;
@@ -30,7 +31,7 @@ public final class Warmer {
         this.clock = clock;
     }
 
-    /** Jobs that it has already go on as they were. The fleet has been joined by now. */
+    /** Replaces the jobs. An unchanged job keeps its schedule. The node must already have joined the fleet. */
     public synchronized void configure(List<WarmJob> jobs) {
         Map<WarmJob, WarmSchedule> next = new LinkedHashMap<>();
         for (WarmJob job : jobs) {
@@ -40,13 +41,13 @@ public final class Warmer {
         schedules = next;
     }
 
-    /** Starts what is due. For a background thread, every {@link #TICK_MILLIS}. */
+    /** Starts what is due. Call this every {@link #TICK_MILLIS} from a background thread. */
     public synchronized void tick() {
         queue.tick();
         schedules.values().forEach(WarmSchedule::tick);
     }
 
-    /** Fetches what this GET would get, whatever is held, once its turn in the queue has come. */
+    /** Queues a fetch of this GET request from the origin, even if the response is already cached. */
     public CompletionStage<WarmOutcome> warm(Request request, boolean pin) {
         return queue.add(() -> cache.warm(request, pin));
     }
@@ -56,7 +57,7 @@ public final class Warmer {
         return schedules.values().stream().noneMatch(WarmSchedule::isRunning);
     }
 
-    /** Like {@link #warm}, but content with a copy that the fleet has. */
+    /** Like {@link #warm}, but does not fetch if the fleet already has the entry. */
     CompletionStage<WarmOutcome> ensure(Request request, boolean pin) {
         return queue.add(() -> cache.warm(request, pin, true));
     }

@@ -113,7 +113,7 @@ class CrontabTest {
             */2/2 * * * *        | a step must be
             0 0 31 apr,jun *     | names a day that never comes
             """)
-    void aRefusalSaysWhatToWrite(String line, String advice) {
+    void anInvalidExpressionGetsAdviceOnWhatToWrite(String line, String advice) {
         String yaml = "origin: http://origin.test\nwarm: [{url: 'http://shop.test/a', cron: '" + line + "'}]";
 
         assertThatThrownBy(() -> Settings.parse(yaml)).hasMessageContaining(advice);

@@ -16,7 +16,7 @@ class WarmQueueTest {
     private final WarmQueue queue = new WarmQueue();
 
     @Test
-    void startsOnlySoManyAtOnce() {
+    void limitsConcurrency() {
         List<CompletableFuture<WarmOutcome>> started = new ArrayList<>();
         IntStream.range(0, 20)
                 .forEach(each -> queue.add(() -> {
@@ -32,7 +32,7 @@ class WarmQueueTest {
     }
 
     @Test
-    void startsOnlySoManyASecond() {
+    void limitsStartsPerSecond() {
         List<CompletableFuture<WarmOutcome>> results = IntStream.range(0, 1000)
                 .mapToObj(each -> queue.add(() -> completedFuture(STORED)).toCompletableFuture())
                 .toList();

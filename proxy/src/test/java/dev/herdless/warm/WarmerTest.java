@@ -31,7 +31,7 @@ class WarmerTest {
     }
 
     @OnEveryFleet
-    void eachIntervalReplacesEveryNodesCopy(Stage stage) {
+    void eachIntervalReplacesEveryNodesEntry(Stage stage) {
         start(stage, "{url: 'http://shop.test/a', every: 5m, pin: true}");
         assertThat(stage.fill("/a")).allMatch(response -> response.text().equals("1"));
 
@@ -79,7 +79,7 @@ class WarmerTest {
     }
 
     @Test
-    void aNodeThatStartsLaterTakesThePinnedCopyFromRedis() throws Exception {
+    void aNodeThatStartsLaterTakesThePinnedEntryFromRedis() throws Exception {
         try (Stage stage = Stage.threeNodes()) {
             start(stage, "{url: 'http://shop.test/a', pin: true}, {url: 'http://shop.test/b'}");
             stage.clock().advance(Duration.ofSeconds(30));
@@ -94,7 +94,7 @@ class WarmerTest {
     }
 
     @OnOneNode
-    void aFailureKeepsTheOldCopyAndIsRetriedEverMoreSlowly(Stage stage) {
+    void aFailureKeepsTheOldEntryAndIsRetriedWithBackoff(Stage stage) {
         start(stage, "{url: 'http://shop.test/a?user=secret', every: 1h, pin: true}");
         stage.origin().on("/a", call -> call.number() <= 4 ? status(500) : ok().body("new"));
 
@@ -149,7 +149,7 @@ class WarmerTest {
         work(stage, stage.nodes());
     }
 
-    /** Until the nodes have done all that is due. */
+    /** Runs the nodes until they have done all that is due. */
     private static void work(Stage stage, List<Node> nodes) {
         Stage.until(
                 "no job runs",
