@@ -219,7 +219,7 @@ public final class MemoryStore {
     }
 
     /**
-     * Records that this node may have missed purges, so that no existing entry is trusted to be current. Returns the
+     * Records that this node may have missed purges, which marks every existing entry as possibly purged. Returns the
      * position from which fetches can be trusted again.
      */
     public synchronized long recordGap() {

@@ -23,7 +23,7 @@ import java.util.concurrent.ConcurrentHashMap;
  *
  * <p>The log is bounded. When it forgets an old purge, every entry not checked since that purge is treated as
  * invalidated, which may cost a fetch but never serves purged content. A <em>gap</em> records that the node may have
- * missed purges, and marks all older entries as not to be trusted.
+ * missed purges, and marks all older entries as possibly purged.
  *
  * <p>One thread at a time appends, under the lock of {@link MemoryStore}. Any thread reads, without a lock. This is
  * safe because an append publishes its position only after it has filed its names.

@@ -89,7 +89,7 @@ class MemoryStoreTest {
     }
 
     @Test
-    void afterAGapAnEntryIsUntrustedAndHasNoStaleWindows() {
+    void afterAGapAnEntryIsPossiblyPurgedAndHasNoStaleWindows() {
         Key key = put("/a", A_MINUTE, 0);
 
         memory.recordGap();
