@@ -11,25 +11,29 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Who may make the calls that are not open.
+ * Decides who may use the protected endpoints.
+ *
+ * <p>If a token is set, a request must present it, and nothing else matters. Without a token, a request must come
+ * directly from this machine: the server must listen on loopback, and the request must come neither through a proxy nor
+ * from another site's page in a local browser.
  *
  * @param token empty if none is set
- * @param loopback whether only this machine can reach the listener
+ * @param loopback whether the server listens on a loopback address only
  */
 record AccessCheck(String token, boolean loopback) {
     private static final Set<String> OWN_SITE = Set.of("same-origin", "none");
     private static final List<String> ADDED_BY_PROXIES = List.of("Via", "Forwarded", "X-Forwarded-For", "X-Real-IP");
 
-    boolean admits(HttpHeaders headers) {
+    boolean allows(HttpHeaders headers) {
         try {
             check(headers);
             return true;
-        } catch (ApiException refused) {
+        } catch (ApiException denied) {
             return false;
         }
     }
 
-    /** @throws Refusal if this caller may not */
+    /** @throws ApiException if the request is not allowed */
     void check(HttpHeaders headers) {
         if (!token.isEmpty()) {
             checkToken(headers.get(HttpHeaderNames.AUTHORIZATION, ""));
@@ -47,8 +51,9 @@ record AccessCheck(String token, boolean loopback) {
                     "This request came through a proxy, so it needs a token. Set HERDLESS_ADMIN_TOKEN or"
                             + " admin.token.");
         }
-        // Any page in a browser on this machine can send requests to loopback. Browsers say which site asks; a page
-        // that points its own name at 127.0.0.1 (DNS rebinding) still has that name in Host.
+        // Any page in a browser on this machine can send requests to loopback. Origin and Sec-Fetch-Site reveal such a
+        // request. A page that points its own domain at 127.0.0.1 (DNS rebinding) counts as same-origin, but its domain
+        // is still in Host.
         String host = headers.get(HttpHeaderNames.HOST, "localhost");
         if (!isLoopback(Url.hostName(host))) {
             throw new ApiException(
@@ -63,14 +68,14 @@ record AccessCheck(String token, boolean loopback) {
         }
     }
 
-    /** Digests are compared, and wholly, so the time tells nothing of the token or of its length. */
+    /** Compares digests in constant time, so that timing reveals neither the token nor its length. */
     private void checkToken(String authorization) {
         if (!Syntax.before(authorization, ' ').equalsIgnoreCase("Bearer")) {
             throw new ApiException(401, "This request needs the admin token. Send it as Authorization: Bearer TOKEN.");
         }
         Digest given = Digest.of(Syntax.after(authorization, ' ').strip());
-        Digest right = Digest.of(token);
-        if (((given.high() ^ right.high()) | (given.low() ^ right.low())) != 0) {
+        Digest expected = Digest.of(token);
+        if (((given.high() ^ expected.high()) | (given.low() ^ expected.low())) != 0) {
             throw new ApiException(401, "The admin token is wrong.");
         }
     }
@@ -80,6 +85,7 @@ record AccessCheck(String token, boolean loopback) {
         return literal == null ? hostName.equalsIgnoreCase("localhost") : literal.isLoopbackAddress();
     }
 
+    /** Leaves out the token, which a record would print. */
     @Override
     public String toString() {
         return "AccessCheck";

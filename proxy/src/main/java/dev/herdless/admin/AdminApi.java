@@ -37,19 +37,19 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The calls of the admin API. */
+/** The endpoints of the admin API. The component names of the records below are JSON field names. */
 public final class AdminApi {
-    private static final int MAX_WARMED = 1000;
+    private static final int MAX_WARM_URLS = 1000;
 
     private record Stats(
             boolean ready,
             @JsonUnwrapped Report report,
             Cache.Stats cache,
-            List<Overridden> overrides,
+            List<ActiveOverride> overrides,
             List<Origins.OriginStatus> origins,
             @JsonUnwrapped FleetStatus fleet) {}
 
-    private record Overridden(String route, String mode, long secondsLeft) {}
+    private record ActiveOverride(String route, String mode, long secondsLeft) {}
 
     private record Confirmation(int nodes, int applied, List<String> missing) {}
 
@@ -79,7 +79,7 @@ public final class AdminApi {
     }
 
     List<Endpoint> endpoints() {
-        Stream<Endpoint> calls = Stream.of(
+        Stream<Endpoint> api = Stream.of(
                 Endpoint.get("/healthz", PROBE, () -> AdminResponse.text(200, "ok")),
                 Endpoint.get("/readyz", PROBE, this::readiness),
                 Endpoint.get("/metrics", OPEN, this::metrics),
@@ -93,10 +93,10 @@ public final class AdminApi {
                 Endpoint.post("/warm", this::warm),
                 Endpoint.post("/explain", body -> completedFuture(explain(body))),
                 Endpoint.post("/reload", body -> completedFuture(reload())));
-        return Stream.concat(calls, Dashboard.endpoints()).toList();
+        return Stream.concat(api, Dashboard.endpoints()).toList();
     }
 
-    /** As it is now, since a reload may have changed it. */
+    /** Read for each request, because a reload can change it. */
     String token() {
         return node.settings().admin().token();
     }
@@ -113,11 +113,11 @@ public final class AdminApi {
     }
 
     private AdminResponse stats() {
-        List<Overridden> overrides = cache.overrides().stream()
-                .map(order -> new Overridden(
-                        order.route(),
-                        order.mode().name().toLowerCase(Locale.ROOT),
-                        order.duration().toSeconds()))
+        List<ActiveOverride> overrides = cache.overrides().stream()
+                .map(override -> new ActiveOverride(
+                        override.route(),
+                        override.mode().name().toLowerCase(Locale.ROOT),
+                        override.duration().toSeconds()))
                 .toList();
         return AdminResponse.json(
                 200,
@@ -126,22 +126,22 @@ public final class AdminApi {
     }
 
     private CompletionStage<AdminResponse> purge(byte[] body) {
-        JsonBody order = JsonBody.read(body, "urls", "prefixes", "tags", "all", "soft");
-        return checked(() -> cache.purge(
-                        order.texts("urls"),
-                        order.texts("prefixes"),
-                        order.texts("tags"),
-                        order.flag("all"),
-                        order.flag("soft")))
+        JsonBody json = JsonBody.read(body, "urls", "prefixes", "tags", "all", "soft");
+        return validated(() -> cache.purge(
+                        json.texts("urls"),
+                        json.texts("prefixes"),
+                        json.texts("tags"),
+                        json.flag("all"),
+                        json.flag("soft")))
                 .thenApply(receipt -> {
                     insight.events().confirmed(receipt);
-                    return answer(receipt);
+                    return receiptResponse(receipt);
                 });
     }
 
     private CompletionStage<AdminResponse> override(byte[] body) {
-        JsonBody order = JsonBody.read(body, "route", "mode", "for");
-        RouteOverride.Mode mode = switch (order.text("mode")) {
+        JsonBody json = JsonBody.read(body, "route", "mode", "for");
+        RouteOverride.Mode mode = switch (json.text("mode")) {
             case "freeze" -> RouteOverride.Mode.FREEZE;
             case "pass" -> RouteOverride.Mode.PASS;
             case "off" -> RouteOverride.Mode.OFF;
@@ -149,21 +149,22 @@ public final class AdminApi {
         };
         Duration duration = mode == RouteOverride.Mode.OFF
                 ? Duration.ZERO
-                : checked("for: ", () -> Units.positiveDuration(order.text("for", "10m")));
-        return checked(() -> cache.override(new RouteOverride(order.text("route"), mode, duration)))
-                .thenApply(AdminApi::answer);
+                : validated("for: ", () -> Units.positiveDuration(json.text("for", "10m")));
+        return validated(() -> cache.override(new RouteOverride(json.text("route"), mode, duration)))
+                .thenApply(AdminApi::receiptResponse);
     }
 
-    /** Every URL is checked before any is fetched. */
+    /** Validates every URL before it fetches any. */
     private CompletionStage<AdminResponse> warm(byte[] body) {
-        JsonBody order = JsonBody.read(body, "urls", "pin", "headers");
-        List<String> urls = order.texts("urls");
-        boolean pin = order.flag("pin");
-        if (urls.isEmpty() || urls.size() > MAX_WARMED) {
-            throw new ApiException(400, "The field \"urls\" must list 1 to " + MAX_WARMED + " URLs.");
+        JsonBody json = JsonBody.read(body, "urls", "pin", "headers");
+        List<String> urls = json.texts("urls");
+        boolean pin = json.flag("pin");
+        if (urls.isEmpty() || urls.size() > MAX_WARM_URLS) {
+            throw new ApiException(400, "The field \"urls\" must list 1 to " + MAX_WARM_URLS + " URLs.");
         }
-        Map<String, String> headers = order.textsByName("headers");
-        List<Request> requests = urls.stream().map(url -> toWarm(url, headers)).toList();
+        Map<String, String> headers = json.textsByName("headers");
+        List<Request> requests =
+                urls.stream().map(url -> warmRequest(url, headers)).toList();
 
         List<CompletableFuture<WarmResult>> results = IntStream.range(0, urls.size())
                 .mapToObj(i -> warmer.warm(requests.get(i), pin)
@@ -179,10 +180,10 @@ public final class AdminApi {
     }
 
     private AdminResponse explain(byte[] body) {
-        JsonBody question = JsonBody.read(body, "url", "method", "headers");
-        String name = question.text("method", "GET").toUpperCase(Locale.ROOT);
-        HttpMethod method = checked("method: ", () -> HttpMethod.valueOf(name));
-        Request request = request(method, insight.asLatelyAsked(question.text("url")), question.textsByName("headers"));
+        JsonBody json = JsonBody.read(body, "url", "method", "headers");
+        String name = json.text("method", "GET").toUpperCase(Locale.ROOT);
+        HttpMethod method = validated("method: ", () -> HttpMethod.valueOf(name));
+        Request request = request(method, insight.withRecentHost(json.text("url")), json.textsByName("headers"));
         return AdminResponse.json(200, Explainer.explain(cache, insight, request));
     }
 
@@ -190,16 +191,16 @@ public final class AdminApi {
         try {
             Lifecycle.Reloaded reloaded = node.reload();
             return AdminResponse.json(200, new ReloadResult(true, reloaded.needsRestart(), reloaded.coldRoutes()));
-        } catch (SettingsException | IllegalArgumentException refused) {
-            throw new ApiException(422, "The old settings stay.\n" + refused.getMessage());
+        } catch (SettingsException | IllegalArgumentException rejected) {
+            throw new ApiException(422, "The old settings stay.\n" + rejected.getMessage());
         }
     }
 
     private static Request request(HttpMethod method, String url, Map<String, String> headers) {
-        return checked("\"" + Targets.redact(url) + "\": ", () -> Request.of(method, url, headers));
+        return validated("\"" + Targets.redact(url) + "\": ", () -> Request.of(method, url, headers));
     }
 
-    private static Request toWarm(String url, Map<String, String> headers) {
+    private static Request warmRequest(String url, Map<String, String> headers) {
         Request request = request(HttpMethod.GET, url, headers);
         if (WarmJob.hostOf(Url.parse(url), headers).isEmpty()) {
             throw new ApiException(400, "\"" + Targets.redact(url) + "\" " + WarmJob.NEEDS_HOST);
@@ -213,22 +214,22 @@ public final class AdminApi {
                 Targets.redact(url), warmed.isStored(), warmed.status(), reason == null ? null : reason.token());
     }
 
-    private static AdminResponse answer(Receipt receipt) {
+    private static AdminResponse receiptResponse(Receipt receipt) {
         return AdminResponse.json(
                 receipt.isComplete() ? 200 : 503,
                 new Confirmation(receipt.nodes(), receipt.applied(), receipt.missing()));
     }
 
-    private static <T> T checked(Supplier<T> step) {
-        return checked("", step);
+    private static <T> T validated(Supplier<T> step) {
+        return validated("", step);
     }
 
-    /** The other packages say what is wrong with their input by an {@link IllegalArgumentException}. */
-    private static <T> T checked(String about, Supplier<T> step) {
+    /** Other packages reject invalid input with an {@link IllegalArgumentException}. This turns that into a 400. */
+    private static <T> T validated(String prefix, Supplier<T> step) {
         try {
             return step.get();
-        } catch (IllegalArgumentException wrong) {
-            throw new ApiException(400, about + wrong.getMessage());
+        } catch (IllegalArgumentException invalid) {
+            throw new ApiException(400, prefix + invalid.getMessage());
         }
     }
 }

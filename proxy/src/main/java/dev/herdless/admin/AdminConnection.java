@@ -25,11 +25,11 @@ import java.util.Queue;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** One connection to the admin listener. It answers one request at a time, and reads no more meanwhile. */
+/** One connection to the admin server. It handles one request at a time, and stops reading in the meantime. */
 final class AdminConnection extends SimpleChannelInboundHandler<FullHttpRequest> {
     static final int MAX_BODY_BYTES = 1024 * 1024;
 
-    /** Browsers send along the cookies of everything else on localhost. */
+    /** Generous, because browsers send the cookies of every other application on localhost. */
     private static final int MAX_HEADER_BYTES = 64 * 1024;
 
     private static final int IDLE_SECONDS = 75;
@@ -39,21 +39,23 @@ final class AdminConnection extends SimpleChannelInboundHandler<FullHttpRequest>
 
     private final EndpointDispatcher dispatcher;
     private final Queue<FullHttpRequest> pipelined = new ArrayDeque<>(1);
-    private boolean answering;
-    /** Whether the answer is still being worked out, which may rightly take long. Writing it may not. */
-    private boolean calling;
+    private boolean busy;
+    /**
+     * True while an endpoint is running. That may take long, so the idle timeout applies only to reading and writing.
+     */
+    private boolean awaitingEndpoint;
 
     private AdminConnection(EndpointDispatcher dispatcher) {
         this.dispatcher = dispatcher;
     }
 
-    static void serve(Channel channel, EndpointDispatcher dispatcher, Supplier<AccessCheck> guard) {
+    static void serve(Channel channel, EndpointDispatcher dispatcher, Supplier<AccessCheck> accessCheck) {
         channel.pipeline()
                 .addLast(
                         new HttpServerCodec(new HttpDecoderConfig().setMaxHeaderSize(MAX_HEADER_BYTES)),
-                        new UnauthorizedBodyFilter(guard),
-                        new BoundedBodies(),
-                        // Behind the aggregator, so that a request sent byte by byte does not count as activity.
+                        new UnauthorizedBodyFilter(accessCheck),
+                        new BodyAggregator(),
+                        // After the aggregator, so that a request sent byte by byte does not count as activity.
                         new IdleStateHandler(0, 0, IDLE_SECONDS),
                         new AdminConnection(dispatcher));
     }
@@ -61,14 +63,14 @@ final class AdminConnection extends SimpleChannelInboundHandler<FullHttpRequest>
     @Override
     protected void channelRead0(ChannelHandlerContext context, FullHttpRequest request) {
         pipelined.add(request.retain());
-        if (!answering) {
-            answerNext(context);
+        if (!busy) {
+            handleNext(context);
         }
     }
 
     @Override
     public void userEventTriggered(ChannelHandlerContext context, Object event) {
-        if (event instanceof IdleStateEvent && !calling) {
+        if (event instanceof IdleStateEvent && !awaitingEndpoint) {
             context.close();
         }
     }
@@ -84,47 +86,47 @@ final class AdminConnection extends SimpleChannelInboundHandler<FullHttpRequest>
         context.close();
     }
 
-    private void answerNext(ChannelHandlerContext context) {
+    private void handleNext(ChannelHandlerContext context) {
         FullHttpRequest request = pipelined.poll();
-        answering = request != null;
-        context.channel().config().setAutoRead(!answering);
+        busy = request != null;
+        context.channel().config().setAutoRead(!busy);
         if (request == null) {
             return;
         }
         boolean keepAlive = HttpUtil.isKeepAlive(request)
                 && request.protocolVersion().isKeepAliveDefault()
                 && request.decoderResult().isSuccess();
-        ChannelFutureListener next = keepAlive ? written -> answerNext(context) : ChannelFutureListener.CLOSE;
-        calling = true;
+        ChannelFutureListener next = keepAlive ? written -> handleNext(context) : ChannelFutureListener.CLOSE;
+        awaitingEndpoint = true;
         dispatcher
-                .answer(request)
+                .dispatch(request)
                 .thenAcceptAsync(
-                        answer -> {
-                            calling = false;
-                            context.writeAndFlush(response(answer, keepAlive)).addListener(next);
+                        response -> {
+                            awaitingEndpoint = false;
+                            context.writeAndFlush(encode(response, keepAlive)).addListener(next);
                         },
                         context.executor());
         request.release();
     }
 
-    private static FullHttpResponse response(AdminResponse answer, boolean keepAlive) {
-        FullHttpResponse response = new DefaultFullHttpResponse(
+    private static FullHttpResponse encode(AdminResponse response, boolean keepAlive) {
+        FullHttpResponse encoded = new DefaultFullHttpResponse(
                 HttpVersion.HTTP_1_1,
-                HttpResponseStatus.valueOf(answer.status()),
-                answer.body().whole());
-        answer.headers().forEach(response.headers()::set);
-        response.headers()
-                .setInt(HttpHeaderNames.CONTENT_LENGTH, answer.body().size())
+                HttpResponseStatus.valueOf(response.status()),
+                response.body().whole());
+        response.headers().forEach(encoded.headers()::set);
+        encoded.headers()
+                .setInt(HttpHeaderNames.CONTENT_LENGTH, response.body().size())
                 .set(HttpHeaderNames.CACHE_CONTROL, "no-store")
                 .set(HttpHeaderNames.CONTENT_SECURITY_POLICY, CONTENT_POLICY)
                 .set("x-content-type-options", "nosniff");
-        HttpUtil.setKeepAlive(response, keepAlive);
-        return response;
+        HttpUtil.setKeepAlive(encoded, keepAlive);
+        return encoded;
     }
 
-    /** Says why it refuses a body that is too large. */
-    private static final class BoundedBodies extends HttpObjectAggregator {
-        BoundedBodies() {
+    /** Aggregates a request body, and adds an explanation to Netty's empty 413 response. */
+    private static final class BodyAggregator extends HttpObjectAggregator {
+        BodyAggregator() {
             super(MAX_BODY_BYTES);
         }
 
@@ -138,16 +140,19 @@ final class AdminConnection extends SimpleChannelInboundHandler<FullHttpRequest>
             return reply;
         }
 
-        /** The rest is read and dropped: closing now would reset the connection before the caller has the answer. */
+        /**
+         * The rest of the body is read and discarded. Closing now could reset the connection before the client reads
+         * the 413.
+         */
         @Override
         protected void handleOversizedMessage(ChannelHandlerContext context, HttpMessage oversized) {
             context.writeAndFlush(tooLarge());
         }
 
         private static FullHttpResponse tooLarge() {
-            return response(
+            return encode(
                     new ApiException(413, "The request body is larger than 1 MiB. Split it into several requests.")
-                            .answer(),
+                            .toResponse(),
                     true);
         }
     }

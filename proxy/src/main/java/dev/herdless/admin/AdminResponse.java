@@ -7,7 +7,7 @@ import dev.herdless.http.Problem;
 import java.util.HashMap;
 import java.util.Map;
 
-/** What a call is answered with. */
+/** A response of the admin API. */
 record AdminResponse(int status, Map<String, String> headers, Body body) {
     static AdminResponse of(int status, String contentType, byte[] body) {
         return new AdminResponse(status, Map.of("Content-Type", contentType), Body.of(body));
@@ -26,8 +26,8 @@ record AdminResponse(int status, Map<String, String> headers, Body body) {
     }
 
     AdminResponse with(String name, String value) {
-        Map<String, String> more = new HashMap<>(headers);
-        more.put(name, value);
-        return new AdminResponse(status, more, body);
+        Map<String, String> extended = new HashMap<>(headers);
+        extended.put(name, value);
+        return new AdminResponse(status, extended, body);
     }
 }

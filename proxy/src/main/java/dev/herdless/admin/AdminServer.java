@@ -15,8 +15,9 @@ import java.util.concurrent.Executors;
 import java.util.function.Supplier;
 
 /**
- * The admin listener. It has an event loop of its own, which answers the probes, and one thread for the other calls,
- * so that neither clients' load nor a slow call makes a node look dead.
+ * The admin API's HTTP server. It has its own event loop, which handles the health probes directly, and one worker
+ * thread for all other endpoints. That way neither client traffic nor a slow admin request can make a node fail its
+ * probes.
  */
 public final class AdminServer implements AutoCloseable {
     private final EventLoopGroup loop;
@@ -24,11 +25,11 @@ public final class AdminServer implements AutoCloseable {
             Executors.newSingleThreadExecutor(new DefaultThreadFactory("herdless-admin-calls", true));
     private final InetSocketAddress address;
 
-    /** @throws IOException if it cannot listen there */
+    /** @throws IOException if the address cannot be bound */
     public AdminServer(InetSocketAddress listen, Transport transport, AdminApi api) throws IOException {
         boolean loopback = listen.getAddress().isLoopbackAddress();
-        Supplier<AccessCheck> guard = () -> new AccessCheck(api.token(), loopback);
-        EndpointDispatcher dispatcher = new EndpointDispatcher(api.endpoints(), guard, worker);
+        Supplier<AccessCheck> accessCheck = () -> new AccessCheck(api.token(), loopback);
+        EndpointDispatcher dispatcher = new EndpointDispatcher(api.endpoints(), accessCheck, worker);
         loop = transport.newLoops("herdless-admin", 1);
         ChannelFuture bound = new ServerBootstrap()
                 .group(loop)
@@ -37,7 +38,7 @@ public final class AdminServer implements AutoCloseable {
                 .childHandler(new ChannelInitializer<Channel>() {
                     @Override
                     protected void initChannel(Channel channel) {
-                        AdminConnection.serve(channel, dispatcher, guard);
+                        AdminConnection.serve(channel, dispatcher, accessCheck);
                     }
                 })
                 .bind(listen)

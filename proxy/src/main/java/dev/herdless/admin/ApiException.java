@@ -2,7 +2,7 @@ package dev.herdless.admin;
 
 import dev.herdless.http.Problem;
 
-/** A call that is not carried out, and why. */
+/** Rejects an admin request, with the status and the explanation to send to the client. */
 final class ApiException extends RuntimeException {
     private static final long serialVersionUID = 1;
 
@@ -13,8 +13,8 @@ final class ApiException extends RuntimeException {
         this.status = status;
     }
 
-    AdminResponse answer() {
-        AdminResponse answer = AdminResponse.of(Problem.ofRequest(status, String.valueOf(getMessage())));
-        return status == 401 ? answer.with("WWW-Authenticate", "Bearer realm=\"herdless\"") : answer;
+    AdminResponse toResponse() {
+        AdminResponse response = AdminResponse.of(Problem.ofRequest(status, String.valueOf(getMessage())));
+        return status == 401 ? response.with("WWW-Authenticate", "Bearer realm=\"herdless\"") : response;
     }
 }

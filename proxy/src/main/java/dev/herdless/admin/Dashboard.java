@@ -7,7 +7,10 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.stream.Stream;
 
-/** The dashboard's files. They hold no data, so they are open: the page has to load before it can ask for the token. */
+/**
+ * Serves the dashboard's static files. They contain no data and need no token, because the page has to load before it
+ * can ask for one.
+ */
 final class Dashboard {
     private static final String SCRIPT = "text/javascript; charset=utf-8";
 

@@ -7,13 +7,19 @@ import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
-/** @param action from the request's body. It may throw a {@link ApiException} */
+/**
+ * One path of the admin API.
+ *
+ * @param action takes the request body and returns the response. It may throw an {@link ApiException}
+ */
 record Endpoint(
         HttpMethod method, String path, Access access, Function<byte[], CompletionStage<AdminResponse>> action) {
     enum Access {
-        /** Open, and answered on the listener's own thread, so that no other call can hold it up. */
+        /** Needs no token, and runs on the event loop, so that a slow request on the worker thread cannot delay it. */
         PROBE,
+        /** Needs no token. */
         OPEN,
+        /** Must pass the {@link AccessCheck}. */
         GUARDED
     }
 

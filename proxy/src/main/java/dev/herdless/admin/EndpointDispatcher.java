@@ -17,26 +17,26 @@ import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Takes a request past the guard to its endpoint, and makes an answer of whatever goes wrong. */
+/** Finds a request's endpoint, checks access, runs the endpoint, and turns any failure into an error response. */
 final class EndpointDispatcher {
     private static final Logger LOG = LoggerFactory.getLogger(EndpointDispatcher.class);
 
     private final Map<String, Endpoint> endpoints;
-    private final Supplier<AccessCheck> guard;
+    private final Supplier<AccessCheck> accessCheck;
     private final Executor worker;
 
-    EndpointDispatcher(List<Endpoint> endpoints, Supplier<AccessCheck> guard, Executor worker) {
+    EndpointDispatcher(List<Endpoint> endpoints, Supplier<AccessCheck> accessCheck, Executor worker) {
         this.endpoints = endpoints.stream().collect(Collectors.toMap(Endpoint::path, endpoint -> endpoint));
-        this.guard = guard;
+        this.accessCheck = accessCheck;
         this.worker = worker;
     }
 
-    /** The request may be released once this returns. */
-    CompletionStage<AdminResponse> answer(FullHttpRequest request) {
-        return completedFuture(request).thenCompose(this::dispatch).exceptionally(EndpointDispatcher::failed);
+    /** The caller may release the request as soon as this returns. */
+    CompletionStage<AdminResponse> dispatch(FullHttpRequest request) {
+        return completedFuture(request).thenCompose(this::route).exceptionally(EndpointDispatcher::errorResponse);
     }
 
-    private CompletionStage<AdminResponse> dispatch(FullHttpRequest request) {
+    private CompletionStage<AdminResponse> route(FullHttpRequest request) {
         if (request.decoderResult().isFailure()) {
             throw new ApiException(400, "The request is not valid HTTP/1.1, or its URL or headers are too large.");
         }
@@ -49,21 +49,21 @@ final class EndpointDispatcher {
         if (!method.equals(endpoint.method())) {
             String allowed = endpoint.method().equals(HttpMethod.GET) ? "GET, HEAD" : "POST";
             return completedFuture(new ApiException(405, "Call " + endpoint.path() + " with " + endpoint.method() + ".")
-                    .answer()
+                    .toResponse()
                     .with("Allow", allowed));
         }
         if (endpoint.access() == Endpoint.Access.GUARDED) {
-            guard.get().check(request.headers());
+            accessCheck.get().check(request.headers());
         }
         return completedFuture(ByteBufUtil.getBytes(request.content()))
                 .thenComposeAsync(
                         endpoint.action(), endpoint.access() == Endpoint.Access.PROBE ? Runnable::run : worker);
     }
 
-    private static AdminResponse failed(Throwable failure) {
+    private static AdminResponse errorResponse(Throwable failure) {
         Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
-        if (cause instanceof ApiException refusal) {
-            return refusal.answer();
+        if (cause instanceof ApiException rejected) {
+            return rejected.toResponse();
         }
         LOG.error("An admin API request failed", cause);
         return AdminResponse.of(new Problem(

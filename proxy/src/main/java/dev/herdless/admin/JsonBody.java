@@ -16,7 +16,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 
-/** The object in a call's body. Whatever is wrong with it is a {@link ApiException} that names the field. */
+/**
+ * The JSON object in a request body. Invalid input throws an {@link ApiException} that names the field. This class also
+ * serializes response bodies.
+ */
 final class JsonBody {
     private static final JsonMapper MAPPER = JsonMapper.builder()
             .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
@@ -40,7 +43,7 @@ final class JsonBody {
         }
     }
 
-    /** @param fields all that it may have */
+    /** @param fields the names of the allowed fields */
     static JsonBody read(byte[] body, String... fields) {
         JsonNode object = parse(body);
         String known = String.join(", ", fields);
@@ -84,9 +87,9 @@ final class JsonBody {
         return texts;
     }
 
-    private JsonNode field(String name, Predicate<JsonNode> isRight, String expected) {
+    private JsonNode field(String name, Predicate<JsonNode> isValid, String expected) {
         JsonNode value = object.path(name);
-        if (object.hasNonNull(name) && !isRight.test(value)) {
+        if (object.hasNonNull(name) && !isValid.test(value)) {
             throw new ApiException(400, "The field \"" + name + "\" must be " + expected + ".");
         }
         return value;
@@ -102,7 +105,7 @@ final class JsonBody {
         } catch (JsonProcessingException e) {
             JsonLocation at = e.getLocation();
             String where = at == null ? "" : " at line " + at.getLineNr() + ", column " + at.getColumnNr();
-            // What follows Jackson's first clause is about its own settings.
+            // Keep only the first clause of Jackson's message. The rest is about Jackson's own settings.
             String what = e.getOriginalMessage().split(": | \\(", 2)[0];
             throw new ApiException(400, "The body is not valid JSON" + where + ": " + what + ".");
         } catch (IOException e) {

@@ -4,24 +4,24 @@ import dev.herdless.config.Settings;
 import dev.herdless.config.SettingsException;
 import java.util.List;
 
-/** The running node, as far as the admin API has to know it. Any thread may call it. */
+/** What the admin API needs from the running node. Thread-safe. */
 public interface Lifecycle {
     /**
-     * @param needsRestart the settings that have changed but need a restart
-     * @param coldRoutes the names of the routes that lose their entries, or some of them
+     * @param needsRestart the settings that changed but take effect only after a restart
+     * @param coldRoutes the names of the routes that lose some or all of their entries
      */
     record Reloaded(List<String> needsRestart, List<String> coldRoutes) {}
 
-    /** Those in force. */
+    /** The current settings. */
     Settings settings();
 
-    /** False until it takes requests, and again while it drains. Never blocks. */
+    /** False until the node accepts requests, and again while it drains. Never blocks. */
     boolean isReady();
 
     /**
      * Reads the configuration again and applies it.
      *
-     * @throws SettingsException or IllegalArgumentException if it is refused; the old settings stay then
+     * @throws SettingsException or IllegalArgumentException if it is invalid, in which case the old settings stay
      */
     Reloaded reload();
 }

@@ -6,20 +6,20 @@ import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpRequest;
 import java.util.function.Supplier;
 
-/** Empties the bodies of callers whom the guard will refuse, so that they hold none of the proxy's memory. */
+/** Discards the body of a request that will fail the {@link AccessCheck}, so that it is never buffered in memory. */
 final class UnauthorizedBodyFilter extends ChannelInboundHandlerAdapter {
-    private final Supplier<AccessCheck> guard;
-    private boolean admitted;
+    private final Supplier<AccessCheck> accessCheck;
+    private boolean authorized;
 
-    UnauthorizedBodyFilter(Supplier<AccessCheck> guard) {
-        this.guard = guard;
+    UnauthorizedBodyFilter(Supplier<AccessCheck> accessCheck) {
+        this.accessCheck = accessCheck;
     }
 
     @Override
     public void channelRead(ChannelHandlerContext context, Object message) {
         if (message instanceof HttpRequest head) {
-            admitted = guard.get().admits(head.headers());
-        } else if (!admitted && message instanceof HttpContent part) {
+            authorized = accessCheck.get().allows(head.headers());
+        } else if (!authorized && message instanceof HttpContent part) {
             part.content().skipBytes(part.content().readableBytes());
         }
         context.fireChannelRead(message);

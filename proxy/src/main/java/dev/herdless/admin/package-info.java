@@ -1,4 +1,4 @@
-/** The admin API and the dashboard, on a listener of their own. Makes no decision about caching. */
+/** The admin API and the dashboard, served on their own port. Nothing here makes a caching decision. */
 @NullMarked
 package dev.herdless.admin;
 

@@ -27,80 +27,88 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Puts into words what the policy makes of a request. It decides nothing itself. */
+/**
+ * Explains whether a request is cacheable, why, and which setting would change that.
+ *
+ * <p>It has no caching rules of its own. It calls the same policy functions as a real request does, and describes their
+ * result. Some reasons depend on the origin's response. Explaining never contacts the origin, so those reasons appear
+ * only if a running node has recently seen such a response.
+ */
 public final class Explainer {
     private final Request request;
     private final Route route;
     private final Admission admission;
     private final int routeCount;
 
-    /** The request's body, which is not known here, is part of its key. */
+    /** True if the request body is part of the key. An explanation has no body, so it cannot show that key. */
     private final boolean keyedByBody;
 
     private Explainer(Routes routes, Request request) {
         this.request = request;
         routeCount = routes.all().size();
         route = routes.match(request);
-        keyedByBody = KeyPolicy.admit(routes, route, request) instanceof Admission.NeedsBody && !isPlainRead(request);
+        keyedByBody = KeyPolicy.admit(routes, route, request) instanceof Admission.NeedsBody && !isGetOrHead(request);
         admission = keyedByBody
                 ? KeyPolicy.admit(route, request, new QueryIdentifier.Identity.Query("body"))
                 : KeyPolicy.admit(routes, route, request, new QueryIdentifier());
     }
 
-    /** From the settings alone. */
+    /** Explains from the settings alone, with no running node. */
     public static Explanation explain(Routes routes, Request request) {
         Explainer explainer = new Explainer(routes, request);
-        return explainer.describe(explainer.refusal(Clock.SYSTEM.wallMillis()), explainer.key(), null, null);
+        return explainer.describe(explainer.bypassReason(Clock.SYSTEM.wallMillis()), explainer.key(), null, null);
     }
 
-    /** Also from what this node holds and has seen. */
+    /** Also uses this node's entries, its overrides and the responses it has recently seen. */
     public static Explanation explain(Cache cache, Insight insight, Request request) {
-        return new Explainer(cache.routes(), request).online(cache, insight);
+        return new Explainer(cache.routes(), request).explainWithCache(cache, insight);
     }
 
-    private Explanation online(Cache cache, Insight insight) {
+    private Explanation explainWithCache(Cache cache, Insight insight) {
         long now = insight.clock().millis();
         Key key = key();
-        Cache.Inspection seen = key != null && admission instanceof Admission.Cacheable cacheable
+        Cache.Inspection inspection = key != null && admission instanceof Admission.Cacheable cacheable
                 ? cache.inspect(route, cacheable, request)
                 : null;
-        CacheEntry copy = seen == null ? null : seen.entry();
-        UnstoredResponse refused = copy == null ? insight.analyst().lastRefusal(route, key) : null;
+        CacheEntry cached = inspection == null ? null : inspection.entry();
+        UnstoredResponse unstored = cached == null ? insight.analyzer().lastUnstored(route, key) : null;
 
         Reason reason = isPassedByOverride(cache)
                 ? Reason.OVERRIDE
-                : refusal(insight.clock().wallMillis());
-        if (reason == null && seen != null) {
-            reason = copy == null ? lately(seen, refused) : ofHeld(copy);
+                : bypassReason(insight.clock().wallMillis());
+        if (reason == null && inspection != null) {
+            reason = cached == null ? reasonForNoEntry(inspection, unstored) : reasonEntryIsUnusable(cached);
         }
         return describe(
                 reason,
-                seen == null ? null : seen.key(),
-                seen == null ? null : copy == null ? Explanation.Entry.ABSENT : entry(copy, now),
-                refused == null ? null : refused.shown(now));
+                inspection == null ? null : inspection.key(),
+                inspection == null ? null : cached == null ? Explanation.Entry.ABSENT : entry(cached, now),
+                unstored == null ? null : unstored.describe(now));
     }
 
-    /** Why the key has no entry, if what this node has seen tells. */
-    private @Nullable Reason lately(Cache.Inspection seen, @Nullable UnstoredResponse refused) {
-        if (seen.failing()) {
+    /** Why the key has no entry, or null if nothing that this node has seen explains it. */
+    private @Nullable Reason reasonForNoEntry(Cache.Inspection inspection, @Nullable UnstoredResponse unstored) {
+        if (inspection.failing()) {
             return Reason.ORIGIN_ERROR;
         }
         Reason reason =
-                refused != null && refused.sameKey() && !refused.remedy().isPassing()
-                        ? refused.remedy().reason()
+                unstored != null && unstored.sameKey() && !unstored.reasonText().isTransient()
+                        ? unstored.reasonText().reason()
                         : null;
-        // A redirect may have been refused for another spelling of the query than this one.
+        // The rejected redirect may have been for a different query string that maps to the same key. That reason does
+        // not apply to a request whose target the key leaves unchanged.
         return reason == null || (reason == Reason.REDIRECT && KeyPolicy.keepsTarget(route, request))
-                ? seen.uncacheable()
+                ? inspection.uncacheable()
                 : reason;
     }
 
-    private @Nullable Reason ofHeld(CacheEntry copy) {
-        boolean redirect = ResponseHead.isRedirect(copy.envelope().head().status());
+    private @Nullable Reason reasonEntryIsUnusable(CacheEntry cached) {
+        boolean redirect = ResponseHead.isRedirect(cached.envelope().head().status());
         return redirect && !KeyPolicy.keepsTarget(route, request) ? Reason.REDIRECT : null;
     }
 
-    private @Nullable Reason refusal(long wallMillis) {
+    /** Why the request would bypass the cache, or null if it would not. */
+    private @Nullable Reason bypassReason(long wallMillis) {
         if (route.mode() == Route.Mode.SHADOW) {
             return Reason.SHADOW;
         }
@@ -114,8 +122,8 @@ public final class Explainer {
     private boolean isPassedByOverride(Cache cache) {
         return route.mode() != Route.Mode.SHADOW
                 && cache.overrides().stream()
-                        .anyMatch(
-                                order -> order.route().equals(route.name()) && order.mode() == RouteOverride.Mode.PASS);
+                        .anyMatch(override ->
+                                override.route().equals(route.name()) && override.mode() == RouteOverride.Mode.PASS);
     }
 
     private @Nullable Key key() {
@@ -127,21 +135,23 @@ public final class Explainer {
             @Nullable Key key,
             Explanation.@Nullable Entry entry,
             Explanation.@Nullable Refusal lastRefusal) {
-        ReasonText remedy = reason == null ? null : ReasonText.of(reason, route, request);
+        ReasonText reasonText = reason == null ? null : ReasonText.of(reason, route, request);
         return new Explanation(
                 route.name(),
                 route.origin().name(),
-                remedy == null,
-                remedy == null ? "" : remedy.reason().token(),
-                remedy == null ? "" : remedy.header(),
-                remedy == null ? howLong() : remedy.why() + Display.placeOf(remedy.fix(), route, routeCount),
-                remedy == null ? "" : remedy.fix(),
+                reasonText == null,
+                reasonText == null ? "" : reasonText.reason().token(),
+                reasonText == null ? "" : reasonText.header(),
+                reasonText == null
+                        ? describeLifetime()
+                        : reasonText.why() + Display.placementHint(reasonText.fix(), route, routeCount),
+                reasonText == null ? "" : reasonText.fix(),
                 key == null ? null : parts(key),
                 entry,
                 lastRefusal);
     }
 
-    private String howLong() {
+    private String describeLifetime() {
         Duration ttl = route.lifetimes().ttl();
         String body = keyedByBody ? "Each distinct request body gets its own entry. " : "";
         if (ttl == null) {
@@ -165,13 +175,13 @@ public final class Explainer {
                 .distinct()
                 .sorted()
                 .toList();
-        String url = Display.site(key) + Display.url(route, key, request);
-        return new Explanation.KeyParts(url, Display.word(key.audience()), headers);
+        String url = Display.baseUrl(key) + Display.url(route, key, request);
+        return new Explanation.KeyParts(url, Display.token(key.audience()), headers);
     }
 
-    private Explanation.Entry entry(CacheEntry copy, long nowMillis) {
-        Envelope envelope = copy.envelope();
-        Freshness freshness = ServingPolicy.underCurrentTtl(route, copy.freshness());
+    private Explanation.Entry entry(CacheEntry cached, long nowMillis) {
+        Envelope envelope = cached.envelope();
+        Freshness freshness = ServingPolicy.underCurrentTtl(route, cached.freshness());
         long ttl = freshness.ttlSeconds(nowMillis);
         return new Explanation.Entry(
                 freshness.isPinned() ? "pinned" : ttl >= 0 ? "fresh" : "stale",
@@ -184,7 +194,7 @@ public final class Explainer {
                 envelope.tags());
     }
 
-    private static boolean isPlainRead(Request request) {
+    private static boolean isGetOrHead(Request request) {
         return request.isHead() || request.method().equals(HttpMethod.GET);
     }
 }

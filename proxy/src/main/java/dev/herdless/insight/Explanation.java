@@ -5,14 +5,15 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What Herdless makes of a request, and why. It holds no credential. Text that does not apply is empty.
+ * Whether a request is cacheable, and why. The component names are the JSON field names of {@code /explain}. It
+ * contains no credential. A string that does not apply is empty.
  *
- * @param reason as in {@code Cache-Status}
- * @param header the header or query parameter that is the cause
- * @param fix the YAML, for the route, that changes the outcome
- * @param key null if the request has none, or its body is part of it
- * @param entry null unless a running cache was asked and the request has a key
- * @param lastRefusal null unless a running cache knows of one
+ * @param reason the same token as in {@code Cache-Status}
+ * @param header the header or query parameter that caused the reason
+ * @param fix the route setting, in YAML, that would change the outcome
+ * @param key null if the request has no cache key, or if its body is part of the key
+ * @param entry null unless a running node was asked and the request has a key
+ * @param lastRefusal null unless a running node has seen a response that it did not store
  */
 public record Explanation(
         String route,
@@ -27,16 +28,16 @@ public record Explanation(
         @Nullable Refusal lastRefusal) {
 
     /**
-     * @param sharedBy everyone or one_caller
-     * @param headers the request's that keep its entry apart from others
+     * @param sharedBy {@code everyone} or {@code one_caller}
+     * @param headers the request headers that are part of the key
      */
     public record KeyParts(String url, String sharedBy, List<String> headers) {}
 
     /**
-     * This node's copy. All but the state are null if it holds none.
+     * The entry in this node's memory. If there is none, every component but the state is null.
      *
-     * @param state absent, fresh, stale or pinned
-     * @param ttlSeconds below zero once stale; null if pinned
+     * @param state "absent", "fresh", "stale" or "pinned"
+     * @param ttlSeconds negative once the entry is stale, and null if it is pinned
      */
     public record Entry(
             String state,
@@ -51,13 +52,13 @@ public record Explanation(
     }
 
     /**
-     * The latest sampled answer of the origin that was not stored.
+     * The latest sampled response from the origin that was not stored.
      *
-     * @param of url if it was to this very URL, else route
+     * @param of {@code url} if it was for this URL, otherwise {@code route}
      */
     public record Refusal(String of, String reason, int status, long secondsAgo, String why, String fix) {}
 
-    /** For a terminal: a label and its text on each line. */
+    /** Formats it for a terminal, in two columns: label and text. */
     public String toText() {
         List<String> lines = new ArrayList<>();
         add(lines, "Route", route);
@@ -90,10 +91,10 @@ public record Explanation(
     }
 
     private static void add(List<String> lines, String label, String text) {
-        String head = label;
+        String firstColumn = label;
         for (String line : text.lines().toList()) {
-            lines.add("%-11s%s".formatted(head, line));
-            head = "";
+            lines.add("%-11s%s".formatted(firstColumn, line));
+            firstColumn = "";
         }
     }
 }

@@ -11,18 +11,21 @@ import dev.herdless.store.Envelope;
 import java.util.Comparator;
 import java.util.List;
 
-/** How often the most wanted keys are asked for, estimated from samples. Not thread-safe. */
+/**
+ * Estimates the request rate of the most requested keys from samples, as an exponentially decaying sum of the samples'
+ * weights. Not thread-safe.
+ */
 final class HotKeys {
-    private static final int TRACKED = 2048;
-    private static final int SHOWN = 10;
-    private static final int SHOWN_TAGS = 4;
+    private static final int TRACKED_KEYS = 2048;
+    private static final int REPORTED_KEYS = 10;
+    private static final int REPORTED_TAGS = 4;
     private static final int MAX_TAG_LENGTH = 64;
 
-    /** A request counts for 1/e as much after this long. */
-    private static final double FADE_MILLIS = 30_000;
+    /** The time after which a sample's weight has decayed to 1/e. */
+    private static final double DECAY_MILLIS = 30_000;
 
-    /** @param weight of its requests, faded to {@code lastMillis} */
-    private record Heat(
+    /** @param weight the sum of the weights of the key's samples, decayed to {@code lastMillis} */
+    private record KeyRate(
             Route route,
             String url,
             List<String> tags,
@@ -31,16 +34,16 @@ final class HotKeys {
             long lastMillis,
             double weight) {
         double weightAt(long nowMillis) {
-            return weight * Math.exp(Math.min(0, lastMillis - nowMillis) / FADE_MILLIS);
+            return weight * Math.exp(Math.min(0, lastMillis - nowMillis) / DECAY_MILLIS);
         }
 
-        /** A young key's weight has not had time to build up. */
+        /** Corrects for the key's age, because the sum of a recently seen key has not yet reached its steady level. */
         double perSecond(long nowMillis) {
             double ageMillis = Math.max(1000, nowMillis - firstMillis);
-            return weightAt(nowMillis) * 1000 / (FADE_MILLIS * -Math.expm1(-ageMillis / FADE_MILLIS));
+            return weightAt(nowMillis) * 1000 / (DECAY_MILLIS * -Math.expm1(-ageMillis / DECAY_MILLIS));
         }
 
-        Report.HotKey shown(long nowMillis) {
+        Report.HotKey report(long nowMillis) {
             double rate = perSecond(nowMillis);
             if (freshness.isPinned()) {
                 return new Report.HotKey(url, route.name(), tags, rate, null, null);
@@ -52,33 +55,33 @@ final class HotKeys {
         }
     }
 
-    private final Cache<Digest, Heat> keys = PerKeyState.bounded(TRACKED);
+    private final Cache<Digest, KeyRate> keys = PerKeyState.bounded(TRACKED_KEYS);
 
-    /** @return the key's requests per second */
+    /** Adds a sample, and returns the key's estimated requests per second. */
     double add(Route route, Request request, Envelope envelope, int weight, long atMillis) {
         Digest digest = envelope.key().digest();
-        Heat before = keys.getIfPresent(digest);
-        Heat heat = new Heat(
+        KeyRate before = keys.getIfPresent(digest);
+        KeyRate keyRate = new KeyRate(
                 route,
                 before == null ? Display.url(route, envelope.key(), request) : before.url,
                 envelope.tags().stream()
-                        .limit(SHOWN_TAGS)
-                        .map(tag -> Display.cut(tag, MAX_TAG_LENGTH))
+                        .limit(REPORTED_TAGS)
+                        .map(tag -> Display.truncate(tag, MAX_TAG_LENGTH))
                         .toList(),
                 envelope.freshness(),
                 before == null ? atMillis : before.firstMillis,
                 atMillis,
                 weight + (before == null ? 0 : before.weightAt(atMillis)));
-        keys.put(digest, heat);
-        return heat.perSecond(atMillis);
+        keys.put(digest, keyRate);
+        return keyRate.perSecond(atMillis);
     }
 
     List<Report.HotKey> hottest(long nowMillis) {
         return keys.asMap().values().stream()
-                .filter(heat -> nowMillis - heat.lastMillis < 2 * FADE_MILLIS)
-                .sorted(Comparator.comparingDouble(heat -> -heat.weightAt(nowMillis)))
-                .limit(SHOWN)
-                .map(heat -> heat.shown(nowMillis))
+                .filter(keyRate -> nowMillis - keyRate.lastMillis < 2 * DECAY_MILLIS)
+                .sorted(Comparator.comparingDouble(keyRate -> -keyRate.weightAt(nowMillis)))
+                .limit(REPORTED_KEYS)
+                .map(keyRate -> keyRate.report(nowMillis))
                 .toList();
     }
 }

@@ -22,39 +22,48 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The cache's listener. On the event loops it only adds to counters and queues a few samples; {@link SampleAnalyzer} studies
- * those on a thread of its own.
+ * Listens to the cache, and feeds the metrics, the access log, the advice and the dashboard.
+ *
+ * <p>The listener methods run on the event loops, at least once per request, so they do as little as possible.
+ * They add to the route's counters, queue a line for the access log, and queue a small share of the requests as
+ * samples. They never block: if a queue is full, the item is dropped.
+ *
+ * <p>Everything expensive happens elsewhere. {@link SampleAnalyzer} analyzes the samples on its own thread, and
+ * {@link AccessLog} writes on another. So counts are exact, while advice and hot keys are estimates.
  */
 public final class Insight implements CacheListener, AutoCloseable {
-    /** Never changed once published. A request that began before a reload still has its old route. */
+    /**
+     * Not modified after it is published. Lookup by identity is the fast path. Lookup by name is for a request that
+     * began before a reload, and so still refers to the old {@link Route} object.
+     */
     @SuppressWarnings("IdentityHashMapUsage")
-    private record Watches(IdentityHashMap<Route, RouteSampler> byRoute, Map<String, RouteSampler> byName) {}
+    private record Samplers(IdentityHashMap<Route, RouteSampler> byRoute, Map<String, RouteSampler> byName) {}
 
     private final Clock clock;
-    private final SampleAnalyzer analyst;
+    private final SampleAnalyzer analyzer;
     private final NodeEvents events = new NodeEvents();
     private final AtomicInteger sampledRoutes = new AtomicInteger();
-    private volatile Watches watches = new Watches(new IdentityHashMap<>(), Map.of());
+    private volatile Samplers samplers = new Samplers(new IdentityHashMap<>(), Map.of());
     private volatile @Nullable AccessLog accessLog;
     private volatile boolean logging;
 
     public Insight(Clock clock) {
         this.clock = clock;
-        this.analyst = new SampleAnalyzer(clock);
+        this.analyzer = new SampleAnalyzer(clock);
     }
 
-    /** At the start and after each reload. A route keeps its counts for as long as it keeps its name. */
+    /** Called at startup and after each reload. A route keeps its counts as long as it keeps its name. */
     public synchronized void configure(Routes routes, LogSink sink) {
-        Watches next = new Watches(new IdentityHashMap<>(), new HashMap<>());
+        Samplers next = new Samplers(new IdentityHashMap<>(), new HashMap<>());
         for (Route route : routes.all()) {
-            RouteSampler kept = watches.byName.get(route.name());
+            RouteSampler existing = samplers.byName.get(route.name());
             next.byRoute.put(
                     route,
                     next.byName.computeIfAbsent(
-                            route.name(), name -> kept == null ? new RouteSampler(sampledRoutes) : kept));
+                            route.name(), name -> existing == null ? new RouteSampler(sampledRoutes) : existing));
         }
-        analyst.configure(routes, next.byName);
-        watches = next;
+        analyzer.configure(routes, next.byName);
+        samplers = next;
 
         AccessLog log = accessLog;
         logging = !sink.equals(LogSink.OFF);
@@ -67,12 +76,12 @@ public final class Insight implements CacheListener, AutoCloseable {
 
     @Override
     public void responded(Outcome outcome) {
-        RouteSampler watch = watch(outcome.route());
-        if (watch != null) {
-            watch.counters().count(outcome);
-            int weight = watch.drawWeight();
+        RouteSampler sampler = sampler(outcome.route());
+        if (sampler != null) {
+            sampler.counters().count(outcome);
+            int weight = sampler.sampleWeight();
             if (weight > 0) {
-                analyst.offer(outcome, weight);
+                analyzer.offer(outcome, weight);
             }
         }
         AccessLog log = accessLog;
@@ -83,20 +92,20 @@ public final class Insight implements CacheListener, AutoCloseable {
 
     @Override
     public void fetched(Fetched fetched) {
-        RouteSampler watch = watch(fetched.route());
-        if (watch != null) {
-            watch.counters().count(fetched);
+        RouteSampler sampler = sampler(fetched.route());
+        if (sampler != null) {
+            sampler.counters().count(fetched);
         }
     }
 
     @Override
     public void shadowed(Shadowed shadowed) {
-        analyst.offer(shadowed);
+        analyzer.offer(shadowed);
     }
 
     @Override
     public void warmed(Route route, Request request, Key key) {
-        analyst.offerWarmed(route, request, key);
+        analyzer.offerWarmed(route, request, key);
     }
 
     @Override
@@ -108,24 +117,27 @@ public final class Insight implements CacheListener, AutoCloseable {
         return events;
     }
 
-    /** A path alone is taken to be on the host of a recent request, if there has been one. */
-    public String asLatelyAsked(String url) {
-        return url.startsWith("/") ? analyst.latestSite() + url : url;
+    /** If {@code url} is only a path, prefixes it with the scheme and host of a recent request, if there was one. */
+    public String withRecentHost(String url) {
+        return url.startsWith("/") ? analyzer.recentBaseUrl() + url : url;
     }
 
-    /** Takes in all that has been heard so far. Not for an event loop that serves clients. */
+    /**
+     * Includes every sample queued so far. It takes a lock, so it must not run on an event loop that serves clients.
+     */
     public Report report() {
-        return analyst.report();
+        return analyzer.report();
     }
 
     /** The values for one scrape. Like {@link #report}, it must not be called on an event loop that serves clients. */
     public Metrics.Snapshot metrics() {
-        return new Metrics.Snapshot(tallies(), events, analyst.advice(), droppedLogLines(), analyst.droppedSamples());
+        return new Metrics.Snapshot(
+                countsByRoute(), events, analyzer.advice(), droppedLogLines(), analyzer.droppedSamples());
     }
 
     @Override
     public void close() {
-        analyst.close();
+        analyzer.close();
         AccessLog log = accessLog;
         if (log != null) {
             log.close();
@@ -136,16 +148,15 @@ public final class Insight implements CacheListener, AutoCloseable {
         return clock;
     }
 
-    SampleAnalyzer analyst() {
-        return analyst;
+    SampleAnalyzer analyzer() {
+        return analyzer;
     }
 
-    /** By the names of the routes in force. */
-    private Map<String, RouteCounts> tallies() {
-        Map<String, RouteCounts> tallies = new HashMap<>();
-        watches.byName.forEach(
-                (name, watch) -> tallies.put(name, watch.counters().read()));
-        return tallies;
+    private Map<String, RouteCounts> countsByRoute() {
+        Map<String, RouteCounts> countsByRoute = new HashMap<>();
+        samplers.byName.forEach(
+                (name, sampler) -> countsByRoute.put(name, sampler.counters().read()));
+        return countsByRoute;
     }
 
     private long droppedLogLines() {
@@ -153,10 +164,10 @@ public final class Insight implements CacheListener, AutoCloseable {
         return log == null ? 0 : log.droppedLines();
     }
 
-    /** Null once a reload has removed the route. */
-    private @Nullable RouteSampler watch(Route route) {
-        Watches now = watches;
-        RouteSampler watch = now.byRoute.get(route);
-        return watch != null ? watch : now.byName.get(route.name());
+    /** Returns null if a reload has removed the route. */
+    private @Nullable RouteSampler sampler(Route route) {
+        Samplers current = samplers;
+        RouteSampler sampler = current.byRoute.get(route);
+        return sampler != null ? sampler : current.byName.get(route.name());
     }
 }

@@ -6,16 +6,17 @@ import dev.herdless.http.Digest;
 import dev.herdless.insight.shadow.ShadowCache;
 
 /**
- * What is remembered of single keys. All routes share it, so its size does not grow with their number.
+ * Everything that the analyses remember about individual keys. All routes share one instance, so memory use does not
+ * grow with the number of routes.
  *
- * @param refusals by the digest of a key before {@code Vary}
+ * @param unstored by the digest of the key without its {@code Vary} headers
  */
-record PerKeyState(HotKeys hotKeys, Cache<Digest, UnstoredResponse> refusals, ShadowCache simulation) {
+record PerKeyState(HotKeys hotKeys, Cache<Digest, UnstoredResponse> unstored, ShadowCache shadowCache) {
     PerKeyState() {
         this(new HotKeys(), bounded(4096), new ShadowCache());
     }
 
-    /** Keeps the keys that are met most often. */
+    /** A map of limited size, which keeps the most frequently used keys. */
     static <V> Cache<Digest, V> bounded(int keys) {
         return Caffeine.newBuilder().maximumSize(keys).executor(Runnable::run).build();
     }

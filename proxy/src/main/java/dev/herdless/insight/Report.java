@@ -14,9 +14,10 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What this node's requests have come to, as the dashboard shows it. It holds no credential.
+ * This node's statistics, as {@code /stats} returns them and the dashboard shows them. The component names are the JSON
+ * field names. It contains no credential.
  *
- * @param history a point for each second, the newest last
+ * @param history one point per second, oldest first
  */
 public record Report(
         long uptimeSeconds,
@@ -26,7 +27,7 @@ public record Report(
         List<HotKey> hotKeys,
         List<Advice> advice) {
 
-    /** Since the start. {@code notCached} is by reason, and leaves out those that have not occurred. */
+    /** Counts since the node started. {@code notCached} is by reason, and omits reasons that have not occurred. */
     public record Counts(
             long requests,
             long fromCache,
@@ -40,38 +41,38 @@ public record Report(
             double p99Millis,
             long refreshesUnchanged,
             long refreshesChanged) {
-        static Counts of(RouteCounts tally) {
+        static Counts of(RouteCounts counts) {
             Map<String, Long> results = new LinkedHashMap<>();
             for (RequestResult result : RequestResult.values()) {
-                results.put(result.label(), tally.requests(result));
+                results.put(result.label(), counts.requests(result));
             }
             Map<String, Long> notCached = new LinkedHashMap<>();
             for (Reason reason : Reason.values()) {
-                if (tally.notCached(reason) > 0) {
-                    notCached.put(reason.token(), tally.notCached(reason));
+                if (counts.notCached(reason) > 0) {
+                    notCached.put(reason.token(), counts.notCached(reason));
                 }
             }
             Map<String, Long> triggers = new LinkedHashMap<>();
             for (Trigger trigger : Trigger.values()) {
-                triggers.put(Display.word(trigger), tally.originCalls(trigger));
+                triggers.put(Display.token(trigger), counts.originCalls(trigger));
             }
             return new Counts(
-                    tally.requests(),
-                    tally.fromCache(),
+                    counts.requests(),
+                    counts.fromCache(),
                     results,
                     notCached,
-                    tally.originCalls(),
+                    counts.originCalls(),
                     triggers,
-                    tally.originCallsSaved(),
-                    tally.originSecondsSaved(),
-                    tally.originLatencies().meanMillis(),
-                    tally.requestLatencies().quantileMillis(0.99),
-                    tally.refreshes(false),
-                    tally.refreshes(true));
+                    counts.originCallsSaved(),
+                    counts.originSecondsSaved(),
+                    counts.originLatencies().meanMillis(),
+                    counts.requestLatencies().quantileMillis(0.99),
+                    counts.refreshes(false),
+                    counts.refreshes(true));
         }
     }
 
-    /** A latency is 0 if there was nothing to measure. */
+    /** One second of history. A latency is 0 if there was no request to measure. */
     public record Point(Map<String, Long> perSecond, float p50Millis, float p99Millis, float originMillis) {
         static Point of(RouteCounts change, long elapsedMillis) {
             Map<String, Long> perSecond = new LinkedHashMap<>();
@@ -93,7 +94,7 @@ public record Report(
             Counts counts,
             @Nullable ShadowReport shadow) {}
 
-    /** The rate and the time to refresh are estimates. The times are null for a pinned entry. */
+    /** The rate and the time until refresh are estimates. Both times are null for a pinned entry. */
     public record HotKey(
             String url,
             String route,

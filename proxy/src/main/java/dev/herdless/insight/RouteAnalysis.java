@@ -29,33 +29,36 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
 
-/** What has been learnt of one route under its present settings. Not thread-safe. */
+/**
+ * What the samples have shown about one route under its current settings. It passes each sample to the analyses that it
+ * is relevant to, and collects their advice. A reload that changes the route starts a new instance. Not thread-safe.
+ */
 final class RouteAnalysis {
     private static final Logger LOG = LoggerFactory.getLogger(Advice.class);
 
-    /** Clients choose the names that advice is about, and must not be able to flood the log with them. */
+    /** Advice can be about a header or parameter name that a client chose, so cap how much of it is logged. */
     private static final int MAX_LOGGED = 16;
 
     private final Route route;
-    private final RouteSampler watch;
-    private final PerKeyState notes;
-    private final RouteCounts atStart;
-    private final NotCachedAnalysis refusals;
-    private final KeyFragmentation splits;
+    private final RouteSampler sampler;
+    private final PerKeyState perKey;
+    private final RouteCounts countsAtStart;
+    private final NotCachedAnalysis notCachedReasons;
+    private final KeyFragmentation fragmentation;
     private final RefreshAnalysis refreshes;
     private final ShadowStats shadow;
     private final Set<String> logged = new HashSet<>();
-    private @Nullable UnstoredResponse lastRefused;
+    private @Nullable UnstoredResponse lastUnstored;
     private List<Advice> advice = List.of();
-    private boolean hasNews;
+    private boolean hasNewSamples;
 
-    RouteAnalysis(Route route, RouteSampler watch, PerKeyState notes) {
+    RouteAnalysis(Route route, RouteSampler sampler, PerKeyState perKey) {
         this.route = route;
-        this.watch = watch;
-        this.notes = notes;
-        atStart = tally();
-        refusals = new NotCachedAnalysis(route);
-        splits = new KeyFragmentation(route);
+        this.sampler = sampler;
+        this.perKey = perKey;
+        countsAtStart = counts();
+        notCachedReasons = new NotCachedAnalysis(route);
+        fragmentation = new KeyFragmentation(route);
         refreshes = new RefreshAnalysis(route);
         shadow = new ShadowStats(route);
     }
@@ -64,78 +67,86 @@ final class RouteAnalysis {
         return route;
     }
 
-    RouteSampler watch() {
-        return watch;
+    RouteSampler sampler() {
+        return sampler;
     }
 
-    RouteCounts tally() {
-        return watch.counters().read();
+    RouteCounts counts() {
+        return sampler.counters().read();
     }
 
+    /** @param weight the number of requests that this sample stands for */
     void add(Outcome outcome, int weight) {
         if (route.mode() != Route.Mode.CACHE) {
             return;
         }
-        hasNews = true;
+        hasNewSamples = true;
         long atMillis = Clock.toMillis(outcome.endNanos());
         Reason reason = outcome.cacheStatus().reason();
         Envelope envelope = outcome.envelope();
         if (reason != null) {
-            refused(outcome.request(), outcome.key(), reason, outcome.status(), atMillis);
+            addNotCached(outcome.request(), outcome.key(), reason, outcome.status(), atMillis);
         } else if (envelope != null) {
-            double perSecond = notes.hotKeys().add(route, outcome.request(), envelope, weight, atMillis);
+            double perSecond = perKey.hotKeys().add(route, outcome.request(), envelope, weight, atMillis);
             refreshes.add(outcome.cacheStatus(), envelope, perSecond, weight, atMillis);
-            cached(envelope.key());
+            addCached(envelope.key());
             if (!outcome.cacheStatus().stored()) {
-                splits.addHit();
+                fragmentation.addHit();
             } else if (envelope.head().status() == 200) {
-                splits.addStored(outcome.request(), envelope.key().vary(), checksum(envelope), envelope.freshness());
+                fragmentation.addStored(
+                        outcome.request(), envelope.key().vary(), checksum(envelope), envelope.freshness());
             } else {
-                splits.addOther(outcome.request(), envelope.head().status(), atMillis);
+                fragmentation.addOther(outcome.request(), envelope.head().status(), atMillis);
             }
         } else if (outcome.cacheStatus().stored()) {
-            refusals.addCached();
+            notCachedReasons.addCached();
         }
     }
 
-    /** The simulation needs every answer; the rest of the study, as elsewhere, only samples. */
-    void simulate(Shadowed answer, long endNanos, long wallMillis) {
-        hasNews = true;
-        ShadowCache.Fate fate = notes.simulation().run(answer, endNanos, wallMillis, shadow);
-        if (watch.drawWeight() == 0) {
+    /** The shadow cache must see every response to count hits correctly. The other analyses get only samples. */
+    void simulate(Shadowed response, long endNanos, long wallMillis) {
+        hasNewSamples = true;
+        ShadowCache.Result result = perKey.shadowCache().run(response, endNanos, wallMillis, shadow);
+        if (sampler.sampleWeight() == 0) {
             return;
         }
-        if (fate instanceof ShadowCache.Fate.NotCached not) {
-            refused(answer.request(), not.key(), not.reason(), answer.head().status(), Clock.toMillis(endNanos));
-        } else if (fate instanceof ShadowCache.Fate.Stored stored) {
-            cached(stored.key());
-            if (answer.head().status() == 200 && !answer.request().isHead()) {
-                splits.addStored(answer.request(), stored.key().vary(), answer.checksum(), stored.freshness());
-            } else if (answer.head().status() != 200 && !ShadowCache.isPartial(answer.head())) {
-                splits.addOther(answer.request(), answer.head().status(), Clock.toMillis(endNanos));
+        if (result instanceof ShadowCache.Result.NotCached notCached) {
+            addNotCached(
+                    response.request(),
+                    notCached.key(),
+                    notCached.reason(),
+                    response.head().status(),
+                    Clock.toMillis(endNanos));
+        } else if (result instanceof ShadowCache.Result.Stored stored) {
+            addCached(stored.key());
+            if (response.head().status() == 200 && !response.request().isHead()) {
+                fragmentation.addStored(
+                        response.request(), stored.key().vary(), response.checksum(), stored.freshness());
+            } else if (response.head().status() != 200 && !ShadowCache.isPartial(response.head())) {
+                fragmentation.addOther(response.request(), response.head().status(), Clock.toMillis(endNanos));
             }
         } else {
-            refusals.addCached();
-            splits.addHit();
+            notCachedReasons.addCached();
+            fragmentation.addHit();
         }
     }
 
     /**
-     * Logs each piece the first time that it is given.
+     * Returns the route's advice, recomputed if there are new samples. Each item is logged the first time it appears.
      *
-     * @param routes how many the node has
+     * @param routes the number of routes on this node
      */
     List<Advice> review(long nowMillis, int routes) {
-        if (hasNews) {
-            hasNews = false;
+        if (hasNewSamples) {
+            hasNewSamples = false;
             advice = Stream.of(
                             shadow.advice(),
-                            refusals.advice(),
-                            splits.advice(),
+                            notCachedReasons.advice(),
+                            fragmentation.advice(),
                             refreshes.betaAdvice(nowMillis),
                             refreshes.ttlAdvice(refreshTotals()))
                     .flatMap(Optional::stream)
-                    .map(piece -> piece.adding(Display.placeOf(piece.fix(), route, routes)))
+                    .map(item -> item.withSuffix(Display.placementHint(item.fix(), route, routes)))
                     .toList();
             advice.forEach(this::logOnce);
         }
@@ -145,35 +156,37 @@ final class RouteAnalysis {
     Report.RouteReport report() {
         return new Report.RouteReport(
                 route.name(),
-                Display.word(route.mode()),
+                Display.token(route.mode()),
                 route.isStrict(),
-                Report.Counts.of(tally()),
+                Report.Counts.of(counts()),
                 route.mode() == Route.Mode.SHADOW ? shadow.report() : null);
     }
 
     @Nullable
-    UnstoredResponse lastRefusal(@Nullable Key key) {
-        UnstoredResponse own =
-                key == null ? null : notes.refusals().getIfPresent(key.base().digest());
-        return own != null && own.route().equals(route) ? own : lastRefused == null ? null : lastRefused.ofRoute();
+    UnstoredResponse lastUnstored(@Nullable Key key) {
+        UnstoredResponse ofKey =
+                key == null ? null : perKey.unstored().getIfPresent(key.base().digest());
+        return ofKey != null && ofKey.route().equals(route)
+                ? ofKey
+                : lastUnstored == null ? null : lastUnstored.forOtherKey();
     }
 
-    /** @param key null if the request itself was the cause */
-    private void refused(Request request, @Nullable Key key, Reason reason, int status, long atMillis) {
-        ReasonText remedy = ReasonText.of(reason, route, request);
-        refusals.add(remedy);
+    /** @param key null if the request bypassed the cache, so that the origin's response played no part */
+    private void addNotCached(Request request, @Nullable Key key, Reason reason, int status, long atMillis) {
+        ReasonText reasonText = ReasonText.of(reason, route, request);
+        notCachedReasons.add(reasonText);
         if (key != null) {
-            if (!remedy.isPassing()) {
-                splits.addOther(request, status, atMillis);
+            if (!reasonText.isTransient()) {
+                fragmentation.addOther(request, status, atMillis);
             }
-            UnstoredResponse refused = new UnstoredResponse(route, remedy, status, atMillis, true);
-            notes.refusals().put(key.base().digest(), refused);
-            lastRefused = refused;
+            UnstoredResponse unstored = new UnstoredResponse(route, reasonText, status, atMillis, true);
+            perKey.unstored().put(key.base().digest(), unstored);
+            lastUnstored = unstored;
         }
     }
 
     private RefreshAnalysis.Totals refreshTotals() {
-        RouteCounts counts = tally().minus(atStart);
+        RouteCounts counts = counts().minus(countsAtStart);
         return new RefreshAnalysis.Totals(
                 counts.refreshes(false),
                 counts.refreshes(true),
@@ -181,9 +194,9 @@ final class RouteAnalysis {
                 counts.originLatencies().meanMillis());
     }
 
-    private void cached(Key key) {
-        refusals.addCached();
-        notes.refusals().invalidate(key.base().digest());
+    private void addCached(Key key) {
+        notCachedReasons.addCached();
+        perKey.unstored().invalidate(key.base().digest());
     }
 
     private static long checksum(Envelope envelope) {
@@ -194,16 +207,16 @@ final class RouteAnalysis {
         return checksum.getValue();
     }
 
-    private void logOnce(Advice piece) {
-        if (logged.size() < MAX_LOGGED && logged.add(piece.kind() + " " + piece.subject())) {
-            LOG.atLevel(piece.kind() == Advice.Kind.PER_CALLER ? Level.WARN : Level.INFO)
+    private void logOnce(Advice item) {
+        if (logged.size() < MAX_LOGGED && logged.add(item.kind() + " " + item.subject())) {
+            LOG.atLevel(item.kind() == Advice.Kind.PER_CALLER ? Level.WARN : Level.INFO)
                     .log(
                             "Route {}: {}{}",
                             route.name(),
-                            piece.message(),
-                            piece.fix().isEmpty()
+                            item.message(),
+                            item.fix().isEmpty()
                                     ? ""
-                                    : " Suggested setting: " + piece.fix().replace("\n", ", "));
+                                    : " Suggested setting: " + item.fix().replace("\n", ", "));
         }
     }
 }

@@ -26,42 +26,49 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
- * Studies samples, away from the event loops. Those only {@link #offer}; all else is under this object's lock, which
- * its own thread and the admin API take.
+ * Analyzes sampled requests on a thread of its own, so that the event loops do not have to.
+ *
+ * <p>Every 100 ms the thread drains the queues and passes each sample to the {@link RouteAnalysis} of its route. Every
+ * second it adds a point to the dashboard's history and adjusts each route's sample rate. Every five seconds it
+ * recomputes the advice, so that new advice reaches the log even if nobody opens the dashboard.
+ *
+ * <p>Event loops call only the {@code offer} methods, which take no lock. All other state is guarded by this object's
+ * lock, which the analyzer's thread and the admin API take. The query methods drain the queues first, so they see every
+ * sample offered before the call.
  */
 final class SampleAnalyzer implements AutoCloseable {
-    private static final int MAX_WAITING = 4096;
+    private static final int MAX_QUEUED = 4096;
     private static final int HISTORY_POINTS = 120;
     private static final long TICK_MILLIS = 100;
     private static final long REVIEW_MILLIS = 5000;
 
-    /** The busy routes share these. */
+    /** The target for the whole node. It is divided among the routes that have traffic. */
     private static final int SAMPLES_PER_SECOND = 128;
 
     private record Sample(Outcome outcome, int weight) {}
 
-    private record Passed(Shadowed shadowed, long endNanos, long wallMillis) {}
+    private record ShadowResponse(Shadowed shadowed, long endNanos, long wallMillis) {}
 
-    private record Warming(Route route, Request request, Key key) {}
+    private record WarmedKey(Route route, Request request, Key key) {}
 
     private final Clock clock;
     private final long startMillis;
-    private final DroppingQueue<Sample> samples = new DroppingQueue<>(MAX_WAITING, sample -> 1);
-    private final DroppingQueue<Passed> passed = new DroppingQueue<>(MAX_WAITING, answer -> 1);
-    private final DroppingQueue<Warming> warmings = new DroppingQueue<>(MAX_WAITING, warming -> 1);
+    private final DroppingQueue<Sample> samples = new DroppingQueue<>(MAX_QUEUED, sample -> 1);
+    private final DroppingQueue<ShadowResponse> shadowResponses = new DroppingQueue<>(MAX_QUEUED, response -> 1);
+    private final DroppingQueue<WarmedKey> warmedKeys = new DroppingQueue<>(MAX_QUEUED, warmedKey -> 1);
     private final ScheduledExecutorService thread =
             Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("herdless-insight", true));
 
     private final SlidingWindow<Report.Point> history = new SlidingWindow<>(HISTORY_POINTS);
-    private final PerKeyState notes = new PerKeyState();
+    private final PerKeyState perKey = new PerKeyState();
     private final WarmMissLogger warmMisses = new WarmMissLogger();
-    private Map<String, RouteAnalysis> studies = Map.of();
-    private RouteCounts ofRemovedRoutes = RouteCounts.ZERO;
-    private RouteCounts atLastPoint = RouteCounts.ZERO;
+    private Map<String, RouteAnalysis> analyses = Map.of();
+    private RouteCounts removedRouteCounts = RouteCounts.ZERO;
+    private RouteCounts countsAtLastPoint = RouteCounts.ZERO;
     private long lastPointMillis;
     private long lastReviewMillis;
     private @Nullable Key latestKey;
-    private boolean failed;
+    private boolean failureLogged;
 
     SampleAnalyzer(Clock clock) {
         this.clock = clock;
@@ -76,28 +83,30 @@ final class SampleAnalyzer implements AutoCloseable {
     }
 
     void offer(Shadowed shadowed) {
-        passed.offer(new Passed(shadowed, clock.nanos(), clock.wallMillis()));
+        shadowResponses.offer(new ShadowResponse(shadowed, clock.nanos(), clock.wallMillis()));
     }
 
     void offerWarmed(Route route, Request request, Key key) {
-        warmings.offer(new Warming(route, request, key));
+        warmedKeys.offer(new WarmedKey(route, request, key));
     }
 
-    /** What was learnt of a route holds until its settings change. */
-    synchronized void configure(Routes routes, Map<String, RouteSampler> watches) {
+    /** A route keeps its analysis across a reload only if its settings are unchanged. */
+    synchronized void configure(Routes routes, Map<String, RouteSampler> samplers) {
         Map<String, RouteAnalysis> next = new LinkedHashMap<>();
         for (Route route : routes.all()) {
-            RouteAnalysis kept = studyOf(route);
+            RouteAnalysis existing = analysisOf(route);
             next.put(
                     route.name(),
-                    kept != null ? kept : new RouteAnalysis(route, requireNonNull(watches.get(route.name())), notes));
+                    existing != null
+                            ? existing
+                            : new RouteAnalysis(route, requireNonNull(samplers.get(route.name())), perKey));
         }
-        studies.forEach((name, study) -> {
+        analyses.forEach((name, analysis) -> {
             if (!next.containsKey(name)) {
-                ofRemovedRoutes = ofRemovedRoutes.plus(study.tally());
+                removedRouteCounts = removedRouteCounts.plus(analysis.counts());
             }
         });
-        studies = next;
+        analyses = next;
     }
 
     synchronized Report report() {
@@ -106,36 +115,36 @@ final class SampleAnalyzer implements AutoCloseable {
                 (clock.millis() - startMillis) / 1000,
                 Report.Counts.of(total()),
                 history.stream().toList(),
-                studies.values().stream().map(RouteAnalysis::report).toList(),
-                notes.hotKeys().hottest(clock.millis()),
+                analyses.values().stream().map(RouteAnalysis::report).toList(),
+                perKey.hotKeys().hottest(clock.millis()),
                 advice);
     }
 
-    /** Logs what is new in it. */
+    /** Returns the current advice, most urgent first, and logs any that is new. */
     synchronized List<Advice> advice() {
-        catchUp();
+        drainQueues();
         lastReviewMillis = clock.millis();
-        return studies.values().stream()
-                .flatMap(study -> study.review(lastReviewMillis, studies.size()).stream())
+        return analyses.values().stream()
+                .flatMap(analysis -> analysis.review(lastReviewMillis, analyses.size()).stream())
                 .sorted(Comparator.comparing(Advice::kind))
                 .toList();
     }
 
-    /** For the key if one is known, else for the route. */
-    synchronized @Nullable UnstoredResponse lastRefusal(Route route, @Nullable Key key) {
-        catchUp();
-        RouteAnalysis study = studyOf(route);
-        return study == null ? null : study.lastRefusal(key);
+    /** The latest response that was not stored for this key or, if none is known, for any key of the route. */
+    synchronized @Nullable UnstoredResponse lastUnstored(Route route, @Nullable Key key) {
+        drainQueues();
+        RouteAnalysis analysis = analysisOf(route);
+        return analysis == null ? null : analysis.lastUnstored(key);
     }
 
-    /** The scheme and host of the latest sample that had a key; empty if none has. */
-    synchronized String latestSite() {
-        catchUp();
-        return latestKey == null ? "" : Display.site(latestKey);
+    /** The scheme and host of the latest sample that had a cache key, or an empty string if there was none. */
+    synchronized String recentBaseUrl() {
+        drainQueues();
+        return latestKey == null ? "" : Display.baseUrl(latestKey);
     }
 
     long droppedSamples() {
-        return samples.dropped() + passed.dropped();
+        return samples.dropped() + shadowResponses.dropped();
     }
 
     @Override
@@ -145,7 +154,7 @@ final class SampleAnalyzer implements AutoCloseable {
 
     private synchronized void tick() {
         try {
-            catchUp();
+            drainQueues();
             long now = clock.millis();
             if (now - lastPointMillis >= 1000 - TICK_MILLIS / 2) {
                 addPoint(now);
@@ -154,52 +163,53 @@ final class SampleAnalyzer implements AutoCloseable {
                 advice();
             }
         } catch (RuntimeException e) {
-            // Thrown on, it would end the schedule in silence.
-            if (!failed) {
+            // An exception that escaped would silently cancel the scheduled task.
+            if (!failureLogged) {
                 LoggerFactory.getLogger(SampleAnalyzer.class).error("Could not analyze a sampled request", e);
             }
-            failed = true;
+            failureLogged = true;
         }
     }
 
-    private void catchUp() {
-        warmings.drain(warming -> warmMisses.warmed(warming.route, warming.request, warming.key));
+    private void drainQueues() {
+        warmedKeys.drain(warmedKey -> warmMisses.warmed(warmedKey.route, warmedKey.request, warmedKey.key));
         samples.drain(sample -> {
             warmMisses.add(sample.outcome);
             Key key = sample.outcome.key();
             latestKey = key == null ? latestKey : key;
-            RouteAnalysis study = studyOf(sample.outcome.route());
-            if (study != null) {
-                study.add(sample.outcome, sample.weight);
+            RouteAnalysis analysis = analysisOf(sample.outcome.route());
+            if (analysis != null) {
+                analysis.add(sample.outcome, sample.weight);
             }
         });
-        passed.drain(answer -> {
-            RouteAnalysis study = studyOf(answer.shadowed.route());
-            if (study != null) {
-                study.simulate(answer.shadowed, answer.endNanos, answer.wallMillis);
+        shadowResponses.drain(response -> {
+            RouteAnalysis analysis = analysisOf(response.shadowed.route());
+            if (analysis != null) {
+                analysis.simulate(response.shadowed, response.endNanos, response.wallMillis);
             }
         });
     }
 
     private void addPoint(long nowMillis) {
         RouteCounts total = total();
-        history.add(Report.Point.of(total.minus(atLastPoint), nowMillis - lastPointMillis));
-        atLastPoint = total;
+        history.add(Report.Point.of(total.minus(countsAtLastPoint), nowMillis - lastPointMillis));
+        countsAtLastPoint = total;
         lastPointMillis = nowMillis;
-        studies.values().forEach(study -> study.watch().endSecond());
-        long busy = studies.values().stream()
-                .filter(study -> study.watch().isBusy())
+        analyses.values().forEach(analysis -> analysis.sampler().endSecond());
+        long busy = analyses.values().stream()
+                .filter(analysis -> analysis.sampler().isBusy())
                 .count();
         int share = (int) Math.max(1, SAMPLES_PER_SECOND / Math.max(1, busy));
-        studies.values().forEach(study -> study.watch().pace(share));
+        analyses.values().forEach(analysis -> analysis.sampler().setSampleRate(share));
     }
 
     private RouteCounts total() {
-        return studies.values().stream().map(RouteAnalysis::tally).reduce(ofRemovedRoutes, RouteCounts::plus);
+        return analyses.values().stream().map(RouteAnalysis::counts).reduce(removedRouteCounts, RouteCounts::plus);
     }
 
-    private @Nullable RouteAnalysis studyOf(Route route) {
-        RouteAnalysis study = studies.get(route.name());
-        return study != null && study.route().equals(route) ? study : null;
+    /** Returns null if a reload has removed the route or changed its settings. */
+    private @Nullable RouteAnalysis analysisOf(Route route) {
+        RouteAnalysis analysis = analyses.get(route.name());
+        return analysis != null && analysis.route().equals(route) ? analysis : null;
     }
 }

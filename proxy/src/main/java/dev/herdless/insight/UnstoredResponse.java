@@ -4,22 +4,22 @@ import dev.herdless.insight.text.ReasonText;
 import dev.herdless.policy.Route;
 
 /**
- * An answer of the origin that was not stored.
+ * A response from the origin that was not stored, remembered so that {@code explain} can mention it.
  *
- * @param sameKey whether it is known to be to the request that is asked about, and not just on its route
+ * @param sameKey true if it was for the key being explained, false if it is only known to be for the same route
  */
-record UnstoredResponse(Route route, ReasonText remedy, int status, long atMillis, boolean sameKey) {
-    UnstoredResponse ofRoute() {
-        return new UnstoredResponse(route, remedy, status, atMillis, false);
+record UnstoredResponse(Route route, ReasonText reasonText, int status, long atMillis, boolean sameKey) {
+    UnstoredResponse forOtherKey() {
+        return new UnstoredResponse(route, reasonText, status, atMillis, false);
     }
 
-    Explanation.Refusal shown(long nowMillis) {
+    Explanation.Refusal describe(long nowMillis) {
         return new Explanation.Refusal(
                 sameKey ? "url" : "route",
-                remedy.reason().token(),
+                reasonText.reason().token(),
                 status,
                 (nowMillis - atMillis) / 1000,
-                remedy.why(),
-                remedy.fix());
+                reasonText.why(),
+                reasonText.fix());
     }
 }

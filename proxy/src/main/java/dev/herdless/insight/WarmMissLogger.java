@@ -24,7 +24,10 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Says in the log why clients miss a URL that was warmed for them. It names headers, never their values. Not thread-safe. */
+/**
+ * Logs why clients miss a URL that was warmed, by comparing the key of the client's request with the keys that were
+ * warmed. It logs header names, never their values. Not thread-safe.
+ */
 final class WarmMissLogger {
     private static final Logger LOG = LoggerFactory.getLogger(WarmMissLogger.class);
     private static final int URLS = 4096;
@@ -32,7 +35,7 @@ final class WarmMissLogger {
     /** One URL may be warmed for several hosts, variants or tenants. */
     private static final int KEYS_PER_URL = 16;
 
-    /** Clients choose the headers' names, and must not be able to flood the log with them. */
+    /** Clients choose the header names, so cap the lines that they can cause. */
     private static final int LINES_PER_URL = 3;
 
     private static final int NAMES_PER_LINE = 8;
@@ -40,10 +43,10 @@ final class WarmMissLogger {
     private record Warmed(Set<Key> keys, Set<List<String>> logged) {}
 
     private final Cache<Digest, Warmed> byUrl = PerKeyState.bounded(URLS);
-    private boolean empty = true;
+    private boolean nothingWarmed = true;
 
     void warmed(Route route, Request request, Key key) {
-        empty = false;
+        nothingWarmed = false;
         Set<Key> keys = byUrl.get(urlOf(route, request), url -> new Warmed(new HashSet<>(), new HashSet<>())).keys;
         if (keys.size() < KEYS_PER_URL) {
             keys.add(key);
@@ -53,7 +56,7 @@ final class WarmMissLogger {
     void add(Outcome outcome) {
         Request request = outcome.request();
         CacheStatus status = outcome.cacheStatus();
-        if (empty || status.way().isHit() || !request.method().equals(HttpMethod.GET)) {
+        if (nothingWarmed || status.way().isHit() || !request.method().equals(HttpMethod.GET)) {
             return;
         }
         Warmed warmed = byUrl.getIfPresent(urlOf(outcome.route(), request));
@@ -72,13 +75,14 @@ final class WarmMissLogger {
                         String.join(", ", causes)));
     }
 
+    /** The parts of the request that make its key differ from the warmed one, or that make it bypass the cache. */
     private static List<String> causes(Key warmed, Admission admission, Request request) {
-        if (!(admission instanceof Admission.Cacheable asked)) {
+        if (!(admission instanceof Admission.Cacheable cacheable)) {
             return admission instanceof Admission.Bypass bypass && bypass.reason() == Reason.CREDENTIALS
-                    ? List.of(Display.cut(bypass.cause(), 64) + " (a credential)")
+                    ? List.of(Display.truncate(bypass.cause(), 64) + " (a credential)")
                     : List.of();
         }
-        Key key = asked.key();
+        Key key = cacheable.key();
         List<String> causes = new ArrayList<>();
         if (key.secure() != warmed.secure()) {
             causes.add("scheme (X-Forwarded-Proto is accepted only from trusted_proxies)");
@@ -89,15 +93,15 @@ final class WarmMissLogger {
 
         Stream.concat(
                         KeyedFields.between(warmed, key.with(Preferences.NONE)).stream(),
-                        warmed.vary().namesThatDiffer(warmed.selection(), asked.fields(), request.peer()).stream())
+                        warmed.vary().namesThatDiffer(warmed.selection(), cacheable.fields(), request.peer()).stream())
                 .distinct()
                 .limit(NAMES_PER_LINE)
-                .map(name -> Display.cut(spelled(name, request), 64))
+                .map(name -> Display.truncate(asSpelledInRequest(name, request), 64))
                 .forEach(causes::add);
         return causes;
     }
 
-    private static String spelled(String lowerCaseName, Request request) {
+    private static String asSpelledInRequest(String lowerCaseName, Request request) {
         return request.fields()
                 .names()
                 .filter(name -> name.lowerCase().equals(lowerCaseName))

@@ -8,27 +8,30 @@ import java.util.function.Consumer;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Carries work from the event loops to another thread. It never blocks: what does not fit is dropped and counted. */
+/**
+ * A bounded queue that passes work from the event loops to another thread. It never blocks: an item that does not fit
+ * is dropped and counted.
+ */
 public final class DroppingQueue<T> {
     private final Queue<T> items = new ConcurrentLinkedQueue<>();
     private final int capacity;
     private final ToIntFunction<T> weigher;
-    private final AtomicInteger room;
+    private final AtomicInteger remaining;
     private final LongAdder dropped = new LongAdder();
 
-    /** @param weigher gives how many places an item takes */
+    /** @param weigher returns how much of the capacity an item uses */
     public DroppingQueue(int capacity, ToIntFunction<T> weigher) {
         this.weigher = weigher;
         this.capacity = capacity;
-        room = new AtomicInteger(capacity);
+        remaining = new AtomicInteger(capacity);
     }
 
     public void offer(T item) {
-        int places = weigher.applyAsInt(item);
-        if (room.addAndGet(-places) >= 0) {
+        int weight = weigher.applyAsInt(item);
+        if (remaining.addAndGet(-weight) >= 0) {
             items.add(item);
         } else {
-            room.addAndGet(places);
+            remaining.addAndGet(weight);
             dropped.increment();
         }
     }
@@ -36,19 +39,19 @@ public final class DroppingQueue<T> {
     public @Nullable T poll() {
         T item = items.poll();
         if (item != null) {
-            room.addAndGet(weigher.applyAsInt(item));
+            remaining.addAndGet(weigher.applyAsInt(item));
         }
         return item;
     }
 
-    /** Takes no more than fits at once, so that it ends under any flood. */
-    public void drain(Consumer<T> taker) {
+    /** Takes at most {@code capacity} items, so that it returns even if producers keep adding more. */
+    public void drain(Consumer<T> consumer) {
         for (int i = 0; i < capacity; i++) {
             T item = poll();
             if (item == null) {
                 return;
             }
-            taker.accept(item);
+            consumer.accept(item);
         }
     }
 

@@ -14,10 +14,10 @@ function svg(tag, attributes, text = "") {
   return element;
 }
 
-/** The history from its first request on, so that a young node's charts are not mostly empty. */
+/** Drops the history before the first request, so that a new node's charts are not mostly empty. */
 const sinceFirstRequest = (history) => history.slice(Math.max(0, history.findIndex((point) => point.p50_millis) - 1));
 
-/** Draws the axes, then the shapes that `plot` makes with a function from an index and a value to "x,y". */
+/** Draws the axes, then the shapes that `plot` returns. `plot` gets a function from (index, value) to "x,y". */
 function draw(id, points, ticks, label, share, plot) {
   const chart = byId(id);
   const right = chart.clientWidth - MARGIN.right;
@@ -52,7 +52,7 @@ export function drawResults(history) {
   fill("results-legend", RESULTS.map((name) => el(`li.${name}`, `${name} `, el("b", rate(points.at(-1)?.per_second[name] ?? 0)))));
 }
 
-/** On a logarithmic scale, since a hit and a fetch are thousands of times apart. */
+/** Uses a logarithmic scale, because a fetch can take thousands of times as long as a hit. */
 export function drawLatency(history) {
   const points = sinceFirstRequest(history);
   const series = [["p50", "client p50"], ["p99", "client p99"], ["origin", "origin mean"]].map(([name, title]) => ({
@@ -66,7 +66,7 @@ export function drawLatency(history) {
   const share = (ms) => Math.max(0, Math.log10(ms) - lowest) / (highest - lowest);
   draw("latency-chart", points, ticks, millis, share, (at) =>
     series.map(({ name, values }) => {
-      // A second with nothing to measure is a gap, and a lone value a dot.
+      // A second without requests leaves a gap in the line. A value between two gaps is drawn as a dot.
       const steps = values.map((ms, i) => (!ms ? "" : values[i - 1] ? `L${at(i, ms)}` : `M${at(i, ms)}h0`));
       return svg("path", { class: `curve ${name}`, d: steps.join("") });
     }),

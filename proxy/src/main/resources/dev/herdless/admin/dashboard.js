@@ -1,29 +1,29 @@
-// Talks to the admin API: polls /stats, asks for the token when it must, and runs the two forms.
+// Talks to the admin API: polls /stats, asks for the token if one is required, and handles the forms.
 
 import { drawLatency, drawResults } from "./charts.js";
 import { byId, el, fill } from "./format.js";
 import { explanation, receipt, showStats } from "./panels.js";
 
 const POLL_MILLIS = 1000;
-const PATIENCE_MILLIS = 10000;
+const TIMEOUT_MILLIS = 10000;
 
-// For this tab only, and sent only as a header.
+// The token is stored for this tab only, and is sent only in the Authorization header.
 let token = sessionStorage.getItem("token");
 let nextPoll;
 
-/** A POST if there is a body. Throws the problem's detail, with its status. */
+/** Sends a POST if there is a body, otherwise a GET. An error response is thrown, with its detail and status. */
 async function call(path, body) {
   const response = await fetch(path, {
     method: body ? "POST" : "GET",
     headers: { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) },
     body: body && JSON.stringify(body),
-    signal: AbortSignal.timeout(PATIENCE_MILLIS),
+    signal: AbortSignal.timeout(TIMEOUT_MILLIS),
   });
-  const answer = await response.json();
+  const json = await response.json();
   if (response.headers.get("Content-Type") === "application/problem+json") {
-    throw Object.assign(new Error(answer.detail), { status: response.status });
+    throw Object.assign(new Error(json.detail), { status: response.status });
   }
-  return answer;
+  return json;
 }
 
 function showState(tone, text) {
@@ -59,12 +59,12 @@ async function poll() {
   nextPoll = setTimeout(poll, POLL_MILLIS);
 }
 
-function onSubmit(formId, outcomeId, act) {
+function onSubmit(formId, outcomeId, action) {
   byId(formId).addEventListener("submit", async (event) => {
     event.preventDefault();
     fill(outcomeId, []);
     try {
-      fill(outcomeId, await act(event.target.elements));
+      fill(outcomeId, await action(event.target.elements));
     } catch (problem) {
       fill(outcomeId, el("span.bad", problem.message));
     }

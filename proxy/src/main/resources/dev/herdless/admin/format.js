@@ -1,4 +1,4 @@
-// Numbers as people read them, and elements whose text is only ever text.
+// Formats numbers for display, and builds elements without parsing any HTML.
 
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 const short = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
@@ -30,7 +30,7 @@ export function el(selector, ...children) {
 
 export const byId = (id) => document.getElementById(id);
 
-/** Leaves alone what has not changed, so that text can be selected and copied while the page is live. */
+/** Replaces only the children that changed, so that selected text stays selected while the page updates. */
 export function fill(id, children) {
   const parent = byId(id);
   const fresh = [children].flat().filter(Boolean).map((child) => (child instanceof Node ? child : new Text(child)));

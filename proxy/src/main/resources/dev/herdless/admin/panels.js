@@ -1,4 +1,4 @@
-// Turns the admin API's answers into elements. Nothing here is parsed as markup.
+// Renders the admin API's responses as elements. No value is ever parsed as HTML.
 
 import { RESULTS } from "./charts.js";
 import { byId, bytes, count, el, fill, millis, percent, rate, seconds } from "./format.js";
@@ -41,7 +41,7 @@ export function showStats(stats) {
   const shadowed = stats.routes.filter((route) => route.shadow);
   byId("shadow-card").hidden = !shadowed.length;
   fill("advice", stats.advice.map(advice));
-  fill("routes", stats.routes.map((each) => route(each, stats.overrides.find((order) => order.route === each.name))));
+  fill("routes", stats.routes.map((each) => route(each, stats.overrides.find((override) => override.route === each.name))));
   fill("shadow", shadowed.map(shadow));
   fill("hot-keys", stats.hot_keys.map(hotKey));
   fill("nodes", stats.nodes.map(node));
@@ -112,18 +112,18 @@ const redis = (status) => [
   fact("Evicted keys, slow commands", `${count(status.evicted_keys)}, ${count(status.slow_log_length)}`),
 ];
 
-export function explanation(answer) {
-  const { key, entry, last_refusal: refusal } = answer;
+export function explanation(result) {
+  const { key, entry, last_refusal: refusal } = result;
   const line = (label, ...text) => el("p", el("span.quiet", `${label} `), ...text);
-  const held = entry?.status && `, age ${seconds(entry.age_seconds)}, ${bytes(entry.bytes)}`;
-  const other = refusal && refusal.reason !== answer.reason;
+  const details = entry?.status && `, age ${seconds(entry.age_seconds)}, ${bytes(entry.bytes)}`;
+  const other = refusal && refusal.reason !== result.reason;
   return [
-    el("p", answer.cacheable ? pill("good", "Cacheable") : pill("warn", `Not cached: ${answer.reason}`), " on route ", el("b", answer.route)),
-    el("p", answer.why),
-    fix(answer.fix),
-    answer.header && line("Header", el("code", answer.header)),
+    el("p", result.cacheable ? pill("good", "Cacheable") : pill("warn", `Not cached: ${result.reason}`), " on route ", el("b", result.route)),
+    el("p", result.why),
+    fix(result.fix),
+    result.header && line("Header", el("code", result.header)),
     key && line("Key", el("code", [key.url, ...key.headers].join(" + "))),
-    entry && line("Entry", entry.state, held, ...(entry.tags ?? []).flatMap((tag) => [" ", pill("quiet", tag)])),
+    entry && line("Entry", entry.state, details, ...(entry.tags ?? []).flatMap((tag) => [" ", pill("quiet", tag)])),
     other && line("Recently", `${seconds(refusal.seconds_ago)} ago, a ${refusal.status} response for this ${refusal.of} was not stored. ${refusal.why}`),
     other && fix(refusal.fix),
   ];

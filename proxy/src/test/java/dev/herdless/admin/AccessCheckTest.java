@@ -15,14 +15,14 @@ import org.junit.jupiter.api.Test;
 
 class AccessCheckTest {
     private static final List<String> OPEN = List.of("/healthz", "/readyz", "/metrics", "/", "/dashboard.js");
-    private static final List<String> READS = List.of("/stats", "/config");
-    private static final List<String> ORDERS = List.of("/purge", "/warm", "/override", "/explain", "/reload");
+    private static final List<String> GETS = List.of("/stats", "/config");
+    private static final List<String> POSTS = List.of("/purge", "/warm", "/override", "/explain", "/reload");
 
     @AutoClose
     final AdminStage stage = new AdminStage();
 
     @Test
-    void withATokenOnlyTheOpenCallsWorkWithoutIt() {
+    void withATokenSetOnlyOpenEndpointsWorkWithoutIt() {
         stage.start("admin: {listen: '127.0.0.1:0', token: sesame}");
 
         OPEN.forEach(path -> assertThat(stage.adminGet(path).status()).as(path).isEqualTo(200));
@@ -49,7 +49,7 @@ class AccessCheckTest {
     }
 
     @Test
-    void withNoTokenAListenerThatOthersCanReachRefusesEvenThisMachine() {
+    void withNoTokenAPublicListenerRefusesEvenLocalRequests() {
         stage.start("admin: {listen: '0.0.0.0:0'}");
 
         OPEN.forEach(path -> assertThat(stage.adminGet(path).status()).as(path).isEqualTo(200));
@@ -69,7 +69,7 @@ class AccessCheckTest {
     }
 
     @Test
-    void withNoTokenANameThatWasPointedAtLoopbackIsRefused() {
+    void withNoTokenAnotherHostNameForLoopbackIsRefused() {
         stage.start("");
 
         for (String name : List.of("other.example:9180", "127.0.0.1.other.example", "localhost.other.example")) {
@@ -84,7 +84,7 @@ class AccessCheckTest {
     }
 
     @Test
-    void withNoTokenACallThroughAProxyIsRefused() {
+    void withNoTokenARequestThroughAProxyIsRefused() {
         stage.start("");
 
         for (String header : List.of("Via: 1.1 a", "Forwarded: for=a", "X-Forwarded-For: a", "X-Real-IP: a")) {
@@ -93,26 +93,27 @@ class AccessCheckTest {
     }
 
     @Test
-    void aBodyIsHeldOnlyForACallerWhoIsLetIn() {
+    void aBodyIsBufferedOnlyForAnAuthorizedRequest() {
         for (String token : List.of("sesame", "wrong")) {
             EmbeddedChannel channel = new EmbeddedChannel(
                     new HttpServerCodec(),
                     new UnauthorizedBodyFilter(() -> new AccessCheck("sesame", false)),
                     new HttpObjectAggregator(100));
-            String call = "POST /purge HTTP/1.1\r\nAuthorization: Bearer " + token + "\r\nContent-Length: 2\r\n\r\n{}";
+            String request =
+                    "POST /purge HTTP/1.1\r\nAuthorization: Bearer " + token + "\r\nContent-Length: 2\r\n\r\n{}";
 
-            channel.writeInbound(Unpooled.copiedBuffer(call, US_ASCII));
+            channel.writeInbound(Unpooled.copiedBuffer(request, US_ASCII));
 
-            FullHttpRequest held = channel.readInbound();
-            assertThat(held.content().toString(US_ASCII)).isEqualTo(token.equals("sesame") ? "{}" : "");
-            held.release();
+            FullHttpRequest received = channel.readInbound();
+            assertThat(received.content().toString(US_ASCII)).isEqualTo(token.equals("sesame") ? "{}" : "");
+            received.release();
         }
     }
 
     private void assertRefused(int status, String... headers) {
-        READS.forEach(path ->
+        GETS.forEach(path ->
                 assertThat(stage.adminGet(path, headers).status()).as(path).isEqualTo(status));
-        ORDERS.forEach(path -> assertThat(stage.adminPost(path, "{}", headers).status())
+        POSTS.forEach(path -> assertThat(stage.adminPost(path, "{}", headers).status())
                 .as(path)
                 .isEqualTo(status));
     }

@@ -49,13 +49,13 @@ class AdminApiTest {
         int version = 1;
         stage.get("/products/7");
 
-        for (String order : new String[] {
+        for (String body : new String[] {
             "{'urls':['http://any.example/products/7']}",
             "{'prefixes':['/products/']}",
             "{'tags':['shop']}",
             "{'all':true}"
         }) {
-            Reply receipt = stage.adminPost("/purge", order);
+            Reply receipt = stage.adminPost("/purge", body);
 
             assertThat(receipt.status()).isEqualTo(200);
             assertThat(receipt.body()).isEqualTo("{\"nodes\":1,\"applied\":1,\"missing\":[]}");
@@ -64,7 +64,7 @@ class AdminApiTest {
     }
 
     @Test
-    void aPurgeThatRedisNeverGotIsA503ThatSaysSo() {
+    void aPurgeThatDoesNotReachRedisGetsA503NamingRedis() {
         try (RedisServer redis = RedisServer.stopped()) {
             stage.start(ROUTES + "redis: {url: '" + redis.url() + "'}");
 
@@ -79,7 +79,7 @@ class AdminApiTest {
     }
 
     @Test
-    void aPurgeTakesAStarAtTheEndOfAUrlAndCommasBetweenTags() {
+    void aPurgeAcceptsATrailingStarAndCommaSeparatedTags() {
         stage.origin().on("/products/*", call -> ok().header("Cache-Tag", "b").body("v" + call.number()));
         stage.start(ROUTES).get("/products/8");
 
@@ -114,7 +114,7 @@ class AdminApiTest {
     }
 
     @Test
-    void manyUrlsAreWarmedAFewAtATimeWhileOtherCallsGoOn() {
+    void manyUrlsAreWarmedAFewAtATimeWithoutBlockingOtherRequests() {
         Gate gate = stage.origin().holding("/products/*", call -> ok());
         stage.start(ROUTES);
         String urls = IntStream.range(0, 30)
@@ -131,7 +131,7 @@ class AdminApiTest {
     }
 
     @Test
-    void aFreezeServesTheOldCopyUntilItIsEnded() {
+    void aFreezeServesTheOldEntryUntilItIsTurnedOff() {
         stage.start(ROUTES).get("/products/7");
 
         stage.adminPost("/override", "{'route':'products','mode':'freeze','for':'2h'}");
@@ -144,7 +144,7 @@ class AdminApiTest {
     }
 
     @Test
-    void aReloadIsAppliedOrRefusedWithItsMistake() {
+    void aReloadIsAppliedOrRejectedWithTheError() {
         stage.start(ROUTES);
 
         stage.edit("defaults: {tll: 5s}");
@@ -159,7 +159,7 @@ class AdminApiTest {
     }
 
     @Test
-    void aMistakeInACallIsNamedAndNothingIsDone() {
+    void anInvalidRequestIsExplainedAndHasNoEffect() {
         stage.start(ROUTES).get("/products/7");
         String[][] mistakes = {
             {"/purge", "", "must be a JSON object"},
@@ -198,7 +198,7 @@ class AdminApiTest {
     }
 
     @Test
-    void aFileSavedWithAByteOrderMarkIsAsGoodAsAny() {
+    void aBodyWithAByteOrderMarkIsAccepted() {
         assertThat(stage.start(ROUTES)
                         .adminPost("/purge", "\357\273\277{'all':true}\r\n")
                         .status())
@@ -206,7 +206,7 @@ class AdminApiTest {
     }
 
     @Test
-    void aWrongPathOrMethodIsNamed() {
+    void aWrongPathOrMethodIsRejected() {
         stage.start(ROUTES);
 
         assertThat(stage.adminGet("/products/7").status()).isEqualTo(404);
@@ -216,22 +216,22 @@ class AdminApiTest {
     }
 
     @Test
-    void aBodyOverTheLimitIsRefusedAndTheConnectionGoesOn() {
+    void anOversizedBodyIsRejectedAndTheConnectionStaysOpen() {
         int size = AdminConnection.MAX_BODY_BYTES + 1;
 
-        String answers = stage.start(ROUTES)
+        String responses = stage.start(ROUTES)
                 .adminRaw("POST /purge HTTP/1.1\r\nContent-Length: " + size + "\r\n\r\n" + " ".repeat(size)
                         + "GET /healthz HTTP/1.1\r\nConnection: close\r\n\r\n");
 
-        assertThat(answers)
+        assertThat(responses)
                 .startsWith("HTTP/1.1 413")
                 .contains("larger than 1 MiB")
                 .endsWith("ok\n");
     }
 
     @Test
-    void pipelinedCallsAreAnsweredInOrderAndAHeadHasNoBody() {
-        String answers = stage.start(ROUTES).adminRaw("""
+    void pipelinedRequestsGetResponsesInOrderAndHeadGetsNoBody() {
+        String responses = stage.start(ROUTES).adminRaw("""
                         GET /stats HTTP/1.1
 
                         HEAD /readyz HTTP/1.1
@@ -241,7 +241,7 @@ class AdminApiTest {
 
                         """.replace("\n", "\r\n"));
 
-        assertThat(answers)
+        assertThat(responses)
                 .containsSubsequence("uptime_seconds", "200 OK", "200 OK", "ok\n")
                 .doesNotContain("ready\n");
     }

@@ -18,7 +18,7 @@ import java.util.List;
 
 /** A {@link Stage} of one node, with its admin listener open. */
 public final class AdminStage implements Lifecycle, AutoCloseable {
-    /** An answer that may be JSON. */
+    /** A response, with accessors for a JSON body. */
     public record Reply(Response response) {
         public int status() {
             return response.status();
@@ -65,7 +65,7 @@ public final class AdminStage implements Lifecycle, AutoCloseable {
         return this;
     }
 
-    /** What the next reload will find. */
+    /** Sets the configuration that the next reload will read. */
     public void edit(String yaml) {
         file = stage.complete(yaml);
     }
@@ -90,7 +90,7 @@ public final class AdminStage implements Lifecycle, AutoCloseable {
         ready = now;
     }
 
-    /** Through the proxy. */
+    /** Sends a GET to the proxy port, not to the admin port. */
     public Reply get(String target, String... headers) {
         return send("GET", target, headers);
     }
@@ -107,7 +107,7 @@ public final class AdminStage implements Lifecycle, AutoCloseable {
         return call(adminPort(), "GET", path, "", headers);
     }
 
-    /** @param json with single quotes for double ones */
+    /** @param json JSON in which single quotes stand for double quotes */
     public Reply adminPost(String path, String json, String... headers) {
         return call(adminPort(), "POST", path, json.replace('\'', '"'), headers);
     }
@@ -116,7 +116,7 @@ public final class AdminStage implements Lifecycle, AutoCloseable {
         return adminGet("/stats").json();
     }
 
-    /** Each piece as {@code kind subject: fix}. */
+    /** The current advice, each item as {@code kind subject: fix}. */
     public List<String> advice() {
         return stats().path("advice")
                 .valueStream()
@@ -126,7 +126,7 @@ public final class AdminStage implements Lifecycle, AutoCloseable {
                 .toList();
     }
 
-    /** All that comes back for these bytes, until the admin listener closes the connection. */
+    /** Sends raw bytes to the admin port, and returns everything received until the server closes the connection. */
     public String adminRaw(String request) {
         try (Client client = connect(adminPort())) {
             return client.write(request).readToEnd();
@@ -165,7 +165,7 @@ public final class AdminStage implements Lifecycle, AutoCloseable {
         stage.close();
     }
 
-    /** Waits for the connection to close, by when the node has counted the request. */
+    /** Waits for the connection to close, because by then the node has counted the request. */
     private static Reply call(int port, String method, String target, String body, String... headers) {
         List<String> lines = new ArrayList<>(List.of(headers));
         lines.add("Connection: close");

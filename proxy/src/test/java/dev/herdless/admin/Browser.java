@@ -50,10 +50,10 @@ final class Browser implements AutoCloseable {
                 options);
     }
 
-    /** With an empty console. */
+    /** Opens the URL with an empty console log. */
     void open(String url, int width) {
         driver.get("about:blank");
-        complaints();
+        consoleWarnings();
         driver.executeCdpCommand(
                 "Emulation.setDeviceMetricsOverride",
                 Map.of("width", width, "height", 800, "deviceScaleFactor", 1, "mobile", false));
@@ -70,20 +70,20 @@ final class Browser implements AutoCloseable {
         return driver.findElement(By.cssSelector(selector));
     }
 
-    /** Until a person could read these words there. */
+    /** Waits until the element's visible text contains all these words. */
     void awaitText(String selector, String... words) {
         await().atMost(Duration.ofMinutes(1))
                 .pollInSameThread()
                 .untilAsserted(() -> assertThat(find(selector).getText()).contains(words));
     }
 
-    /** To whatever has the focus. */
+    /** Types into the focused element. */
     void type(CharSequence... keys) {
         new Actions(driver).sendKeys(keys).perform();
     }
 
-    void answerDialog(boolean yes) {
-        if (yes) {
+    void closeDialog(boolean accept) {
+        if (accept) {
             driver.switchTo().alert().accept();
         } else {
             driver.switchTo().alert().dismiss();
@@ -94,8 +94,8 @@ final class Browser implements AutoCloseable {
         return driver.executeScript("return " + expression);
     }
 
-    /** Script errors, failed requests and breaches of the content policy since the last call. */
-    List<String> complaints() {
+    /** Script errors, failed requests and Content-Security-Policy violations since the last call. */
+    List<String> consoleWarnings() {
         return driver.manage().logs().get(LogType.BROWSER).getAll().stream()
                 .map(LogEntry::getMessage)
                 .toList();

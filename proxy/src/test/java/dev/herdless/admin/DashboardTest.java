@@ -50,7 +50,7 @@ class DashboardTest {
             assertThat(BROWSER.evaluate(
                             "performance.getEntriesByType('resource').every(r => r.name.startsWith(origin))"))
                     .isEqualTo(true);
-            assertThat(BROWSER.complaints()).isEmpty();
+            assertThat(BROWSER.consoleWarnings()).isEmpty();
 
             stage.stop();
             BROWSER.awaitText("#state", "No response");
@@ -58,7 +58,7 @@ class DashboardTest {
     }
 
     @Test
-    void markupInUrlsTagsAndNamesStaysText() {
+    void htmlInUrlsTagsAndNamesIsShownAsText() {
         stage.start(ROUTES).get("/products/" + MARKUP);
         IntStream.range(0, 20).forEach(i -> stage.get("/trial/list?<i>=" + i));
         open(1280);
@@ -104,11 +104,11 @@ class DashboardTest {
         BROWSER.find("#purge [name=by]").sendKeys("e");
 
         BROWSER.find("#purge button").click();
-        BROWSER.answerDialog(false);
+        BROWSER.closeDialog(false);
         assertThat(stage.get("/products/7").header("Cache-Status")).contains("hit");
 
         BROWSER.find("#purge button").click();
-        BROWSER.answerDialog(true);
+        BROWSER.closeDialog(true);
         BROWSER.awaitText("#receipt", "Purged");
         assertThat(stage.get("/products/7").header("Cache-Status")).endsWith("stored");
     }

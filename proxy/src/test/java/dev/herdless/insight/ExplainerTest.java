@@ -32,16 +32,17 @@ class ExplainerTest {
             mode: shadow                     | GET  | Accept        | */*      | shadow          | ''
             honor_client_cache_control: true | GET  | Cache-Control | no-store | client-no-store | Cache-Control
             """)
-    void withNoNodeItNamesTheCauseAndItsFixWorks(
+    void withoutANodeItNamesTheCauseAndItsFixWorks(
             String setting, String method, String name, String value, String reason, String header) {
         Request request = Request.of(HttpMethod.valueOf(method), "/items", Map.of(name, value));
 
-        Explanation refused = offline("defaults: {" + setting + "}", request);
+        Explanation notCached = offline("defaults: {" + setting + "}", request);
 
-        assertThat(refused.cacheable()).isFalse();
-        assertThat(refused.reason()).isEqualTo(reason);
-        assertThat(refused.header()).isEqualTo(header);
-        assertThat(offline(mended(setting, refused.fix()), request).cacheable()).isTrue();
+        assertThat(notCached.cacheable()).isFalse();
+        assertThat(notCached.reason()).isEqualTo(reason);
+        assertThat(notCached.header()).isEqualTo(header);
+        assertThat(offline(withFix(setting, notCached.fix()), request).cacheable())
+                .isTrue();
     }
 
     @ParameterizedTest
@@ -54,21 +55,20 @@ class ExplainerTest {
             beta: 1                 | X-Other       | 1         | no-lifetime
             'ttl: 1m, max_body: 1B' | X-Other       | 1         | too-large
             """)
-    void aNodeKnowsWhatTheOriginsAnswerWasRefusedForAndItsFixWorks(
-            String setting, String name, String value, String reason) {
+    void aNodeExplainsWhyAResponseWasNotStoredAndItsFixWorks(String setting, String name, String value, String reason) {
         stage.origin().on("/items", ok().header(name, value).body("text"));
         stage.start("defaults: {" + setting + "}").get("/items");
 
-        Reply refused = stage.adminPost("/explain", "{'url':'/items'}");
+        Reply notCached = stage.adminPost("/explain", "{'url':'/items'}");
 
-        assertThat(refused.text("/cacheable")).isEqualTo("false");
-        assertThat(refused.text("/reason")).isEqualTo(reason);
-        assertThat(refused.text("/last_refusal/of")).isEqualTo("url");
-        Reply neighbour = stage.adminPost("/explain", "{'url':'/other'}");
-        assertThat(neighbour.text("/cacheable")).isEqualTo("true");
-        assertThat(neighbour.text("/last_refusal/of")).isEqualTo("route");
+        assertThat(notCached.text("/cacheable")).isEqualTo("false");
+        assertThat(notCached.text("/reason")).isEqualTo(reason);
+        assertThat(notCached.text("/last_refusal/of")).isEqualTo("url");
+        Reply otherUrl = stage.adminPost("/explain", "{'url':'/other'}");
+        assertThat(otherUrl.text("/cacheable")).isEqualTo("true");
+        assertThat(otherUrl.text("/last_refusal/of")).isEqualTo("route");
 
-        stage.edit(mended(setting, refused.text("/fix")));
+        stage.edit(withFix(setting, notCached.text("/fix")));
         stage.reload();
         assertThat(stage.get("/items").header("Cache-Status")).endsWith("stored");
         assertThat(stage.adminPost("/explain", "{'url':'/items'}").text("/cacheable"))
@@ -118,11 +118,11 @@ class ExplainerTest {
         stage.get("/items", "Accept-Language: ko");
         stage.advance(Duration.ofSeconds(20));
 
-        Reply held = stage.adminPost("/explain", korean);
-        assertThat(held.text("/entry/state")).isEqualTo("fresh");
-        assertThat(held.text("/entry/ttl_seconds")).isEqualTo("40");
-        assertThat(held.text("/entry/tags/0")).isEqualTo("shop");
-        assertThat(held.text("/key/headers/0")).isEqualTo("accept-language");
+        Reply cached = stage.adminPost("/explain", korean);
+        assertThat(cached.text("/entry/state")).isEqualTo("fresh");
+        assertThat(cached.text("/entry/ttl_seconds")).isEqualTo("40");
+        assertThat(cached.text("/entry/tags/0")).isEqualTo("shop");
+        assertThat(cached.text("/key/headers/0")).isEqualTo("accept-language");
         assertThat(stage.adminPost("/explain", "{'url':'/items'}").text("/entry/state"))
                 .isEqualTo("absent");
         stage.advance(Duration.ofSeconds(50));
@@ -131,14 +131,14 @@ class ExplainerTest {
     }
 
     @Test
-    void knowsOfAnOverride() {
+    void reportsAnOverride() {
         stage.start("defaults: {ttl: 1m}").adminPost("/override", "{'route':'default','mode':'pass','for':'1m'}");
 
         assertThat(stage.adminPost("/explain", "{'url':'/items'}").text("/reason"))
                 .isEqualTo("override");
     }
 
-    private static String mended(String setting, String fix) {
+    private static String withFix(String setting, String fix) {
         return "defaults:\n  <<: {" + setting + "}\n" + fix.indent(2);
     }
 

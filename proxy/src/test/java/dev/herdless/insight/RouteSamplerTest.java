@@ -14,21 +14,21 @@ class RouteSamplerTest {
     private final AtomicInteger sampledRoutes = new AtomicInteger();
 
     @Test
-    void aQuietRoutesRequestsAreAllSamples() {
-        RouteSampler watch = new RouteSampler(sampledRoutes);
+    void samplesEveryRequestOfAQuietRoute() {
+        RouteSampler sampler = new RouteSampler(sampledRoutes);
 
-        assertThat(IntStream.generate(watch::drawWeight).limit(200)).containsOnly(1);
+        assertThat(IntStream.generate(sampler::sampleWeight).limit(200)).containsOnly(1);
     }
 
     @ParameterizedTest
     @ValueSource(ints = {1, 500})
-    void aSurgeBringsFewSamplesHoweverManyRoutesItIsOn(int routes) {
-        List<RouteSampler> watches = Stream.generate(() -> new RouteSampler(sampledRoutes))
+    void takesFewSamplesOfASurgeOnAnyNumberOfRoutes(int routes) {
+        List<RouteSampler> samplers = Stream.generate(() -> new RouteSampler(sampledRoutes))
                 .limit(routes)
                 .toList();
 
         long samples = IntStream.range(0, 200_000)
-                .filter(request -> watches.get(request % routes).drawWeight() > 0)
+                .filter(request -> samplers.get(request % routes).sampleWeight() > 0)
                 .count();
 
         assertThat(samples).isBetween(256L, 10_000L);

@@ -4,35 +4,36 @@ import com.fasterxml.jackson.annotation.JsonValue;
 import dev.herdless.insight.text.Display;
 
 /**
- * Something worth changing on a route. Nothing applies it but a person.
+ * A suggested change to a route. It is never applied automatically.
  *
- * @param subject the parameter, header or reason that it is about; empty if the kind says all
- * @param fix a line of YAML for the route; empty if no setting mends it
+ * @param subject the parameter, header, setting or reason that it is about, or empty if the kind is enough
+ * @param fix the route setting to change, in YAML, or empty if no setting helps
  */
 public record Advice(String route, Kind kind, String subject, String message, String fix) {
-    public Advice adding(String words) {
-        return new Advice(route, kind, subject, message + words, fix);
+    public Advice withSuffix(String suffix) {
+        return new Advice(route, kind, subject, message + suffix, fix);
     }
 
-    /** The most urgent first. */
+    /** In order of urgency, most urgent first. */
     public enum Kind {
-        /** Shadow mode saw one key give different bodies to different callers. */
+        /** Shadow mode saw one key return different bodies depending on the client. */
         PER_CALLER,
-        /** It saw them get different bodies, and cannot tell why. */
+        /** Shadow mode saw clients get different bodies, and cannot tell whether the client or time is the cause. */
         UNCLEAR,
+        /** Most requests are not cached. */
         NOT_CACHED,
-        /** One parameter or header makes many entries of what could be one. */
+        /** A parameter or header creates many entries where one would do. */
         SPLIT,
-        /** Clients waited or got stale copies, since refreshes began too late. */
+        /** Clients waited or got stale responses, because refreshes started too late. */
         BETA,
         /** Most refreshes changed nothing. */
         TTL,
-        /** Shadow mode found nothing against caching. */
+        /** Shadow mode found that caching would help, and no sign that it would be unsafe. */
         READY;
 
         @JsonValue
-        public String word() {
-            return Display.word(this);
+        public String token() {
+            return Display.token(this);
         }
     }
 }

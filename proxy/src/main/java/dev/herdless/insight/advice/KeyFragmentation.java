@@ -22,53 +22,71 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Finds the parameter or header that causes a route's misses: one without which they would have had the same key. It
- * is safe to ignore only if their bodies were the same too, which is what tells {@code _ts} from {@code page}.
- * Not thread-safe.
+ * Finds a query parameter or header that fragments a route's cache, such as a timestamp that gives every request its
+ * own key.
+ *
+ * <p>It keeps the route's latest misses. For each parameter or header that is common among them, it groups the misses
+ * by the key they would have had without it. A miss was avoidable if the previous miss in its group had stored an entry
+ * that was still fresh.
+ *
+ * <p>Avoidable misses alone do not make a parameter safe to ignore: {@code page} causes them just as {@code _ts} does.
+ * So a fix is offered only if the responses in each group also had the same status and the same body, apart from
+ * changes over time.
+ *
+ * <p>Not thread-safe.
  */
 public final class KeyFragmentation {
     private static final int SAMPLES = 256;
     private static final int MIN_AVOIDABLE = 12;
 
-    /** Named even when the bodies differ, since those may only hold the time. */
+    /**
+     * Typical cache-buster names. These are reported even if the bodies differ, since a body may just contain the time.
+     */
     private static final Pattern CACHE_BUSTERS = Pattern.compile(
             "(?i)_|_*(ts|timestamp|cb|rnd|rand|random|nonce|nocache|cache_?bust(er)?)|_+t|utm_.*|.*clid");
 
-    /** @param avoidable the misses that would have met a fresh copy */
-    private record Split(List<Part> parts, long avoidable, boolean sameBodies) {}
+    /**
+     * Parts that could be left out of the key.
+     *
+     * @param avoidable the number of misses that would then have found a fresh entry
+     */
+    private record Candidate(List<Part> parts, long avoidable, boolean sameBodies) {}
 
     private final Route route;
     private final SlidingWindow<MissSample> misses = new SlidingWindow<>(SAMPLES);
-    private final SlidingWindow<Boolean> missed = new SlidingWindow<>(SAMPLES);
+    private final SlidingWindow<Boolean> wasMiss = new SlidingWindow<>(SAMPLES);
     private Vary vary = Vary.NONE;
 
     public KeyFragmentation(Route route) {
         this.route = route;
     }
 
-    /** A 200 that was fetched and stored. */
-    public void addStored(Request request, Vary itsVary, long checksum, Freshness freshness) {
-        var answer = new MissSample.Answer(
-                MissSample.Answer.STORED_200, checksum, freshness.arrivedMillis(), freshness.freshUntilMillis());
-        MissSample.of(route, request, itsVary, answer).ifPresent(miss -> {
-            missed.add(true);
+    /** Adds a 200 response that was fetched and stored. */
+    public void addStored(Request request, Vary responseVary, long checksum, Freshness freshness) {
+        var response = new MissSample.Response(
+                MissSample.Response.STORED_200, checksum, freshness.arrivedMillis(), freshness.freshUntilMillis());
+        MissSample.of(route, request, responseVary, response).ifPresent(miss -> {
+            wasMiss.add(true);
             misses.add(miss);
-            vary = itsVary.isEmpty() ? vary : itsVary;
+            vary = responseVary.isEmpty() ? vary : responseVary;
         });
     }
 
-    /** An answer that is no stored 200. If a value brings such answers about, it may be what guards the others. */
+    /**
+     * Adds any response other than a stored 200. If some values of a parameter lead to such responses, the origin may
+     * use that parameter for access control, and it must stay in the key.
+     */
     public void addOther(Request request, int status, long atMillis) {
-        MissSample.of(route, request, vary, new MissSample.Answer(status, 0, atMillis, atMillis))
+        MissSample.of(route, request, vary, new MissSample.Response(status, 0, atMillis, atMillis))
                 .ifPresent(misses::add);
     }
 
     public void addHit() {
-        missed.add(false);
+        wasMiss.add(false);
     }
 
     public Optional<Advice> advice() {
-        if (missed.stream().filter(Boolean::booleanValue).count() * 4 < missed.size()) {
+        if (wasMiss.stream().filter(Boolean::booleanValue).count() * 4 < wasMiss.size()) {
             return Optional.empty();
         }
         List<Part> common = misses.stream()
@@ -80,30 +98,32 @@ public final class KeyFragmentation {
                 .map(Map.Entry::getKey)
                 .sorted(Comparator.comparing(Part::name))
                 .toList();
-        // Two parts that are new on every request hide each other: ignoring either alone joins no keys.
-        List<Part> everNew = common.stream().filter(this::isEverNew).toList();
-        // So do the types and the languages that different kinds of client ask for.
+        // Two parts that change on every request mask each other, because ignoring only one of them merges no keys. So
+        // they are also tried together.
+        List<Part> mostlyUnique = common.stream().filter(this::isMostlyUnique).toList();
+        // Accept and Accept-Language mask each other in the same way, since they differ together between kinds of
+        // client.
         List<Part> preferences =
                 common.stream().filter(MissSample.PREFERENCES::contains).toList();
-        return Stream.concat(common.stream().map(List::of), Stream.of(everNew, preferences))
+        return Stream.concat(common.stream().map(List::of), Stream.of(mostlyUnique, preferences))
                 .map(this::ignoring)
-                .filter(split -> split.avoidable >= MIN_AVOIDABLE)
-                .filter(split -> split.sameBodies
-                        || split.parts.stream()
+                .filter(candidate -> candidate.avoidable >= MIN_AVOIDABLE)
+                .filter(candidate -> candidate.sameBodies
+                        || candidate.parts.stream()
                                 .allMatch(part ->
                                         CACHE_BUSTERS.matcher(part.name()).matches()))
-                .max(Comparator.comparing(Split::sameBodies).thenComparing(Split::avoidable))
+                .max(Comparator.comparing(Candidate::sameBodies).thenComparing(Candidate::avoidable))
                 .map(this::describe);
     }
 
-    private boolean isEverNew(Part part) {
+    private boolean isMostlyUnique(Part part) {
         List<Long> values = misses.stream()
                 .flatMap(miss -> Stream.ofNullable(miss.parts().get(part)))
                 .toList();
         return new HashSet<>(values).size() * 2 > values.size();
     }
 
-    private Split ignoring(List<Part> parts) {
+    private Candidate ignoring(List<Part> parts) {
         Collection<List<MissSample>> groups = misses.stream()
                 .collect(groupingBy(miss -> miss.keyIgnoring(parts)))
                 .values();
@@ -112,66 +132,69 @@ public final class KeyFragmentation {
             for (int i = 1; i < group.size(); i++) {
                 MissSample before = group.get(i - 1);
                 MissSample miss = group.get(i);
-                if (miss.answer().atMillis() < before.answer().freshUntilMillis()
+                if (miss.response().atMillis() < before.response().freshUntilMillis()
                         && !miss.parts().equals(before.parts())) {
                     avoidable++;
                 }
             }
         }
-        return new Split(
+        return new Candidate(
                 parts,
                 avoidable,
                 groups.stream()
                         .filter(KeyFragmentation::differsInParts)
-                        .allMatch(group -> isOfOneKind(group) && changesOnlyWithTime(group)));
+                        .allMatch(group -> hasOneStatus(group) && changesOnlyWithTime(group)));
     }
 
     private static boolean differsInParts(List<MissSample> group) {
         return group.stream().map(MissSample::parts).distinct().count() > 1;
     }
 
-    private static boolean isOfOneKind(List<MissSample> group) {
-        return group.stream().map(miss -> miss.answer().status()).distinct().count() == 1;
+    private static boolean hasOneStatus(List<MissSample> group) {
+        return group.stream().map(miss -> miss.response().status()).distinct().count() == 1;
     }
 
-    /** A body that changes with time is given for a while, and then never again. One that the request picks is not. */
+    /**
+     * Whether the bodies look like versions over time: each is returned several times in a row and then never again. A
+     * body that depends on the request does not follow that pattern.
+     */
     private static boolean changesOnlyWithTime(List<MissSample> group) {
-        Set<Long> over = new HashSet<>();
+        Set<Long> pastBodies = new HashSet<>();
         for (int start = 0, end = 0; start < group.size(); start = end) {
-            long body = group.get(start).answer().checksum();
-            while (end < group.size() && group.get(end).answer().checksum() == body) {
+            long body = group.get(start).response().checksum();
+            while (end < group.size() && group.get(end).response().checksum() == body) {
                 end++;
             }
-            if (!over.add(body) || end - start < Math.min(3, group.size())) {
+            if (!pastBodies.add(body) || end - start < Math.min(3, group.size())) {
                 return false;
             }
         }
         return true;
     }
 
-    private Advice describe(Split split) {
-        String names = split.parts.stream()
+    private Advice describe(Candidate candidate) {
+        String names = candidate.parts.stream()
                 .map(part -> (part.isHeader() ? "the header " : "the query parameter ") + part.name())
                 .collect(joining(" and "));
-        String seen = "%d of the last %d sampled misses differed from a fresh entry only in %s"
-                .formatted(split.avoidable, misses.size(), names);
-        String subject = split.parts.stream().map(Part::name).collect(joining(", "));
-        if (!split.sameBodies) {
+        String evidence = "%d of the last %d sampled misses differed from a fresh entry only in %s"
+                .formatted(candidate.avoidable, misses.size(), names);
+        String subject = candidate.parts.stream().map(Part::name).collect(joining(", "));
+        if (!candidate.sameBodies) {
             return advice(
                     subject,
-                    seen + ". Their responses differed too, so ignoring it may not be safe. Find out why they differ.",
+                    evidence + ". Their responses differed too, so ignoring it may not be safe. Find out why.",
                     "");
         }
-        if (split.parts.stream()
+        if (candidate.parts.stream()
                 .anyMatch(part -> part.isHeader() && vary.names().contains(part.name()))) {
-            return advice(subject, seen + ", and had the same body. Remove the header from the origin's Vary.", "");
+            return advice(subject, evidence + ", and had the same body. Remove the header from the origin's Vary.", "");
         }
-        if (split.parts.stream()
+        if (candidate.parts.stream()
                 .anyMatch(
                         part -> part.isHeader() && route.sharing().keyHeaders().contains(part.name()))) {
-            return advice(subject, seen + ", and had the same body. Remove the header from key.headers.", "");
+            return advice(subject, evidence + ", and had the same body. Remove the header from key.headers.", "");
         }
-        // The line replaces the route's own, so it must keep all that keeps entries apart.
+        // The suggested line replaces the route's whole key setting, so it must repeat what is already there.
         List<String> settings = new ArrayList<>();
         if (!route.sharing().keyHeaders().isEmpty()) {
             settings.add("headers: " + Display.yamlList(route.sharing().keyHeaders()));
@@ -179,20 +202,21 @@ public final class KeyFragmentation {
         if (route.sharing().sortQuery()) {
             settings.add("sort_query: true");
         }
-        extend("ignore_query", route.sharing().ignoreQuery().patterns(), split, false)
+        extend("ignore_query", route.sharing().ignoreQuery().patterns(), candidate, false)
                 .ifPresent(settings::add);
-        extend("ignore_headers", route.sharing().ignoreHeaders().patterns(), split, true)
+        extend("ignore_headers", route.sharing().ignoreHeaders().patterns(), candidate, true)
                 .ifPresent(settings::add);
         return advice(
                 subject,
-                seen + ", and had the same body. Leave it out of the cache key, unless the origin uses it to check"
+                evidence + ", and had the same body. Leave it out of the cache key, unless the origin uses it to check"
                         + " requests.",
                 "key: {" + String.join(", ", settings) + "}");
     }
 
-    private static Optional<String> extend(String setting, List<String> present, Split split, boolean headers) {
-        List<String> names = new ArrayList<>(present);
-        split.parts.stream().filter(part -> part.isHeader() == headers).forEach(part -> names.add(part.name()));
+    private static Optional<String> extend(
+            String setting, List<String> existing, Candidate candidate, boolean headers) {
+        List<String> names = new ArrayList<>(existing);
+        candidate.parts.stream().filter(part -> part.isHeader() == headers).forEach(part -> names.add(part.name()));
         return names.isEmpty() ? Optional.empty() : Optional.of(setting + ": " + Display.yamlList(names));
     }
 

@@ -27,25 +27,25 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A request that fetched, reduced to hashes. Its key is taken apart by asking the real policy what the key
- * would have been without each parameter and header.
+ * A cache miss, reduced to hashes. To find out which parameters and headers are part of its key, it removes them one at
+ * a time and asks {@link KeyPolicy} whether the key changes. That way no rule about keys is repeated here.
  *
- * @param parts those that count in its key, each with a hash of its value
- * @param rest a hash of its key without them
+ * @param parts the parameters and headers that are part of the key, each with a hash of its value
+ * @param rest a hash of the key without those parts
  */
-record MissSample(Map<Part, Long> parts, long rest, Answer answer) {
+record MissSample(Map<Part, Long> parts, long rest, Response response) {
     private static final int MAX_PARTS = 16;
     private static final int MAX_NAME_LENGTH = 40;
     private static final Pattern NAME_AND_VALUE = Pattern.compile("[!-~&&[^=]]+=[^=;][^;]*");
-    private static final Pattern MEANS_MORE_IN_SETTINGS = Pattern.compile("[*,$]");
+    private static final Pattern SPECIAL_IN_SETTINGS = Pattern.compile("[*,$]");
 
     static final Set<Part> PREFERENCES = Set.of(new Part(true, "accept"), new Part(true, "accept-language"));
 
     /**
-     * @param status {@link #STORED_200}, or that of an answer of another kind
-     * @param checksum of its body
+     * @param status {@link #STORED_200}, or the status code of any other response
+     * @param checksum the checksum of the response body
      */
-    record Answer(int status, long checksum, long atMillis, long freshUntilMillis) {
+    record Response(int status, long checksum, long atMillis, long freshUntilMillis) {
         static final int STORED_200 = 0;
     }
 
@@ -76,29 +76,29 @@ record MissSample(Map<Part, Long> parts, long rest, Answer answer) {
         }
     }
 
-    /** Empty if the key cannot be made from the request's head. */
-    static Optional<MissSample> of(Route route, Request request, Vary vary, Answer answer) {
-        Request bare = request;
+    /** Returns empty if the request is not cacheable, or if its key depends on its body. */
+    static Optional<MissSample> of(Route route, Request request, Vary vary, Response response) {
+        Request stripped = request;
         Key rest = keyOf(route, request, vary);
         if (rest == null) {
             return Optional.empty();
         }
         Map<Part, Long> parts = new HashMap<>();
         for (Part part : candidates(route, request, vary)) {
-            Request without = part.removedFrom(bare);
+            Request without = part.removedFrom(stripped);
             Key other = keyOf(route, without, vary);
             if (other != null && !other.equals(rest)) {
                 parts.put(
                         part,
                         Digest.of(part.name + '\n' + part.valueIn(request)).high());
-                bare = without;
+                stripped = without;
                 rest = other;
             }
         }
-        return Optional.of(new MissSample(Map.copyOf(parts), rest.digest().high(), answer));
+        return Optional.of(new MissSample(Map.copyOf(parts), rest.digest().high(), response));
     }
 
-    /** Equal for the misses that would have had one key, had these parts been ignored. */
+    /** A hash that is equal for misses that would have had the same key if these parts were ignored. */
     long keyIgnoring(Collection<Part> ignored) {
         long key = rest;
         for (Map.Entry<Part, Long> part : parts.entrySet()) {
@@ -113,7 +113,10 @@ record MissSample(Map<Part, Long> parts, long rest, Answer answer) {
                 : null;
     }
 
-    /** Never a credential: ignoring one would let anyone have its answer. A lone word in a query may be one too. */
+    /**
+     * The parts that advice may suggest ignoring. Credentials are excluded, because ignoring one would give its
+     * response to anyone. So is a parameter without a value, which could be a bare token.
+     */
     private static List<Part> candidates(Route route, Request request, Vary vary) {
         Stream<Part> query = parameters(request)
                 .filter(NAME_AND_VALUE.asMatchPredicate())
@@ -127,18 +130,21 @@ record MissSample(Map<Part, Long> parts, long rest, Answer answer) {
                         || route.sharing().keyHeaders().contains(name.lowerCase()))
                 .filter(name -> name.kind() != FieldKind.CREDENTIAL && !CallerNames.isTenant(name.lowerCase()))
                 .map(FieldName::lowerCase)
-                .filter(name -> !route.sharing().credentialHeaders().contains(name) && !shapesHead(name, vary))
+                .filter(name ->
+                        !route.sharing().credentialHeaders().contains(name) && !affectsResponseHeaders(name, vary))
                 .map(name -> new Part(true, name));
         return Stream.concat(query, headers)
                 .filter(part -> part.name.length() <= MAX_NAME_LENGTH
-                        && !MEANS_MORE_IN_SETTINGS.matcher(part.name).find())
+                        && !SPECIAL_IN_SETTINGS.matcher(part.name).find())
                 .distinct()
                 .limit(MAX_PARTS)
                 .toList();
     }
 
-    /** Such a request header changes a response's head, so equal bodies say nothing of it. */
-    private static boolean shapesHead(String name, Vary vary) {
+    /**
+     * These request headers change the response's headers, so equal bodies do not show that they are safe to ignore.
+     */
+    private static boolean affectsResponseHeaders(String name, Vary vary) {
         return name.equals("origin")
                 || (name.equals("accept-language") && vary.names().contains(name));
     }

@@ -10,7 +10,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 
-/** Why a route's latest reads were not cached. Not thread-safe. */
+/** Tracks why a route's latest sampled requests were not cached. Temporary causes are left out. Not thread-safe. */
 public final class NotCachedAnalysis {
     private static final int SAMPLES = 128;
     private static final int MIN_SAMPLES = 20;
@@ -19,44 +19,45 @@ public final class NotCachedAnalysis {
 
     private final Route route;
 
-    /** Empty for a read that was cached. */
-    private final SlidingWindow<Optional<ReasonText>> reads = new SlidingWindow<>(SAMPLES);
+    /** An element is empty if the request was cached. */
+    private final SlidingWindow<Optional<ReasonText>> requests = new SlidingWindow<>(SAMPLES);
 
     public NotCachedAnalysis(Route route) {
         this.route = route;
     }
 
     public void addCached() {
-        reads.add(Optional.empty());
+        requests.add(Optional.empty());
     }
 
-    public void add(ReasonText remedy) {
-        if (!remedy.isPassing()) {
-            reads.add(Optional.of(remedy));
+    public void add(ReasonText reasonText) {
+        if (!reasonText.isTransient()) {
+            requests.add(Optional.of(reasonText));
         }
     }
 
-    /** Names the commonest cause, if most reads were not cached. */
+    /** Names the most common cause, if more than half of the requests were not cached. */
     public Optional<Advice> advice() {
-        List<ReasonText> refused = reads.stream().flatMap(Optional::stream).toList();
-        if (reads.size() < MIN_SAMPLES || refused.size() * 2 <= reads.size()) {
+        List<ReasonText> notCached = requests.stream().flatMap(Optional::stream).toList();
+        if (requests.size() < MIN_SAMPLES || notCached.size() * 2 <= requests.size()) {
             return Optional.empty();
         }
-        return refused.stream()
-                .collect(groupingBy(remedy -> new Cause(remedy.reason(), remedy.why())))
+        return notCached.stream()
+                .collect(groupingBy(reasonText -> new Cause(reasonText.reason(), reasonText.why())))
                 .values()
                 .stream()
                 .max(Comparator.comparingInt(List::size))
                 .map(same -> describe(same.get(same.size() - 1), same.size()));
     }
 
-    private Advice describe(ReasonText remedy, int count) {
+    private Advice describe(ReasonText reasonText, int count) {
         String message = "%s of recent requests %s cached (%s). %s"
                 .formatted(
-                        Display.percent(count, reads.size()),
+                        Display.percent(count, requests.size()),
                         route.mode() == Route.Mode.SHADOW ? "would not be" : "were not",
-                        remedy.reason().token(),
-                        remedy.why());
-        return new Advice(route.name(), Advice.Kind.NOT_CACHED, remedy.reason().token(), message, remedy.fix());
+                        reasonText.reason().token(),
+                        reasonText.why());
+        return new Advice(
+                route.name(), Advice.Kind.NOT_CACHED, reasonText.reason().token(), message, reasonText.fix());
     }
 }

@@ -11,10 +11,22 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 
-/** Whether a route's refreshes come too late, or more often than its answers change. Not thread-safe. */
+/**
+ * Advises on a route's refresh settings, in two ways.
+ *
+ * <p>{@link #betaAdvice} is for refreshes that start too late. It keeps the latest sampled requests that found an
+ * expired entry, takes the one with the median request rate as typical, and uses {@link EarlyRefreshModel} to find the
+ * smallest beta that would refresh that key in time. If no beta would, it suggests a longer lifetime or a longer
+ * stale-while-revalidate window instead.
+ *
+ * <p>{@link #ttlAdvice} is for refreshes that happen much more often than the responses change. It suggests a longer
+ * lifetime.
+ *
+ * <p>Not thread-safe.
+ */
 public final class RefreshAnalysis {
-    /** No lifetime or window longer than this is advised. */
-    public static final long LONG_ENOUGH_MILLIS = Duration.ofDays(1).toMillis();
+    /** The longest lifetime or stale window that is ever suggested. */
+    public static final long MAX_ADVISED_MILLIS = Duration.ofDays(1).toMillis();
 
     private static final int MIN_COMPARED = 20;
     private static final double MAX_CHANGED_SHARE = 0.2;
@@ -22,20 +34,23 @@ public final class RefreshAnalysis {
     private static final int LATE_SAMPLES = 64;
     private static final long LATE_MEMORY_MILLIS = Duration.ofHours(1).toMillis();
 
-    /** A refresh that is late less often than this is in time. */
-    private static final double TOLERATED = 0.01;
+    /** Refreshes count as being in time if at most this share of them is late. */
+    private static final double TOLERATED_LATE_SHARE = 0.01;
 
     private static final int MAX_BETA = 16;
 
-    /** A copy's whole lifetime and its window for revalidating, and how far settings can move them. */
-    private record Terms(long lifetimeMillis, long windowMillis, OriginLimits leeway) {}
+    /**
+     * An entry's full lifetime, its stale-while-revalidate window, and how far the origin lets settings extend them.
+     */
+    private record Lifetimes(long lifetimeMillis, long windowMillis, OriginLimits originLimits) {}
 
     /**
-     * A request that met an expired copy.
+     * A request that found an expired entry.
      *
-     * @param number among the route's cached requests
+     * @param number its position in the count of the route's cached requests
      */
-    private record Late(EarlyRefreshModel odds, Terms terms, boolean waited, int weight, long number, long atMillis) {}
+    private record LateRequest(
+            EarlyRefreshModel model, Lifetimes lifetimes, boolean waited, int weight, long number, long atMillis) {}
 
     /**
      * The route's refreshes since it got its current settings.
@@ -45,84 +60,97 @@ public final class RefreshAnalysis {
     public record Totals(long unchanged, long changed, long meanLifetimeMillis, double meanFetchMillis) {}
 
     private final Route route;
-    private final SlidingWindow<Late> late = new SlidingWindow<>(LATE_SAMPLES);
-    private Terms longest = new Terms(0, 0, new OriginLimits(0, false));
+    private final SlidingWindow<LateRequest> late = new SlidingWindow<>(LATE_SAMPLES);
+    private Lifetimes longest = new Lifetimes(0, 0, new OriginLimits(0, false));
     private long requests;
 
     public RefreshAnalysis(Route route) {
         this.route = route;
     }
 
-    /** @param perSecond the requests for its key */
+    /** @param perSecond the estimated request rate of the entry's key */
     public void add(CacheStatus status, Envelope envelope, double perSecond, int weight, long atMillis) {
         requests += weight;
-        Freshness copy = envelope.freshness();
-        if (copy.isPinned() || envelope.head().status() >= 400) {
+        Freshness freshness = envelope.freshness();
+        if (freshness.isPinned() || envelope.head().status() >= 400) {
             return;
         }
-        if (wholeLifetimeMillis(copy) > longest.lifetimeMillis) {
-            longest = termsOf(envelope);
+        if (wholeLifetimeMillis(freshness) > longest.lifetimeMillis) {
+            longest = lifetimesOf(envelope);
         }
         boolean waited = status.way() == CacheStatus.Way.STALE && !status.isStale();
-        if ((waited || (status.way().isHit() && status.isStale())) && copy.lifetimeMillis() > 0) {
-            late.add(new Late(
-                    EarlyRefreshModel.of(perSecond, copy), termsOf(envelope), waited, weight, requests, atMillis));
+        if ((waited || (status.way().isHit() && status.isStale())) && freshness.lifetimeMillis() > 0) {
+            late.add(new LateRequest(
+                    EarlyRefreshModel.of(perSecond, freshness),
+                    lifetimesOf(envelope),
+                    waited,
+                    weight,
+                    requests,
+                    atMillis));
         }
     }
 
-    /** Requests that met an expired copy for another cause, such as a purge or a freeze, lead to no advice. */
+    /**
+     * Ignores late requests that the model does not predict, since they had another cause, such as a purge or a freeze.
+     */
     public Optional<Advice> betaAdvice(long nowMillis) {
         double beta = route.lifetimes().beta();
-        List<Late> recent = late.stream()
+        List<LateRequest> recent = late.stream()
                 .filter(sample -> nowMillis - sample.atMillis < LATE_MEMORY_MILLIS)
-                .filter(sample -> sample.odds.chanceLate(beta) > TOLERATED)
-                .sorted(Comparator.comparingDouble(sample -> sample.odds.perSecond()))
+                .filter(sample -> sample.model.probabilityLate(beta) > TOLERATED_LATE_SHARE)
+                .sorted(Comparator.comparingDouble(sample -> sample.model.perSecond()))
                 .toList();
         if (route.isStrict() || recent.size() < MIN_LATE_SAMPLES) {
             return Optional.empty();
         }
-        Late median = recent.get(recent.size() / 2);
-        EarlyRefreshModel odds = median.odds;
-        Terms terms = median.terms;
-        long waited =
-                recent.stream().filter(Late::waited).mapToLong(Late::weight).sum();
-        long stale = recent.stream().mapToLong(Late::weight).sum() - waited;
-        long deltaMillis = Math.round(odds.deltaSeconds() * 1e3);
-        long since = requests - recent.stream().mapToLong(Late::number).min().orElseThrow() + 1;
-        // Every route has a tail of rarely wanted keys that expire unseen.
-        if (beta > 0 && (double) (waited + stale) / (double) since < TOLERATED) {
+        LateRequest median = recent.get(recent.size() / 2);
+        EarlyRefreshModel model = median.model;
+        Lifetimes lifetimes = median.lifetimes;
+        long waited = recent.stream()
+                .filter(LateRequest::waited)
+                .mapToLong(LateRequest::weight)
+                .sum();
+        long stale = recent.stream().mapToLong(LateRequest::weight).sum() - waited;
+        long deltaMillis = Math.round(model.deltaSeconds() * 1e3);
+        long requestsInPeriod =
+                requests - recent.stream().mapToLong(LateRequest::number).min().orElseThrow() + 1;
+        // Every route has some rarely requested keys that expire between requests. A few of those are no problem.
+        if (beta > 0 && (double) (waited + stale) / (double) requestsInPeriod < TOLERATED_LATE_SHARE) {
             return Optional.empty();
         }
-        String seen = ("Of about %d recent requests, %d waited for an expired entry to be fetched again and %d got a"
-                        + " stale response. A typical key among them has %s requests/s and a %d ms fetch.")
-                .formatted(since, waited, stale, Display.number(odds.perSecond()), deltaMillis);
-        if (odds.isOriginTooSlow()) {
-            long seconds = (long) Math.ceil(4 * odds.deltaSeconds());
-            return lengthen(
+        String evidence =
+                ("Of about %d recent requests, %d waited for an expired entry to be fetched again and %d got a"
+                                + " stale response. A typical key among them has %s requests/s and a %d ms fetch.")
+                        .formatted(requestsInPeriod, waited, stale, Display.number(model.perSecond()), deltaMillis);
+        if (model.isOriginTooSlow()) {
+            long seconds = (long) Math.ceil(4 * model.deltaSeconds());
+            return longerLifetime(
                     Advice.Kind.BETA,
                     "lifetime",
-                    seen + " A fetch takes at least half of the lifetime, so no beta can start a refresh in time.",
-                    terms,
+                    evidence + " A fetch takes at least half of the lifetime, so no beta can start a refresh in time.",
+                    lifetimes,
                     seconds * 1000);
         }
-        for (int better = 1; better <= MAX_BETA; better *= 2) {
-            if (odds.chanceLate(better) <= TOLERATED) {
+        for (int candidate = 1; candidate <= MAX_BETA; candidate *= 2) {
+            if (model.probabilityLate(candidate) <= TOLERATED_LATE_SHARE) {
                 return advice(
                         "beta",
-                        seen
+                        evidence
                                 + (" With a beta of %d instead of %s, refreshes would start about %s s before"
                                                 + " expiry, and 99%% would finish in time.")
                                         .formatted(
-                                                better, Display.number(beta), Display.number(odds.leadSeconds(better))),
-                        "beta: " + better);
+                                                candidate,
+                                                Display.number(beta),
+                                                Display.number(model.leadSeconds(candidate))),
+                        "beta: " + candidate);
             }
         }
-        long window = Math.max(60_000, 10 * Math.max(terms.lifetimeMillis, terms.windowMillis));
-        return waited <= stale || window > LONG_ENOUGH_MILLIS || !terms.leeway.allowsStale()
+        long window = Math.max(60_000, 10 * Math.max(lifetimes.lifetimeMillis, lifetimes.windowMillis));
+        return waited <= stale || window > MAX_ADVISED_MILLIS || !lifetimes.originLimits.allowsStale()
                 ? Optional.empty()
                 : advice(
                         "stale_while_revalidate",
-                        seen + " These keys are requested too rarely for any beta to help. With a longer"
+                        evidence + " These keys are requested too rarely for any beta to help. With a longer"
                                 + " stale_while_revalidate, clients would not have to wait.",
                         "stale_while_revalidate: " + Display.duration(window));
     }
@@ -131,38 +159,40 @@ public final class RefreshAnalysis {
         long same = totals.unchanged;
         long compared = same + totals.changed;
         double changed = 1 - (double) same / compared;
-        // Else the refreshes were of other answers, such as 404s or those that are always revalidated.
+        // A much shorter mean shows that the refreshes were of other responses than the long-lived ones, such as 404s
+        // or responses that are always revalidated.
         boolean ofOneLifetime = totals.meanLifetimeMillis > 0.8 * longest.lifetimeMillis;
         if (compared < MIN_COMPARED || changed > MAX_CHANGED_SHARE || !ofOneLifetime || route.isStrict()) {
             return Optional.empty();
         }
-        // So that about half of the refreshes, at the least, would still find no change.
-        int times = changed <= 0.05 ? 10 : changed <= 0.1 ? 5 : 2;
-        long calls = compared - compared / times;
-        long longer = times * longest.lifetimeMillis;
+        // Choose the factor so that at least about half of the refreshes would still find no change.
+        int factor = changed <= 0.05 ? 10 : changed <= 0.1 ? 5 : 2;
+        long savedFetches = compared - compared / factor;
+        long longer = factor * longest.lifetimeMillis;
         String message = ("%s of %d refreshes changed nothing. A lifetime of %s instead of %s would have saved about %d"
-                        + " of them and %s s of origin time. In return, a change could take that long to"
-                        + " reach clients.")
+                        + " of them and %s s of origin time. In return, a change could take as long as the new"
+                        + " lifetime to reach clients.")
                 .formatted(
                         Display.percent(same, compared),
                         compared,
                         Display.duration(longer),
                         Display.duration(longest.lifetimeMillis),
-                        calls,
-                        Display.number(calls * totals.meanFetchMillis / 1e3));
-        return lengthen(Advice.Kind.TTL, "", message, longest, longer);
+                        savedFetches,
+                        Display.number(savedFetches * totals.meanFetchMillis / 1e3));
+        return longerLifetime(Advice.Kind.TTL, "", message, longest, longer);
     }
 
     private Optional<Advice> advice(String subject, String message, String fix) {
         return Optional.of(new Advice(route.name(), Advice.Kind.BETA, subject, message, fix));
     }
 
-    private Optional<Advice> lengthen(Advice.Kind kind, String subject, String message, Terms terms, long millis) {
-        if (millis <= terms.lifetimeMillis || millis > LONG_ENOUGH_MILLIS) {
+    private Optional<Advice> longerLifetime(
+            Advice.Kind kind, String subject, String message, Lifetimes lifetimes, long millis) {
+        if (millis <= lifetimes.lifetimeMillis || millis > MAX_ADVISED_MILLIS) {
             return Optional.empty();
         }
         return Optional.of(
-                terms.leeway.lifetimeMillis() >= millis
+                lifetimes.originLimits.lifetimeMillis() >= millis
                         ? new Advice(route.name(), kind, subject, message, "ttl: " + Display.duration(millis))
                         : new Advice(
                                 route.name(),
@@ -172,17 +202,18 @@ public final class RefreshAnalysis {
                                 ""));
     }
 
-    private Terms termsOf(Envelope envelope) {
-        Freshness copy = envelope.freshness();
-        return new Terms(
-                wholeLifetimeMillis(copy),
-                copy.staleWhileRevalidateMillis(),
+    private Lifetimes lifetimesOf(Envelope envelope) {
+        Freshness freshness = envelope.freshness();
+        return new Lifetimes(
+                wholeLifetimeMillis(freshness),
+                freshness.staleWhileRevalidateMillis(),
                 OriginLimits.of(route, envelope.head().decoded()));
     }
 
-    /** With the Age that it came with. */
-    private long wholeLifetimeMillis(Freshness copy) {
+    /** The entry's lifetime, including the Age that the response already had when it arrived. */
+    private long wholeLifetimeMillis(Freshness freshness) {
         Duration ttl = route.lifetimes().ttl();
-        return Math.min(copy.freshUntilMillis() - copy.bornMillis(), ttl == null ? Long.MAX_VALUE : ttl.toMillis());
+        return Math.min(
+                freshness.freshUntilMillis() - freshness.bornMillis(), ttl == null ? Long.MAX_VALUE : ttl.toMillis());
     }
 }

@@ -3,7 +3,7 @@ package dev.herdless.insight.advice;
 import java.util.ArrayDeque;
 import java.util.stream.Stream;
 
-/** The latest items, oldest first. Not thread-safe. */
+/** Keeps a fixed number of the latest items, oldest first. Not thread-safe. */
 public final class SlidingWindow<T> {
     private final ArrayDeque<T> items = new ArrayDeque<>(0);
     private final int capacity;

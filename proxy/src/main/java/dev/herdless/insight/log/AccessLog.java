@@ -26,11 +26,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One JSON line for each request. Event loops only queue the values; a thread of its own formats and writes them, so
- * a slow disk or a stuck pipe costs lines and never a client's time.
+ * Writes one JSON line per request. Event loops only queue the values, and a separate thread formats and writes them.
+ * If a slow disk or a blocked pipe fills the queue, lines are dropped and counted, so clients are never delayed.
  */
 public final class AccessLog implements AutoCloseable {
-    static final int MAX_WAITING_LINES = 32_768;
+    static final int MAX_QUEUED_LINES = 32_768;
     private static final int MAX_TARGET_LENGTH = 2048;
     private static final int MAX_FIELD_LENGTH = 255;
     private static final int BATCH_LENGTH = 64 * 1024;
@@ -39,7 +39,7 @@ public final class AccessLog implements AutoCloseable {
     private static final DateTimeFormatter TIME_FORMAT =
             DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS'Z'").withZone(ZoneOffset.UTC);
 
-    /** Holds no request and no body, so that a full queue is small. */
+    /** Holds no reference to the request or the body, so that a full queue uses little memory. */
     private record Line(
             long endNanos,
             String peer,
@@ -55,14 +55,14 @@ public final class AccessLog implements AutoCloseable {
             long elapsedNanos) {}
 
     private final Clock clock;
-    private final DroppingQueue<Line> waiting =
-            new DroppingQueue<>(MAX_WAITING_LINES, line -> 1 + line.target.length() / 256);
+    private final DroppingQueue<Line> queue =
+            new DroppingQueue<>(MAX_QUEUED_LINES, line -> 1 + line.target.length() / 256);
     private final LongAdder unwritten = new LongAdder();
     private final ScheduledExecutorService writer =
             Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("herdless-access-log", true));
     private volatile LogSink sink;
 
-    // The writer's alone.
+    // Used only by the writer thread.
     private final StringBuilder batch = new StringBuilder();
     private long timeMillis = -1;
     private String time = "";
@@ -71,7 +71,7 @@ public final class AccessLog implements AutoCloseable {
     public AccessLog(LogSink sink, Clock clock) {
         this.sink = sink;
         this.clock = clock;
-        writer.scheduleWithFixedDelay(this::writeWaiting, PAUSE_MILLIS, PAUSE_MILLIS, TimeUnit.MILLISECONDS);
+        writer.scheduleWithFixedDelay(this::writeQueued, PAUSE_MILLIS, PAUSE_MILLIS, TimeUnit.MILLISECONDS);
     }
 
     public void switchTo(LogSink other) {
@@ -81,13 +81,13 @@ public final class AccessLog implements AutoCloseable {
     public void add(Outcome outcome) {
         Request request = outcome.request();
         String forwardedFor = request.fields().get(Header.X_FORWARDED_FOR);
-        waiting.offer(new Line(
+        queue.offer(new Line(
                 outcome.endNanos(),
                 request.peer(),
-                forwardedFor == null ? null : Display.cut(forwardedFor, MAX_FIELD_LENGTH),
-                Display.cut(request.method().name(), MAX_FIELD_LENGTH),
-                Display.cut(request.host(), MAX_FIELD_LENGTH),
-                Display.cut(request.target(), MAX_TARGET_LENGTH),
+                forwardedFor == null ? null : Display.truncate(forwardedFor, MAX_FIELD_LENGTH),
+                Display.truncate(request.method().name(), MAX_FIELD_LENGTH),
+                Display.truncate(request.host(), MAX_FIELD_LENGTH),
+                Display.truncate(request.target(), MAX_TARGET_LENGTH),
                 outcome.route().name(),
                 outcome.status(),
                 RequestResult.of(outcome),
@@ -97,13 +97,13 @@ public final class AccessLog implements AutoCloseable {
     }
 
     public long droppedLines() {
-        return waiting.dropped() + unwritten.sum();
+        return queue.dropped() + unwritten.sum();
     }
 
-    /** Writes what waits, unless that takes more than two seconds. */
+    /** Writes the queued lines, waiting at most two seconds for that. */
     @Override
     public void close() {
-        writer.execute(this::writeWaiting);
+        writer.execute(this::writeQueued);
         writer.shutdown();
         try {
             writer.awaitTermination(2, TimeUnit.SECONDS);
@@ -112,12 +112,12 @@ public final class AccessLog implements AutoCloseable {
         }
     }
 
-    private void writeWaiting() {
-        for (Line line = waiting.poll(); line != null; ) {
+    private void writeQueued() {
+        for (Line line = queue.poll(); line != null; ) {
             long wallOffsetMillis = clock.wallMillis() - clock.millis();
             int lines = 0;
             batch.setLength(0);
-            for (; line != null && batch.length() < BATCH_LENGTH; line = waiting.poll(), lines++) {
+            for (; line != null && batch.length() < BATCH_LENGTH; line = queue.poll(), lines++) {
                 format(line, wallOffsetMillis + Clock.toMillis(line.endNanos));
             }
             try {
@@ -133,7 +133,7 @@ public final class AccessLog implements AutoCloseable {
         }
     }
 
-    /** This runs once for every hit, so it does without a JSON generator. */
+    /** Formats by hand instead of with a JSON generator, because this runs for every request. */
     private void format(Line line, long wallMillis) {
         if (wallMillis != timeMillis) {
             timeMillis = wallMillis;

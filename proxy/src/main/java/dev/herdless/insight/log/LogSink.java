@@ -4,7 +4,7 @@ import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 
-/** Where the access log's lines go, many whole lines at a time. */
+/** The destination of the access log. Each write is a batch of complete lines. */
 public interface LogSink {
     LogSink OFF = lines -> {};
 
@@ -12,7 +12,7 @@ public interface LogSink {
 
     /**
      * @param setting {@code off}, {@code stdout} or the path of a file
-     * @throws IllegalArgumentException if the file cannot be appended to now
+     * @throws IllegalArgumentException if the file cannot be opened for appending
      */
     static LogSink named(String setting) {
         return switch (setting) {
@@ -22,7 +22,7 @@ public interface LogSink {
         };
     }
 
-    /** The file is opened anew for each write, so it can be moved away or truncated at any time. */
+    /** Reopens the file for each write, so that log rotation can move or truncate it at any time. */
     private static LogSink file(String path) {
         LogSink sink = lines -> {
             try (OutputStream out = new FileOutputStream(path, true)) {

@@ -2,7 +2,11 @@ package dev.herdless.insight.metrics;
 
 import java.util.Arrays;
 
-/** @param counts of each bucket by itself; the last is of all that took longer than a minute */
+/**
+ * A snapshot of a latency histogram with fixed buckets.
+ *
+ * @param counts the count of each bucket, not cumulative. The last bucket is for everything above one minute
+ */
 @SuppressWarnings("ArrayRecordComponent") // Never compared, and never changed.
 public record LatencyHistogram(long[] counts, long sumNanos) {
     private static final long[] BOUNDS_NANOS = Arrays.stream(new double[] {
@@ -13,7 +17,7 @@ public record LatencyHistogram(long[] counts, long sumNanos) {
 
     static final int BUCKETS = BOUNDS_NANOS.length + 1;
 
-    /** Searches from the shortest, where hits are. */
+    /** Searches from the lowest bucket, because most requests are fast hits. */
     static int bucket(long nanos) {
         int bucket = 0;
         while (bucket < BOUNDS_NANOS.length && nanos > BOUNDS_NANOS[bucket]) {
@@ -32,12 +36,12 @@ public record LatencyHistogram(long[] counts, long sumNanos) {
         return Arrays.stream(counts).sum();
     }
 
-    /** 0 if there are none. */
+    /** Returns 0 if the histogram is empty. */
     public double meanMillis() {
         return sumNanos / 1e6 / Math.max(1, count());
     }
 
-    /** Interpolated within its bucket, as Prometheus does. 0 if there are none. */
+    /** Interpolates within the bucket, as Prometheus does. Returns 0 if the histogram is empty. */
     public double quantileMillis(double quantile) {
         double rank = quantile * count();
         long below = 0;

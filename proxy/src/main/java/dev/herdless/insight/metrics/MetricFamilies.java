@@ -14,7 +14,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** The series of one scrape, gathered by name. Each name gets the prefix {@code herdless_}. */
+/** Collects the series of one scrape by metric name, and prefixes each name with {@code herdless_}. */
 final class MetricFamilies {
     private static final String PREFIX = "herdless_";
 
@@ -22,7 +22,7 @@ final class MetricFamilies {
     private final Map<String, GaugeSnapshot.Builder> gauges = new HashMap<>();
     private final Map<String, HistogramSnapshot.Builder> histograms = new HashMap<>();
 
-    /** @param name without {@code _total} */
+    /** @param name the name without the {@code _total} suffix, which the Prometheus library adds */
     void counter(String name, String help, Labels labels, Number value) {
         counters.computeIfAbsent(
                         name,
@@ -33,7 +33,7 @@ final class MetricFamilies {
                         .build());
     }
 
-    void counters(String name, String help, String label, NodeEvents.Labelled labelled) {
+    void counters(String name, String help, String label, NodeEvents.LabelledCounter labelled) {
         labelled.counts().forEach((value, count) -> counter(name, help, Labels.of(label, value), count));
     }
 

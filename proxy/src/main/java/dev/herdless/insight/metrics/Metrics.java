@@ -21,8 +21,10 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The node's state as Prometheus text. Each scrape is made from the routes in force, so a route that a reload removed
- * leaves no series behind. The first scrape loads the client library, which keeps that out of the start.
+ * Writes the node's metrics in the Prometheus text format.
+ *
+ * <p>Each scrape is built from the current routes, not from a long-lived registry, so a route that a reload removed
+ * leaves no series behind. The Prometheus library is not loaded until the first scrape, which keeps startup fast.
  */
 public final class Metrics {
     public static final String CONTENT_TYPE = PrometheusTextFormatWriter.CONTENT_TYPE;
@@ -65,54 +67,54 @@ public final class Metrics {
         return text.toByteArray();
     }
 
-    private void addRoute(String name, RouteCounts tally) {
+    private void addRoute(String name, RouteCounts counts) {
         Labels route = Labels.of("route", name);
         for (RequestResult result : RequestResult.values()) {
             families.counter(
                     "requests",
                     "Client requests, by cache result.",
                     route.add("result", result.label()),
-                    tally.requests(result));
+                    counts.requests(result));
         }
         for (Reason reason : Reason.values()) {
-            if (tally.notCached(reason) > 0) {
+            if (counts.notCached(reason) > 0) {
                 families.counter(
                         "not_cached",
                         "Requests that were not cached, by the reason in Cache-Status.",
                         route.add("reason", reason.token()),
-                        tally.notCached(reason));
+                        counts.notCached(reason));
             }
         }
         for (Trigger trigger : Trigger.values()) {
             families.counter(
                     "origin_requests",
                     "Requests to the origin, by what triggered them.",
-                    route.add("trigger", Display.word(trigger)),
-                    tally.originCalls(trigger));
+                    route.add("trigger", Display.token(trigger)),
+                    counts.originCalls(trigger));
         }
         families.counter(
                 "origin_errors",
                 "Requests to the origin that ended in a 5xx, a 429 or no complete response.",
                 route,
-                tally.originErrors());
-        families.counter("response_bytes", "Bytes of response bodies sent to clients.", route, tally.bodyBytes());
+                counts.originErrors());
+        families.counter("response_bytes", "Bytes of response bodies sent to clients.", route, counts.bodyBytes());
         for (boolean changed : List.of(false, true)) {
             families.counter(
                     "refreshes",
                     "Fetches that replaced an entry, by whether the response had changed.",
                     route.add("changed", Boolean.toString(changed)),
-                    tally.refreshes(changed));
+                    counts.refreshes(changed));
         }
         families.histogram(
                 "request_duration_seconds",
                 "Time from receiving a request's headers to sending its response.",
                 route,
-                tally.requestLatencies());
+                counts.requestLatencies());
         families.histogram(
                 "origin_duration_seconds",
                 "Duration of requests to the origin, including the response body.",
                 route,
-                tally.originLatencies());
+                counts.originLatencies());
     }
 
     private void addCache(Cache.Stats cache) {
@@ -124,7 +126,7 @@ public final class Metrics {
         families.counter("evictions", "Entries evicted to free memory.", Labels.EMPTY, cache.evictions());
     }
 
-    /** An origin that the configuration gives by its URL is labelled by host and port. */
+    /** An origin that is configured by URL, and so has no name, is labelled with its host and port. */
     private void addOrigin(OriginStatus status) {
         String name = status.name().replaceFirst("^http://([^:]+)$", "$1:80");
         Labels origin = Labels.of("origin", name.replace("http://", "").replace("://", ":"));
@@ -199,7 +201,7 @@ public final class Metrics {
             families.gauge(
                     "advice",
                     "1 for each piece of advice in /stats.",
-                    Labels.of("route", advice.route(), "kind", advice.kind().word()),
+                    Labels.of("route", advice.route(), "kind", advice.kind().token()),
                     1);
         }
         families.counter(

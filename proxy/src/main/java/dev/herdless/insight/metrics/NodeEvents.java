@@ -9,11 +9,11 @@ import java.util.Map;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Collectors;
 
-/** Counts what happens to the node as a whole. Any thread may use it. */
+/** Counts purges and reloads, which belong to the node and not to a route. Thread-safe. */
 public final class NodeEvents {
-    /** One counter for each value of a label, so that all are there from the start. */
-    record Labelled(Map<String, LongAdder> counts) {
-        Labelled(List<String> values) {
+    /** One counter per label value, created up front so that every series is exported from the first scrape. */
+    record LabelledCounter(Map<String, LongAdder> counts) {
+        LabelledCounter(List<String> values) {
             this(values.stream().collect(Collectors.toMap(value -> value, value -> new LongAdder())));
         }
 
@@ -22,9 +22,9 @@ public final class NodeEvents {
         }
     }
 
-    final Labelled purges = new Labelled(List.of("url", "prefix", "tag", "all"));
-    final Labelled receipts = new Labelled(List.of("complete", "incomplete"));
-    final Labelled reloads = new Labelled(List.of("applied", "refused"));
+    final LabelledCounter purges = new LabelledCounter(List.of("url", "prefix", "tag", "all"));
+    final LabelledCounter receipts = new LabelledCounter(List.of("complete", "incomplete"));
+    final LabelledCounter reloads = new LabelledCounter(List.of("applied", "refused"));
     private volatile boolean lastReloadApplied = true;
 
     public void reloaded(boolean applied) {
@@ -32,12 +32,12 @@ public final class NodeEvents {
         lastReloadApplied = applied;
     }
 
-    /** Of a purge that was ordered on this node. */
+    /** Counts the receipt of a purge that was requested on this node. */
     public void confirmed(Receipt receipt) {
         receipts.count(receipt.isComplete() ? "complete" : "incomplete");
     }
 
-    /** Under the broadest thing that it names. */
+    /** Counts the purge once, under its broadest kind: all, then prefix, then tag, then URL. */
     public void purged(Purge purge) {
         if (purge.all() || !purge.prefixes().isEmpty()) {
             purges.count(purge.all() ? "all" : "prefix");

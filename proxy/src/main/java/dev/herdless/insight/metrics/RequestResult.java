@@ -6,7 +6,7 @@ import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Reason;
 import java.util.Locale;
 
-/** How a request was answered, in one word. */
+/** How a request was served: the {@code result} of the metrics and the access log. */
 public enum RequestResult {
     HIT,
     STALE,
@@ -37,7 +37,7 @@ public enum RequestResult {
         return status.way() == CacheStatus.Way.BYPASS ? BYPASS : MISS;
     }
 
-    /** Whether the request made no call to the origin that succeeded. */
+    /** Whether the request was served without a successful origin request of its own. */
     boolean isFromCache() {
         return this == HIT || this == STALE || this == COLLAPSED;
     }

@@ -12,8 +12,11 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.function.IntToLongFunction;
 
 /**
- * All that is counted of a route, at one moment. The counts lie in one row, so that adding routes up and taking the
- * change over a second are each one loop. Immutable.
+ * An immutable snapshot of a route's counters.
+ *
+ * <p>All counts are in one array, so that adding two routes or subtracting an earlier snapshot is a single loop. The
+ * array holds, in order: the sums, the requests by result, the two latency histograms, the origin requests by trigger,
+ * and the uncached requests by reason. The constants below are the offsets of those sections.
  */
 public final class RouteCounts {
     private enum Sum {
@@ -21,7 +24,7 @@ public final class RouteCounts {
         ORIGIN_NANOS,
         ORIGIN_ERRORS,
         BODY_BYTES,
-        SPARED_MILLIS,
+        SAVED_MILLIS,
         BACKGROUND_NANOS,
         REFRESHED_SAME,
         REFRESHED_DIFFERENT,
@@ -86,20 +89,20 @@ public final class RouteCounts {
         return sum(Sum.ORIGIN_ERRORS);
     }
 
-    /** Less the calls that no client asked for. */
+    /** The requests served from the cache, minus the refreshes and warming requests that the cache itself sent. */
     public long originCallsSaved() {
         return Math.max(0, fromCache() - (originCalls() - originCalls(Trigger.MISS) - originCalls(Trigger.BYPASS)));
     }
 
     public double originSecondsSaved() {
-        return Math.max(0, sum(Sum.SPARED_MILLIS) / 1e3 - sum(Sum.BACKGROUND_NANOS) / 1e9);
+        return Math.max(0, sum(Sum.SAVED_MILLIS) / 1e3 - sum(Sum.BACKGROUND_NANOS) / 1e9);
     }
 
     public long refreshes(boolean changed) {
         return sum(changed ? Sum.REFRESHED_DIFFERENT : Sum.REFRESHED_SAME);
     }
 
-    /** Of the copies that were refreshed. */
+    /** The mean lifetime of the entries that were refreshed. */
     public long meanLifetimeMillis() {
         return sum(Sum.REFRESHED_LIFETIME_MILLIS) / Math.max(1, refreshes(true) + refreshes(false));
     }
@@ -117,7 +120,7 @@ public final class RouteCounts {
         return counts[sum.ordinal()];
     }
 
-    /** The running counts, which any thread adds to with no lock and no allocation. */
+    /** The live counters. Any thread may add to them, without locking or allocating. */
     public static final class Counters {
         private final LongAdder[] counts = new LongAdder[SIZE];
 
@@ -134,7 +137,7 @@ public final class RouteCounts {
             add(Sum.BODY_BYTES, outcome.bodyBytes());
             Envelope envelope = outcome.envelope();
             if (envelope != null && result.isFromCache()) {
-                add(Sum.SPARED_MILLIS, envelope.freshness().deltaMillis());
+                add(Sum.SAVED_MILLIS, envelope.freshness().deltaMillis());
             }
             Reason reason = outcome.cacheStatus().reason();
             if (reason != null) {
@@ -156,7 +159,7 @@ public final class RouteCounts {
                 add(fetched.change() == Change.SAME ? Sum.REFRESHED_SAME : Sum.REFRESHED_DIFFERENT, 1);
                 add(
                         Sum.REFRESHED_LIFETIME_MILLIS,
-                        Math.min(fetched.heldLifetimeMillis(), RefreshAnalysis.LONG_ENOUGH_MILLIS));
+                        Math.min(fetched.heldLifetimeMillis(), RefreshAnalysis.MAX_ADVISED_MILLIS));
             }
         }
 

@@ -13,65 +13,73 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which bodies one key gave to whom, to tell an answer that depends on its caller from one that changes with time.
+ * Decides whether one key's response depends on the caller, or only changes over time. A caller is a client as the
+ * origin can identify it: see {@link #identify}.
  *
- * <p>With time, everyone moves from the old body to the new. So it speaks for the caller when one keeps getting its
- * body, both before and after another got a different one; and for time when one moves to a body that another has.
- * Only a request that began after another ended is known to be later. Not thread-safe.
+ * <p>Two callers getting different bodies proves nothing, because the resource may have changed between their requests.
+ * The order of the bodies tells more. If the body changes over time, every caller moves from the old body to the new
+ * one. If it depends on the caller, a caller gets the same body both before and after another caller got a different
+ * one. This class counts both patterns, and reports a dependence on the caller only when the second clearly outnumbers
+ * the first.
+ *
+ * <p>Requests overlap, and the origin may have read its data at any moment during each. So a request counts as later
+ * than another only if it started after the other finished.
+ *
+ * <p>Not thread-safe.
  */
 final class CallerComparison {
     enum Finding {
         NOT_COMPARED,
         SHARED,
-        /** Callers got different bodies once or twice, as any change would bring about. */
+        /** Callers got different bodies only a few times, which any change to the resource would also cause. */
         DIFFERED,
-        /** Callers keep getting different bodies, and too few came back to show why. */
+        /** Callers keep getting different bodies, but too few of them made a second request to show why. */
         UNCLEAR,
         PER_CALLER
     }
 
-    private static final int REMEMBERED = 8;
+    private static final int MAX_CALLERS = 8;
     private static final long IDLE_NANOS = TimeUnit.MINUTES.toNanos(5);
-    private static final int MIN_PROOFS = 2;
+    private static final int MIN_KEPT_OWN_BODY = 2;
     private static final int MIN_DISAGREEMENTS = 3;
 
-    /** Standard or incidental headers that stay the same for one caller. */
-    private static final Pattern TRAITS =
+    /** Headers that are not credentials, but that stay the same for one caller and can differ between callers. */
+    private static final Pattern IDENTIFYING_HEADERS =
             Pattern.compile("accept|accept-language|user-agent|origin|.*-(client-?|real-|connecting-)ip(v6)?|.*-for");
 
-    /** One caller's latest answers, which all had this body. */
+    /** One caller's latest consecutive responses, which all had the same body. */
     private record Run(long caller, long body, long firstEndNanos, long lastStartNanos, long lastEndNanos) {}
 
-    /** The most recently seen last. */
+    /** One run per caller, with the most recently seen caller last. */
     private final List<Run> runs = new ArrayList<>(2);
 
-    /** A caller got its body again, after another got a different one. */
-    private long proofs;
-    /** A new caller got a body that had seemed to be over. */
-    private long returns;
-    /** A caller moved to a body that another had. */
-    private long followings;
+    /** How often a caller got the same body again after another caller got a different one. */
+    private long keptOwnBody;
+    /** How often a new caller got a body that another body had seemed to replace. */
+    private long oldBodyReturned;
+    /** How often a caller's body changed to one that another caller already had. */
+    private long movedToOthersBody;
 
     private long agreements;
     private long disagreements;
 
-    /** Equal for requests that an origin has no way to tell apart by who sent them. */
+    /** A hash that is equal for two requests if the origin cannot tell their senders apart. */
     static long identify(Route route, Request request) {
-        StringBuilder traits = new StringBuilder(request.peer());
+        StringBuilder identity = new StringBuilder(request.peer());
         Fields fields = request.fields();
         for (int i = 0; i < fields.size(); i++) {
             FieldName name = fields.name(i);
             if (name.kind() == FieldKind.CREDENTIAL
                     || name.kind() == FieldKind.FORWARDING
                     || route.sharing().credentialHeaders().contains(name.lowerCase())
-                    || TRAITS.matcher(name.lowerCase()).matches()) {
-                traits.append('\n').append(name.lowerCase()).append(':').append(fields.value(i));
+                    || IDENTIFYING_HEADERS.matcher(name.lowerCase()).matches()) {
+                identity.append('\n').append(name.lowerCase()).append(':').append(fields.value(i));
             }
         }
-        return Digest.of(traits.toString()).high();
+        return Digest.of(identity.toString()).high();
     }
 
-    /** @param wouldHit whether a cache would have answered with an earlier body */
+    /** @param wouldHit whether a cache would have served an earlier body */
     void add(long caller, long body, long startNanos, long endNanos, boolean wouldHit) {
         Run latest = runs.isEmpty() ? null : runs.get(runs.size() - 1);
         if (latest != null && latest.caller != caller) {
@@ -87,33 +95,36 @@ final class CallerComparison {
             boolean returned = runs.stream()
                     .filter(run -> run.body == body)
                     .anyMatch(run -> runs.stream().anyMatch(other -> interleaves(run, startNanos, other)));
-            returns += returned ? 1 : 0;
+            oldBodyReturned += returned ? 1 : 0;
             makeRoom(endNanos);
         } else if (own.body != body) {
-            followings += runs.stream().anyMatch(other -> other.body == body) ? 1 : 0;
+            movedToOthersBody += runs.stream().anyMatch(other -> other.body == body) ? 1 : 0;
         } else if (runs.subList(at, runs.size()).stream().anyMatch(other -> interleaves(own, startNanos, other))) {
-            proofs++;
+            keptOwnBody++;
         }
         runs.add(new Run(caller, body, firstEndNanos(own, body, endNanos), startNanos, endNanos));
     }
 
     Finding finding() {
-        if (proofs >= MIN_PROOFS && proofs > 3 * followings) {
+        if (keptOwnBody >= MIN_KEPT_OWN_BODY && keptOwnBody > 3 * movedToOthersBody) {
             return Finding.PER_CALLER;
         }
-        if (returns >= MIN_DISAGREEMENTS && returns > 3 * followings) {
+        if (oldBodyReturned >= MIN_DISAGREEMENTS && oldBodyReturned > 3 * movedToOthersBody) {
             return Finding.UNCLEAR;
         }
-        if (disagreements >= MIN_DISAGREEMENTS && disagreements > 3 * (agreements + followings)) {
+        if (disagreements >= MIN_DISAGREEMENTS && disagreements > 3 * (agreements + movedToOthersBody)) {
             return Finding.UNCLEAR;
         }
-        if (agreements > 0 || followings > 0) {
+        if (agreements > 0 || movedToOthersBody > 0) {
             return Finding.SHARED;
         }
         return disagreements > 0 ? Finding.DIFFERED : Finding.NOT_COMPARED;
     }
 
-    /** Whether neither body can have been over before the other began. */
+    /**
+     * Whether the other caller certainly got its different body between this caller's first response and a request that
+     * started at {@code startNanos}. A single change over time cannot explain that order.
+     */
     private static boolean interleaves(Run own, long startNanos, Run other) {
         return other.body != own.body && own.firstEndNanos <= other.lastStartNanos && other.firstEndNanos <= startNanos;
     }
@@ -130,10 +141,13 @@ final class CallerComparison {
         return at;
     }
 
-    /** Among many callers, some must be remembered until they come back. So the newest goes, unless the oldest is idle. */
+    /**
+     * Evicts the newest caller, unless the oldest is idle. Evicting the oldest would, on a busy key, forget every
+     * caller before its second request.
+     */
     private void makeRoom(long nowNanos) {
-        if (runs.size() == REMEMBERED) {
-            runs.remove(nowNanos - runs.get(0).lastEndNanos > IDLE_NANOS ? 0 : REMEMBERED - 1);
+        if (runs.size() == MAX_CALLERS) {
+            runs.remove(nowNanos - runs.get(0).lastEndNanos > IDLE_NANOS ? 0 : MAX_CALLERS - 1);
         }
     }
 }

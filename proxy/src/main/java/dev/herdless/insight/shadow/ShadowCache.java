@@ -26,46 +26,57 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Shadow mode's cache: the real rules for keys and storing, with a checksum in the place of each body. A request that
- * finds no fresh copy counts as a miss, since early refresh and stale windows spare clients and not the origin.
- * Not thread-safe.
+ * The simulated cache of shadow mode. It applies the real rules for keys and storage, but keeps only a checksum of each
+ * body.
+ *
+ * <p>In shadow mode every request goes to the origin, so the true response is known even for a simulated hit. Comparing
+ * it with the stored checksum shows whether the hit would have been out of date. Comparing it between clients, in
+ * {@link CallerComparison}, shows whether sharing it would have been wrong.
+ *
+ * <p>A request that finds no fresh entry counts as a miss. Early refresh and stale windows are not simulated, because
+ * they save clients from waiting but do not save the origin any request.
+ *
+ * <p>Not thread-safe.
  */
 public final class ShadowCache {
     private static final int KEYS = 20_000;
     private static final int MAX_CODINGS = 4;
 
     /** What the cache would have done with a request. */
-    public sealed interface Fate {
-        record Hit() implements Fate {}
+    public sealed interface Result {
+        record Hit() implements Result {}
 
-        record Stored(Key key, Freshness freshness) implements Fate {}
+        record Stored(Key key, Freshness freshness) implements Result {}
 
         /** @param key null if the request would have bypassed the cache */
-        record NotCached(@Nullable Key key, Reason reason) implements Fate {}
+        record NotCached(@Nullable Key key, Reason reason) implements Result {}
     }
 
-    /** @param writes counts those that voided it */
+    /**
+     * @param writes the number of writes that have invalidated the resource. An entry stored at a lower count is
+     *     invalid
+     */
     private record Resource(Vary vary, long writes) {
         static final Resource NEW = new Resource(Vary.NONE, 0);
     }
 
-    /** Bodies can be compared only within one coding. */
+    /** A fingerprint of a response. Two can be compared only if they have the same content coding. */
     private record Content(String coding, long hash) {
-        /** Null if the answer does not show the body that a fill would have got, or is an error. */
-        static @Nullable Content of(Shadowed answer) {
-            ResponseHead head = answer.head();
-            if (answer.request().isHead() || isPartial(head) || head.isOriginError()) {
+        /** Returns null if the response is an error, or lacks the full body that the cache would have fetched. */
+        static @Nullable Content of(Shadowed response) {
+            ResponseHead head = response.head();
+            if (response.request().isHead() || isPartial(head) || head.isOriginError()) {
                 return null;
             }
             return new Content(
-                    Display.cut(Objects.toString(head.fields().get(Header.CONTENT_ENCODING), ""), 16),
-                    answer.checksum() ^ (answer.bodyBytes() << 32) ^ ((long) head.status() << 54));
+                    Display.truncate(Objects.toString(head.fields().get(Header.CONTENT_ENCODING), ""), 16),
+                    response.checksum() ^ (response.bodyBytes() << 32) ^ ((long) head.status() << 54));
         }
     }
 
-    /** One key's copy, and who got what under it. */
-    private static final class Slot {
-        final ShadowStats score;
+    /** One key's simulated entry, and the record of which clients got which bodies for that key. */
+    private static final class Entry {
+        final ShadowStats stats;
         final Map<String, CallerComparison> callersByCoding = new HashMap<>(2);
 
         @Nullable
@@ -76,65 +87,71 @@ public final class ShadowCache {
 
         long writes;
 
-        Slot(ShadowStats score) {
-            this.score = score;
+        Entry(ShadowStats stats) {
+            this.stats = stats;
         }
     }
 
     private final Cache<Digest, Resource> resources = boundedCache();
-    private final Cache<Digest, Slot> slots = boundedCache();
+    private final Cache<Digest, Entry> entries = boundedCache();
 
-    public Fate run(Shadowed answer, long endNanos, long wallMillis, ShadowStats score) {
-        if (!(answer.admission() instanceof Admission.Cacheable admitted)) {
-            score.addPassed();
-            noteIfWrite(answer);
-            return new Fate.NotCached(null, ((Admission.Bypass) answer.admission()).reason());
+    public Result run(Shadowed response, long endNanos, long wallMillis, ShadowStats stats) {
+        if (!(response.admission() instanceof Admission.Cacheable cacheable)) {
+            stats.addMiss();
+            invalidateIfWrite(response);
+            return new Result.NotCached(null, ((Admission.Bypass) response.admission()).reason());
         }
         long nowMillis = Clock.toMillis(endNanos);
-        Storability verdict = judge(answer, admitted, new Arrival(nowMillis, wallMillis, answer.elapsedMillis()));
-        Resource resource = learn(admitted.key(), verdict);
-        Key key = admitted.key()
-                .varying(resource.vary, admitted.fields(), answer.request().peer());
-        Slot slot = slots.getIfPresent(key.digest());
-        slot = slot != null && slot.score == score ? slot : new Slot(score);
+        Storability storability =
+                storability(response, cacheable, new Arrival(nowMillis, wallMillis, response.elapsedMillis()));
+        Resource resource = updateVary(cacheable.key(), storability);
+        Key key = cacheable
+                .key()
+                .varying(resource.vary, cacheable.fields(), response.request().peer());
+        Entry entry = entries.getIfPresent(key.digest());
+        // An entry with other stats is left over from before a reload changed the route.
+        entry = entry != null && entry.stats == stats ? entry : new Entry(stats);
 
-        Content content = Content.of(answer);
-        boolean hit = slot.freshness != null
-                && slot.writes == resource.writes
-                && (slot.freshness.lifetimeMillis() > 0 || StoragePolicy.reusesNothing(answer.route()))
-                && nowMillis - answer.elapsedMillis() < slot.freshness.freshUntilMillis();
-        if (content != null && (hit || verdict instanceof Storability.Storable)) {
-            compareCallers(slot, key, answer, content, endNanos, hit);
+        Content content = Content.of(response);
+        boolean hit = entry.freshness != null
+                && entry.writes == resource.writes
+                && (entry.freshness.lifetimeMillis() > 0 || StoragePolicy.reusesNothing(response.route()))
+                && nowMillis - response.elapsedMillis() < entry.freshness.freshUntilMillis();
+        if (content != null && (hit || storability instanceof Storability.Storable)) {
+            compareCallers(entry, key, response, content, endNanos, hit);
         }
         if (hit) {
-            Content held = slot.content;
-            boolean comparable = held != null && content != null && held.coding.equals(content.coding);
-            score.addHit(answer.elapsedMillis(), comparable && !Objects.equals(held, content));
-            return new Fate.Hit();
+            Content stored = entry.content;
+            boolean comparable = stored != null && content != null && stored.coding.equals(content.coding);
+            stats.addHit(response.elapsedMillis(), comparable && !Objects.equals(stored, content));
+            return new Result.Hit();
         }
-        score.addPassed();
-        if (!(verdict instanceof Storability.Storable storable)) {
-            return new Fate.NotCached(key, ((Storability.Unstorable) verdict).reason());
+        stats.addMiss();
+        if (!(storability instanceof Storability.Storable storable)) {
+            return new Result.NotCached(key, ((Storability.Unstorable) storability).reason());
         }
-        slot.freshness = storable.freshness();
-        slot.content = content;
-        slot.writes = resource.writes;
-        slots.put(key.digest(), slot);
-        return new Fate.Stored(key, storable.freshness());
+        entry.freshness = storable.freshness();
+        entry.content = content;
+        entry.writes = resource.writes;
+        entries.put(key.digest(), entry);
+        return new Result.Stored(key, storable.freshness());
     }
 
-    /** A fill sends no validator and no range, so it would have got a 200 where this client got a 304 or a 206. */
-    private static Storability judge(Shadowed answer, Admission.Cacheable admitted, Arrival arrival) {
-        ResponseHead head =
-                isPartial(answer.head()) ? new ResponseHead(200, answer.head().fields()) : answer.head();
-        Request sent = answer.request().with(answer.request().target(), admitted.fields());
-        Storability verdict = StoragePolicy.decide(answer.route(), admitted.key(), sent, head, arrival, false);
-        if (verdict instanceof Storability.Storable) {
-            return answer.bodyBytes() > answer.route().maxBodyBytes()
+    /**
+     * The cache fetches without validators or a range, so it would have got a 200 where this client got a 304 or 206.
+     */
+    private static Storability storability(Shadowed response, Admission.Cacheable cacheable, Arrival arrival) {
+        ResponseHead head = isPartial(response.head())
+                ? new ResponseHead(200, response.head().fields())
+                : response.head();
+        Request sent = response.request().with(response.request().target(), cacheable.fields());
+        Storability storability = StoragePolicy.decide(response.route(), cacheable.key(), sent, head, arrival, false);
+        if (storability instanceof Storability.Storable) {
+            return response.bodyBytes() > response.route().maxBodyBytes()
                     ? new Storability.Unstorable(Reason.TOO_LARGE)
-                    : verdict;
+                    : storability;
         }
-        return head.isOriginError() ? new Storability.Unstorable(Reason.ORIGIN_ERROR) : verdict;
+        return head.isOriginError() ? new Storability.Unstorable(Reason.ORIGIN_ERROR) : storability;
     }
 
     public static boolean isPartial(ResponseHead head) {
@@ -145,21 +162,22 @@ public final class ShadowCache {
         return Caffeine.newBuilder().maximumSize(KEYS).executor(Runnable::run).build();
     }
 
-    private Resource learn(Key key, Storability verdict) {
+    private Resource updateVary(Key key, Storability storability) {
         Digest digest = key.resourceDigest();
         Resource known = Objects.requireNonNullElse(resources.getIfPresent(digest), Resource.NEW);
-        if (verdict instanceof Storability.Storable storable && !storable.vary().equals(known.vary)) {
+        if (storability instanceof Storability.Storable storable
+                && !storable.vary().equals(known.vary)) {
             known = new Resource(storable.vary(), known.writes);
             resources.put(digest, known);
         }
         return known;
     }
 
-    private void noteIfWrite(Shadowed answer) {
-        Request request = answer.request();
-        Route route = answer.route();
+    private void invalidateIfWrite(Shadowed response) {
+        Request request = response.request();
+        Route route = response.route();
         if (Invalidation.isWrite(route, request, false)
-                && (route.isStrict() || answer.head().status() < 400)) {
+                && (route.isStrict() || response.head().status() < 400)) {
             for (String resource : Resources.withShorter(request.target())) {
                 Digest digest = Digest.of(resource);
                 Resource known = Objects.requireNonNullElse(resources.getIfPresent(digest), Resource.NEW);
@@ -169,18 +187,23 @@ public final class ShadowCache {
     }
 
     private static void compareCallers(
-            Slot slot, Key key, Shadowed answer, Content content, long endNanos, boolean hit) {
-        if (slot.callersByCoding.size() == MAX_CODINGS && !slot.callersByCoding.containsKey(content.coding)) {
+            Entry entry, Key key, Shadowed response, Content content, long endNanos, boolean hit) {
+        if (entry.callersByCoding.size() == MAX_CODINGS && !entry.callersByCoding.containsKey(content.coding)) {
             return;
         }
         CallerComparison callers =
-                slot.callersByCoding.computeIfAbsent(content.coding, coding -> new CallerComparison());
+                entry.callersByCoding.computeIfAbsent(content.coding, coding -> new CallerComparison());
         CallerComparison.Finding before = callers.finding();
-        long startNanos = endNanos - answer.elapsedMillis() * 1_000_000;
+        long startNanos = endNanos - response.elapsedMillis() * 1_000_000;
         callers.add(
-                CallerComparison.identify(answer.route(), answer.request()), content.hash, startNanos, endNanos, hit);
+                CallerComparison.identify(response.route(), response.request()),
+                content.hash,
+                startNanos,
+                endNanos,
+                hit);
         if (callers.finding() != before) {
-            slot.score.refile(Display.url(answer.route(), key, answer.request()), before, callers.finding());
+            entry.stats.findingChanged(
+                    Display.url(response.route(), key, response.request()), before, callers.finding());
         }
     }
 }

@@ -3,13 +3,15 @@ package dev.herdless.insight.shadow;
 import java.util.List;
 
 /**
- * What {@code mode: cache} would have done since the route got its present settings.
+ * What {@code mode: cache} would have done since the route got its current settings. The component names are JSON field
+ * names.
  *
- * @param outOfDateHits hits whose body was not the one that the origin gave just then
- * @param callers per_caller, unclear, shared, or unknown while no key has had two callers
- * @param perCallerKeys keys that gave different bodies to different callers
- * @param unclearKeys keys that never gave two callers the same body, with no sign of why
- * @param examples URLs of a few such keys
+ * @param outOfDateHits hits whose stored body differed from the one that the origin returned at that moment
+ * @param callers {@code per_caller}, {@code unclear}, {@code shared}, or {@code unknown} until two different clients
+ *     have requested the same key
+ * @param perCallerKeys the number of keys whose body depends on the client
+ * @param unclearKeys the number of keys that keep returning different bodies to different clients, for no known reason
+ * @param examples the URLs of a few such keys
  */
 public record ShadowReport(
         long requests,

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** What the simulated cache came to on one route. Not thread-safe. */
+/** The results of the {@link ShadowCache} for one route, and the advice that follows from them. Not thread-safe. */
 public final class ShadowStats {
     private static final int EXAMPLES = 3;
     private static final int MIN_REQUESTS_TO_RECOMMEND = 100;
@@ -27,7 +27,8 @@ public final class ShadowStats {
         this.route = route;
     }
 
-    void addPassed() {
+    /** Counts a request that would have gone to the origin, as a miss or a bypass. */
+    void addMiss() {
         requests++;
     }
 
@@ -38,42 +39,42 @@ public final class ShadowStats {
         savedMillis += elapsedMillis;
     }
 
-    /** What is known of one key has changed. */
-    void refile(String url, Finding before, Finding now) {
+    /** Moves one key from the count of its old finding to the count of its new one. */
+    void findingChanged(String url, Finding before, Finding after) {
         keys.merge(before, -1L, Long::sum);
-        keys.merge(now, 1L, Long::sum);
+        keys.merge(after, 1L, Long::sum);
         examples.remove(url);
-        if (now != Finding.SHARED
-                && examples.values().stream().filter(now::equals).count() < EXAMPLES) {
-            examples.put(url, now);
+        if (after != Finding.SHARED
+                && examples.values().stream().filter(after::equals).count() < EXAMPLES) {
+            examples.put(url, after);
         }
     }
 
     public ShadowReport report() {
-        Finding verdict = verdict();
+        Finding overall = overallFinding();
         return new ShadowReport(
                 requests,
                 hits,
                 (double) hits / Math.max(1, requests),
                 savedMillis / 1e3,
                 outOfDateHits,
-                switch (verdict) {
+                switch (overall) {
                     case NOT_COMPARED -> "unknown";
                     case DIFFERED -> "unclear";
-                    default -> Display.word(verdict);
+                    default -> Display.token(overall);
                 },
                 keys(Finding.PER_CALLER),
                 keys(Finding.UNCLEAR),
-                examples(verdict));
+                examples(overall));
     }
 
     public Optional<Advice> advice() {
-        Finding verdict = verdict();
-        long count = keys(verdict);
-        List<String> urls = examples(verdict);
+        Finding overall = overallFinding();
+        long count = keys(overall);
+        List<String> urls = examples(overall);
         String which = (count == 1 ? "One key" : count + " keys")
                 + (urls.isEmpty() ? "" : " (" + String.join(", ", urls) + (count > urls.size() ? ", ...)" : ")"));
-        if (verdict == Finding.PER_CALLER) {
+        if (overall == Finding.PER_CALLER) {
             return advice(
                     Advice.Kind.PER_CALLER,
                     which + " returned different bodies to different clients, and each client kept getting its own. A"
@@ -81,7 +82,7 @@ public final class ShadowStats {
                             + " URLs, or add the header that identifies the client to key.headers.",
                     "mode: pass");
         }
-        if (verdict == Finding.UNCLEAR) {
+        if (overall == Finding.UNCLEAR) {
             return advice(
                     Advice.Kind.UNCLEAR,
                     which + " kept returning different bodies to different clients. It is not clear whether the body"
@@ -89,7 +90,7 @@ public final class ShadowStats {
                             + " cache this route.",
                     "");
         }
-        if (verdict != Finding.SHARED
+        if (overall != Finding.SHARED
                 || requests < MIN_REQUESTS_TO_RECOMMEND
                 || hits * 5 < requests
                 || outOfDateHits * 10 > hits) {
@@ -111,7 +112,7 @@ public final class ShadowStats {
         return Optional.of(new Advice(route.name(), kind, "", message, fix));
     }
 
-    private Finding verdict() {
+    private Finding overallFinding() {
         if (keys(Finding.PER_CALLER) > 0) {
             return Finding.PER_CALLER;
         }

@@ -10,41 +10,46 @@ import java.util.Locale;
 import java.util.StringJoiner;
 import java.util.regex.Pattern;
 
-/** How values are written for people. */
+/** Formats values for people to read. */
 public final class Display {
     private static final int MAX_URL_LENGTH = 300;
     private static final Pattern PLAIN_YAML = Pattern.compile("(?!null$)[A-Za-z_][\\w.*-]*", Pattern.CASE_INSENSITIVE);
 
     private Display() {}
 
-    /** The path and query of a request's key: with no credential and no control character, and of bounded length. */
+    /**
+     * The path and query of a request's key, with credentials redacted, control characters escaped and length limited.
+     */
     public static String url(Route route, Key key, Request request) {
-        // Where a purge takes the whole path, the query is in the key but not in its target.
+        // If the route purges by path alone, the key's target omits the query, although the query is part of the key.
         return url(route.purgesWholePath() ? request.target() : key.target());
     }
 
     public static String url(String target) {
-        String text = Targets.escape(Targets.redact(cut(target, MAX_URL_LENGTH)));
+        String text = Targets.escape(Targets.redact(truncate(target, MAX_URL_LENGTH)));
         return target.length() > MAX_URL_LENGTH ? text + "..." : text;
     }
 
-    public static String site(Key key) {
+    public static String baseUrl(Key key) {
         return (key.secure() ? "https://" : "http://") + key.host();
     }
 
-    /** What to add to the words for a fix, if the obvious place for it would change other routes too. */
-    public static String placeOf(String fix, Route route, int routes) {
+    /**
+     * A sentence that says where to put a fix, or an empty string if that is obvious. The fallback route is configured
+     * through {@code defaults}, so a fix placed there would change every other route too.
+     */
+    public static String placementHint(String fix, Route route, int routes) {
         return fix.isEmpty() || routes == 1 || !route.name().equals(Routes.FALLBACK_NAME)
                 ? ""
                 : " Add a last route with path: /** and set it there, because a setting under defaults would"
                         + " apply to every route.";
     }
 
-    public static String cut(String text, int maxLength) {
+    public static String truncate(String text, int maxLength) {
         return text.length() > maxLength ? text.substring(0, maxLength) : text;
     }
 
-    /** In the largest unit that is exact, as the configuration takes it. */
+    /** In the configuration's syntax, using the largest unit that loses no precision. */
     public static String duration(long millis) {
         if (millis % 1000 != 0) {
             return millis + "ms";
@@ -66,11 +71,11 @@ public final class Display {
                 .toPlainString();
     }
 
-    public static String word(Enum<?> value) {
+    public static String token(Enum<?> value) {
         return value.name().toLowerCase(Locale.ROOT);
     }
 
-    /** A YAML list of names, which clients may have made up. */
+    /** A YAML list. The names may come from clients, so they are quoted where necessary. */
     public static String yamlList(Iterable<String> names) {
         StringJoiner list = new StringJoiner(", ", "[", "]");
         names.forEach(

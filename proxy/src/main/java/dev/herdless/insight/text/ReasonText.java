@@ -15,10 +15,10 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * A {@link Reason} in words. It quotes no header's value.
+ * A {@link Reason} explained in words, with the setting that would change it. It never quotes a header's value.
  *
- * @param header of the request or the answer, that is the cause; else empty
- * @param fix a line of YAML for the route; empty if no setting changes this
+ * @param header the request or response header that caused it, or empty
+ * @param fix the route setting, in YAML, that changes the outcome, or empty if none does
  */
 public record ReasonText(Reason reason, String header, String why, String fix) {
     /** Cookies that well-known analytics and consent scripts set, and that no origin reads. */
@@ -30,167 +30,172 @@ public record ReasonText(Reason reason, String header, String why, String fix) {
     private static final long MIB = 1 << 20;
 
     public static ReasonText of(Reason reason, Route route, Request request) {
-        String named = Display.cut(cause(route, request), 64);
-        Words words = (header, why, fix) -> new ReasonText(reason, header, why, fix);
+        String causeHeader = Display.truncate(bypassCause(route, request), 64);
+        Factory text = (header, why, fix) -> new ReasonText(reason, header, why, fix);
         return switch (reason) {
-            case PASS -> words.say("", "The route has mode: pass, so every request goes to the origin.", "mode: cache");
+            case PASS -> text.of("", "The route has mode: pass, so every request goes to the origin.", "mode: cache");
             case SHADOW ->
-                words.say(
+                text.of(
                         "",
                         "The route is in shadow mode: every request goes to the origin, and Herdless only reports"
                                 + " what caching would do.",
                         "mode: cache");
             case OVERRIDE ->
-                words.say(
+                text.of(
                         "",
                         "An override has set the route to pass. It lasts until it expires or you set it to off.",
                         "");
             case METHOD ->
                 request.method().equals(HttpMethod.POST)
-                        ? words.say(
+                        ? text.of(
                                 "",
                                 "A POST is treated as a write. Cache POSTs by their body only if they never change data.",
                                 request.target().contains("graphql") ? "cache_post: graphql" : "cache_post: body")
-                        : words.say("", "Requests with this method are never cached.", "");
+                        : text.of("", "Requests with this method are never cached.", "");
             case METHOD_OVERRIDE ->
-                words.say(
-                        named, "The request asks the origin to treat it as another method, which may be a write.", "");
+                text.of(
+                        causeHeader,
+                        "The request asks the origin to treat it as another method, which may be a write.",
+                        "");
             case REQUEST_BODY ->
-                words.say(named, "This GET or HEAD has a body, and the body would not be part of the cache key.", "");
-            case REQUEST_TOO_LARGE -> words.say("", "The request body is too large to be part of a cache key.", "");
+                text.of(
+                        causeHeader,
+                        "This GET or HEAD has a body, and the body would not be part of the cache key.",
+                        "");
+            case REQUEST_TOO_LARGE -> text.of("", "The request body is too large to be part of a cache key.", "");
             case NOT_A_QUERY ->
-                words.say(
+                text.of(
                         "",
                         "The request is not a single GraphQL query. It is a mutation, a subscription or a batch, or"
                                 + " it could not be parsed.",
                         "");
-            case UPGRADE -> words.say("Upgrade", "The request asks to switch protocols, for example to WebSocket.", "");
-            case PRECONDITION -> words.say(named, "Only the origin can evaluate If-Match and If-Unmodified-Since.", "");
-            case RANGE ->
-                words.say("Range", "The range unit is not bytes, so only the origin can apply the range.", "");
+            case UPGRADE -> text.of("Upgrade", "The request asks to switch protocols, for example to WebSocket.", "");
+            case PRECONDITION ->
+                text.of(causeHeader, "Only the origin can evaluate If-Match and If-Unmodified-Since.", "");
+            case RANGE -> text.of("Range", "The range unit is not bytes, so only the origin can apply the range.", "");
             case AMBIGUOUS_PATH ->
-                words.say(
+                text.of(
                         "",
                         "This path could belong to another route, because some origins ignore letter case,"
                                 + " ;parameters or a suffix such as .json, or decode %2F. Spell the path exactly as"
                                 + " its route does.",
                         "");
-            case CREDENTIALS -> credentials(route, request, named);
+            case CREDENTIALS -> credentials(route, request, causeHeader);
             case CREDENTIAL_EXPIRED ->
-                words.say(
+                text.of(
                         "",
                         "The request's token or signed URL has expired, so the origin must decide whether to accept"
                                 + " it.",
                         "");
             case REDIRECT ->
-                words.say(
+                text.of(
                         "Location",
                         "The response is a redirect that points at its own URL, or that may depend on query"
                                 + " parameters which the cache key ignores or sorts. It goes only to the client that"
                                 + " asked for it.",
                         "");
             case INTERNAL_REDIRECT ->
-                words.say(
+                text.of(
                         "",
                         "The response has X-Accel-Redirect or X-Sendfile, which gives one client access to a file.",
                         "");
             case CLIENT_NO_STORE ->
-                words.say(
+                text.of(
                         "Cache-Control",
                         "The request has Cache-Control: no-store, and the route honors clients' Cache-Control.",
                         "honor_client_cache_control: false");
             case SET_COOKIE ->
-                words.say(
+                text.of(
                         "Set-Cookie",
                         "The response sets a cookie, so it goes only to the client that asked for it. If this route"
                                 + " does not need the cookie, drop it.",
                         "drop_set_cookie: true");
             case PRIVATE ->
-                words.say(
+                text.of(
                         "Cache-Control",
                         "The origin marks the response as private. Ignore that only if every client gets the same"
                                 + " response, which you can check with mode: shadow.",
-                        overrule(route));
+                        ignoreOriginFix(route));
             case NO_STORE, NO_CACHE ->
-                words.say(
+                text.of(
                         "Cache-Control",
                         "The origin marks the response as " + reason.token()
                                 + ". Some frameworks send that on every response. Ignore it only if"
                                 + " every client gets the same response.",
-                        overrule(route));
+                        ignoreOriginFix(route));
             case NO_LIFETIME ->
-                words.say(
+                text.of(
                         "Cache-Control",
                         "The response has no lifetime: the origin gave it none, and the route has no ttl.",
                         "ttl: 30s");
             case EXPIRED ->
                 route.lifetimes().ttl() != null && route.lifetimes().ttl().isZero()
-                        ? words.say("", "The route's ttl is zero.", "ttl: 30s")
-                        : words.say(
+                        ? text.of("", "The route's ttl is zero.", "ttl: 30s")
+                        : text.of(
                                 "Cache-Control",
                                 "The response had a lifetime of zero, or had already expired when it arrived.",
-                                overrule(route));
+                                ignoreOriginFix(route));
             case STATUS ->
-                words.say(
+                text.of(
                         "",
                         "A response with this status is either never stored, or stored only if the origin gives it a"
                                 + " lifetime.",
                         "");
             case VARY_STAR ->
-                words.say("Vary", "The response has Vary: *, so it cannot be used for any other request.", "");
+                text.of("Vary", "The response has Vary: *, so it cannot be used for any other request.", "");
             case TOO_LARGE ->
-                words.say(
+                text.of(
                         "",
                         "The response body is larger than the route's max_body, or than the memory setting allows for"
                                 + " one entry.",
-                        largerBody(route));
-            case STREAM -> words.say("", "The response is an open-ended stream, or has trailers.", "");
-            case GRAPHQL_ERRORS -> words.say("", "The GraphQL response contains errors.", "");
+                        largerBodyFix(route));
+            case STREAM -> text.of("", "The response is an open-ended stream, or has trailers.", "");
+            case GRAPHQL_ERRORS -> text.of("", "The GraphQL response contains errors.", "");
             case ENCODING ->
-                words.say(
+                text.of(
                         "Accept-Encoding",
                         "The stored body cannot be converted to a content encoding that the client accepts.",
                         "");
-            case ORIGIN_ERROR -> words.say("", "The request to the origin failed, and errors are not stored.", "");
+            case ORIGIN_ERROR -> text.of("", "The request to the origin failed, and errors are not stored.", "");
             case PURGED ->
-                words.say(
+                text.of(
                         "",
                         "A purge, a write or another node's fetch made this response out of date while it was being"
                                 + " fetched.",
                         "");
             case MEMORY ->
-                words.say("", "Too much data was being buffered at once. Raise the memory setting to allow more.", "");
+                text.of("", "Too much data was being buffered at once. Raise the memory setting to allow more.", "");
             case REDIS_DOWN ->
-                words.say("", "A strict route serves nothing from the cache while Redis is unreachable.", "");
+                text.of("", "A strict route serves nothing from the cache while Redis is unreachable.", "");
             case INVALIDATION_UNCONFIRMED ->
-                words.say("", "Redis did not confirm that this write invalidated the entries on the other nodes.", "");
+                text.of("", "Redis did not confirm that this write invalidated the entries on the other nodes.", "");
             case REFUSED ->
-                words.say("", "Herdless itself responded with an error. The Proxy-Status header says which.", "");
+                text.of("", "Herdless itself responded with an error. The Proxy-Status header says which.", "");
         };
     }
 
-    /** Whether it comes of a passing trouble, and says nothing of the next request. */
-    public boolean isPassing() {
+    /** Whether the cause is temporary, and so says nothing about whether the next request will be cached. */
+    public boolean isTransient() {
         return switch (reason) {
             case ORIGIN_ERROR, PURGED, MEMORY, REDIS_DOWN, INVALIDATION_UNCONFIRMED, REFUSED, OVERRIDE -> true;
             default -> false;
         };
     }
 
-    private interface Words {
-        ReasonText say(String header, String why, String fix);
+    private interface Factory {
+        ReasonText of(String header, String why, String fix);
     }
 
-    private static String cause(Route route, Request request) {
+    private static String bypassCause(Route route, Request request) {
         return KeyPolicy.admit(route, request) instanceof Admission.Bypass bypass ? bypass.cause() : "";
     }
 
-    private static String largerBody(Route route) {
+    private static String largerBodyFix(Route route) {
         long bytes = Math.min(Route.BODY_LIMIT_BYTES, Math.max(MIB, 4L * route.maxBodyBytes()));
         return bytes > route.maxBodyBytes() ? "max_body: " + bytes / MIB + "MiB" : "";
     }
 
-    private static String overrule(Route route) {
+    private static String ignoreOriginFix(Route route) {
         return route.lifetimes().ttl() == null
                 ? "ignore_origin_cache_control: true\nttl: 30s"
                 : "ignore_origin_cache_control: true";

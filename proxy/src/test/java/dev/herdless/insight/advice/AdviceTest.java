@@ -24,7 +24,7 @@ class AdviceTest {
     final AdminStage stage = new AdminStage();
 
     @Test
-    void namesAPlantedTimestampOnceAndItsFixMendsTheRoute() {
+    void reportsATimestampParameterOnceAndItsFixWorks() {
         stage.origin().on("/items", call -> ok().body(call.target().replaceAll("&_ts=.*", "")));
         stage.start("defaults: {ttl: 1m, key: {headers: [X-Country], ignore_query: [ref]}}");
 
@@ -42,7 +42,7 @@ class AdviceTest {
     }
 
     @Test
-    void neverAdvisesIgnoringAParameterThatPicksTheBody() {
+    void neverAdvisesIgnoringAParameterThatSelectsTheBody() {
         stage.origin().on("/items", call -> ok().body(call.target()));
         stage.origin().on("/search", call -> ok().body(call.number() % 15 == 0 ? call.target() : "nothing found"));
         stage.start("routes: [{path: /items, ttl: 1m}, {path: /search, ttl: 1m}]");
@@ -82,7 +82,7 @@ class AdviceTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"_gallery_session", "mp_auth_token", "amp_session"})
-    void aSessionCookieIsNotTakenForAnAnalyticsOne(String name) {
+    void aSessionCookieIsNotMistakenForAnAnalyticsCookie(String name) {
         stage.origin().on("/page", ok());
         stage.start("defaults: {ttl: 1m}");
 
@@ -92,7 +92,7 @@ class AdviceTest {
     }
 
     @Test
-    void aFixForUnmatchedRequestsIsKeptFromTheOtherRoutes() {
+    void aFixForUnmatchedRequestsSaysHowToLeaveOtherRoutesUnchanged() {
         stage.origin().on("/page", ok().header("Cache-Control", "no-store"));
         stage.start("defaults: {ttl: 1m}\nroutes: [{path: /account}]");
 
@@ -108,12 +108,14 @@ class AdviceTest {
             beta: 1 | 200 | max-age=1       | stale_while_revalidate: 1m
             beta: 1 | 200 | s-maxage=1      | ''
             """)
-    void refreshesOfShortLivedAnswersSayNothingOfTheLongLivedOnes(String setting, int status, String says, String fix) {
+    void refreshesOfShortLivedResponsesDoNotCauseAdviceOnLongLivedOnes(
+            String setting, int status, String cacheControl, String fix) {
         stage.origin().on("/asset", ok().header("Cache-Control", "max-age=31536000"));
-        stage.origin().on("/hot", status(status).header("Cache-Control", says).header("ETag", "\"1\""));
+        stage.origin()
+                .on("/hot", status(status).header("Cache-Control", cacheControl).header("ETag", "\"1\""));
         stage.start("defaults: {" + setting + "}").get("/asset");
 
-        askEvery(ofSeconds(10), 25);
+        requestEvery(ofSeconds(10), 25);
 
         assertThat(String.join("", stage.stats().path("advice").findValuesAsText("fix")))
                 .isEqualTo(fix);
@@ -124,7 +126,7 @@ class AdviceTest {
         stage.origin().on("/hot", ok().header("Cache-Control", "max-age=60"));
         stage.start("defaults: {ttl: 1m}");
 
-        askEvery(ofSeconds(200), 22);
+        requestEvery(ofSeconds(200), 22);
 
         assertThat(stage.advice()).contains("ttl: ");
     }
@@ -163,7 +165,7 @@ class AdviceTest {
     }
 
     @Test
-    void namesAHeaderAndAParameterThatHideEachOther() {
+    void reportsAHeaderAndAParameterThatMaskEachOther() {
         stage.origin().on("/items", ok().body("same"));
         stage.start("defaults: {ttl: 1m}");
 
@@ -174,7 +176,7 @@ class AdviceTest {
     }
 
     @Test
-    void blamesTheOriginsVaryWhereNoSettingHelps() {
+    void pointsAtTheOriginsVaryWhenNoSettingHelps() {
         stage.origin().on("/items", ok().header("Vary", "User-Agent").body("same"));
         stage.start("defaults: {ttl: 1m}");
 
@@ -226,9 +228,7 @@ class AdviceTest {
             stage.advance(ofSeconds(31));
         });
 
-        assertThat(stage.advice())
-                .filteredOn(piece -> piece.startsWith("ttl"))
-                .containsExactly("ttl: ttl: 5m", "ttl: ");
+        assertThat(stage.advice()).filteredOn(item -> item.startsWith("ttl")).containsExactly("ttl: ttl: 5m", "ttl: ");
         assertThat(logged("Route /still: 100% of 20 refreshes changed nothing"))
                 .singleElement()
                 .asString()
@@ -237,11 +237,11 @@ class AdviceTest {
     }
 
     @Test
-    void clientsWhoGetStaleCopiesLeadToTheBetaThatWouldStopIt() {
+    void staleResponsesLeadToABetaThatWouldPreventThem() {
         slowOrigin(ofSeconds(1));
         stage.start("defaults: {ttl: 10s, beta: 0}");
 
-        askEvery(ofMillis(500), 280);
+        requestEvery(ofMillis(500), 280);
 
         assertThat(stage.advice()).singleElement().asString().matches("beta beta: beta: [48]");
         assertThat(stage.stats().at("/advice/0/message").asText()).contains("got a stale response", "1000 ms fetch");
@@ -252,29 +252,29 @@ class AdviceTest {
         slowOrigin(ofSeconds(3));
         stage.start("defaults: {ttl: 2s, stale_while_revalidate: 0}");
 
-        askEvery(ofSeconds(3), 12);
+        requestEvery(ofSeconds(3), 12);
 
         assertThat(stage.advice()).containsExactly("beta lifetime: ttl: 12s");
         assertThat(stage.stats().at("/advice/0/message").asText()).contains("11 waited");
     }
 
     @Test
-    void refreshesThatComeInTimeLeadToNoAdvice() {
+    void timelyRefreshesLeadToNoAdvice() {
         slowOrigin(ofMillis(10));
         stage.start("defaults: {ttl: 10s}");
 
-        askEvery(ofMillis(500), 120);
+        requestEvery(ofMillis(500), 120);
 
         assertThat(stage.origin().calls()).hasSizeGreaterThan(5);
         assertThat(stage.advice()).isEmpty();
     }
 
     @Test
-    void clientsWhoWaitForRarelyWantedKeysLeadToALongerStaleWindow() {
+    void waitsForRarelyRequestedKeysLeadToALongerStaleWindow() {
         slowOrigin(ofMillis(100));
         stage.start("defaults: {ttl: 10s}");
 
-        askEvery(ofSeconds(30), 12);
+        requestEvery(ofSeconds(30), 12);
 
         assertThat(stage.advice()).containsExactly("beta stale_while_revalidate: stale_while_revalidate: 100s");
     }
@@ -286,7 +286,7 @@ class AdviceTest {
         });
     }
 
-    private void askEvery(Duration pause, int requests) {
+    private void requestEvery(Duration pause, int requests) {
         times(requests, i -> {
             stage.get("/hot");
             stage.settle();

@@ -15,15 +15,15 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class EarlyRefreshModelTest {
-    /** The advice on beta is only as good as this formula's likeness to the policy. */
+    /** The advice on beta is right only if the model matches what the real policy does. */
     @ParameterizedTest
     @CsvSource({"2, 1000, 1", "2, 1000, 4", "0.5, 200, 1", "1, 2000, 8", "20, 50, 1", "5, 300, 0", "5, 6000, 2"})
-    void agreeWithThePolicyOnRandomArrivals(double perSecond, long deltaMillis, double beta) {
+    void agreesWithThePolicyOnRandomArrivals(double perSecond, long deltaMillis, double beta) {
         Route route = Settings.parse("origin: http://localhost:3000\ndefaults: {ttl: 10s, beta: " + beta + "}")
                 .routes()
                 .all()
                 .get(0);
-        Freshness copy = new Freshness(0, 0, 10_000, 60_000, 0, deltaMillis, false);
+        Freshness freshness = new Freshness(0, 0, 10_000, 60_000, 0, deltaMillis, false);
         Random random = new Random(7);
 
         double late = IntStream.range(0, 4000)
@@ -31,13 +31,14 @@ class EarlyRefreshModelTest {
                     double now = 0;
                     do {
                         now += random.nextExponential() * 1000 / perSecond;
-                    } while (ServingPolicy.decide(route, copy, new Fields(), (long) now, 1 - random.nextDouble())
+                    } while (ServingPolicy.decide(route, freshness, new Fields(), (long) now, 1 - random.nextDouble())
                             == ServingDecision.SERVE);
                     return now + (double) deltaMillis > 10_000 ? 1 : 0;
                 })
                 .average()
                 .orElseThrow();
 
-        assertThat(EarlyRefreshModel.of(perSecond, copy).chanceLate(beta)).isCloseTo(late, within(0.025));
+        assertThat(EarlyRefreshModel.of(perSecond, freshness).probabilityLate(beta))
+                .isCloseTo(late, within(0.025));
     }
 }

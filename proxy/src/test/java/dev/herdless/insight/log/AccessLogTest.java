@@ -70,7 +70,7 @@ class AccessLogTest {
     }
 
     @Test
-    void aReloadTurnsItOnAndAFileThatWasMovedAwayIsMadeAgain() throws IOException {
+    void aReloadEnablesTheLogAndARotatedFileIsRecreated() throws IOException {
         Path file = temp.resolve("access.log");
         stage.start("").get("/before");
         stage.edit("access_log: '" + file + "'");
@@ -87,7 +87,7 @@ class AccessLogTest {
     }
 
     @Test
-    void aStuckSinkCostsLinesThatAreCountedAndNeverBlocks() {
+    void aBlockedSinkDropsAndCountsLinesWithoutBlocking() {
         Gate stuck = new Gate();
         AtomicLong written = new AtomicLong();
         AccessLog log = new AccessLog(
@@ -99,13 +99,13 @@ class AccessLogTest {
         log.add(HIT);
         stuck.awaitArrivals(1);
 
-        for (int i = 0; i < AccessLog.MAX_WAITING_LINES + 100; i++) {
+        for (int i = 0; i < AccessLog.MAX_QUEUED_LINES + 100; i++) {
             log.add(HIT);
         }
         stuck.open();
 
         assertThat(log.droppedLines()).isEqualTo(100);
-        await().until(() -> written.get() == AccessLog.MAX_WAITING_LINES + 1);
+        await().until(() -> written.get() == AccessLog.MAX_QUEUED_LINES + 1);
         log.close();
     }
 
@@ -128,7 +128,7 @@ class AccessLogTest {
     }
 
     @Test
-    void aFileThatCannotBeWrittenIsRefusedAtOnce() {
+    void anUnwritableFileIsRejectedImmediately() {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> LogSink.named(temp.toString()))
                 .withMessageContainingAll("access_log", temp.toString());

@@ -36,7 +36,7 @@ class MetricsTest {
     final AdminStage stage = new AdminStage();
 
     @Test
-    void clientsWhoLeaveAreNeitherSavedCallsNorTheOriginsErrors() {
+    void disconnectedClientsCountAsNeitherSavedRequestsNorOriginErrors() {
         Gate gate = stage.origin().holding("/*", call -> ok());
         stage.start("defaults: {ttl: 1m}\nroutes: [{path: /raw, mode: pass}]");
         List<Client> clients = Stream.of("/slow", "/slow", "/raw")
@@ -56,7 +56,7 @@ class MetricsTest {
     }
 
     @Test
-    void anOriginsNameAndAnothersHostAreTwoLabels() {
+    void anOriginNamedLikeAnotherOriginsHostGetsItsOwnLabel() {
         stage.start("origins: {api: {servers: 'http://127.0.0.1:1'}}\nroutes: [{path: /a, origin: 'http://api'}]");
 
         assertThat(metrics())
@@ -65,7 +65,7 @@ class MetricsTest {
     }
 
     @Test
-    void countsEachResultAndWhatTheOriginWasSpared() {
+    void countsEachResultAndTheOriginWorkSaved() {
         Gate gate = stage.origin().holding("/slow", call -> ok().body("text"));
         stage.origin().on("/broken", status(502)).on("/write", ok());
         stage.start("defaults: {ttl: 1m}");
@@ -126,7 +126,7 @@ class MetricsTest {
     }
 
     @Test
-    void prometheusReadsThemAndTheRulesDashboardAndManualNameOnlyRealOnes(@TempDir Path temp) throws Exception {
+    void metricsPassPromtoolAndMatchTheAlertsGrafanaAndTheManual(@TempDir Path temp) throws Exception {
         try (RedisServer redis = RedisServer.start()) {
             stage.start("redis: {url: '" + redis.url() + "'}\nroutes: [{path: /a, name: 'a \"b\\c'}]");
             for (int i = 0; i < 20; i++) {

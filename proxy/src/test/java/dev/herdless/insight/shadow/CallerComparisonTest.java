@@ -9,33 +9,35 @@ import java.util.function.LongBinaryOperator;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-/** Busy keys, whose requests overlap and end in another order than they began. */
+/** Simulates busy keys, whose requests overlap and finish in a different order than they started. */
 class CallerComparisonTest {
     private record Call(long caller, long start, long read, long end) {}
 
     @Test
-    void changeOverTimeIsNeverTakenForAnAnswerPerCaller() {
+    void changeOverTimeIsNeverMistakenForAPerCallerResponse() {
         for (int seed = 0; seed < 200; seed++) {
             long period = 20 + seed * 5L;
 
-            assertThat(study(seed, 2 + seed % 30, (caller, time) -> time / period))
+            assertThat(findingFor(seed, 2 + seed % 30, (caller, time) -> time / period))
                     .isNotEqualTo(Finding.PER_CALLER);
         }
     }
 
     @Test
-    void anAnswerPerCallerIsFoundAmongMoreCallersThanAreRemembered() {
+    void aPerCallerResponseIsFoundAmongMoreCallersThanAreRemembered() {
         for (int seed = 0; seed < 200; seed++) {
-            assertThat(study(seed, 2 + seed % 50, (caller, time) -> caller)).isEqualTo(Finding.PER_CALLER);
+            assertThat(findingFor(seed, 2 + seed % 50, (caller, time) -> caller))
+                    .isEqualTo(Finding.PER_CALLER);
         }
     }
 
     @Test
-    void anAnswerPerCountryIsNotCalledSharedThoughNobodyComesBack() {
-        assertThat(study(1, Integer.MAX_VALUE, (caller, time) -> caller % 3)).isEqualTo(Finding.UNCLEAR);
+    void aPerCountryResponseIsNotReportedAsSharedWhenNoCallerReturns() {
+        assertThat(findingFor(1, Integer.MAX_VALUE, (caller, time) -> caller % 3))
+                .isEqualTo(Finding.UNCLEAR);
     }
 
-    private static Finding study(int seed, int callerCount, LongBinaryOperator body) {
+    private static Finding findingFor(int seed, int callerCount, LongBinaryOperator body) {
         Random random = new Random(seed);
         CallerComparison callers = new CallerComparison();
         IntStream.range(0, 400)

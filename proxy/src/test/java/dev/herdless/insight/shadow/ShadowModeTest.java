@@ -27,12 +27,12 @@ class ShadowModeTest {
     }
 
     @Test
-    void findsAPlantedAnswerThatDependsOnTheCallersAddress() {
+    void findsAResponseThatDependsOnTheClientAddress() {
         stage.origin().on("/*", ok().body("for all")).on("/me", call -> ok().body("for " + address(call)));
 
         for (int i = 0; i < 24; i++) {
-            ask("/page/" + i % 4, i % 3);
-            ask("/me", i % 3);
+            getAs("/page/" + i % 4, i % 3);
+            getAs("/me", i % 3);
         }
 
         assertThat(report().path("callers").asText()).isEqualTo("per_caller");
@@ -43,22 +43,22 @@ class ShadowModeTest {
     }
 
     @Test
-    void findsItAlsoWhileEachCallersAnswerChanges() {
+    void findsAPerClientResponseThatAlsoChangesOverTime() {
         stage.origin().on("/me", call -> ok().body(address(call) + " v" + call.number() / 8));
 
         for (int i = 0; i < 40; i++) {
-            ask("/me", i % 2);
+            getAs("/me", i % 2);
         }
 
         assertThat(report().path("callers").asText()).isEqualTo("per_caller");
     }
 
     @Test
-    void findsACallerWhomTheOriginRefuses() {
+    void findsAResponseThatTheOriginDeniesToOneClient() {
         stage.origin().on("/internal", call -> address(call).equals("10.0.0.0") ? ok().body("secret") : status(403));
 
         for (int i = 0; i < 6; i++) {
-            ask("/internal", i % 2);
+            getAs("/internal", i % 2);
         }
 
         assertThat(report().path("callers").asText()).isEqualTo("per_caller");
@@ -69,7 +69,7 @@ class ShadowModeTest {
         stage.origin().on("/price", call -> ok().body("price " + (call.number() - 1) / 10 % 2));
 
         for (int i = 0; i < 40; i++) {
-            ask("/price", i % 3);
+            getAs("/price", i % 3);
         }
 
         assertThat(report().path("callers").asText()).isEqualTo("shared");
@@ -79,26 +79,26 @@ class ShadowModeTest {
     }
 
     @Test
-    void callersWhoNeverComeBackLeaveItUnclear() {
+    void theFindingIsUnclearIfNoClientReturns() {
         stage.origin().on("/me", call -> ok().body("for " + address(call)));
 
-        ask("/me", 0, "User-Agent: another");
+        getAs("/me", 0, "User-Agent: another");
         for (int i = 0; i < 20; i++) {
-            ask("/me", i);
+            getAs("/me", i);
         }
 
         assertThat(stage.advice()).containsExactly("unclear: ");
     }
 
     @Test
-    void answersThatTheRulesKeepApartAreNoFinding() {
+    void responsesThatWouldNotBeSharedAreNotCompared() {
         stage.origin()
                 .on("/text", call -> ok().header("Vary", "Accept-Language").body(call.header("Accept-Language")))
                 .on("/cart", call -> ok().body(call.header("Authorization")));
 
         for (int i = 0; i < 12; i++) {
-            ask("/text", i % 4, "Accept-Language: " + (i % 2 == 0 ? "ko" : "de"));
-            ask("/cart", i % 4, "Authorization: Bearer " + i % 4);
+            getAs("/text", i % 4, "Accept-Language: " + (i % 2 == 0 ? "ko" : "de"));
+            getAs("/cart", i % 4, "Authorization: Bearer " + i % 4);
         }
 
         assertThat(report().path("callers").asText()).isEqualTo("shared");
@@ -114,7 +114,7 @@ class ShadowModeTest {
 
         for (int i = 0; i < 100; i++) {
             stage.advance(ofSeconds(i % 25 == 0 ? 11 : 0));
-            ask("/page", i % 2);
+            getAs("/page", i % 2);
         }
 
         assertThat(stage.origin().calls()).hasSize(100);
@@ -124,21 +124,21 @@ class ShadowModeTest {
     }
 
     @Test
-    void aWriteVoidsTheCopyAndA304OrAHeadIsNoOtherBody() {
+    void aWriteInvalidatesTheEntryAndA304OrHeadIsNotADifferentBody() {
         stage.origin().on("/doc", call -> call.header("If-None-Match") != null ? status(304) : ok().body("text"));
 
-        ask("/doc", 0);
-        ask("/doc", 1, "If-None-Match: \"a\"");
+        getAs("/doc", 0);
+        getAs("/doc", 1, "If-None-Match: \"a\"");
         stage.send("HEAD", "/doc");
         stage.send("PUT", "/doc");
-        ask("/doc", 0);
+        getAs("/doc", 0);
 
         assertThat(report().path("hits").asInt()).isEqualTo(2);
         assertThat(report().path("out_of_date_hits").asInt()).isZero();
     }
 
     @Test
-    void anAnswerThatIsNeverFreshIsNoHitForARequestThatOverlappedIt() {
+    void aResponseThatIsNeverFreshIsNotAHitForAConcurrentRequest() {
         Gate gate = stage.origin()
                 .holding(
                         "/doc", call -> ok().header("Cache-Control", "no-cache").header("ETag", "\"1\""));
@@ -156,19 +156,19 @@ class ShadowModeTest {
     }
 
     @Test
-    void namesWhatWouldSplitTheCache() {
+    void reportsAParameterThatWouldFragmentTheCache() {
         stage.origin().on("/items", ok().body("same"));
 
         for (int i = 0; i < 20; i++) {
-            ask("/items?_ts=" + i, 0);
+            getAs("/items?_ts=" + i, 0);
         }
 
         assertThat(stage.advice()).containsExactly("split _ts: key: {ignore_query: [_ts]}");
     }
 
-    private void ask(String target, int caller, String... header) {
+    private void getAs(String target, int client, String... header) {
         stage.advance(ofMillis(1));
-        stage.get(target, "X-Forwarded-For: 10.0.0." + caller, header.length == 0 ? "Accept: */*" : header[0]);
+        stage.get(target, "X-Forwarded-For: 10.0.0." + client, header.length == 0 ? "Accept: */*" : header[0]);
     }
 
     private static String address(ReceivedRequest call) {
