@@ -74,6 +74,11 @@ public record Transport(
                     KQueueSocketChannel::new,
                     KQueueDatagramChannel::new);
         }
+        return nio();
+    }
+
+    /** The JDK's own, which every machine has. */
+    public static Transport nio() {
         return new Transport(
                 "nio",
                 NioIoHandler.newFactory(),
