@@ -42,7 +42,7 @@ async function startOrigin (application) {
   const folder = fs.mkdtempSync(path.join(scratch, application.name))
   const reset = async () => {
     const { status } = await send(port, { method: 'POST', target: '/control/reset' })
-    if (status !== 204) throw new Error(`${application.name} answered ${status} to a reset`)
+    if (status !== 204) throw new Error(`${application.name} responded to a reset with ${status}`)
   }
   const server = await start([...application.command, port, folder], { ready: reset })
   return { port, url: `http://127.0.0.1:${port}`, reset, stop: server.stop }

@@ -54,7 +54,7 @@ need_npm_packages() {
   cp "$1/package-lock.json" "$into/installed.json"
 }
 
-# need_jar ROOT JAR: builds the module of a jar, given from ROOT, if the jar is missing or older than a source.
+# need_jar ROOT JAR: builds JAR, a path relative to ROOT, if it is missing or older than one of its sources.
 need_jar() (
   cd "$1"
   local jar=$2 module=${2%%/*} log
@@ -65,7 +65,7 @@ need_jar() (
   fi
   need_build_tools
   echo "Building $jar (the first build downloads its libraries)" >&2
-  # A node that is running keeps the old file, instead of having it rewritten under it.
+  # Removed first, so that a running node keeps its old jar instead of having it overwritten.
   rm -f "$jar" proxy/target/herdless.jar
   if ! log=$(mvn -B -q -Dquick -Dmaven.test.skip -pl "$module" -am package 2>&1 </dev/null 9<&-); then
     rm -f "$jar"

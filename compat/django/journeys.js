@@ -57,7 +57,7 @@ module.exports = {
   async 'reads the catalog' ({ alice, bob, stranger }) {
     await logIn(alice)
     await getToken(bob)
-    // Bob is last because Django leaves Cookie out of Vary for a token, and a shared route would give his Vary to all.
+    // Bob goes last. For a token, Django leaves Cookie out of Vary, and a shared route would serve that Vary to everyone.
     for (const visitor of [stranger, alice, bob]) await visitor.getRepeatedly('/catalog/categories/')
     stranger.cookies.set(...ANALYTICS_COOKIE)
     await stranger.getRepeatedly('/catalog/categories/')

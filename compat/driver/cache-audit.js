@@ -14,7 +14,7 @@ class CacheAudit {
     this.#warmed = (setup.config?.warm ?? []).map(({ url }) => new URL(url).pathname)
   }
 
-  /** Takes the responses to a request that went to each node, and then to each node again. */
+  /** Records the responses to a request that was sent to every node twice. */
   record (request, firstRound, secondRound) {
     this.#nodesShared ||= firstRound.some(response => /; (detail=redis|collapsed)\b/.test(response.cacheStatus))
 
@@ -29,7 +29,7 @@ class CacheAudit {
     const problems = new Set()
     for (const { request, responses } of this.#promised) {
       const miss = responses.find(response => !response.isReused)
-      if (miss) problems.add(`${request.label} was no hit (Cache-Status: ${miss.cacheStatus})`)
+      if (miss) problems.add(`${request.label} was not a hit (Cache-Status: ${miss.cacheStatus})`)
     }
     for (const [caller, prefixes] of Object.entries(this.#setup.hits)) {
       for (const prefix of prefixes) {

@@ -31,7 +31,7 @@ class Fleet {
 
   get ports () { return this.#nodes.map(node => node.port) }
 
-  /** Puts a setup in force: by a reload if the nodes already run from a file, else by starting new ones. */
+  /** Applies a setup: by a reload if the nodes already run from a file, else by starting new nodes. */
   async configure ({ command, config }) {
     this.#warmings = config?.warm ?? []
     if (command) return this.#restart(command.map(word => this.#withOrigin(word)))
@@ -71,7 +71,7 @@ class Fleet {
     await this.stop()
     const redis = this.size > 1 ? await this.#startRedis() : 'off'
     const starts = Array.from({ length: this.size }, () => this.#startNode(command, redis))
-    // If one fails, the others must still be known to stop().
+    // Even if one node fails to start, stop() must still find the others.
     await Promise.allSettled(starts)
     this.#nodes = await Promise.all(starts)
   }

@@ -6,7 +6,7 @@ const MAX_REDIRECTS = 5
 
 /**
  * Each method takes a path or a link to the site, and these options:
- * `headers`, `json` or `form` for a body, `method`, and `status` if the application should not answer 200.
+ * `headers`, `json` or `form` for a body, `method`, and `status` if the application should not respond with 200.
  */
 class Visitor {
   cookies = new CookieJar()

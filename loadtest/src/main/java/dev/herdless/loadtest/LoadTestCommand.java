@@ -23,14 +23,14 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 
-/** Runs scenarios one after another. Exit status: 0 all held, 1 an expectation failed, 2 wrong usage. */
+/** Runs scenarios one after another. Exits with 0 if all passed, 1 if an expectation failed, and 2 for wrong usage. */
 @Command(
         name = "loadtest",
         description = "Puts Herdless and its peers under load, on loopback. See loadtest/README.md.",
         subcommands = {OriginCommand.class, SimulateCommand.class, MutateCommand.class},
         sortOptions = false)
 public final class LoadTestCommand implements Callable<Integer> {
-    @Parameters(paramLabel = "SCENARIO", description = "Of ${COMPLETION-CANDIDATES}.")
+    @Parameters(paramLabel = "SCENARIO", description = "One or more of ${COMPLETION-CANDIDATES}.")
     List<ScenarioCatalog> scenarios = new ArrayList<>();
 
     @Mixin
@@ -47,7 +47,7 @@ public final class LoadTestCommand implements Callable<Integer> {
     boolean help;
 
     public static void main(String[] arguments) {
-        // Netty's sampling of buffers would show in the latencies that the generator measures.
+        // Netty's leak detection would show in the latencies that the generator measures.
         System.setProperty("io.netty.leakDetection.level", "disabled");
         System.exit(new CommandLine(new LoadTestCommand())
                 .registerConverter(Duration.class, Units::duration)
@@ -67,7 +67,7 @@ public final class LoadTestCommand implements Callable<Integer> {
             try (var rig = new Rig(checkout, scenario.toString())) {
                 scenario.run(rig, options, report);
             } catch (IOException | UncheckedIOException e) {
-                report.fail(scenario + " could not go on: " + e.getMessage());
+                report.fail(scenario + " could not continue: " + e.getMessage());
             }
             report.publish(checkout.results(), scenario.toString());
             System.err.printf(

@@ -9,13 +9,15 @@ import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** The sample origin by itself. It says when it is asked, so that a user can see how seldom that is. */
+/**
+ * Runs the sample origin by itself. It prints its count of fetches, so that a user can see how few get past the cache.
+ */
 @Command(name = "origin", description = "Serves the sample origin until it is stopped.")
 final class OriginCommand implements Callable<Integer> {
     @Option(names = "--listen", paramLabel = "HOST:PORT", description = "Default: ${DEFAULT-VALUE}.")
     String listen = "127.0.0.1:3000";
 
-    @Option(names = "--delay", paramLabel = "TIME", description = "How long an answer takes, such as 320ms.")
+    @Option(names = "--delay", paramLabel = "TIME", description = "How long a response takes, such as 320ms.")
     Duration delay = Duration.ZERO;
 
     @Override

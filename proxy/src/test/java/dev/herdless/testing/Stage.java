@@ -65,8 +65,8 @@ public final class Stage implements AutoCloseable {
     /**
      * Starts the nodes. Without this call they start on first use, with default settings.
      *
-     * @param settings YAML, in which {@code ${ORIGIN}} is the origin's URL. {@code listen}, {@code admin}, {@code origin}
-     *     and {@code redis} are added where it lacks them
+     * @param settings YAML, in which {@code ${ORIGIN}} is the origin's URL. {@code listen}, {@code admin},
+     *     {@code origin} and {@code redis} are added if they are missing
      */
     public Stage start(String settings) {
         if (yaml != null) {

@@ -40,82 +40,85 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.LongSupplier;
 import java.util.zip.GZIPInputStream;
 
-/** Reads, writes and purges at a steady rate, each on a thread of its own. They note what they see in the history. */
+/** Sends reads, writes and purges at a steady rate, each on its own thread, and records the results in the history. */
 final class ChaosClients implements AutoCloseable {
     private static final int PER_SECOND = 60;
 
-    /** Beyond this many at once no more are begun, so that a busy machine is not buried. */
-    private static final int MAX_UNDER_WAY = 100;
+    /** Operations beyond this many at once are skipped, so that a busy machine is not overloaded further. */
+    private static final int MAX_IN_PROGRESS = 100;
 
-    private static final int ACTS_PER_WRITE = 60;
-    private static final int ACTS_PER_PURGE = 250;
-    private static final Duration PATIENCE = Duration.ofSeconds(30);
+    private static final int OPERATIONS_PER_WRITE = 60;
+    private static final int OPERATIONS_PER_PURGE = 250;
+    private static final Duration TIMEOUT = Duration.ofSeconds(30);
     private static final JsonMapper JSON = new JsonMapper();
 
-    private interface Act {
+    private interface Operation {
         void run() throws IOException, InterruptedException;
     }
 
     private final History history;
     private final Site site;
     private final List<Page> pages;
-    private final NodeGroup squad;
+    private final NodeGroup nodes;
     private final LongSupplier nanos;
     private final HttpClient http =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
-    private final ScheduledExecutorService pace = Executors.newSingleThreadScheduledExecutor();
+    private final ScheduledExecutorService scheduler = Executors.newSingleThreadScheduledExecutor();
     private final ExecutorService threads = new ThreadPoolExecutor(
-            0, MAX_UNDER_WAY, 1, MINUTES, new SynchronousQueue<>(), new ThreadPoolExecutor.DiscardPolicy());
+            0, MAX_IN_PROGRESS, 1, MINUTES, new SynchronousQueue<>(), new ThreadPoolExecutor.DiscardPolicy());
 
-    ChaosClients(History history, Site site, List<Page> pages, NodeGroup squad, LongSupplier nanos) {
+    ChaosClients(History history, Site site, List<Page> pages, NodeGroup nodes, LongSupplier nanos) {
         this.history = history;
         this.site = site;
         this.pages = pages;
-        this.squad = squad;
+        this.nodes = nodes;
         this.nanos = nanos;
     }
 
     /** One read at a time, so that cold JVMs are not overrun. */
     void warmUp() throws InterruptedException {
         for (Page page : pages) {
-            for (Running node : squad.all()) {
+            for (Running node : nodes.all()) {
                 read(node, page);
             }
         }
     }
 
     void start() {
-        pace.scheduleAtFixedRate(this::act, 0, 1_000_000 / PER_SECOND, MICROSECONDS);
+        scheduler.scheduleAtFixedRate(this::startOperation, 0, 1_000_000 / PER_SECOND, MICROSECONDS);
     }
 
-    /** Waits for those under way. */
+    /** Starts no more operations, and waits for those in progress. */
     void finish() throws InterruptedException {
-        pace.shutdown();
-        pace.awaitTermination(PATIENCE.toSeconds(), SECONDS);
+        scheduler.shutdown();
+        scheduler.awaitTermination(TIMEOUT.toSeconds(), SECONDS);
         threads.shutdown();
-        threads.awaitTermination(2 * PATIENCE.toSeconds(), SECONDS);
+        threads.awaitTermination(2 * TIMEOUT.toSeconds(), SECONDS);
     }
 
     @Override
     public void close() {
-        pace.shutdownNow();
+        scheduler.shutdownNow();
         threads.shutdownNow();
     }
 
-    private void act() {
+    private void startOperation() {
         var random = ThreadLocalRandom.current();
-        Running node = squad.any(random);
+        Running node = nodes.any(random);
         Page page = pages.get(random.nextInt(pages.size()));
-        // Only the widest purges reach the second shelf, so that its copies last into the origin's troubles.
+        // Pages of group 1 are reached only by purges by prefix or of everything, so that their entries survive until
+        // the origin fails and can be served stale.
         boolean mayChange = page.group() != 1;
-        Act act = mayChange && random.nextInt(ACTS_PER_PURGE) == 0
+        Operation operation = mayChange && random.nextInt(OPERATIONS_PER_PURGE) == 0
                 ? () -> purge(node, page)
-                : mayChange && random.nextInt(ACTS_PER_WRITE) == 0 ? () -> write(node, page) : () -> read(node, page);
+                : mayChange && random.nextInt(OPERATIONS_PER_WRITE) == 0
+                        ? () -> write(node, page)
+                        : () -> read(node, page);
         threads.execute(() -> {
             try {
-                act.run();
+                operation.run();
             } catch (IOException | InterruptedException | RuntimeException unexpected) {
-                history.anomaly("a client met " + unexpected);
+                history.anomaly("a client failed with " + unexpected);
             }
         });
     }
@@ -126,12 +129,17 @@ final class ChaosClients implements AutoCloseable {
         Read read = history.read(node.number(), page, caller, random.nextInt(3) == 0 ? "ko" : "en", nanos.getAsLong());
         Fields fields = random.nextBoolean() ? read.fields() : read.fields().add("accept-encoding", "gzip");
         try {
-            HttpResponse<byte[]> answer = send("GET", node, page, fields);
-            Fields head = FaultyOrigin.fields(answer.headers().map());
+            HttpResponse<byte[]> response = send("GET", node, page, fields);
+            Fields head = FaultyOrigin.fields(response.headers().map());
             history.add(ReadResult.whole(
-                    read, nanos.getAsLong(), answer.statusCode(), served(cacheStatus(answer)), head, decoded(answer)));
+                    read,
+                    nanos.getAsLong(),
+                    response.statusCode(),
+                    served(cacheStatus(response)),
+                    head,
+                    decoded(response)));
         } catch (IOException broken) {
-            boolean killed = !node.node().program().isAlive() || hasLeft(node);
+            boolean killed = !node.node().process().isAlive() || hasLeft(node);
             history.add(ReadResult.none(read, nanos.getAsLong(), killed ? ReadResult.ABANDONED : ReadResult.BROKEN));
         }
     }
@@ -140,38 +148,42 @@ final class ChaosClients implements AutoCloseable {
         List<Page> changed = ThreadLocalRandom.current().nextInt(8) == 0 ? Site.groupOf(page, pages) : List.of(page);
         Write write = history.write(node.number(), page, changed, nanos.getAsLong());
         try {
-            HttpResponse<byte[]> answer = send("PUT", node, page, write.fields());
-            boolean confirmed = !cacheStatus(answer).contains(Reason.INVALIDATION_UNCONFIRMED.token());
-            history.add(write.changes(nanos.getAsLong(), answer.statusCode(), confirmed));
+            HttpResponse<byte[]> response = send("PUT", node, page, write.fields());
+            boolean confirmed = !cacheStatus(response).contains(Reason.INVALIDATION_UNCONFIRMED.token());
+            history.add(write.changes(nanos.getAsLong(), response.statusCode(), confirmed));
         } catch (IOException broken) {
             history.add(write.changes(nanos.getAsLong(), ReadResult.BROKEN, false));
         }
     }
 
     private void purge(Running node, Page page) throws IOException, InterruptedException {
-        PurgeOperation order = PurgeOperation.draw(ThreadLocalRandom.current(), page, pages);
+        PurgeOperation purge = PurgeOperation.draw(ThreadLocalRandom.current(), page, pages);
         String json = JSON.writeValueAsString(Map.of(
-                "urls", order.urls(),
-                "prefixes", order.prefixes(),
-                "tags", order.tags(),
-                "all", order.all(),
-                "soft", order.soft()));
-        List<Running> members = squad.all();
-        long version = site.change(order.pages());
+                "urls", purge.urls(),
+                "prefixes", purge.prefixes(),
+                "tags", purge.tags(),
+                "all", purge.all(),
+                "soft", purge.soft()));
+        List<Running> members = nodes.all();
+        long version = site.change(purge.pages());
         long beganNanos = nanos.getAsLong();
         HttpResponse<String> receipt;
         try {
             receipt = node.node().admin("POST", "/purge", json);
         } catch (IOException broken) {
-            history.add(order.changes(version, beganNanos, nanos.getAsLong(), Nodes.NONE));
+            history.add(purge.changes(version, beganNanos, nanos.getAsLong(), Nodes.NONE));
             return;
         }
-        Nodes bound = bound(node, members, JSON.readTree(receipt.body()).required("missing"));
-        history.add(order.changes(version, beganNanos, nanos.getAsLong(), bound));
+        Nodes confirmed =
+                confirmingNodes(node, members, JSON.readTree(receipt.body()).required("missing"));
+        history.add(purge.changes(version, beganNanos, nanos.getAsLong(), confirmed));
     }
 
-    /** A node's name ends in its port, so one that was killed a moment ago also leaves its successor unbound. */
-    private Nodes bound(Running sender, List<Running> members, JsonNode missing) {
+    /**
+     * The nodes that confirmed a purge. A receipt names a missing node by its port, so when a node was just killed, its
+     * replacement on that port also counts as unconfirmed.
+     */
+    private Nodes confirmingNodes(Running sender, List<Running> members, JsonNode missing) {
         Set<Integer> confirmed = new HashSet<>(Set.of(sender.number()));
         if (missing.valueStream().anyMatch(name -> name.asText().equals("redis"))) {
             return Nodes.only(sender.number());
@@ -182,13 +194,13 @@ final class ChaosClients implements AutoCloseable {
                 confirmed.add(member.number());
             }
         }
-        return new Nodes(confirmed, squad.started());
+        return new Nodes(confirmed, nodes.started());
     }
 
     /** A killed process closes its sockets a moment before it is known to be dead. */
     private boolean hasLeft(Running node) throws InterruptedException {
         Thread.sleep(500);
-        return !squad.all().contains(node);
+        return !nodes.all().contains(node);
     }
 
     private HttpResponse<byte[]> send(String method, Running node, Page page, Fields fields)
@@ -196,27 +208,27 @@ final class ChaosClients implements AutoCloseable {
         var request = HttpRequest.newBuilder(URI.create(node.node().url() + page.path()))
                 .method(method, BodyPublishers.noBody())
                 .header("host", "site.test")
-                .timeout(PATIENCE);
+                .timeout(TIMEOUT);
         for (int i = 0; i < fields.size(); i++) {
             request.header(fields.name(i).lowerCase(), fields.value(i));
         }
         return http.send(request.build(), BodyHandlers.ofByteArray());
     }
 
-    /** What cannot be unpacked is left as it is, and so counts as damaged. */
-    private static byte[] decoded(HttpResponse<byte[]> answer) {
-        if (answer.headers().firstValue("content-encoding").isEmpty()) {
-            return answer.body();
+    /** A body that cannot be decompressed is returned as it is, so the checker reports it as corrupt. */
+    private static byte[] decoded(HttpResponse<byte[]> response) {
+        if (response.headers().firstValue("content-encoding").isEmpty()) {
+            return response.body();
         }
-        try (var plain = new GZIPInputStream(new ByteArrayInputStream(answer.body()))) {
+        try (var plain = new GZIPInputStream(new ByteArrayInputStream(response.body()))) {
             return plain.readAllBytes();
         } catch (IOException damaged) {
-            return answer.body();
+            return response.body();
         }
     }
 
-    private static String cacheStatus(HttpResponse<?> answer) {
-        return answer.headers().firstValue("cache-status").orElse("");
+    private static String cacheStatus(HttpResponse<?> response) {
+        return response.headers().firstValue("cache-status").orElse("");
     }
 
     private static Served served(String cacheStatus) {

@@ -24,7 +24,13 @@ import java.util.Queue;
 import java.util.Random;
 import java.util.function.LongSupplier;
 
-/** Strikes a fleet of three under load with one kind of trouble after another, each round in a new order. */
+/**
+ * Runs three real nodes under load, and injects one fault after another into the nodes, Redis and the origin. Each
+ * round has every kind of fault once, in a new random order.
+ *
+ * <p>Faults of nodes and Redis are recorded in the {@link History} with their start and end, because the checker
+ * relaxes some promises while they last. The origin's faults need no record: each fetch notes how the origin behaved.
+ */
 public final class FaultInjector {
     /** The lease and Redis's timeout are the defaults. The slack is for a machine that has other work too. */
     public static final Timings TERMS = new Timings(
@@ -42,13 +48,16 @@ public final class FaultInjector {
 
     private static final List<Page> PAGES = Page.inGroups(3);
 
-    /** By shelf: one that is too small to compress, one that is not, and one that Redis holds in segments. */
+    /**
+     * The body size for each group of pages: too small to compress, large enough to compress, and large enough that
+     * Redis stores it in segments.
+     */
     private static final List<Integer> FILLER_BYTES = List.of(100, 4_000, 80_000);
 
-    private static final Duration FAULT = ofMillis(3500);
+    private static final Duration FAULT_LENGTH = ofMillis(3500);
     private static final Duration WARM_UP = ofSeconds(8);
 
-    private enum Trouble {
+    private enum Failure {
         KILLED_NODE,
         PAUSED_NODE,
         SILENT_REDIS,
@@ -60,7 +69,7 @@ public final class FaultInjector {
         CUT_BODIES
     }
 
-    private interface Strike {
+    private interface Injection {
         void run() throws IOException, InterruptedException;
     }
 
@@ -69,7 +78,7 @@ public final class FaultInjector {
     private final LongSupplier nanos;
     private final FaultyOrigin origin;
     private final ReplicatedRedis redis;
-    private final NodeGroup squad;
+    private final NodeGroup nodes;
     private final Random random = new Random();
 
     private FaultInjector(Rig rig, History history, LongSupplier nanos, FaultyOrigin origin)
@@ -79,7 +88,7 @@ public final class FaultInjector {
         this.nanos = nanos;
         this.origin = origin;
         redis = new ReplicatedRedis(rig);
-        squad = new NodeGroup(rig.nodes(
+        nodes = new NodeGroup(rig.nodes(
                 3,
                 new ServerOptions().yaml("redis: {url: '" + redis.url() + "'}").yaml(TERMS.routes(origin.url()))));
     }
@@ -93,71 +102,71 @@ public final class FaultInjector {
         History history = new History();
         Site site = new Site(history, PAGES, page -> FILLER_BYTES.get(page.group()));
         try (var origin = new FaultyOrigin(site, TERMS, nanos)) {
-            FaultInjector turmoil = new FaultInjector(rig, history, nanos, origin);
-            try (var clients = new ChaosClients(history, site, PAGES, turmoil.squad, nanos)) {
-                turmoil.note(Kind.NODES_COLD, Fault.ALL_NODES, () -> {
+            FaultInjector injector = new FaultInjector(rig, history, nanos, origin);
+            try (var clients = new ChaosClients(history, site, PAGES, injector.nodes, nanos)) {
+                injector.record(Kind.NODES_COLD, Fault.ALL_NODES, () -> {
                     clients.warmUp();
                     clients.start();
                     Thread.sleep(WARM_UP.toMillis());
                 });
-                turmoil.rage(duration, report);
+                injector.injectFor(duration, report);
                 clients.finish();
             }
         }
         return history;
     }
 
-    private void rage(Duration duration, ScenarioReport report) throws IOException, InterruptedException {
+    private void injectFor(Duration duration, ScenarioReport report) throws IOException, InterruptedException {
         long endNanos = nanos.getAsLong() + duration.toNanos();
-        Queue<Trouble> round = new ArrayDeque<>();
+        Queue<Failure> round = new ArrayDeque<>();
         while (nanos.getAsLong() < endNanos) {
             if (round.isEmpty()) {
-                List<Trouble> all = new ArrayList<>(List.of(Trouble.values()));
+                List<Failure> all = new ArrayList<>(List.of(Failure.values()));
                 Collections.shuffle(all, random);
                 round.addAll(all);
             }
-            Trouble next = round.remove();
+            Failure next = round.remove();
             report.progress("%4d s  %s".formatted(nanos.getAsLong() / 1_000_000_000, next));
-            strike(next);
-            squad.awaitRedis();
+            inject(next);
+            nodes.awaitRedis();
             Thread.sleep(random.nextLong(6_000));
         }
     }
 
-    private void strike(Trouble trouble) throws IOException, InterruptedException {
-        Running victim = squad.any(random);
-        switch (trouble) {
-            case KILLED_NODE -> note(Kind.NODE_KILLED, victim.number(), () -> squad.killAndRestart(victim));
+    private void inject(Failure failure) throws IOException, InterruptedException {
+        Running victim = nodes.any(random);
+        switch (failure) {
+            case KILLED_NODE -> record(Kind.NODE_KILLED, victim.number(), () -> nodes.killAndRestart(victim));
             case PAUSED_NODE ->
-                note(Kind.NODE_PAUSED, victim.number(), () -> {
+                record(Kind.NODE_PAUSED, victim.number(), () -> {
                     rig.signal(victim.node(), "STOP");
-                    Thread.sleep(FAULT.toMillis());
+                    Thread.sleep(FAULT_LENGTH.toMillis());
                     rig.signal(victim.node(), "CONT");
                 });
-            case SILENT_REDIS -> noteOfRedis(Kind.REDIS_SILENT, () -> redis.silence(FAULT));
-            case FULL_REDIS -> noteOfRedis(Kind.REDIS_FULL, () -> redis.fill(FAULT));
-            case FLUSHED_REDIS -> noteOfRedis(Kind.REDIS_FLUSHED, redis::flush);
+            case SILENT_REDIS -> recordRedisFault(Kind.REDIS_SILENT, () -> redis.silence(FAULT_LENGTH));
+            case FULL_REDIS -> recordRedisFault(Kind.REDIS_FULL, () -> redis.fill(FAULT_LENGTH));
+            case FLUSHED_REDIS -> recordRedisFault(Kind.REDIS_FLUSHED, redis::flush);
             case FAILOVER -> {
                 redis.detachReplica();
-                Thread.sleep(FAULT.toMillis());
-                noteOfRedis(Kind.REDIS_FAILED_OVER, redis::failOver);
+                Thread.sleep(FAULT_LENGTH.toMillis());
+                recordRedisFault(Kind.REDIS_FAILED_OVER, redis::failOver);
             }
-            case STALLING_ORIGIN -> origin.misbehave(Behaviour.STALL, FAULT);
-            case FAILING_ORIGIN -> origin.misbehave(Behaviour.ERROR, FAULT);
-            case CUT_BODIES -> origin.misbehave(Behaviour.CUT, FAULT);
+            case STALLING_ORIGIN -> origin.misbehave(Behaviour.STALL, FAULT_LENGTH);
+            case FAILING_ORIGIN -> origin.misbehave(Behaviour.ERROR, FAULT_LENGTH);
+            case CUT_BODIES -> origin.misbehave(Behaviour.CUT, FAULT_LENGTH);
         }
     }
 
-    private void noteOfRedis(Kind kind, Strike strike) throws IOException, InterruptedException {
-        note(kind, Fault.ALL_NODES, () -> {
-            strike.run();
-            squad.awaitRedis();
+    private void recordRedisFault(Kind kind, Injection injection) throws IOException, InterruptedException {
+        record(kind, Fault.ALL_NODES, () -> {
+            injection.run();
+            nodes.awaitRedis();
         });
     }
 
-    private void note(Kind kind, int node, Strike strike) throws IOException, InterruptedException {
+    private void record(Kind kind, int node, Injection injection) throws IOException, InterruptedException {
         long fromNanos = nanos.getAsLong();
-        strike.run();
+        injection.run();
         history.add(new Fault(kind, node, fromNanos, nanos.getAsLong()));
     }
 }

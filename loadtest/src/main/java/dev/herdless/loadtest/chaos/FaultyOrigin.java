@@ -19,22 +19,22 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** The site over HTTP, with spells in which it stalls, fails or cuts its bodies. */
+/** Serves the {@link Site} over HTTP. For a set time it can be made to stall, fail or truncate its bodies. */
 final class FaultyOrigin implements AutoCloseable {
     private static final long PAST_TIMEOUT_MILLIS = 200;
 
     private final Site site;
-    private final Timings terms;
+    private final Timings timings;
     private final LongSupplier nanos;
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private final HttpServer server;
-    private volatile @Nullable Behaviour spell;
+    private volatile @Nullable Behaviour injected;
 
-    FaultyOrigin(Site site, Timings terms, LongSupplier nanos) throws IOException {
+    FaultyOrigin(Site site, Timings timings, LongSupplier nanos) throws IOException {
         this.site = site;
-        this.terms = terms;
+        this.timings = timings;
         this.nanos = nanos;
-        // Its default is to close idle connections beyond 200, and to leave Nagle's algorithm on.
+        // By default the JDK's server closes idle connections beyond 200, and leaves Nagle's algorithm on.
         System.setProperty("sun.net.httpserver.maxIdleConnections", "10000");
         System.setProperty("sun.net.httpserver.nodelay", "true");
         server = HttpServer.create(new InetSocketAddress(Rig.LOOPBACK, 0), 1024);
@@ -53,30 +53,30 @@ final class FaultyOrigin implements AutoCloseable {
         return Rig.url(server.getAddress().getPort());
     }
 
-    /** Treats three in four requests so, and returns when that is over. */
+    /** Applies this behaviour to three in four requests, and returns when the time is over. */
     void misbehave(Behaviour behaviour, Duration length) throws InterruptedException {
-        spell = behaviour;
+        injected = behaviour;
         Thread.sleep(length.toMillis());
-        spell = null;
+        injected = null;
     }
 
-    /** The server answers an exception by closing the connection, which is how a body is cut. */
+    /** The JDK's server closes the connection if this throws, which is how a body is truncated. */
     private void handle(HttpExchange exchange) throws IOException {
         var random = ThreadLocalRandom.current();
         String path = exchange.getRequestURI().getPath();
         Fields request = fields(exchange.getRequestHeaders());
-        Behaviour trouble = spell;
-        Behaviour behaviour = trouble != null && random.nextInt(4) > 0 ? trouble : site.healthyBehaviour(path, random);
+        Behaviour fault = injected;
+        Behaviour behaviour = fault != null && random.nextInt(4) > 0 ? fault : site.healthyBehaviour(path, random);
         Site.Response response = exchange.getRequestMethod().equals("GET")
                 ? site.get(path, request, behaviour, nanos.getAsLong())
                 : site.put(request, behaviour);
         RecordedFetch fetch = response.fetch();
-        long promptMillis = terms.promptFetch().toMillis();
+        long promptMillis = timings.promptFetch().toMillis();
         boolean stalls = behaviour == Behaviour.STALL;
-        long giveUpNanos = nanos.getAsLong() + terms.originTimeout().toNanos();
-        pause(stalls ? terms.originTimeout().toMillis() : random.nextLong(promptMillis));
+        long giveUpNanos = nanos.getAsLong() + timings.originTimeout().toNanos();
+        pause(stalls ? timings.originTimeout().toMillis() : random.nextLong(promptMillis));
         if (fetch != null) {
-            // A stalled fetch ends when its node gives up, which the server does not tell.
+            // A stalled fetch ends when its node times out. The server does not report that, so the time is computed.
             fetch.end(stalls ? giveUpNanos : nanos.getAsLong());
         }
         pause(stalls ? PAST_TIMEOUT_MILLIS : 0);

@@ -7,9 +7,12 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.random.RandomGenerator;
 
-/** The nodes that get requests. As behind a balancer, a killed one is out until it is ready again. Thread-safe. */
+/**
+ * The nodes that receive requests. As behind a load balancer, a killed node gets none until it is ready again.
+ * Thread-safe.
+ */
 final class NodeGroup {
-    /** @param number that the history knows this run of the node by */
+    /** @param number identifies the node in the history; a restart gives it a new one */
     record Running(NodeProcess node, int number) {}
 
     private final List<Running> running = new CopyOnWriteArrayList<>();
@@ -36,7 +39,7 @@ final class NodeGroup {
     }
 
     void killAndRestart(Running victim) throws IOException, InterruptedException {
-        victim.node().program().kill();
+        victim.node().process().kill();
         running.remove(victim);
         victim.node().restart();
         admit(victim.node());
@@ -54,7 +57,7 @@ final class NodeGroup {
     }
 
     private static void awaitRedis(NodeProcess node) throws IOException, InterruptedException {
-        node.program().await("reach Redis", () -> {
+        node.process().await("reach Redis", () -> {
             Thread.sleep(100);
             return ChildProcess.numberIn(node.admin("GET", "/metrics", "").body(), "(?m)^herdless_redis_up (\\d)") == 1;
         });

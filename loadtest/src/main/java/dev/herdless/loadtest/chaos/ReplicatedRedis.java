@@ -36,39 +36,39 @@ final class ReplicatedRedis {
         rig.signal(master, "CONT");
     }
 
-    /** It evicts all that it may, and refuses the rest. */
+    /** Lowers {@code maxmemory} for this long, so that Redis evicts every key it may and refuses new writes. */
     void fill(Duration length) throws IOException, InterruptedException {
-        order(master, "CONFIG", "SET", "maxmemory", "1");
+        callExpectingOk(master, "CONFIG", "SET", "maxmemory", "1");
         Thread.sleep(length.toMillis());
-        order(master, "CONFIG", "SET", "maxmemory", "0");
+        callExpectingOk(master, "CONFIG", "SET", "maxmemory", "0");
     }
 
     void flush() throws IOException, InterruptedException {
-        order(master, "FLUSHALL");
+        callExpectingOk(master, "FLUSHALL");
     }
 
-    /** From now on the replica misses what the master is told, purges included. */
+    /** Breaks replication, so the replica misses every later write to the master, purges included. */
     void detachReplica() throws IOException, InterruptedException {
         // Otherwise the failover would wait for every master killed before to become a replica.
-        ask(sentinel, "SENTINEL", "RESET", NAME);
-        sentinel.program()
+        call(sentinel, "SENTINEL", "RESET", NAME);
+        sentinel.process()
                 .await(
                         "see the replica",
-                        () -> ask(sentinel, "SENTINEL", "REPLICAS", NAME)
+                        () -> call(sentinel, "SENTINEL", "REPLICAS", NAME)
                                 .lines()
                                 .anyMatch(Integer.toString(replica.port())::equals));
-        order(replica, "CONFIG", "SET", "masterauth", "wrong");
-        ask(replica, "CLIENT", "KILL", "TYPE", "master");
+        callExpectingOk(replica, "CONFIG", "SET", "masterauth", "wrong");
+        call(replica, "CLIENT", "KILL", "TYPE", "master");
     }
 
     void failOver() throws IOException, InterruptedException {
-        master.program().kill();
-        sentinel.program()
+        master.process().kill();
+        sentinel.process()
                 .await(
                         "fail over",
-                        () -> ask(sentinel, "SENTINEL", "FAILOVER", NAME).equals("OK"));
+                        () -> call(sentinel, "SENTINEL", "FAILOVER", NAME).equals("OK"));
         master = replica;
-        master.program().await("become master", () -> ask(master, "ROLE").startsWith("master"));
+        master.process().await("become master", () -> call(master, "ROLE").startsWith("master"));
         replica = startReplica(rig, master);
     }
 
@@ -76,14 +76,14 @@ final class ReplicatedRedis {
         return rig.redis(SETTINGS + "\nreplicaof 127.0.0.1 " + of.port());
     }
 
-    private void order(ServerProcess server, String... command) throws IOException, InterruptedException {
-        String reply = ask(server, command);
+    private void callExpectingOk(ServerProcess server, String... command) throws IOException, InterruptedException {
+        String reply = call(server, command);
         if (!reply.equals("OK")) {
-            throw new IOException("Redis answered " + String.join(" ", command) + " with " + reply);
+            throw new IOException("Redis replied to " + String.join(" ", command) + " with " + reply);
         }
     }
 
-    private String ask(ServerProcess server, String... command) throws IOException, InterruptedException {
+    private String call(ServerProcess server, String... command) throws IOException, InterruptedException {
         return rig.run(Stream.concat(Stream.of("redis-cli", "-h", "127.0.0.1", "-p", server.port()), Stream.of(command))
                 .toArray());
     }

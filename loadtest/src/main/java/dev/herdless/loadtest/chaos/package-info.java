@@ -1,4 +1,4 @@
-/** Real nodes, a real Redis and a real origin under load and faults. What they do goes into a history. */
+/** Runs real nodes, a real Redis and a real origin under load and faults, and records what happens in a history. */
 @NullMarked
 package dev.herdless.loadtest.chaos;
 

@@ -3,10 +3,10 @@ package dev.herdless.loadtest.history;
 import java.util.Set;
 
 /**
- * A page got a new version, and a purge or a write set out to void the older ones.
+ * A page got a new version, and a purge or a write began to invalidate the older ones.
  *
- * @param endedNanos when the receipt or the write's answer came, or hope of it ended
- * @param bound the nodes that must not give an older version to a read that begins after that
+ * @param endedNanos when the purge's receipt or the write's response arrived, or the request failed
+ * @param bound the nodes that must not serve an older version to a read that begins after {@code endedNanos}
  */
 public record Change(Page page, Kind kind, long version, long beganNanos, long endedNanos, Nodes bound) {
     public enum Kind {
@@ -15,7 +15,9 @@ public record Change(Page page, Kind kind, long version, long beganNanos, long e
         WRITE
     }
 
-    /** Some nodes by number, and all from a number on: those that started later. */
+    /**
+     * A set of nodes: those in {@code some}, and every node numbered {@code allFrom} or higher, which started later.
+     */
     public record Nodes(Set<Integer> some, int allFrom) {
         public static final Nodes ALL = new Nodes(Set.of(), 0);
         public static final Nodes NONE = new Nodes(Set.of(), Integer.MAX_VALUE);

@@ -4,33 +4,39 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** Holds a finished history against every promise. */
+/**
+ * Checks a finished {@link History} against every {@link Promise}.
+ *
+ * <p>The history is split by page, since pages do not affect each other. {@link SafetyChecks} then looks for responses
+ * that must never be served, and {@link ServiceChecks} for needless fetches, waits and failures. The checker sees only
+ * what clients and the origin saw, plus the faults, so the same checks judge a simulation and a run of real processes.
+ */
 public final class Checker {
     private Checker() {}
 
-    public static Verdict check(History history, Timings terms) {
+    public static Verdict check(History history, Timings timings) {
         Verdict verdict = new Verdict();
-        checkOrderliness(history, verdict);
-        for (PageHistory story : stories(history, terms).values()) {
-            new SafetyChecks(story, terms, verdict).check();
-            new ServiceChecks(story, terms, verdict).check();
+        checkCompleteness(history, verdict);
+        for (PageHistory pageHistory : byPage(history, timings).values()) {
+            new SafetyChecks(pageHistory, timings, verdict).check();
+            new ServiceChecks(pageHistory, timings, verdict).check();
         }
         return verdict;
     }
 
-    private static void checkOrderliness(History history, Verdict verdict) {
-        int[] endings = new int[history.reads.size()];
-        history.results.forEach(answer -> endings[answer.read().id()]++);
+    private static void checkCompleteness(History history, Verdict verdict) {
+        int[] resultCounts = new int[history.reads.size()];
+        history.results.forEach(result -> resultCounts[result.read().id()]++);
         for (Read read : history.reads) {
-            int count = endings[read.id()];
-            verdict.hold(
+            int count = resultCounts[read.id()];
+            verdict.check(
                     Promise.BOUNDED,
                     count == 1,
                     read.page(),
                     Long.MAX_VALUE,
-                    () -> read + " had " + count + " answers");
+                    () -> read + " had " + count + " results");
         }
-        verdict.hold(
+        verdict.check(
                 Promise.BOUNDED,
                 history.anomalies.isEmpty(),
                 null,
@@ -38,13 +44,13 @@ public final class Checker {
                 () -> String.join("; ", history.anomalies));
     }
 
-    private static Map<Page, PageHistory> stories(History history, Timings terms) {
-        Map<Page, PageHistory> stories = new LinkedHashMap<>();
+    private static Map<Page, PageHistory> byPage(History history, Timings timings) {
+        Map<Page, PageHistory> byPage = new LinkedHashMap<>();
         history.faults.sort(Comparator.comparingLong(Fault::fromNanos));
-        history.results.sort(Comparator.comparingLong(answer -> answer.read().beganNanos()));
+        history.results.sort(Comparator.comparingLong(result -> result.read().beganNanos()));
         for (Read read : history.reads) {
-            stories.computeIfAbsent(read.page(), page -> new PageHistory(history, page, terms));
+            byPage.computeIfAbsent(read.page(), page -> new PageHistory(history, page, timings));
         }
-        return stories;
+        return byPage;
     }
 }

@@ -1,27 +1,31 @@
 package dev.herdless.loadtest.history;
 
-/** @param node that it strikes; {@link #ALL_NODES} if it strikes them all */
+/**
+ * A period in which a node or Redis was made to fail.
+ *
+ * @param node the node that is affected, or {@link #ALL_NODES}
+ */
 public record Fault(Kind kind, int node, long fromNanos, long untilNanos) {
     public static final int ALL_NODES = -1;
 
     public enum Kind {
-        /** Their JVMs have only just started. */
+        /** The nodes' JVMs have only just started, and are slow. */
         NODES_COLD,
         NODE_KILLED,
         NODE_PAUSED,
         /** Commands, replies or messages are late or lost. */
         REDIS_SILENT,
-        /** It refuses envelopes, or evicts. */
+        /** Redis refuses envelopes, or evicts them. */
         REDIS_FULL,
         REDIS_FLUSHED,
-        /** To a replica that lags. */
+        /** Redis failed over to a replica that lags behind. */
         REDIS_FAILED_OVER;
 
         boolean isOfRedis() {
             return this != NODES_COLD && this != NODE_KILLED && this != NODE_PAUSED;
         }
 
-        /** After it, no copy from before is served stale. */
+        /** Whether Redis lost data. Entries from before such a fault are not served stale. */
         boolean isReset() {
             return this == REDIS_FLUSHED || this == REDIS_FAILED_OVER;
         }

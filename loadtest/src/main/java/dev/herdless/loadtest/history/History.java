@@ -3,7 +3,7 @@ package dev.herdless.loadtest.history;
 import java.util.ArrayList;
 import java.util.List;
 
-/** All that clients, the origin and whoever caused the faults saw, on one clock. Any thread may add to it. */
+/** Everything that clients, the origin and the fault injector observed in one run, timed by one clock. Thread-safe. */
 public final class History {
     final List<Read> reads = new ArrayList<>();
     final List<ReadResult> results = new ArrayList<>();
@@ -11,7 +11,7 @@ public final class History {
     final List<RecordedFetch> fetches = new ArrayList<>();
     final List<Change> changes = new ArrayList<>();
     final List<Fault> faults = new ArrayList<>();
-    final List<LeaseGrant> tenures = new ArrayList<>();
+    final List<LeaseGrant> leases = new ArrayList<>();
     final List<String> anomalies = new ArrayList<>();
 
     public synchronized Read read(int node, Page page, int caller, String language, long nowNanos) {
@@ -36,8 +36,8 @@ public final class History {
         return fetch;
     }
 
-    public synchronized void add(ReadResult answer) {
-        results.add(answer);
+    public synchronized void add(ReadResult result) {
+        results.add(result);
     }
 
     public synchronized void add(List<Change> made) {
@@ -48,11 +48,11 @@ public final class History {
         faults.add(fault);
     }
 
-    public synchronized void add(LeaseGrant tenure) {
-        tenures.add(tenure);
+    public synchronized void add(LeaseGrant lease) {
+        leases.add(lease);
     }
 
-    /** Something that a node left behind, or did against the rules of its own code. */
+    /** Records a broken internal rule, such as a flight or a lease that a node left behind. */
     public synchronized void anomaly(String what) {
         anomalies.add(what);
     }

@@ -1,6 +1,6 @@
 package dev.herdless.loadtest.history;
 
-/** A lease, as Redis saw it. Only a simulation can tell of these. */
+/** A lease, as Redis saw it. Only the simulation can observe these. */
 public final class LeaseGrant {
     final Object key;
     final int node;
@@ -14,7 +14,7 @@ public final class LeaseGrant {
         this.grantedNanos = grantedNanos;
     }
 
-    /** Its holder's envelope has reached Redis, whatever Redis then did with it. */
+    /** Records that the holder's envelope reached Redis, whether or not Redis stored it. */
     public void offered(int ofFetch, long nowNanos) {
         fetchId = ofFetch;
         offeredNanos = nowNanos;

@@ -4,15 +4,15 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** One resource of the {@link Site}. Those on one shelf have the same tag. */
+/** One resource of the {@link Site}. Pages in the same group have the same tag. */
 public record Page(Kind kind, int group, String path) {
     /** Each folder is one route of {@link Timings#routes}. */
     public enum Kind {
-        /** The same for all, and marked public. */
+        /** The same for every caller, and marked public. */
         PLAIN("/open/"),
         /** Varies by language. */
         LOCALISED("/open/"),
-        /** Depends on the caller's credential, and does not say so. */
+        /** Depends on the caller's credential, but has no header that says so. */
         PERSONAL("/open/"),
         /** Now and then sets a cookie, or is private. */
         SOMETIMES_PRIVATE("/open/"),
@@ -20,7 +20,7 @@ public record Page(Kind kind, int group, String path) {
         ACCOUNT("/own/"),
         STOCK("/strict/"),
         LOCALISED_STOCK("/strict/"),
-        /** On a strict route that reuses nothing. */
+        /** On a strict route with {@code ttl: 0s}, which never reuses an entry. */
         PRICE("/live/");
 
         private final String folder;
@@ -42,7 +42,7 @@ public record Page(Kind kind, int group, String path) {
     }
 
     public String tag() {
-        return "shelf-" + group;
+        return "group-" + group;
     }
 
     public boolean isStrict() {

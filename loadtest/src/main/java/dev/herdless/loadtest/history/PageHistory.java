@@ -3,7 +3,7 @@ package dev.herdless.loadtest.history;
 import java.util.List;
 import java.util.function.Predicate;
 
-/** One page's part of a history, and what was disturbing it at any time. */
+/** One page's part of a {@link History}, with queries for the faults, purges and origin failures in a given period. */
 final class PageHistory {
     private static final int FAILURES_BEFORE_BACKOFF = 3;
     private static final long LONGEST_BACKOFF_NANOS = 1_000_000_000;
@@ -20,11 +20,11 @@ final class PageHistory {
     private final long slackNanos;
     private final long recoveryNanos;
 
-    PageHistory(History history, Page page, Timings terms) {
+    PageHistory(History history, Page page, Timings timings) {
         this.history = history;
         this.page = page;
         this.results = history.results.stream()
-                .filter(answer -> answer.read().page().equals(page))
+                .filter(result -> result.read().page().equals(page))
                 .toList();
         this.fetches = history.fetches.stream()
                 .filter(fetch -> fetch.cause.page().equals(page))
@@ -32,36 +32,36 @@ final class PageHistory {
         this.changes = history.changes.stream()
                 .filter(change -> change.page().equals(page))
                 .toList();
-        this.slackNanos = terms.slack().toNanos();
-        this.recoveryNanos = terms.recovery().toNanos();
+        this.slackNanos = timings.slack().toNanos();
+        this.recoveryNanos = timings.recovery().toNanos();
     }
 
-    RecordedFetch fetchOf(ReadResult answer) {
-        return history.fetches.get(answer.fetchId());
+    RecordedFetch fetchOf(ReadResult result) {
+        return history.fetches.get(result.fetchId());
     }
 
-    /** Whether such a fault, or the recovery from it, lay in this time. */
-    boolean hasFault(long fromNanos, long untilNanos, Predicate<Fault> such) {
-        return countFaults(fromNanos, untilNanos, such) > 0;
+    /** Whether a matching fault, or the recovery from it, overlaps this period. */
+    boolean hasFault(long fromNanos, long untilNanos, Predicate<Fault> filter) {
+        return countFaults(fromNanos, untilNanos, filter) > 0;
     }
 
-    int countFaults(long fromNanos, long untilNanos, Predicate<Fault> such) {
+    int countFaults(long fromNanos, long untilNanos, Predicate<Fault> filter) {
         int count = 0;
         for (Fault fault : history.faults) {
             if (fault.fromNanos() <= untilNanos
                     && fault.untilNanos() + recoveryNanos >= fromNanos
-                    && such.test(fault)) {
+                    && filter.test(fault)) {
                 count++;
             }
         }
         return count;
     }
 
-    /** The summed lengths of such faults that touch this time. */
-    long faultNanos(long fromNanos, long untilNanos, Predicate<Fault> such) {
+    /** The total length of the matching faults that overlap this period. */
+    long faultNanos(long fromNanos, long untilNanos, Predicate<Fault> filter) {
         long sum = 0;
         for (Fault fault : history.faults) {
-            if (fault.fromNanos() <= untilNanos && fault.untilNanos() >= fromNanos && such.test(fault)) {
+            if (fault.fromNanos() <= untilNanos && fault.untilNanos() >= fromNanos && filter.test(fault)) {
                 sum += fault.untilNanos() - fault.fromNanos();
             }
         }
@@ -71,7 +71,7 @@ final class PageHistory {
     /** Whether a purge or a write may have reached some node in this time. */
     boolean hasChange(long fromNanos, long untilNanos) {
         for (Change change : changes) {
-            if (change.beganNanos() <= untilNanos && heardByAll(change.endedNanos()) >= fromNanos) {
+            if (change.beganNanos() <= untilNanos && knownToAllNodes(change.endedNanos()) >= fromNanos) {
                 return true;
             }
         }
@@ -83,7 +83,7 @@ final class PageHistory {
         return hasFetch(fromNanos, untilNanos, RecordedFetch.Behaviour::isTrouble);
     }
 
-    /** Whether a node may answer with the last error in place of a fetch, as it does for a while after three failures. */
+    /** Whether a node may repeat the last error instead of fetching, as it does for a while after three failures. */
     boolean mayBackOff(long fromNanos, long untilNanos) {
         long failures = fetches.stream()
                 .filter(fetch -> fetch.behaviour.isTrouble() && fetch.beganNanos <= untilNanos)
@@ -97,25 +97,27 @@ final class PageHistory {
         return hasFetch(fromNanos, untilNanos, RecordedFetch.Behaviour::isForRequesterAlone);
     }
 
-    private boolean hasFetch(long fromNanos, long untilNanos, Predicate<RecordedFetch.Behaviour> such) {
+    private boolean hasFetch(long fromNanos, long untilNanos, Predicate<RecordedFetch.Behaviour> filter) {
         for (RecordedFetch fetch : fetches) {
-            if (such.test(fetch.behaviour)
+            if (filter.test(fetch.behaviour)
                     && fetch.beganNanos <= untilNanos
-                    && heardByAll(fetch.endedNanos) >= fromNanos) {
+                    && knownToAllNodes(fetch.endedNanos) >= fromNanos) {
                 return true;
             }
         }
         return false;
     }
 
-    /** When news from this moment has reached every node, past all the faults in its way. */
-    long heardByAll(long atNanos) {
-        long heard = atNanos + slackNanos;
+    /**
+     * The time by which every node knows of an event at {@code atNanos}, allowing for the faults that delay messages.
+     */
+    long knownToAllNodes(long atNanos) {
+        long known = atNanos + slackNanos;
         for (Fault fault : history.faults) {
-            if (fault.fromNanos() <= heard) {
-                heard = Math.max(heard, fault.untilNanos() + recoveryNanos);
+            if (fault.fromNanos() <= known) {
+                known = Math.max(known, fault.untilNanos() + recoveryNanos);
             }
         }
-        return heard;
+        return known;
     }
 }

@@ -3,11 +3,11 @@ package dev.herdless.loadtest.history;
 import java.util.List;
 import java.util.random.RandomGenerator;
 
-/** An operator's purge, and the pages that it names. */
+/** An operator's purge, and the pages that it matches. */
 public record PurgeOperation(
         List<String> urls, List<String> prefixes, List<String> tags, boolean all, boolean soft, List<Page> pages) {
 
-    /** By URL, prefix, tag or of all, so that it matches at least this page. */
+    /** A random purge by URL, prefix, tag or of everything, which matches at least this page. */
     public static PurgeOperation draw(RandomGenerator random, Page page, List<Page> site) {
         boolean soft = random.nextInt(5) == 0;
         List<String> none = List.of();

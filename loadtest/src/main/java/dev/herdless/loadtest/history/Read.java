@@ -6,8 +6,8 @@ import dev.herdless.http.Header;
 /**
  * A client's GET.
  *
- * @param node numbered in the order of starting, so a node that is started again is another
- * @param caller 0 if it has no credential
+ * @param node nodes are numbered in the order they start, so a restarted node has a new number
+ * @param caller whose credential it carries; 0 for none
  */
 public record Read(int id, int node, Page page, int caller, String language, long beganNanos) {
     static final String ID_FIELD = "x-request-id";
@@ -18,7 +18,7 @@ public record Read(int id, int node, Page page, int caller, String language, lon
         return caller == 0 ? fields : fields.add(Header.AUTHORIZATION, BEARER + caller);
     }
 
-    /** Whether the settings and the origin always let its answer be collapsed with others and kept. */
+    /** Whether the route and the origin always allow this read to share a fetch, and its response to be stored. */
     boolean isShareable() {
         return page.kind() != Page.Kind.SOMETIMES_PRIVATE && (caller == 0 || page.kind() == Page.Kind.ACCOUNT);
     }

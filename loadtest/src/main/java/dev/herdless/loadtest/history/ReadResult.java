@@ -7,20 +7,20 @@ import org.jspecify.annotations.Nullable;
 /**
  * How a read ended, as its client saw it.
  *
- * @param status {@link #BROKEN} or {@link #ABANDONED} if there was no whole answer
- * @param document null if the body is not one
- * @param fetchId of the fetch that made or last renewed it; negative if it names none
+ * @param status the HTTP status, or {@link #BROKEN} or {@link #ABANDONED} if there was no complete response
+ * @param body the parsed body; null if it is missing or corrupt
+ * @param fetchId the fetch that produced or last revalidated the response; negative if the response names none
  */
 public record ReadResult(
         Read read,
         long endedNanos,
         int status,
         Served served,
-        @Nullable VersionedBody document,
+        @Nullable VersionedBody body,
         int fetchId,
         @Nullable String cookie) {
 
-    /** The transfer broke, in a way that the client could tell. */
+    /** The transfer failed in a way that the client could detect. */
     public static final int BROKEN = -1;
 
     /** The client left, or its node was killed. */
@@ -66,8 +66,8 @@ public record ReadResult(
         return "read " + read.id() + " on node " + read.node()
                 + switch (status) {
                     case BROKEN -> " broke off";
-                    case ABANDONED -> " was given up";
-                    case 200 -> " got " + document + " of fetch " + fetchId + ", " + served;
+                    case ABANDONED -> " was abandoned";
+                    case 200 -> " got " + body + " of fetch " + fetchId + ", " + served;
                     default -> " got " + status;
                 };
     }

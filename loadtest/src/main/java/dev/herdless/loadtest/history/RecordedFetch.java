@@ -7,9 +7,9 @@ public final class RecordedFetch {
         PROMPT,
         /** Late, but within the timeout. */
         SLOW,
-        /** Answers 503. */
+        /** Responds with 503. */
         ERROR,
-        /** Breaks off in mid-body. */
+        /** Closes the connection in the middle of the body. */
         CUT,
         /** Sends nothing until the timeout has passed. */
         STALL,

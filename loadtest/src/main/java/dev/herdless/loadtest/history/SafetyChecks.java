@@ -3,54 +3,61 @@ package dev.herdless.loadtest.history;
 import dev.herdless.loadtest.history.ReadResult.Served;
 import java.util.List;
 
-/** The promises about what must never be answered, whatever has failed. */
+/**
+ * Checks one page for responses that must never be served, whatever has failed: a corrupt body, another caller's or
+ * language's response, a version older than a confirmed purge or write, an entry past its lifetime, and an entry stored
+ * by a node that had lost its lease.
+ */
 final class SafetyChecks {
-    private final PageHistory story;
+    private final PageHistory pageHistory;
     private final Page page;
-    private final Timings terms;
+    private final Timings timings;
     private final Verdict verdict;
 
-    SafetyChecks(PageHistory story, Timings terms, Verdict verdict) {
-        this.story = story;
-        this.page = story.page;
-        this.terms = terms;
+    SafetyChecks(PageHistory pageHistory, Timings timings, Verdict verdict) {
+        this.pageHistory = pageHistory;
+        this.page = pageHistory.page;
+        this.timings = timings;
         this.verdict = verdict;
     }
 
     void check() {
-        for (ReadResult answer : story.results) {
-            VersionedBody document = answer.document();
-            if (answer.status() == 200 && (document == null || answer.fetchId() < 0)) {
-                verdict.hold(Promise.OWN_RESPONSE, false, answer, () -> "which is damaged");
-            } else if (document != null) {
-                checkOwner(answer, document);
-                checkChanges(answer, document);
-                checkAge(answer);
+        for (ReadResult result : pageHistory.results) {
+            VersionedBody body = result.body();
+            if (result.status() == 200 && (body == null || result.fetchId() < 0)) {
+                verdict.check(Promise.OWN_RESPONSE, false, result, () -> "whose body is corrupt");
+            } else if (body != null) {
+                checkOwner(result, body);
+                checkChanges(result, body);
+                checkAge(result);
             }
         }
         checkLostLeases();
     }
 
-    private void checkOwner(ReadResult answer, VersionedBody document) {
-        Read read = answer.read();
-        RecordedFetch fetch = story.fetchOf(answer);
-        boolean own = document.about().equals(VersionedBody.about(page, read.caller(), read.language()))
+    private void checkOwner(ReadResult result, VersionedBody body) {
+        Read read = result.read();
+        RecordedFetch fetch = pageHistory.fetchOf(result);
+        boolean own = body.about().equals(VersionedBody.about(page, read.caller(), read.language()))
                 && (!fetch.behaviour.isForRequesterAlone() || fetch.cause.id() == read.id())
-                && (answer.cookie() == null || answer.cookie().equals(Site.COOKIE + read.id()));
-        verdict.hold(Promise.OWN_RESPONSE, own, answer, () -> "but it was " + read + ", and that was " + fetch);
+                && (result.cookie() == null || result.cookie().equals(Site.COOKIE + read.id()));
+        verdict.check(Promise.OWN_RESPONSE, own, result, () -> "but it was " + read + ", and that was " + fetch);
     }
 
-    /** One case for the newest hard change that binds the read, and one for each soft one that it falls short of. */
-    private void checkChanges(ReadResult answer, VersionedBody document) {
-        Read read = answer.read();
+    /**
+     * Checks the response against the purges and writes that were confirmed for its node before the read began. It must
+     * be at least as new as the newest hard one. If it is older than a soft purge, it must have been served as stale.
+     */
+    private void checkChanges(ReadResult result, VersionedBody body) {
+        Read read = result.read();
         Change newest = null;
-        for (Change change : story.changes) {
+        for (Change change : pageHistory.changes) {
             if (change.endedNanos() >= read.beganNanos() || !change.bound().contains(read.node())) {
                 continue;
             }
             if (change.kind() == Change.Kind.SOFT_PURGE && !page.isStrict()) {
-                if (document.version() < change.version()) {
-                    checkSoftlyPurged(answer, change);
+                if (body.version() < change.version()) {
+                    checkSoftlyPurged(result, change);
                 }
             } else if (newest == null || change.version() > newest.version()) {
                 newest = change;
@@ -58,51 +65,54 @@ final class SafetyChecks {
         }
         if (newest != null) {
             Change binding = newest;
-            verdict.hold(
+            verdict.check(
                     binding.kind() == Change.Kind.WRITE && page.isStrict() ? Promise.STRICT : Promise.FINAL_PURGE,
-                    document.version() >= binding.version(),
-                    answer,
+                    body.version() >= binding.version(),
+                    result,
                     () -> "after the " + binding);
         }
     }
 
-    private void checkSoftlyPurged(ReadResult answer, Change purge) {
-        long staleNanos = answer.read().beganNanos() - purge.endedNanos();
-        verdict.hold(
+    private void checkSoftlyPurged(ReadResult result, Change purge) {
+        long staleNanos = result.read().beganNanos() - purge.endedNanos();
+        verdict.check(
                 Promise.FINAL_PURGE,
-                !answer.isFreshHit() && staleNanos <= windowNanos() + lateness(purge.beganNanos(), answer.endedNanos()),
-                answer,
+                !result.isFreshHit() && staleNanos <= windowNanos() + lateness(purge.beganNanos(), result.endedNanos()),
+                result,
                 () -> "after the " + purge);
     }
 
-    private void checkAge(ReadResult answer) {
-        RecordedFetch fetch = story.fetchOf(answer);
-        long ageNanos = answer.read().beganNanos() - fetch.endedNanos;
+    private void checkAge(ReadResult result) {
+        RecordedFetch fetch = pageHistory.fetchOf(result);
+        long ageNanos = result.read().beganNanos() - fetch.endedNanos;
         long allowedNanos = page.kind() == Page.Kind.PRICE
                 ? 0
-                : terms.ttl().toNanos() + (answer.isFreshHit() || page.isStrict() ? 0 : windowNanos());
-        verdict.hold(
+                : timings.ttl().toNanos() + (result.isFreshHit() || page.isStrict() ? 0 : windowNanos());
+        verdict.check(
                 Promise.LIFETIME,
-                ageNanos <= allowedNanos + lateness(fetch.beganNanos, answer.endedNanos()),
-                answer,
+                ageNanos <= allowedNanos + lateness(fetch.beganNanos, result.endedNanos()),
+                result,
                 () -> "which was " + ageNanos / 1_000_000 + " ms old");
     }
 
-    /** A holder that could not hear Redis's refusal keeps its answer for itself, like any node that is cut off. */
+    /**
+     * A response whose lease had passed to another node must not be served from the cache. One exception: a holder that
+     * never got Redis's refusal keeps the response in its own memory, as any node does that is cut off from Redis.
+     */
     private void checkLostLeases() {
-        for (LeaseGrant tenure : story.history.tenures) {
-            if (tenure.fetchId < 0 || !isOfPage(tenure.fetchId) || !wasSucceeded(tenure)) {
+        for (LeaseGrant lease : pageHistory.history.leases) {
+            if (lease.fetchId < 0 || !isOfPage(lease.fetchId) || !wasTakenOver(lease)) {
                 continue;
             }
-            boolean cutOff = story.hasFault(
-                    tenure.offeredNanos,
-                    tenure.offeredNanos + terms.recovery().toNanos(),
+            boolean cutOff = pageHistory.hasFault(
+                    lease.offeredNanos,
+                    lease.offeredNanos + timings.recovery().toNanos(),
                     fault -> fault.kind() == Fault.Kind.REDIS_SILENT || fault.kind() == Fault.Kind.REDIS_FAILED_OVER);
-            List<ReadResult> hits = story.results.stream()
-                    .filter(answer -> answer.fetchId() == tenure.fetchId && answer.served() != Served.FORWARDED)
-                    .filter(answer -> !cutOff || answer.read().node() != tenure.node)
+            List<ReadResult> hits = pageHistory.results.stream()
+                    .filter(result -> result.fetchId() == lease.fetchId && result.served() != Served.FORWARDED)
+                    .filter(result -> !cutOff || result.read().node() != lease.node)
                     .toList();
-            verdict.hold(
+            verdict.check(
                     Promise.ONE_FETCH,
                     hits.isEmpty(),
                     page,
@@ -112,14 +122,14 @@ final class SafetyChecks {
     }
 
     private boolean isOfPage(int fetchId) {
-        return story.history.fetches.get(fetchId).cause.page().equals(page);
+        return pageHistory.history.fetches.get(fetchId).cause.page().equals(page);
     }
 
-    private boolean wasSucceeded(LeaseGrant tenure) {
-        for (LeaseGrant later : story.history.tenures) {
-            if (later.grantedNanos > tenure.grantedNanos
-                    && later.grantedNanos < tenure.offeredNanos
-                    && later.key.equals(tenure.key)) {
+    private boolean wasTakenOver(LeaseGrant lease) {
+        for (LeaseGrant later : pageHistory.history.leases) {
+            if (later.grantedNanos > lease.grantedNanos
+                    && later.grantedNanos < lease.offeredNanos
+                    && later.key.equals(lease.key)) {
                 return true;
             }
         }
@@ -128,13 +138,16 @@ final class SafetyChecks {
 
     private long windowNanos() {
         return Math.max(
-                terms.staleWhileRevalidate().toNanos(), terms.staleIfError().toNanos());
+                timings.staleWhileRevalidate().toNanos(), timings.staleIfError().toNanos());
     }
 
-    /** An age counts from an answer's arrival, which a pause or a late message puts off. */
+    /**
+     * The extra age to allow. A node counts age from when the response reached it, which a paused node or a late
+     * message from Redis delays.
+     */
     private long lateness(long fromNanos, long untilNanos) {
-        return terms.slack().toNanos()
-                + story.faultNanos(
+        return timings.slack().toNanos()
+                + pageHistory.faultNanos(
                         fromNanos,
                         untilNanos,
                         fault -> fault.kind() == Fault.Kind.NODE_PAUSED || fault.kind() == Fault.Kind.REDIS_SILENT);

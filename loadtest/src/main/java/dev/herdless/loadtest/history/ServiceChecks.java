@@ -3,9 +3,16 @@ package dev.herdless.loadtest.history;
 import dev.herdless.loadtest.history.ReadResult.Served;
 import java.util.List;
 
-/** The promises about how well clients and the origin are treated. Each holds only within limits, stated at its rule. */
+/**
+ * Checks one page for the promises about service: that the origin gets one fetch at a time, and that clients neither
+ * wait nor fail without cause.
+ *
+ * <p>Unlike those in {@link SafetyChecks}, these promises have conditions. A fault, a purge or a failing origin can
+ * justify a second fetch or a longer wait. Each check therefore first asks the {@link PageHistory} what was going on at
+ * the time, and its comment lists what it excuses.
+ */
 final class ServiceChecks {
-    private static final long LAST_CALL_NANOS = 1_000_000_000;
+    private static final long FINAL_WINDOW_NANOS = 1_000_000_000;
 
     /** A strict check, an acquire and a store, for each of the two flights that a new variant takes. */
     private static final int REDIS_CALLS = 6;
@@ -19,113 +26,119 @@ final class ServiceChecks {
     /** One to acquire the lease, and one to store the response. */
     private static final int REDIS_TRIPS_PER_FETCH = 2;
 
-    private final PageHistory story;
+    private final PageHistory pageHistory;
     private final Page page;
-    private final Timings terms;
+    private final Timings timings;
     private final Verdict verdict;
     private final long ttlNanos;
     private final long slackNanos;
     private final long fetchNanos;
 
-    ServiceChecks(PageHistory story, Timings terms, Verdict verdict) {
-        this.story = story;
-        this.page = story.page;
-        this.terms = terms;
+    ServiceChecks(PageHistory pageHistory, Timings timings, Verdict verdict) {
+        this.pageHistory = pageHistory;
+        this.page = pageHistory.page;
+        this.timings = timings;
         this.verdict = verdict;
-        this.ttlNanos = terms.ttl().toNanos();
-        this.slackNanos = terms.slack().toNanos();
-        this.fetchNanos = terms.promptFetch().toNanos();
+        this.ttlNanos = timings.ttl().toNanos();
+        this.slackNanos = timings.slack().toNanos();
+        this.fetchNanos = timings.promptFetch().toNanos();
     }
 
     void check() {
         checkOneFetch();
-        for (int index = 0; index < story.results.size(); index++) {
-            ReadResult answer = story.results.get(index);
-            if (answer.status() == ReadResult.ABANDONED) {
+        for (int index = 0; index < pageHistory.results.size(); index++) {
+            ReadResult result = pageHistory.results.get(index);
+            if (result.status() == ReadResult.ABANDONED) {
                 continue;
             }
-            checkWait(answer);
-            checkShortWait(answer);
-            checkOutage(answer);
-            if (answer.read().isShareable() && !page.isStrict()) {
-                checkHotKey(answer, story.results.subList(0, index));
-                checkUsableCopy(answer, story.results.subList(0, index));
+            checkWait(result);
+            checkShortWait(result);
+            checkOutage(result);
+            if (result.read().isShareable() && !page.isStrict()) {
+                checkHotKey(result, pageHistory.results.subList(0, index));
+                checkUsableEntry(result, pageHistory.results.subList(0, index));
             }
         }
     }
 
     /**
-     * A purge or a write may start a second fetch. So may a fault, but only on another node or for a page that varies; and so may a node that
-     * has yet to learn what a page varies by. A route that reuses nothing takes no lease.
+     * Two fetches of one shareable key must not overlap. A purge or a write excuses a second fetch, and so does a node
+     * that has yet to learn the page's {@code Vary}. A fault excuses one only on another node, or for a page that
+     * varies. A route with {@code ttl: 0s} takes no lease, so there each node may fetch.
      */
     private void checkOneFetch() {
-        List<RecordedFetch> fetches = story.fetches;
+        List<RecordedFetch> fetches = pageHistory.fetches;
         for (int index = 0; index < fetches.size(); index++) {
             RecordedFetch first = fetches.get(index);
             if (!first.cause.isShareable()) {
                 continue;
             }
-            RecordedFetch rival = null;
+            RecordedFetch overlapping = null;
             for (RecordedFetch second : fetches.subList(index + 1, fetches.size())) {
                 if (second.beganNanos >= first.endedNanos) {
                     break;
                 }
                 if (second.cause.hasKeyOf(first.cause) && !isExcused(first, second)) {
-                    rival = second;
+                    overlapping = second;
                 }
             }
-            RecordedFetch second = rival;
-            verdict.hold(
-                    Promise.ONE_FETCH, second == null, page, first.endedNanos, () -> second + " ran beside " + first);
+            RecordedFetch second = overlapping;
+            verdict.check(
+                    Promise.ONE_FETCH, second == null, page, first.endedNanos, () -> second + " overlapped " + first);
         }
     }
 
     private boolean isExcused(RecordedFetch first, RecordedFetch second) {
         long from = Math.min(first.cause.beganNanos(), second.cause.beganNanos());
-        boolean apart = first.cause.node() != second.cause.node();
+        boolean onDifferentNodes = first.cause.node() != second.cause.node();
         // A node that starts applies the earlier purges by tag, prefix or all as it catches up.
-        boolean replayed = story.hasChange(0, from)
-                && story.hasFault(from, second.beganNanos, fault -> fault.kind() == Fault.Kind.NODE_KILLED);
+        boolean replayed = pageHistory.hasChange(0, from)
+                && pageHistory.hasFault(from, second.beganNanos, fault -> fault.kind() == Fault.Kind.NODE_KILLED);
         return replayed
-                || story.hasChange(from, second.beganNanos)
+                || pageHistory.hasChange(from, second.beganNanos)
                 || (page.varies() && learntVaryMeanwhile(first.cause.node(), from, second.beganNanos))
-                || (apart && (page.varies() || page.kind() == Page.Kind.PRICE))
-                || ((apart || page.varies()) && story.hasFault(from, second.beganNanos, any -> true));
+                || (onDifferentNodes && (page.varies() || page.kind() == Page.Kind.PRICE))
+                || ((onDifferentNodes || page.varies()) && pageHistory.hasFault(from, second.beganNanos, any -> true));
     }
 
-    /** From an older fetch that a purge had overtaken, so that the flight after it had set out without knowing. */
+    /**
+     * Whether the node learnt the page's {@code Vary} in this period, from an older fetch that a purge had invalidated.
+     * The flight that followed the purge then started without knowing it.
+     */
     private boolean learntVaryMeanwhile(int node, long fromNanos, long untilNanos) {
-        return story.fetches.stream()
+        return pageHistory.fetches.stream()
                 .anyMatch(older -> older.cause.node() == node
                         && older.cause.beganNanos() < fromNanos
                         && older.endedNanos >= fromNanos - slackNanos
                         && older.endedNanos <= untilNanos
-                        && story.hasChange(older.cause.beganNanos(), fromNanos));
+                        && pageHistory.hasChange(older.cause.beganNanos(), fromNanos));
     }
 
     /**
-     * A key is hot on a node that had a fresh hit on it within the last call of a lifetime before, and long enough ago
-     * for a fetch. Nothing may have disturbed the page for a lifetime.
+     * A read of a hot key must be a fresh hit from memory. A hit in the final window of a lifetime (its last second, or
+     * last tenth if that is shorter) always starts a refresh. So a key counts as hot if this node had a fresh hit on it
+     * less than one such window ago, but long enough ago for a fetch to finish. The check applies only if no fault,
+     * purge, write or origin failure has affected the page for a whole lifetime.
      */
-    private void checkHotKey(ReadResult answer, List<ReadResult> earlier) {
-        Read read = answer.read();
-        long lastCallNanos = Math.min(LAST_CALL_NANOS, ttlNanos / 10);
+    private void checkHotKey(ReadResult result, List<ReadResult> earlier) {
+        Read read = result.read();
+        long finalWindowNanos = Math.min(FINAL_WINDOW_NANOS, ttlNanos / 10);
         boolean hot = false;
         for (int index = earlier.size() - 1; index >= 0 && !hot; index--) {
             ReadResult before = earlier.get(index);
             long agoNanos = read.beganNanos() - before.read().beganNanos();
-            if (agoNanos > lastCallNanos - slackNanos) {
+            if (agoNanos > finalWindowNanos - slackNanos) {
                 break;
             }
             hot = agoNanos > fetchNanos + slackNanos && isMemoryHitFor(read, before);
         }
-        long from = read.beganNanos() - ttlNanos - lastCallNanos;
+        long from = read.beganNanos() - ttlNanos - finalWindowNanos;
         if (hot
-                && !story.hasFault(from, answer.endedNanos(), any -> true)
-                && !story.hasChange(from, answer.endedNanos())
-                && !story.hasOriginTrouble(from, answer.endedNanos())) {
-            verdict.hold(
-                    Promise.HOT_KEY, answer.served() == Served.FRESH_FROM_MEMORY, answer, () -> "though it was hot");
+                && !pageHistory.hasFault(from, result.endedNanos(), any -> true)
+                && !pageHistory.hasChange(from, result.endedNanos())
+                && !pageHistory.hasOriginTrouble(from, result.endedNanos())) {
+            verdict.check(
+                    Promise.HOT_KEY, result.served() == Served.FRESH_FROM_MEMORY, result, () -> "though it was hot");
         }
     }
 
@@ -133,96 +146,101 @@ final class ServiceChecks {
      * While the origin, the nodes and Redis are all healthy, a read succeeds within a few fetch times. Writes and
      * purges are no excuse, however many there are: a read that started over for each of them might never end.
      */
-    private void checkShortWait(ReadResult answer) {
-        long from = answer.read().beganNanos();
-        long until = answer.endedNanos();
-        if (story.hasOriginTrouble(from, until) || story.hasFault(from, until, any -> true)) {
+    private void checkShortWait(ReadResult result) {
+        long from = result.read().beganNanos();
+        long until = result.endedNanos();
+        if (pageHistory.hasOriginTrouble(from, until) || pageHistory.hasFault(from, until, any -> true)) {
             return;
         }
         int fetches = FETCHES_PER_READ
                 + (page.varies() ? FETCHES_FOR_VARY : 0)
-                + (story.hasUnshareableResponse(from, until) ? 1 : 0);
+                + (pageHistory.hasUnshareableResponse(from, until) ? 1 : 0);
         long allowedNanos = fetches
                         * (fetchNanos
-                                + REDIS_TRIPS_PER_FETCH * terms.redisTrip().toNanos())
+                                + REDIS_TRIPS_PER_FETCH * timings.redisTrip().toNanos())
                 + slackNanos;
-        verdict.hold(
+        verdict.check(
                 Promise.SHORT_WAIT,
-                (!answer.isFailure() || story.mayBackOff(from, until)) && answer.tookNanos() <= allowedNanos,
-                answer,
+                (!result.isFailure() || pageHistory.mayBackOff(from, until)) && result.tookNanos() <= allowedNanos,
+                result,
                 () -> "after %d ms, where %d fetches allow %d ms"
-                        .formatted(answer.tookNanos() / 1_000_000, fetches, allowedNanos / 1_000_000));
+                        .formatted(result.tookNanos() / 1_000_000, fetches, allowedNanos / 1_000_000));
     }
 
     /**
-     * With a healthy origin and healthy nodes, a read succeeds. Redis may cost it some timeouts, and the lease of a
-     * holder that has been cut off. A read may meet that twice: in a second fault, or if it has to regroup or start anew.
+     * With a healthy origin and healthy nodes, a read succeeds even if Redis fails. It may wait for some Redis
+     * timeouts, and for the lease of a holder that is cut off to expire. It may wait out two leases if it meets a
+     * second fault, or if {@code Vary} or a purge makes it retry.
      */
-    private void checkOutage(ReadResult answer) {
-        long from = answer.read().beganNanos();
-        long until = answer.endedNanos();
-        if (story.hasOriginTrouble(from, until)
-                || story.hasFault(from, until, fault -> !fault.kind().isOfRedis())) {
+    private void checkOutage(ReadResult result) {
+        long from = result.read().beganNanos();
+        long until = result.endedNanos();
+        if (pageHistory.hasOriginTrouble(from, until)
+                || pageHistory.hasFault(from, until, fault -> !fault.kind().isOfRedis())) {
             return;
         }
-        long faults = story.countFaults(from, until, any -> true);
-        boolean twice = faults > 1 || (faults == 1 && (page.varies() || story.hasChange(from, until)));
-        long leasesNanos = terms.lease().toNanos() * (twice ? 2 : faults);
-        long allowedNanos = REDIS_CALLS * (terms.redisTimeout().toNanos() + fetchNanos) + leasesNanos + slackNanos;
-        boolean mayTimeOut = page.isStrict() && leasesNanos >= terms.maxWait().toNanos() && answer.status() == 503;
-        verdict.hold(
+        long faults = pageHistory.countFaults(from, until, any -> true);
+        boolean twice = faults > 1 || (faults == 1 && (page.varies() || pageHistory.hasChange(from, until)));
+        long leasesNanos = timings.lease().toNanos() * (twice ? 2 : faults);
+        long allowedNanos = REDIS_CALLS * (timings.redisTimeout().toNanos() + fetchNanos) + leasesNanos + slackNanos;
+        boolean mayTimeOut = page.isStrict() && leasesNanos >= timings.maxWait().toNanos() && result.status() == 503;
+        verdict.check(
                 Promise.NO_OUTAGE,
-                (mayTimeOut || !answer.isFailure() || story.mayBackOff(from, until))
-                        && answer.tookNanos() <= allowedNanos,
-                answer,
-                () -> "after " + answer.tookNanos() / 1_000_000 + " ms, with the origin and all nodes well");
+                (mayTimeOut || !result.isFailure() || pageHistory.mayBackOff(from, until))
+                        && result.tookNanos() <= allowedNanos,
+                result,
+                () -> "after " + result.tookNanos() / 1_000_000 + " ms, with the origin and all nodes healthy");
     }
 
-    /** A copy is usable until its error window closes, unless it was purged. After a reset of Redis it has no window. */
-    private void checkUsableCopy(ReadResult answer, List<ReadResult> earlier) {
-        Read read = answer.read();
-        long until = answer.endedNanos();
-        long longestNanos = ttlNanos + terms.staleIfError().toNanos();
+    /**
+     * A read must not fail while its node has a usable entry. An entry is usable until its {@code stale_if_error}
+     * window closes, unless it was purged. After Redis has lost data, it is usable only while fresh.
+     */
+    private void checkUsableEntry(ReadResult result, List<ReadResult> earlier) {
+        Read read = result.read();
+        long until = result.endedNanos();
+        long longestNanos = ttlNanos + timings.staleIfError().toNanos();
         for (int index = earlier.size() - 1; index >= 0; index--) {
             ReadResult before = earlier.get(index);
             if (until - before.read().beganNanos() > longestNanos) {
                 return;
             }
             if (isMemoryHitFor(read, before) && before.endedNanos() < read.beganNanos()) {
-                long from = story.fetchOf(before).cause.beganNanos();
+                long from = pageHistory.fetchOf(before).cause.beganNanos();
                 boolean reset =
-                        story.hasFault(from, until, fault -> fault.kind().isReset())
-                                // A new node doubts what it fetched before it had joined.
-                                || story.hasFault(
+                        pageHistory.hasFault(from, until, fault -> fault.kind().isReset())
+                                // A restarted node does not serve stale what it fetched before it joined the fleet.
+                                || pageHistory.hasFault(
                                         from,
                                         from,
                                         fault -> fault.kind() == Fault.Kind.NODE_KILLED && read.node() > fault.node());
-                long skewNanos = slackNanos + story.faultNanos(from, before.endedNanos(), any -> true);
-                if (until + skewNanos < from + (reset ? ttlNanos : longestNanos) && !story.hasChange(from, until)) {
-                    verdict.hold(Promise.USABLE_ENTRY, !answer.isFailure(), answer, () -> "though " + before);
+                long skewNanos = slackNanos + pageHistory.faultNanos(from, before.endedNanos(), any -> true);
+                if (until + skewNanos < from + (reset ? ttlNanos : longestNanos)
+                        && !pageHistory.hasChange(from, until)) {
+                    verdict.check(Promise.USABLE_ENTRY, !result.isFailure(), result, () -> "though " + before);
                 }
                 return;
             }
         }
     }
 
-    /** The wait for another's fetch, then the head and the body of one's own. */
-    private void checkWait(ReadResult answer) {
-        Read read = answer.read();
-        long timeoutNanos = terms.originTimeout().toNanos();
-        long allowedNanos = (page.isStrict() ? terms.maxWait().toNanos() : timeoutNanos)
+    /** Every read ends within the wait for another request's fetch, plus timeouts for the head and body of its own. */
+    private void checkWait(ReadResult result) {
+        Read read = result.read();
+        long timeoutNanos = timings.originTimeout().toNanos();
+        long allowedNanos = (page.isStrict() ? timings.maxWait().toNanos() : timeoutNanos)
                 + 2 * timeoutNanos
-                + REDIS_CALLS * terms.redisTimeout().toNanos()
+                + REDIS_CALLS * timings.redisTimeout().toNanos()
                 + slackNanos
-                + story.faultNanos(
+                + pageHistory.faultNanos(
                         read.beganNanos(),
-                        answer.endedNanos(),
+                        result.endedNanos(),
                         fault -> fault.kind() == Fault.Kind.NODE_PAUSED && fault.node() == read.node());
-        verdict.hold(
+        verdict.check(
                 Promise.BOUNDED,
-                answer.tookNanos() <= allowedNanos,
-                answer,
-                () -> "after " + answer.tookNanos() / 1_000_000 + " ms");
+                result.tookNanos() <= allowedNanos,
+                result,
+                () -> "after " + result.tookNanos() / 1_000_000 + " ms");
     }
 
     private static boolean isMemoryHitFor(Read read, ReadResult other) {

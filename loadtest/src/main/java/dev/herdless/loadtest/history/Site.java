@@ -12,14 +12,16 @@ import java.util.function.ToIntFunction;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
-/** What the origin answers, without a transport. Thread-safe. */
+/**
+ * The origin's content and responses, without any networking, for both the simulation and the chaos run. Thread-safe.
+ */
 public final class Site {
     static final String FETCH_FIELD = "x-fetch";
     static final String COOKIE = "visit=";
 
     private static final byte[] NO_BODY = {};
 
-    /** @param fetch to be ended by the caller; null for a write */
+    /** @param fetch the caller must end it; null for a write */
     @SuppressWarnings("ArrayRecordComponent") // It is sent once, and never compared.
     public record Response(
             int status,
@@ -43,9 +45,9 @@ public final class Site {
         return pages.stream().filter(other -> other.group() == page.group()).toList();
     }
 
-    /** The fetch that these fields of an answer name. */
-    public static int fetchId(Fields answer) {
-        return number(answer, FETCH_FIELD);
+    /** The id of the fetch that produced a response with these fields. */
+    public static int fetchId(Fields response) {
+        return number(response, FETCH_FIELD);
     }
 
     /** Gives the pages a new version, and returns it. */
@@ -55,7 +57,7 @@ public final class Site {
         return latestVersion;
     }
 
-    /** What it does when nothing is wrong with it. */
+    /** Picks the origin's behaviour for a request while no fault is injected. */
     public Behaviour healthyBehaviour(String path, RandomGenerator random) {
         if (page(path).kind() != Page.Kind.SOMETIMES_PRIVATE || random.nextInt(5) < 3) {
             return Behaviour.PROMPT;
@@ -63,7 +65,7 @@ public final class Site {
         return random.nextBoolean() ? Behaviour.COOKIE : Behaviour.PRIVATE;
     }
 
-    /** Whatever its conduct, the write happens. */
+    /** Applies the write, even if the behaviour is to respond with an error. */
     public Response put(Fields request, Behaviour behaviour) {
         Write write = history.write(number(request, Read.ID_FIELD));
         write.version = change(write.changed);
@@ -74,7 +76,9 @@ public final class Site {
         return new Response(behaviour == Behaviour.ERROR ? 503 : 200, fields, NO_BODY, null);
     }
 
-    /** Goes by the fields as they came, not by what the client is known to have sent. */
+    /**
+     * Builds the response from the headers that arrived, so a header that the proxy dropped or mixed up shows in it.
+     */
     public Response get(String path, Fields request, Behaviour behaviour, long nowNanos) {
         Page page = page(path);
         RecordedFetch fetch = history.fetch(number(request, Read.ID_FIELD), behaviour, nowNanos);
@@ -83,15 +87,15 @@ public final class Site {
         }
         String credential = request.get(Header.AUTHORIZATION);
         int caller = credential == null ? 0 : Integer.parseInt(credential.substring(Read.BEARER.length()));
-        VersionedBody document = new VersionedBody(
+        VersionedBody body = new VersionedBody(
                 VersionedBody.about(
                         page, caller, request.lines("accept-language").get(0)),
                 version(page));
-        String etag = "\"" + document.about() + ":" + document.version() + "\"";
+        String etag = "\"" + body.about() + ":" + body.version() + "\"";
         Fields fields = fields(page, caller, fetch).add(Header.ETAG, etag);
         return behaviour != Behaviour.CUT && etag.equals(request.get(Header.IF_NONE_MATCH))
                 ? new Response(304, fields, NO_BODY, fetch)
-                : new Response(200, fields, document.toBytes(fillerBytes.applyAsInt(page)), fetch);
+                : new Response(200, fields, body.toBytes(fillerBytes.applyAsInt(page)), fetch);
     }
 
     /** Negative if the field is absent. */

@@ -6,7 +6,7 @@ import java.time.Duration;
  * The settings that the nodes run with, and how long things may take when nothing is wrong.
  *
  * @param maxWait on strict routes; on the others it is {@code originTimeout}
- * @param redisTrip the longest that a healthy Redis takes to answer a command
+ * @param redisTrip the longest that a healthy Redis takes to reply to a command
  * @param promptFetch the longest that a healthy origin takes
  * @param slack for the hops between threads and processes, and for a busy machine
  * @param recovery how long after a fault the fleet may still be catching up

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** A history as lines of text. */
+/** Prints a history as a timeline, one event to a line. */
 public final class Trace {
     private record Line(long atNanos, String text) {}
 
@@ -18,16 +18,16 @@ public final class Trace {
     private Trace(History history, @Nullable Page only) {
         this.only = only;
         history.reads.forEach(read -> add(read.page(), read.beganNanos(), read));
-        history.results.forEach(answer -> add(answer.read().page(), answer.endedNanos(), "  " + answer));
+        history.results.forEach(result -> add(result.read().page(), result.endedNanos(), "  " + result));
         for (RecordedFetch fetch : history.fetches) {
             add(fetch.cause.page(), fetch.beganNanos, "    " + fetch);
             add(fetch.cause.page(), fetch.endedNanos, "    fetch " + fetch.id + " ends");
         }
         for (Change change : history.changes) {
             add(change.page(), change.beganNanos(), change);
-            add(change.page(), change.endedNanos(), "  " + change + " binds nodes " + change.bound());
+            add(change.page(), change.endedNanos(), "  " + change + " is confirmed for nodes " + change.bound());
         }
-        history.tenures.forEach(tenure -> add(only, tenure.grantedNanos, "    " + tenure));
+        history.leases.forEach(lease -> add(only, lease.grantedNanos, "    " + lease));
         for (Fault fault : history.faults) {
             add(only, fault.fromNanos(), fault);
             if (fault.untilNanos() > fault.fromNanos()) {
@@ -37,7 +37,7 @@ public final class Trace {
         lines.sort(Comparator.comparingLong(Line::atNanos));
     }
 
-    /** The last lines that lead up to the violation, of its page alone. */
+    /** The last events before the violation, limited to its page. */
     public static String before(Violation violation, History history, int count) {
         List<Line> lines = new Trace(history, violation.page())
                 .lines.stream()

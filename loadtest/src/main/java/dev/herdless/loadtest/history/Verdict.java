@@ -5,20 +5,23 @@ import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** What the checker found. It counts the cases too, since a promise that never applied has not been tested. */
+/**
+ * The violations that the checker found. It also counts how often each promise applied, since a promise that never
+ * applied has not been tested.
+ */
 public final class Verdict {
     private final long[] cases = new long[Promise.values().length];
     private final List<Violation> violations = new ArrayList<>();
 
-    void hold(Promise promise, boolean holds, @Nullable Page page, long atNanos, Supplier<String> otherwise) {
+    void check(Promise promise, boolean holds, @Nullable Page page, long atNanos, Supplier<String> otherwise) {
         cases[promise.ordinal()]++;
         if (!holds) {
             violations.add(new Violation(promise, otherwise.get(), page, atNanos));
         }
     }
 
-    void hold(Promise promise, boolean holds, ReadResult answer, Supplier<String> otherwise) {
-        hold(promise, holds, answer.read().page(), answer.endedNanos(), () -> answer + ", " + otherwise.get());
+    void check(Promise promise, boolean holds, ReadResult result, Supplier<String> otherwise) {
+        check(promise, holds, result.read().page(), result.endedNanos(), () -> result + ", " + otherwise.get());
     }
 
     public void add(Verdict other) {

@@ -8,9 +8,9 @@ import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a body says of itself: one line, filler, and a checksum of both.
+ * A response body that identifies itself: a line with its subject and version, filler, and a checksum of both.
  *
- * @param about the page and, where they matter to it, the caller and the language
+ * @param about the page's path, followed by the caller and the language if the page depends on them
  */
 public record VersionedBody(String about, long version) {
     static String about(Page page, int caller, String language) {
@@ -27,7 +27,7 @@ public record VersionedBody(String about, long version) {
         return ByteBuffer.wrap(bytes).putInt(length, checksum(bytes, length)).array();
     }
 
-    /** Null if the body is damaged. */
+    /** Parses a body. Returns null if it is corrupt or truncated. */
     public static @Nullable VersionedBody read(byte[] bytes) {
         int length = bytes.length - Integer.BYTES;
         if (length <= 0 || ByteBuffer.wrap(bytes).getInt(length) != checksum(bytes, length)) {

@@ -2,7 +2,7 @@ package dev.herdless.loadtest.history;
 
 import org.jspecify.annotations.Nullable;
 
-/** @param page null if it concerns no one page */
+/** @param page null if the violation is not about a single page */
 public record Violation(
         Promise promise, String what, @Nullable Page page, long atNanos) {
     @Override

@@ -4,7 +4,10 @@ import dev.herdless.http.Fields;
 import dev.herdless.loadtest.history.Change.Nodes;
 import java.util.List;
 
-/** A client's PUT. It changes its page or, if its answer is to name a group, the page's whole shelf. */
+/**
+ * A client's PUT. It changes one page, or the page's whole group if the response is to carry
+ * {@code Cache-Group-Invalidation}.
+ */
 public final class Write {
     final int id;
     final int node;
@@ -38,10 +41,13 @@ public final class Write {
                 .toList();
     }
 
-    /** Only a strict route tells whether the fleet has heard, and only strict routes wait to hear. */
+    /**
+     * The nodes on which this write has certainly invalidated the page. That is every node only between strict routes,
+     * since only they wait for the fleet to confirm a write and report whether it did.
+     */
     private Nodes bound(Page each, int status, boolean confirmed) {
-        boolean voided = status == 200 || (status > 0 && page.isStrict() && each.equals(page));
-        if (!voided) {
+        boolean invalidated = status == 200 || (status > 0 && page.isStrict() && each.equals(page));
+        if (!invalidated) {
             return Nodes.NONE;
         }
         return confirmed && page.isStrict() && each.isStrict() ? Nodes.ALL : Nodes.only(node);

@@ -1,6 +1,6 @@
 /**
- * What happened in one run, and the checker that holds it against the promises of {@code docs/reliability.md}. Knows
- * nothing of whether the run was simulated or real.
+ * What happened in one run, and the checker that tests it against the promises of {@code docs/reliability.md}. The run
+ * may be simulated or real.
  */
 @NullMarked
 package dev.herdless.loadtest.history;

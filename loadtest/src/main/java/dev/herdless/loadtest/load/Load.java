@@ -13,9 +13,9 @@ public final class Load {
     final long count;
     final double gapNanos;
     int connectionsPerPort = 1024;
-    Duration patience = Duration.ofSeconds(20);
-    Predicate<TimedResponse> check = TimedResponse::isTheOrigins;
-    Consumer<TimedResponse> listener = answer -> {};
+    Duration timeout = Duration.ofSeconds(20);
+    Predicate<TimedResponse> check = TimedResponse::matchesOrigin;
+    Consumer<TimedResponse> listener = response -> {};
 
     private Load(List<Integer> ports, long count, double gapNanos, LongFunction<LoadRequest> requests) {
         this.ports = ports;
@@ -24,7 +24,7 @@ public final class Load {
         this.requests = requests;
     }
 
-    /** Evenly spaced requests, each due whether or not the earlier ones were answered. */
+    /** Evenly spaced requests, each due whether or not the earlier ones have completed. */
     public static Load steady(List<Integer> ports, int perSecond, Duration length, LongFunction<LoadRequest> requests) {
         return new Load(ports, perSecond * length.toMillis() / 1000, 1e9 / perSecond, requests);
     }
@@ -34,9 +34,9 @@ public final class Load {
         return new Load(ports, count, 0, requests).connectionsPerPort(count);
     }
 
-    /** Requests sent as fast as a few connections get them answered. Their latencies mean nothing. */
+    /** Requests sent as fast as a few connections allow. Their latencies are meaningless. */
     public static Load batch(List<Integer> ports, int count, LongFunction<LoadRequest> requests) {
-        return burst(ports, count, requests).connectionsPerPort(16).patience(Duration.ofMinutes(3));
+        return burst(ports, count, requests).connectionsPerPort(16).timeout(Duration.ofMinutes(3));
     }
 
     /** A request that finds this many connections busy waits for one, and the wait counts as latency. */
@@ -45,21 +45,21 @@ public final class Load {
         return this;
     }
 
-    /** How long after the last request was due the unanswered ones count as failed. */
-    public Load patience(Duration wait) {
-        patience = wait;
+    /** How long after the last request was due those still without a response count as failed. */
+    public Load timeout(Duration wait) {
+        timeout = wait;
         return this;
     }
 
-    /** Which answers are right. Unless this is set, those that equal the sample origin's. */
+    /** Decides which responses are correct. By default, those that equal the sample origin's. */
     public Load check(Predicate<TimedResponse> isRight) {
         check = isRight;
         return this;
     }
 
-    /** Is told of each right answer, on the generator's thread. */
-    public Load listener(Consumer<TimedResponse> onAnswer) {
-        listener = onAnswer;
+    /** Is called with each correct response, on the generator's thread. */
+    public Load listener(Consumer<TimedResponse> onResponse) {
+        listener = onResponse;
         return this;
     }
 }

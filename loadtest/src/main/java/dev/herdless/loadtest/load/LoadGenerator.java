@@ -41,18 +41,18 @@ public final class LoadGenerator {
     /** Epoll where there is one, because NIO's timers are no finer than a millisecond. */
     private static final Transport TRANSPORT = Transport.named("epoll");
 
-    // Taken in turn, so that loads which run side by side do not hold each other up.
+    // Assigned in turn, so that concurrent loads do not delay each other.
     private static final EventLoopGroup LOOPS = TRANSPORT.newDaemonLoops("generator", 4);
     private static final int MAX_BODY_BYTES = 32 << 20;
 
     private final EventLoop loop = LOOPS.next();
     private final Load load;
     private final List<Pool> pools;
-    private final LoadResult tally = new LoadResult();
+    private final LoadResult counts = new LoadResult();
     private final CompletableFuture<LoadResult> result = new CompletableFuture<>();
     private long startNanos;
     private long issued;
-    private long settled;
+    private long completed;
     private boolean issuing = true;
 
     private record Call(LoadRequest request, long dueNanos) {}
@@ -76,15 +76,15 @@ public final class LoadGenerator {
     }
 
     /** The counts so far. */
-    public LoadResult tally() {
-        return tally;
+    public LoadResult counts() {
+        return counts;
     }
 
     public CompletableFuture<LoadResult> result() {
         return result;
     }
 
-    /** Ends the schedule early, and waits for the requests under way. */
+    /** Ends the schedule early, and waits for the requests in progress. */
     public LoadResult stop() {
         loop.execute(this::stopIssuing);
         return result.join();
@@ -98,7 +98,7 @@ public final class LoadGenerator {
                 loop.schedule(this::issueDue, dueNanos - System.nanoTime(), NANOSECONDS);
                 return;
             }
-            tally.lagNanos().add((double) (nowNanos - dueNanos));
+            counts.lagNanos().add((double) (nowNanos - dueNanos));
             long number = issued++;
             pools.get((int) (number % pools.size())).submit(new Call(load.requests.apply(number), dueNanos));
         }
@@ -107,14 +107,14 @@ public final class LoadGenerator {
 
     private void stopIssuing() {
         issuing = false;
-        var deadline = loop.schedule(this::finish, load.patience.toNanos(), NANOSECONDS);
+        var deadline = loop.schedule(this::finish, load.timeout.toNanos(), NANOSECONDS);
         result.thenRun(() -> deadline.cancel(false));
-        settle(0);
+        countCompleted(0);
     }
 
-    private void settle(int requests) {
-        settled += requests;
-        if (!issuing && settled == issued) {
+    private void countCompleted(int requests) {
+        completed += requests;
+        if (!issuing && completed == issued) {
             finish();
         }
     }
@@ -123,19 +123,19 @@ public final class LoadGenerator {
         if (result.isDone()) {
             return;
         }
-        if (settled < issued) {
-            tally.fail("no answer in time", issued - settled);
+        if (completed < issued) {
+            counts.fail("no response in time", issued - completed);
         }
         pools.forEach(Pool::close);
-        result.complete(tally);
+        result.complete(counts);
     }
 
-    private void judge(TimedResponse answer) {
-        if (load.check.test(answer)) {
-            load.listener.accept(answer);
-            tally.latencyNanos().add((double) answer.latencyNanos());
+    private void record(TimedResponse response) {
+        if (load.check.test(response)) {
+            load.listener.accept(response);
+            counts.latencyNanos().add((double) response.latencyNanos());
         } else {
-            tally.fail(answer.status() == 200 ? "wrong answer" : "status " + answer.status(), 1);
+            counts.fail(response.status() == 200 ? "wrong response" : "status " + response.status(), 1);
         }
     }
 
@@ -202,7 +202,7 @@ public final class LoadGenerator {
                 if (done.isSuccess()) {
                     send(first);
                 } else {
-                    // Later, or a port that refuses at once would recurse through all that wait.
+                    // Deferred, because a port that refuses at once would otherwise recurse through every waiting call.
                     loop.execute(() -> drop("cannot connect"));
                 }
             });
@@ -230,8 +230,8 @@ public final class LoadGenerator {
             boolean busy = call != null;
             abandon();
             if (busy) {
-                tally.fail(cause, 1);
-                settle(1);
+                counts.fail(cause, 1);
+                countCompleted(1);
             }
             pool.dispatch();
         }
@@ -239,10 +239,10 @@ public final class LoadGenerator {
         @Override
         protected void channelRead0(ChannelHandlerContext context, FullHttpResponse response) {
             if (call == null || response.decoderResult().isFailure()) {
-                drop("malformed answer");
+                drop("malformed response");
                 return;
             }
-            judge(new TimedResponse(
+            record(new TimedResponse(
                     call.request(),
                     pool.port,
                     call.dueNanos(),
@@ -257,7 +257,7 @@ public final class LoadGenerator {
             } else {
                 abandon();
             }
-            settle(1);
+            countCompleted(1);
             pool.dispatch();
         }
 

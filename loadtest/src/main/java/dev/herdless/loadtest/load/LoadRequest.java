@@ -28,12 +28,12 @@ public record LoadRequest(String method, String target, Map<String, String> head
         return new LoadRequest(method, target.replace(placeholder, value), filled, body.replace(placeholder, value));
     }
 
-    /** What the sample origin answers to this request. */
-    public SampleBody document() {
-        return ResponseSpec.parse(target, 0).document(headers::get, body);
+    /** The body that the sample origin returns for this request. */
+    public SampleBody expectedBody() {
+        return ResponseSpec.parse(target, 0).body(headers::get, body);
     }
 
-    /** As HTTP/1.1 sends it, to this host unless a header names another. */
+    /** The request in HTTP/1.1, for this host unless it has its own {@code Host} header. */
     public String encode(String host) {
         var text = new StringBuilder(method + " " + target + " HTTP/1.1\r\n");
         if (!headers.containsKey("Host")) {

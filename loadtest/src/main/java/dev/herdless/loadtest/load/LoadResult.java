@@ -3,23 +3,23 @@ package dev.herdless.loadtest.load;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** What became of a load's requests: each is counted once, as answered or as failed. Any thread may read it. */
+/** The outcome of a load. Each request is counted once, as succeeded or failed. Any thread may read it. */
 public final class LoadResult {
     private final Samples latencyNanos = new Samples();
     private final Samples lagNanos = new Samples();
     private final Map<String, Long> failuresByCause = new TreeMap<>();
 
-    /** Of the right answers, counted from when each request was due. */
+    /** The latencies of the correct responses, counted from when each request was due. */
     public Samples latencyNanos() {
         return latencyNanos;
     }
 
-    /** How late the generator itself was for each request. It is part of the latency, and not the server's doing. */
+    /** How late the generator sent each request. This is included in the latency, but is not the server's fault. */
     public Samples lagNanos() {
         return lagNanos;
     }
 
-    public long answered() {
+    public long succeeded() {
         return latencyNanos.count();
     }
 

@@ -2,7 +2,7 @@ package dev.herdless.loadtest.load;
 
 import java.util.Arrays;
 
-/** Measurements, all of them kept, so that percentiles are exact. Any thread may use it. */
+/** Keeps every measurement, so that percentiles are exact. Thread-safe. */
 public final class Samples {
     private double[] values = new double[64];
     private int count;

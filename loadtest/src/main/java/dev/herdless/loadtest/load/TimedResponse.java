@@ -4,7 +4,7 @@ import dev.herdless.loadtest.origin.SampleOrigin;
 import io.netty.handler.codec.http.HttpHeaders;
 import java.nio.ByteBuffer;
 
-/** A whole response, with the {@link System#nanoTime} at which its request was due, was sent and was answered. */
+/** A complete response, with the {@link System#nanoTime} at which its request was due, was sent and completed. */
 public record TimedResponse(
         LoadRequest request,
         int port,
@@ -18,7 +18,7 @@ public record TimedResponse(
         return doneNanos - dueNanos;
     }
 
-    /** When the sample origin sent the answer that this is a copy of. */
+    /** When the sample origin produced this response. For a cache hit, that is the time of the original fetch. */
     public long madeNanos() {
         return Long.parseLong(headers.get(SampleOrigin.MADE_AT));
     }
@@ -27,8 +27,8 @@ public record TimedResponse(
         return headers.get("Cache-Status", "");
     }
 
-    /** Whether this is, byte for byte, what the sample origin answers to the request. */
-    public boolean isTheOrigins() {
-        return status == 200 && request.document().matches(body);
+    /** Whether this is, byte for byte, the sample origin's response to the request. */
+    public boolean matchesOrigin() {
+        return status == 200 && request.expectedBody().matches(body);
     }
 }

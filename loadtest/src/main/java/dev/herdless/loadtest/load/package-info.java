@@ -1,4 +1,4 @@
-/** Requests sent on a schedule, and what became of them. It does not know which server answers. */
+/** Sends requests on a schedule to any server, and records their outcomes. */
 @NullMarked
 package dev.herdless.loadtest.load;
 

@@ -4,7 +4,7 @@ package dev.herdless.loadtest.origin;
 public final class FetchCounter {
     private final String prefix;
     private long total;
-    private int underWay;
+    private int inProgress;
     private int mostAtOnce;
 
     FetchCounter(String prefix) {
@@ -22,13 +22,13 @@ public final class FetchCounter {
     synchronized void began(String target) {
         if (target.startsWith(prefix)) {
             total++;
-            mostAtOnce = Math.max(mostAtOnce, ++underWay);
+            mostAtOnce = Math.max(mostAtOnce, ++inProgress);
         }
     }
 
     synchronized void ended(String target) {
         if (target.startsWith(prefix)) {
-            underWay--;
+            inProgress--;
         }
     }
 }

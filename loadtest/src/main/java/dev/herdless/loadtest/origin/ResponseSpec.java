@@ -9,13 +9,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a URL's query asks of the sample origin, as in {@code /a?delay=320&size=1024&cache=max-age=10}.
  *
- * @param delayMillis {@code delay}: how long the answer takes
+ * @param delayMillis {@code delay}: how long the response takes
  * @param status {@code status}: an error status to send instead of 200
- * @param sizeBytes {@code size}: the document's length
- * @param repeat {@code repeat}: how many times the document is sent, for very long bodies
- * @param cacheControl {@code cache}: the answer's Cache-Control
- * @param vary {@code vary}: a request header that the document depends on
- * @param tag {@code tag}: the answer's Surrogate-Key
+ * @param sizeBytes {@code size}: the body's length
+ * @param repeat {@code repeat}: how many times the body is sent, for very long bodies
+ * @param cacheControl {@code cache}: the response's Cache-Control
+ * @param vary {@code vary}: a request header that the body depends on
+ * @param tag {@code tag}: the response's Surrogate-Key
  */
 public record ResponseSpec(
         String target,
@@ -42,8 +42,8 @@ public record ResponseSpec(
                 text(query, "tag"));
     }
 
-    /** The one right answer to a request with these headers and this body. */
-    public SampleBody document(Function<String, @Nullable String> header, String requestBody) {
+    /** The only correct body for a request with these headers and this body. */
+    public SampleBody body(Function<String, @Nullable String> header, String requestBody) {
         var variant = vary == null ? null : header.apply(vary);
         return new SampleBody(target + ' ' + variant + ' ' + header.apply("Authorization") + requestBody, sizeBytes);
     }

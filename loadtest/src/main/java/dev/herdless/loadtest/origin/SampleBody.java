@@ -10,8 +10,8 @@ import java.util.List;
 import java.util.Random;
 
 /**
- * A JSON body of an exact size that compresses as an API's does. Its first bytes name the request it answers, so a
- * client can check every byte; the rest is shared, so the origin copies nothing.
+ * A JSON body of an exact size that compresses like a real API's. Its first bytes identify the request, so a client can
+ * check every byte. The rest is shared by all bodies of that size, so the origin copies nothing.
  */
 public final class SampleBody {
     static final int MIN_BYTES = 64;

@@ -31,12 +31,15 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** An API that answers any method and path as its {@link ResponseSpec} says, always in full, on one thread. */
+/**
+ * An API that responds to any method and path as the query's {@link ResponseSpec} says. It always sends the whole body,
+ * and runs on one thread.
+ */
 public final class SampleOrigin implements AutoCloseable {
     /** Epoll where there is one, because NIO's timers are no finer than a millisecond. */
     private static final Transport TRANSPORT = Transport.named("epoll");
 
-    /** The header with the {@link System#nanoTime} of the answer, so a client in this JVM knows a copy's true age. */
+    /** Carries the {@link System#nanoTime} of the response, so that a client in this JVM knows an entry's true age. */
     public static final String MADE_AT = "X-Made-At";
 
     public static final String ENTITY_TAG = "\"v1\"";
@@ -90,9 +93,9 @@ public final class SampleOrigin implements AutoCloseable {
     private final class Responder extends SimpleChannelInboundHandler<FullHttpRequest> {
         @Override
         protected void channelRead0(ChannelHandlerContext context, FullHttpRequest request) {
-            ResponseSpec order;
+            ResponseSpec spec;
             try {
-                order = ResponseSpec.parse(request.uri(), defaultDelayMillis);
+                spec = ResponseSpec.parse(request.uri(), defaultDelayMillis);
             } catch (IllegalArgumentException e) {
                 var reason = Unpooled.copiedBuffer(e.getMessage() + "\n", UTF_8);
                 var refusal = new DefaultFullHttpResponse(HTTP_1_1, HttpResponseStatus.BAD_REQUEST, reason);
@@ -100,18 +103,17 @@ public final class SampleOrigin implements AutoCloseable {
                 context.writeAndFlush(refusal);
                 return;
             }
-            var document =
-                    order.document(request.headers()::get, request.content().toString(UTF_8));
+            var body = spec.body(request.headers()::get, request.content().toString(UTF_8));
             var fetches = watched;
-            fetches.began(order.target());
-            Runnable answer = () -> {
-                fetches.ended(order.target());
-                send(context, order, document);
+            fetches.began(spec.target());
+            Runnable respond = () -> {
+                fetches.ended(spec.target());
+                send(context, spec, body);
             };
-            if (order.delayMillis() == 0) {
-                answer.run();
+            if (spec.delayMillis() == 0) {
+                respond.run();
             } else {
-                context.executor().schedule(answer, order.delayMillis(), MILLISECONDS);
+                context.executor().schedule(respond, spec.delayMillis(), MILLISECONDS);
             }
         }
 
@@ -121,27 +123,27 @@ public final class SampleOrigin implements AutoCloseable {
         }
     }
 
-    private static void send(ChannelHandlerContext context, ResponseSpec order, SampleBody document) {
-        var head = new DefaultHttpResponse(HTTP_1_1, HttpResponseStatus.valueOf(order.status()));
-        // Not last: HAProxy 2.6 reads past the end of max-age, and takes any digits that it finds there for more
-        // seconds.
-        setIfOrdered(head, CACHE_CONTROL, order.cacheControl());
+    private static void send(ChannelHandlerContext context, ResponseSpec spec, SampleBody body) {
+        var head = new DefaultHttpResponse(HTTP_1_1, HttpResponseStatus.valueOf(spec.status()));
+        // This header must not come last: HAProxy 2.6 reads past the end of max-age, and takes any digits that it finds
+        // there as part of the number.
+        setIfPresent(head, CACHE_CONTROL, spec.cacheControl());
         head.headers()
                 .set(CONTENT_TYPE, "application/json")
-                .set(CONTENT_LENGTH, (long) order.sizeBytes() * order.repeat())
+                .set(CONTENT_LENGTH, (long) spec.sizeBytes() * spec.repeat())
                 .set(ETAG, ENTITY_TAG)
                 .set(MADE_AT, System.nanoTime());
-        setIfOrdered(head, VARY, order.vary());
-        setIfOrdered(head, "Surrogate-Key", order.tag());
+        setIfPresent(head, VARY, spec.vary());
+        setIfPresent(head, "Surrogate-Key", spec.tag());
         context.write(head);
-        for (int i = 0; i < order.repeat(); i++) {
-            context.write(new DefaultHttpContent(Unpooled.wrappedBuffer(document.opening())));
-            context.write(new DefaultHttpContent(Unpooled.wrappedBuffer(document.items())));
+        for (int i = 0; i < spec.repeat(); i++) {
+            context.write(new DefaultHttpContent(Unpooled.wrappedBuffer(body.opening())));
+            context.write(new DefaultHttpContent(Unpooled.wrappedBuffer(body.items())));
         }
         context.writeAndFlush(LastHttpContent.EMPTY_LAST_CONTENT);
     }
 
-    private static void setIfOrdered(DefaultHttpResponse head, CharSequence name, @Nullable String value) {
+    private static void setIfPresent(DefaultHttpResponse head, CharSequence name, @Nullable String value) {
         if (value != null) {
             head.headers().set(name, value);
         }

@@ -35,7 +35,10 @@ public final class ScenarioReport {
         notes.add(line);
     }
 
-    /** For what must hold on any machine. A figure that depends on the machine's speed is only reported. */
+    /**
+     * Fails the scenario unless this holds. Use it only for what must hold on any machine: a figure that depends on the
+     * machine's speed is reported but not checked.
+     */
     public void expect(boolean holds, String expectation) {
         if (!holds) {
             fail("expected " + expectation);

@@ -42,7 +42,7 @@ public record Checkout(Path root, Path java, List<String> jvmArguments) {
         return root.resolve("loadtest/target/results");
     }
 
-    /** The command that runs the proxy with the launcher's JVM options. Later arguments beat earlier ones. */
+    /** The command that runs the proxy with the launcher's JVM options. Later arguments override earlier ones. */
     List<String> herdless(List<String> scenarioArguments) {
         var command = new ArrayList<>(List.of(java.toString()));
         var options = root.resolve("config/jvm.options");

@@ -21,7 +21,7 @@ public final class ChildProcess {
     private final Path log;
     private volatile Process process;
 
-    /** A question that is asked again until the answer is yes. An IOException counts as no. */
+    /** Is polled until it returns true. An IOException counts as false. */
     public interface Condition {
         boolean holds() throws IOException, InterruptedException;
     }
@@ -31,7 +31,7 @@ public final class ChildProcess {
         this.log = log;
         Files.deleteIfExists(log);
         builder = new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(Redirect.appendTo(log.toFile()));
-        // They would beat the configuration file, and could name somebody's real origin or Redis.
+        // These variables would override the configuration file, and could name somebody's real origin or Redis.
         builder.environment().keySet().removeIf(variable -> variable.startsWith("HERDLESS_"));
         process = builder.start();
     }
@@ -137,7 +137,7 @@ public final class ChildProcess {
         return 1024 * numberIn(Files.readString(Path.of("/proc/" + pid() + "/status")), field + ":\\s+(\\d+) kB");
     }
 
-    /** The pattern's first group in a tool's output. Output without it is an error, never a zero. */
+    /** The number that the pattern's first group matches in a tool's output. Throws if there is none. */
     public static long numberIn(String output, String pattern) throws IOException {
         var match = Pattern.compile(pattern).matcher(output);
         if (!match.find()) {

@@ -30,20 +30,20 @@ public enum Contender {
     }
 
     /** Starts one server in front of the rig's origin, and waits until it is ready. */
-    public ServerProcess start(Rig rig, ServerOptions setup) throws IOException, InterruptedException {
+    public ServerProcess start(Rig rig, ServerOptions options) throws IOException, InterruptedException {
         return switch (this) {
-            case HERDLESS -> rig.node(setup);
-            case HERDLESS_EPOLL -> rig.node(setup.jvm("-Dherdless.transport=epoll"));
+            case HERDLESS -> rig.node(options);
+            case HERDLESS_EPOLL -> rig.node(options.jvm("-Dherdless.transport=epoll"));
             case HERDLESS_LOG ->
-                rig.node(setup.yaml("access_log: " + rig.directory("log").resolve("access.log")));
+                rig.node(options.yaml("access_log: " + rig.directory("log").resolve("access.log")));
             // Too little memory to hold the keys, so that hits come from Redis.
-            case HERDLESS_REDIS -> rig.node(setup.redis(rig.redis()).memoryMebibytes(2));
-            case NGINX -> peer(rig, setup, "nginx.conf", "nginx -e stderr -p ${directory} -c ${file}");
-            case HAPROXY -> peer(rig, setup, "haproxy.cfg", "haproxy -db -f ${file}");
+            case HERDLESS_REDIS -> rig.node(options.redis(rig.redis()).memoryMebibytes(2));
+            case NGINX -> peer(rig, options, "nginx.conf", "nginx -e stderr -p ${directory} -c ${file}");
+            case HAPROXY -> peer(rig, options, "haproxy.cfg", "haproxy -db -f ${file}");
             case VARNISH ->
                 peer(
                         rig,
-                        setup,
+                        options,
                         "varnish.vcl",
                         "varnishd -F -j none -T none -n ${directory}/state -f ${file} -a 127.0.0.1:${port}"
                                 + " -s malloc,${memory}m -p timeout_idle=75 -p listen_depth=4096"
@@ -51,7 +51,7 @@ public enum Contender {
         };
     }
 
-    private ServerProcess peer(Rig rig, ServerOptions setup, String fileName, String command)
+    private ServerProcess peer(Rig rig, ServerOptions options, String fileName, String command)
             throws IOException, InterruptedException {
         var directory = rig.directory(toString());
         var file = directory.resolve(fileName);
@@ -64,10 +64,10 @@ public enum Contender {
                 "tls_port", tlsPort,
                 "certificate", rig.certificate(),
                 "origin_port", rig.origin().port(),
-                "memory", setup.memoryMebibytes);
+                "memory", options.memoryMebibytes);
         Files.writeString(file, Rig.fill(Rig.resource(Contender.class, fileName), values));
         var words = List.of(Rig.fill(command, values).split(" "));
-        var server = new ServerProcess(rig.start(toString(), words, setup.pinned), port, tlsPort);
+        var server = new ServerProcess(rig.start(toString(), words, options.pinned), port, tlsPort);
         server.awaitReady();
         return server;
     }

@@ -26,8 +26,8 @@ public final class NodeProcess extends ServerProcess {
     private String added = "";
 
     private NodeProcess(
-            Rig rig, ChildProcess program, int port, int tlsPort, int adminPort, Path file, String settings) {
-        super(program, port, tlsPort);
+            Rig rig, ChildProcess process, int port, int tlsPort, int adminPort, Path file, String settings) {
+        super(process, port, tlsPort);
         this.rig = rig;
         this.adminPort = adminPort;
         this.file = file;
@@ -35,25 +35,25 @@ public final class NodeProcess extends ServerProcess {
     }
 
     /** Starts a node and does not wait for it. */
-    static NodeProcess launch(Rig rig, ServerOptions setup) throws IOException, InterruptedException {
+    static NodeProcess launch(Rig rig, ServerOptions options) throws IOException, InterruptedException {
         int port = Rig.freePort();
         int tlsPort = Rig.freePort();
         int adminPort = Rig.freePort();
         var settings = "listen: 127.0.0.1:" + port + "\nadmin: {listen: '127.0.0.1:" + adminPort + "'}\nmemory: "
-                + setup.memoryMebibytes + "MiB\n" + setup.yaml;
-        if (setup.yaml.lines().noneMatch(line -> line.startsWith("origin:"))) {
+                + options.memoryMebibytes + "MiB\n" + options.yaml;
+        if (options.yaml.lines().noneMatch(line -> line.startsWith("origin:"))) {
             settings += "origin: " + Rig.url(rig.origin().port()) + "\n";
         }
-        if (setup.tls) {
+        if (options.tls) {
             settings += "tls: {listen: '127.0.0.1:%d', certificate: %s, key: %2$s.key}\n"
                     .formatted(tlsPort, rig.certificate());
         }
         var file = Files.writeString(rig.directory("herdless").resolve("herdless.yaml"), settings);
-        var command = new ArrayList<>(setup.launcher);
-        command.addAll(rig.checkout().herdless(setup.jvmArguments));
+        var command = new ArrayList<>(options.launcher);
+        command.addAll(rig.checkout().herdless(options.jvmArguments));
         command.addAll(List.of("run", "--config", file.toString()));
         return new NodeProcess(
-                rig, rig.start("herdless", command, setup.pinned), port, tlsPort, adminPort, file, settings);
+                rig, rig.start("herdless", command, options.pinned), port, tlsPort, adminPort, file, settings);
     }
 
     public int adminPort() {
@@ -62,13 +62,13 @@ public final class NodeProcess extends ServerProcess {
 
     @Override
     public void awaitReady() throws IOException, InterruptedException {
-        program().await("become ready", () -> admin("GET", "/readyz", "").statusCode() == 200);
+        process().await("become ready", () -> admin("GET", "/readyz", "").statusCode() == 200);
     }
 
     /** A node is ready without its Redis, so a fleet needs this wait as well. */
     void awaitRedis() throws IOException, InterruptedException {
         if (settings.contains("redis:")) {
-            program()
+            process()
                     .await(
                             "reach Redis",
                             () -> ChildProcess.numberIn(
@@ -79,7 +79,7 @@ public final class NodeProcess extends ServerProcess {
 
     /** Starts the node again on the same ports, once it has ended. */
     public void restart() throws IOException, InterruptedException {
-        program().restart();
+        process().restart();
         awaitReady();
     }
 
@@ -92,7 +92,7 @@ public final class NodeProcess extends ServerProcess {
         return ADMIN.send(request.build(), BodyHandlers.ofString());
     }
 
-    /** Reloads with these settings beside those it was started with, unless they are in force already. */
+    /** Reloads with these settings added to those it was started with, unless they already apply. */
     public void configure(String yaml) throws IOException, InterruptedException {
         if (yaml.equals(added)) {
             return;
@@ -100,9 +100,9 @@ public final class NodeProcess extends ServerProcess {
         // The node watches its file, and must never see half of it.
         var draft = Files.writeString(file.resolveSibling("draft"), settings + yaml);
         Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
-        var answer = admin("POST", "/reload", "");
-        if (answer.statusCode() != 200) {
-            throw new IOException("The reload was refused with " + answer.statusCode() + ": " + answer.body());
+        var response = admin("POST", "/reload", "");
+        if (response.statusCode() != 200) {
+            throw new IOException("The reload was refused with " + response.statusCode() + ": " + response.body());
         }
         added = yaml;
     }
@@ -110,8 +110,8 @@ public final class NodeProcess extends ServerProcess {
     /** The heap after a full collection, plus direct memory. Needs {@link ServerOptions#trackingMemory}. */
     public long liveBytes() throws IOException, InterruptedException {
         var jcmd = rig.checkout().java().resolveSibling("jcmd");
-        var histogram = rig.run(jcmd, program().pid(), "GC.class_histogram");
-        var nativeMemory = rig.run(jcmd, program().pid(), "VM.native_memory", "scale=b");
+        var histogram = rig.run(jcmd, process().pid(), "GC.class_histogram");
+        var nativeMemory = rig.run(jcmd, process().pid(), "VM.native_memory", "scale=b");
         return ChildProcess.numberIn(histogram, "Total\\s+\\d+\\s+(\\d+)")
                 + ChildProcess.numberIn(nativeMemory, "Other \\(reserved=\\d+, committed=(\\d+)");
     }

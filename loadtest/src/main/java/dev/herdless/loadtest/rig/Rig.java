@@ -26,7 +26,7 @@ import java.util.stream.Stream;
 
 /**
  * Everything that one scenario starts: a sample origin in this JVM, child processes and their files. Closing it, or an
- * interrupt from the keyboard, stops and removes them all, but for the logs.
+ * interrupt from the keyboard, stops and removes them all, except the logs.
  */
 public final class Rig implements AutoCloseable {
     public static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
@@ -34,17 +34,17 @@ public final class Rig implements AutoCloseable {
     private static final int CORES = Runtime.getRuntime().availableProcessors();
     private static final Duration TOOL_LIMIT = Duration.ofMinutes(5);
     private static final Duration STOP_LIMIT = Duration.ofSeconds(10);
-    // Below the ports that the system gives to clients, so none is taken while its server starts.
+    // Below the kernel's ephemeral range, so that no client socket takes a port while its server starts.
     private static final AtomicInteger NEXT_PORT = new AtomicInteger(new Random().nextInt(12_000, 30_000));
 
     private final Checkout checkout;
     private final Path logs;
     private final Path scratch;
     private final SampleOrigin origin;
-    private final List<ChildProcess> programs = new CopyOnWriteArrayList<>();
+    private final List<ChildProcess> processes = new CopyOnWriteArrayList<>();
 
     private final AtomicInteger serial = new AtomicInteger();
-    private volatile boolean dismantled;
+    private volatile boolean tornDown;
     private boolean pinned;
 
     public Rig(Checkout checkout, String name) throws IOException {
@@ -59,7 +59,7 @@ public final class Rig implements AutoCloseable {
                 Files.isWritable(memory) ? memory : Path.of(System.getProperty("java.io.tmpdir")), "loadtest");
         // Started by root, nginx's worker runs as another user.
         Files.setPosixFilePermissions(scratch, PosixFilePermissions.fromString("rwx--x--x"));
-        Runtime.getRuntime().addShutdownHook(new Thread(this::dismantle));
+        Runtime.getRuntime().addShutdownHook(new Thread(this::tearDown));
     }
 
     public SampleOrigin origin() {
@@ -74,15 +74,15 @@ public final class Rig implements AutoCloseable {
         return "http://127.0.0.1:" + port;
     }
 
-    public NodeProcess node(ServerOptions setup) throws IOException, InterruptedException {
-        return nodes(1, setup).get(0);
+    public NodeProcess node(ServerOptions options) throws IOException, InterruptedException {
+        return nodes(1, options).get(0);
     }
 
     /** Herdless nodes that are ready. They are a fleet if the set-up names a Redis. */
-    public List<NodeProcess> nodes(int count, ServerOptions setup) throws IOException, InterruptedException {
+    public List<NodeProcess> nodes(int count, ServerOptions options) throws IOException, InterruptedException {
         var nodes = new ArrayList<NodeProcess>();
         for (int i = 0; i < count; i++) {
-            nodes.add(NodeProcess.launch(this, setup));
+            nodes.add(NodeProcess.launch(this, options));
         }
         for (var node : nodes) {
             node.awaitReady();
@@ -149,7 +149,7 @@ public final class Rig implements AutoCloseable {
     public String run(Object... command) throws IOException, InterruptedException {
         var tool = track(command[0].toString(), words(command), scratch.resolve("tool-" + serial.incrementAndGet()));
         int status = tool.awaitExit(TOOL_LIMIT);
-        programs.remove(tool);
+        processes.remove(tool);
         if (status != 0) {
             throw new IOException(command[0] + " ended with status " + status + ": " + tool.output());
         }
@@ -157,17 +157,17 @@ public final class Rig implements AutoCloseable {
     }
 
     private synchronized ChildProcess track(String name, List<String> command, Path log) throws IOException {
-        if (dismantled) {
+        if (tornDown) {
             throw new IOException("Interrupted");
         }
-        var program = new ChildProcess(name, command, log);
-        programs.add(program);
-        return program;
+        var process = new ChildProcess(name, command, log);
+        processes.add(process);
+        return process;
     }
 
     /** Sends a signal such as STOP or CONT. */
     public void signal(ServerProcess server, String signal) throws IOException, InterruptedException {
-        run("sh", "-c", "kill -" + signal + " " + server.program().pid());
+        run("sh", "-c", "kill -" + signal + " " + server.process().pid());
     }
 
     /** A self-signed certificate for 127.0.0.1. Its key is beside it, with {@code .key} added to the name. */
@@ -247,11 +247,11 @@ public final class Rig implements AutoCloseable {
 
     /** Stops every program started so far. SIGTERM comes first, so that a profiler can write its file. */
     public void stopAll() throws InterruptedException {
-        programs.forEach(ChildProcess::terminate);
-        for (var program : programs) {
-            program.awaitExit(STOP_LIMIT);
+        processes.forEach(ChildProcess::terminate);
+        for (var process : processes) {
+            process.awaitExit(STOP_LIMIT);
         }
-        programs.clear();
+        processes.clear();
     }
 
     @Override
@@ -263,21 +263,21 @@ public final class Rig implements AutoCloseable {
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         } finally {
-            dismantle();
+            tearDown();
         }
     }
 
-    private synchronized void dismantle() {
-        if (dismantled) {
+    private synchronized void tearDown() {
+        if (tornDown) {
             return;
         }
-        dismantled = true;
+        tornDown = true;
         try {
             stopAll();
             origin.close();
             delete(scratch);
         } catch (IOException | InterruptedException e) {
-            programs.forEach(ChildProcess::kill);
+            processes.forEach(ChildProcess::kill);
             System.err.println("Could not remove " + scratch + ": " + e);
         }
     }

@@ -19,7 +19,7 @@ public final class ServerOptions {
         return this;
     }
 
-    /** Runs the server on one core, and from then on all else on the others. */
+    /** Pins the server to one core, and from then on everything else to the other cores. */
     public ServerOptions pinned() {
         pinned = true;
         return this;
@@ -45,7 +45,9 @@ public final class ServerOptions {
         return this;
     }
 
-    /** From launch, since an accept that io_uring has under way keeps the limit that it began with. */
+    /**
+     * Sets the limit at launch, since an accept that io_uring has already submitted keeps the limit that it began with.
+     */
     public ServerOptions maxOpenFiles(int count) {
         launcher.addAll(List.of("prlimit", "--nofile=" + count));
         return this;

@@ -6,12 +6,12 @@ import java.util.List;
 
 /** A program that listens on loopback. */
 public class ServerProcess {
-    private final ChildProcess program;
+    private final ChildProcess process;
     private final int port;
     private final int tlsPort;
 
-    ServerProcess(ChildProcess program, int port, int tlsPort) {
-        this.program = program;
+    ServerProcess(ChildProcess process, int port, int tlsPort) {
+        this.process = process;
         this.port = port;
         this.tlsPort = tlsPort;
     }
@@ -20,8 +20,8 @@ public class ServerProcess {
         return servers.stream().map(ServerProcess::port).toList();
     }
 
-    public ChildProcess program() {
-        return program;
+    public ChildProcess process() {
+        return process;
     }
 
     public int port() {
@@ -38,7 +38,7 @@ public class ServerProcess {
     }
 
     public void awaitReady() throws IOException, InterruptedException {
-        program.await("listen", () -> {
+        process.await("listen", () -> {
             try (var socket = new Socket(Rig.LOOPBACK, port)) {
                 return socket.isConnected();
             }

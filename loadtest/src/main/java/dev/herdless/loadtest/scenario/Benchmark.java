@@ -16,21 +16,24 @@ import dev.herdless.loadtest.load.LoadRequest;
 import dev.herdless.loadtest.origin.SampleOrigin;
 import dev.herdless.loadtest.rig.Contender;
 import dev.herdless.loadtest.throughput.Traffic;
-import dev.herdless.loadtest.throughput.Traffic.Fate;
+import dev.herdless.loadtest.throughput.Traffic.Expected;
 import dev.herdless.loadtest.throughput.Traffic.Pick;
 import dev.herdless.loadtest.throughput.Traffic.Protocol;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** One path of the comparison: who runs it, and with what traffic. The first entrant is set against the others. */
+/**
+ * One request path of the comparison: which caches run it, and with what traffic. The first entrant is compared with
+ * each of the others.
+ */
 record Benchmark(String name, String title, List<Entrant> entrants) {
     record Entrant(String label, Contender contender, Traffic traffic) {}
 
     private static final int KIB = 1024;
     private static final List<Contender> EVERYONE = List.of(HERDLESS, HERDLESS_EPOLL, NGINX, VARNISH, HAPROXY);
     private static final List<Contender> PRODUCTS = Contender.PRODUCTS;
-    // HAProxy's cache knows no ranges, no credentials and no Vary on a header of one's choice. Varnish has no TLS.
+    // HAProxy's cache supports no ranges, no credentials and no Vary on arbitrary headers. Varnish has no TLS.
     private static final List<Contender> FULL_CACHES = List.of(HERDLESS, NGINX, VARNISH);
     private static final List<Contender> WITH_TLS = List.of(HERDLESS, NGINX, HAPROXY);
 
@@ -90,12 +93,12 @@ record Benchmark(String name, String title, List<Entrant> entrants) {
     }
 
     private static Traffic noStore() {
-        return new Traffic(LoadRequest.get("/live/" + KEY + "?cache=no-store")).fate(Fate.PASS);
+        return new Traffic(LoadRequest.get("/live/" + KEY + "?cache=no-store")).expecting(Expected.PASS);
     }
 
     private static Traffic post() {
         var order = "{\"product\":\"" + KEY + "\",\"quantity\":2,\"note\":\"Leave it at the door\"}";
-        return new Traffic(LoadRequest.post("/orders/" + KEY, order)).fate(Fate.PASS);
+        return new Traffic(LoadRequest.post("/orders/" + KEY, order)).expecting(Expected.PASS);
     }
 
     private static Traffic strict() {
@@ -103,7 +106,7 @@ record Benchmark(String name, String title, List<Entrant> entrants) {
     }
 
     private static Traffic fromRedis() {
-        return hits("shared", KIB).keys(30_000).fate(Fate.HIT_FROM_REDIS);
+        return hits("shared", KIB).keys(30_000).expecting(Expected.HIT_FROM_REDIS);
     }
 
     private static Traffic gzip() {
@@ -181,18 +184,18 @@ record Benchmark(String name, String title, List<Entrant> entrants) {
     }
 
     private static Traffic manyConnections() {
-        return hits("hit", KIB).connections(10_000).leastSeconds(3);
+        return hits("hit", KIB).connections(10_000).minSeconds(3);
     }
 
     private static Traffic everyKeyNew() {
-        return hits("new", KIB).keys(100_000_000).fate(Fate.MISS);
+        return hits("new", KIB).keys(100_000_000).expecting(Expected.MISS);
     }
 
     private static Traffic zipf() {
         return hits("zipf", 32 * KIB)
                 .keys(100_000)
                 .pick(Pick.ZIPF)
-                .fate(Fate.MIXED)
-                .leastSeconds(2);
+                .expecting(Expected.MIXED)
+                .minSeconds(2);
     }
 }

@@ -36,11 +36,11 @@ final class ChaosScenario extends Scenario {
                 System.err.print(Trace.before(broken.get(0), history, TRACE_LINES));
             }
         }
-        var answers = history.results();
+        var results = history.results();
         report.note("%,d reads, of which %,d failed, and %,d fetches"
                 .formatted(
-                        answers.size(),
-                        answers.stream().filter(ReadResult::isFailure).count(),
+                        results.size(),
+                        results.stream().filter(ReadResult::isFailure).count(),
                         history.fetchCount()));
         report.note("Faults of nodes and Redis: "
                 + history.faults().stream().collect(groupingBy(Fault::kind, TreeMap::new, counting())));

@@ -20,13 +20,13 @@ import java.util.Map;
 
 /** Requests per CPU-second on each {@link Benchmark}. A server is started once, and serves every path that it runs. */
 final class CompareScenario extends Scenario {
-    private final List<Benchmark> heats;
+    private final List<Benchmark> benchmarks;
     private final Map<Contender, ServerProcess> servers = new EnumMap<>(Contender.class);
 
     CompareScenario(Context context) {
         super(context);
-        heats = Benchmark.ALL.stream()
-                .filter(heat -> options.wants(heat.name()))
+        benchmarks = Benchmark.ALL.stream()
+                .filter(benchmark -> options.wants(benchmark.name()))
                 .toList();
     }
 
@@ -42,23 +42,23 @@ final class CompareScenario extends Scenario {
                 "First row's lead, round by round",
                 "Core used",
                 "Reached origin");
-        for (var heat : heats) {
-            report.progress(heat.title());
-            tabulate(table, heat, race(heat));
+        for (var benchmark : benchmarks) {
+            report.progress(benchmark.title());
+            tabulate(table, benchmark, measureAll(benchmark));
         }
         for (var server : servers.entrySet()) {
             if (server.getKey().isHerdless()) {
-                double bytes = (double) server.getValue().program().peakResidentBytes();
+                double bytes = (double) server.getValue().process().peakResidentBytes();
                 report.note(
                         "Peak resident size of %s over these paths: %s".formatted(server.getKey(), mebibytes(bytes)));
             }
         }
     }
 
-    /** The entrants take turns, so that a slow spell of the machine falls on all. One that errs drops out. */
-    private Map<Entrant, RoundRunner> race(Benchmark heat) throws IOException, InterruptedException {
+    /** The entrants take turns, so that a slow period of the machine affects them all. One that fails is dropped. */
+    private Map<Entrant, RoundRunner> measureAll(Benchmark benchmark) throws IOException, InterruptedException {
         var runners = new LinkedHashMap<Entrant, RoundRunner>();
-        for (var entrant : heat.entrants()) {
+        for (var entrant : benchmark.entrants()) {
             if (options.wants(entrant.contender())) {
                 runners.put(entrant, new RoundRunner(rig, server(entrant.contender()), entrant.traffic()));
             }
@@ -67,21 +67,21 @@ final class CompareScenario extends Scenario {
             for (var turn : new LinkedHashMap<>(runners).entrySet()) {
                 try {
                     if (round == 0) {
-                        warmUp(turn.getKey().label() + " on " + heat.name(), turn.getValue());
+                        warmUp(turn.getKey().label() + " on " + benchmark.name(), turn.getValue());
                     } else {
                         turn.getValue().measure(options.roundSeconds);
                     }
                 } catch (IOException e) {
                     runners.remove(turn.getKey());
-                    disqualify(heat, turn.getKey(), e);
+                    dropEntrant(benchmark, turn.getKey(), e);
                 }
             }
         }
         return runners;
     }
 
-    private void disqualify(Benchmark heat, Entrant entrant, IOException cause) {
-        var line = entrant.label() + " has no figure for " + heat.name() + ": " + cause.getMessage();
+    private void dropEntrant(Benchmark benchmark, Entrant entrant, IOException cause) {
+        var line = entrant.label() + " has no figure for " + benchmark.name() + ": " + cause.getMessage();
         if (entrant.contender().isHerdless()) {
             report.fail(line);
         } else {
@@ -92,8 +92,8 @@ final class CompareScenario extends Scenario {
     private ServerProcess server(Contender contender) throws IOException, InterruptedException {
         var server = servers.get(contender);
         if (server == null) {
-            boolean tls = heats.stream()
-                    .flatMap(heat -> heat.entrants().stream())
+            boolean tls = benchmarks.stream()
+                    .flatMap(benchmark -> benchmark.entrants().stream())
                     .anyMatch(entrant -> entrant.traffic().needsTls());
             server = contender.start(rig, new ServerOptions().pinned().tls(tls));
             servers.put(contender, server);
@@ -101,8 +101,9 @@ final class CompareScenario extends Scenario {
         return server;
     }
 
-    private void tabulate(Table table, Benchmark heat, Map<Entrant, RoundRunner> runners) {
-        var chart = report.chart("compare-" + heat.name(), heat.title(), "requests per CPU-second; more is better");
+    private void tabulate(Table table, Benchmark benchmark, Map<Entrant, RoundRunner> runners) {
+        var chart = report.chart(
+                "compare-" + benchmark.name(), benchmark.title(), "requests per CPU-second; more is better");
         var first = runners.values().stream().findFirst();
         for (var entry : runners.entrySet()) {
             var label = entry.getKey().label();
@@ -111,7 +112,7 @@ final class CompareScenario extends Scenario {
             boolean isFirst = first.orElseThrow().equals(runner);
             var leads = first.orElseThrow().leadsOver(runner);
             table.row(
-                    isFirst ? heat.title() : "",
+                    isFirst ? benchmark.title() : "",
                     label,
                     rates.median(),
                     whole(rates.min()) + " to " + whole(rates.max()),

@@ -33,24 +33,24 @@ final class DemoScenario extends Scenario {
         report.progress("Herdless is up, with ttl: 10s. Watch it at " + Rig.url(node.adminPort()));
         send(table, "With Herdless", node.port());
         report.note("Herdless started empty, so only its first clients waited. After that it fetched each product"
-                + " again shortly before it expired, once, while the clients got the copy.");
+                + " again shortly before it expired, once, while the clients got the cached response.");
     }
 
     private void send(Table table, String label, int port) throws InterruptedException {
         var length = options.durationOr(20);
         var fetches = rig.origin().watch("/products/");
-        var tally = follow(
+        var results = runWithProgress(
                 label + ": 1,000 requests/s for " + length.toSeconds() + " s",
                 Load.steady(List.of(port), 1000, length, n -> LoadRequest.get("/products/" + n % 5 + "?delay=320")));
-        var latency = tally.latencyNanos();
+        var latency = results.latencyNanos();
         table.row(
                 label,
-                tally.answered(),
+                results.succeeded(),
                 fetches.total(),
                 fetches.mostAtOnce(),
                 millis(latency.median()),
                 millis(latency.percentile(99)),
-                tally.failed());
-        expectNoFailure(label, tally);
+                results.failed());
+        expectNoFailure(label, results);
     }
 }

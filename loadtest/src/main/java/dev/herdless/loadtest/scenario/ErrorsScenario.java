@@ -22,7 +22,7 @@ final class ErrorsScenario extends Scenario {
 
     private final Duration length = options.durationOr(10);
     private final Table table = report.table(
-            "A cold key whose origin answers 500 at once, %,d requests/s, %d s a row"
+            "A cold key whose origin returns 500 at once, %,d requests/s, %d s a row"
                     .formatted(PER_SECOND, length.toSeconds()),
             "Nodes",
             "Requests",
@@ -46,17 +46,18 @@ final class ErrorsScenario extends Scenario {
         var label = "a failing key on " + (nodes.size() == 1 ? "one node" : nodes.size() + " nodes");
         var target = "/failing/" + nodes.size() + "?status=500";
         var fetches = rig.origin().watch(target);
-        var tally = follow(
+        var results = runWithProgress(
                 label,
                 Load.steady(ServerProcess.ports(nodes), PER_SECOND, length, n -> LoadRequest.get(target))
-                        .check(answer -> answer.status() >= 500));
+                        .check(response -> response.status() >= 500));
         table.row(
                 nodes.size(),
-                tally.answered() + tally.failed(),
+                results.succeeded() + results.failed(),
                 fetches.total(),
                 tenths(1000.0 * fetches.total() / length.toMillis()),
-                millis(tally.latencyNanos().median()),
-                millis(tally.latencyNanos().percentile(99)));
-        report.expect(tally.failed() == 0, "a 5xx response to each request for " + label + ", not " + tally.failures());
+                millis(results.latencyNanos().median()),
+                millis(results.latencyNanos().percentile(99)));
+        report.expect(
+                results.failed() == 0, "a 5xx response to each request for " + label + ", not " + results.failures());
     }
 }

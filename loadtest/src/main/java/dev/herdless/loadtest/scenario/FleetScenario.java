@@ -18,7 +18,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
 
-/** Three nodes and a Redis: purges, a flood of writes, and a Redis that stops answering. */
+/** Three nodes and a Redis: purges, a flood of writes, and a Redis that stops responding. */
 final class FleetScenario extends Scenario {
     private static final String READ = "/read/%d?" + LASTING;
     private static final int READ_KEYS = 1000;
@@ -57,19 +57,20 @@ final class FleetScenario extends Scenario {
         var tags = new Samples();
         for (int i = 0; i < PURGES; i++) {
             var target = "/purged/" + i + "?tag=one&" + LASTING;
-            urls.add(purgeHeld("urls", target, target));
-            tags.add(purgeHeld("tags", "one", target));
+            urls.add(timePurge("urls", target, target));
+            tags.add(timePurge("tags", "one", target));
         }
 
         var many = "/many/%d?size=100&tag=many&" + LASTING;
         var large = new Samples();
         for (int round = 0; round < options.rounds; round++) {
             var load = Load.batch(ServerProcess.ports(nodes), 100_000, n -> LoadRequest.get(many.formatted(n)));
-            expectNoFailure("storing 100,000 entries", follow("storing 100,000 tagged entries", load));
-            large.add(purgeHeld("tags", "many", many.formatted(0)));
+            expectNoFailure("storing 100,000 entries", runWithProgress("storing 100,000 tagged entries", load));
+            large.add(timePurge("tags", "many", many.formatted(0)));
         }
 
-        var table = report.table("From a purge's request to three nodes' receipt", "Purge", "Purges", "Median", "Most");
+        var table =
+                report.table("Time until three nodes have confirmed a purge", "Purge", "Purges", "Median", "Slowest");
         row(table, "One URL", urls);
         row(table, "A tag on one entry", tags);
         row(table, "A tag on 100,000 entries", large);
@@ -79,14 +80,14 @@ final class FleetScenario extends Scenario {
         table.row(label, nanos.count(), millis(nanos.median()), millis(nanos.max()));
     }
 
-    /** Times the purge of what every node holds, and checks that none serves it afterwards. */
-    private double purgeHeld(String field, String value, String target) throws IOException, InterruptedException {
+    /** Caches the target on every node, times its purge, and checks that no node serves the old response afterwards. */
+    private double timePurge(String field, String value, String target) throws IOException, InterruptedException {
         fill(nodes, 1, target);
         long startNanos = System.nanoTime();
         purge(field, value);
         long tookNanos = System.nanoTime() - startNanos;
         var after = Load.burst(ServerProcess.ports(nodes), nodes.size(), n -> LoadRequest.get(target))
-                .check(answer -> answer.isTheOrigins() && answer.madeNanos() - startNanos > 0);
+                .check(response -> response.matchesOrigin() && response.madeNanos() - startNanos > 0);
         expectNoFailure("the reads after purging " + value, LoadGenerator.run(after));
         return (double) tookNanos;
     }
@@ -101,7 +102,7 @@ final class FleetScenario extends Scenario {
     private void writes(ServerProcess redis) throws IOException, InterruptedException {
         var length = options.durationOr(6);
         var table = report.table(
-                "2,000 reads/s beside writes to other URLs, %d s a row".formatted(length.toSeconds()),
+                "2,000 reads/s during writes to other URLs, %d s a row".formatted(length.toSeconds()),
                 "Writes/s",
                 "Hit ratio",
                 "Errors",
@@ -113,8 +114,8 @@ final class FleetScenario extends Scenario {
             var writes = LoadGenerator.start(Load.steady(
                     ServerProcess.ports(nodes), perSecond, length, n -> LoadRequest.post(folder + n, "{}")));
             var fetches = rig.origin().watch("/read/");
-            var reads = follow(
-                    "reads beside " + perSecond + " writes/s",
+            var reads = runWithProgress(
+                    "reads during " + perSecond + " writes/s",
                     Load.steady(
                             ServerProcess.ports(nodes),
                             2000,
@@ -123,11 +124,11 @@ final class FleetScenario extends Scenario {
             long failed = reads.failed() + writes.result().join().failed();
             table.row(
                     perSecond,
-                    percent(1 - (double) fetches.total() / reads.answered()),
+                    percent(1 - (double) fetches.total() / reads.succeeded()),
                     failed,
                     mebibytes((double) nodes.get(0).liveBytes()),
-                    mebibytes((double) redis.program().residentBytes()));
-            report.expect(fetches.total() == 0 && failed == 0, "only hits and no error beside writes to other URLs");
+                    mebibytes((double) redis.process().residentBytes()));
+            report.expect(fetches.total() == 0 && failed == 0, "only hits and no error during writes to other URLs");
         }
     }
 
@@ -138,12 +139,12 @@ final class FleetScenario extends Scenario {
                         2000,
                         options.durationOr(10),
                         n -> LoadRequest.get(READ.formatted(n % 10 == 0 ? READ_KEYS + n : n % READ_KEYS)))
-                .listener(answer -> slow.add(answer.latencyNanos() >= REDIS_TIMEOUT.toNanos() ? 1 : 0));
+                .listener(response -> slow.add(response.latencyNanos() >= REDIS_TIMEOUT.toNanos() ? 1 : 0));
         rig.signal(redis, "STOP");
-        var tally = follow("Redis is silent", load);
+        var results = runWithProgress("Redis is silent", load);
         rig.signal(redis, "CONT");
 
-        double share = (double) slow.sum() / tally.answered();
+        double share = (double) slow.sum() / results.succeeded();
         report.table(
                         "Redis stopped by SIGSTOP: 2,000 requests/s, a tenth of them for new keys",
                         "Requests",
@@ -152,12 +153,12 @@ final class FleetScenario extends Scenario {
                         "Share",
                         "Slowest")
                 .row(
-                        tally.answered(),
-                        tally.failed(),
+                        results.succeeded(),
+                        results.failed(),
                         slow.sum(),
                         percent(share),
-                        millis(tally.latencyNanos().max()));
-        expectNoFailure("Redis's silence", tally);
+                        millis(results.latencyNanos().max()));
+        expectNoFailure("Redis's silence", results);
         report.expect(share < 0.01, "under 1% of requests to pay Redis's timeout");
     }
 }

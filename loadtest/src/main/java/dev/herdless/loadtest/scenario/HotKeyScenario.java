@@ -30,8 +30,8 @@ final class HotKeyScenario extends Scenario {
     /** One table: each contender under the same load. */
     record Trial(int perSecond, Duration lifetime, Duration length, Table table) {
         Load load(List<Integer> ports, Duration duration, LoadRequest request) {
-            // At a high rate, a pause of milliseconds would otherwise open a thousand connections, and that would be
-            // measured.
+            // At a high rate, a pause of a few milliseconds would otherwise open a thousand connections, whose cost
+            // would then be measured.
             return Load.steady(ports, perSecond, duration, n -> request)
                     .connectionsPerPort(perSecond > 10_000 ? 128 : 1024);
         }
@@ -55,7 +55,7 @@ final class HotKeyScenario extends Scenario {
             }
             if (contender.isHerdless()) {
                 report.note("Herdless's peak resident size: "
-                        + mebibytes((double) servers.get(0).program().peakResidentBytes()));
+                        + mebibytes((double) servers.get(0).process().peakResidentBytes()));
             }
             rig.stopAll();
         }
@@ -68,7 +68,7 @@ final class HotKeyScenario extends Scenario {
                 "Cache",
                 "Fetches",
                 "Most at once",
-                "Stale answers",
+                "Stale responses",
                 "Kept waiting",
                 "Errors",
                 "Median",
@@ -83,18 +83,18 @@ final class HotKeyScenario extends Scenario {
         return measure(trial, contender, servers, contender.toString(), "/hot/");
     }
 
-    /** @param folder of the key, for which a peer may have settings of its own */
+    /** @param folder the key's path prefix, for which another cache may have special settings */
     long measure(Trial trial, Contender contender, List<ServerProcess> servers, String label, String folder)
             throws InterruptedException {
         var ports = ServerProcess.ports(servers);
         var stale = new LongAdder();
         var waited = new LongAdder();
-        Consumer<TimedResponse> judge = answer -> {
-            stale.add(isStale(answer, trial.lifetime()) ? 1 : 0);
-            waited.add(waitedForOrigin(answer) ? 1 : 0);
+        Consumer<TimedResponse> counter = response -> {
+            stale.add(isStale(response, trial.lifetime()) ? 1 : 0);
+            waited.add(waitedForOrigin(response) ? 1 : 0);
         };
         if (contender.isHerdless()) {
-            rehearse(trial, servers, judge);
+            rehearse(trial, servers, counter);
             stale.reset();
             waited.reset();
         }
@@ -107,10 +107,10 @@ final class HotKeyScenario extends Scenario {
         expectNoFailure("the first fetch", LoadGenerator.run(Load.burst(ports, ports.size(), n -> request)));
 
         var fetches = rig.origin().watch(folder);
-        var tally = follow(
+        var results = runWithProgress(
                 label + ": " + whole(trial.perSecond()) + " requests/s on a hot key",
-                trial.load(ports, trial.length(), request).listener(judge));
-        var latency = tally.latencyNanos();
+                trial.load(ports, trial.length(), request).listener(counter));
+        var latency = results.latencyNanos();
         trial.table()
                 .row(
                         label,
@@ -118,39 +118,41 @@ final class HotKeyScenario extends Scenario {
                         fetches.mostAtOnce(),
                         stale.sum(),
                         waited.sum(),
-                        tally.failed(),
+                        results.failed(),
                         millis(latency.median()),
                         millis(latency.percentile(99)),
                         millis(latency.percentile(99.9)),
-                        millis(tally.lagNanos().percentile(99.9)));
+                        millis(results.lagNanos().percentile(99.9)));
         if (contender.isHerdless()) {
-            expectNoFailure("the load on a hot key", tally);
+            expectNoFailure("the load on a hot key", results);
             report.expect(fetches.mostAtOnce() <= 1, "one fetch at a time");
-            report.expect(stale.sum() == 0, "no stale answer");
+            report.expect(stale.sum() == 0, "no stale response");
             report.expect(waited.sum() == 0, "no client kept waiting");
         }
         return fetches.total();
     }
 
-    /** Has this very path compiled, in the nodes and in the generator. */
-    private void rehearse(Trial trial, List<ServerProcess> nodes, Consumer<TimedResponse> judge) {
+    /** Runs the same load until the JIT has compiled its code path, in the nodes and in the generator. */
+    private void rehearse(Trial trial, List<ServerProcess> nodes, Consumer<TimedResponse> counter) {
         var request = LoadRequest.get("/rehearsal?delay=20&cache=max-age=1");
         long endNanos = System.nanoTime() + options.warmUpLimit.toNanos();
         Duration before;
         do {
             before = compilerCpu(nodes);
             LoadGenerator.run(
-                    trial.load(ServerProcess.ports(nodes), REHEARSAL, request).listener(judge));
+                    trial.load(ServerProcess.ports(nodes), REHEARSAL, request).listener(counter));
         } while (compilerCpu(nodes).minus(before).compareTo(IDLE_COMPILER) > 0 && endNanos - System.nanoTime() > 0);
     }
 
-    /** By the origin's clock, whatever the cache says: its lifetime had ended before the request was due. */
-    static boolean isStale(TimedResponse answer, Duration lifetime) {
-        return answer.dueNanos() - answer.madeNanos() > lifetime.toNanos();
+    /**
+     * Whether the response's lifetime had ended before the request was due, by the origin's clock and not the cache's.
+     */
+    static boolean isStale(TimedResponse response, Duration lifetime) {
+        return response.dueNanos() - response.madeNanos() > lifetime.toNanos();
     }
 
-    /** The origin made the answer well after the request was sent. A slow hit on an older copy does not count. */
-    static boolean waitedForOrigin(TimedResponse answer) {
-        return answer.madeNanos() - answer.sentNanos() > WAIT_NANOS;
+    /** Whether the origin produced the response well after the request was sent. A slow hit does not count. */
+    static boolean waitedForOrigin(TimedResponse response) {
+        return response.madeNanos() - response.sentNanos() > WAIT_NANOS;
     }
 }

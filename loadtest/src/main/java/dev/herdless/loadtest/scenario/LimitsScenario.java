@@ -15,9 +15,12 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 
-/** A node with little memory takes one heavy load after another, while a bystander must keep being answered. */
+/**
+ * Puts one heavy load after another on a node with little memory. Meanwhile a bystander, an ordinary client with a
+ * light load, must keep getting correct responses.
+ */
 final class LimitsScenario extends Scenario {
-    private record Strain(String name, String title, Action action) {}
+    private record HeavyLoad(String name, String title, Action action) {}
 
     private interface Action {
         /** Returns what happened, in a few words. */
@@ -27,22 +30,22 @@ final class LimitsScenario extends Scenario {
     private static final int MIB = 1 << 20;
     private static final int SLOW_CLIENTS = 200;
     private static final int MAX_OPEN_FILES = 256;
-    private static final Strain DESCRIPTORS =
-            new Strain("descriptors", "File descriptors run out", LimitsScenario::descriptors);
-    private static final List<Strain> STRAINS = List.of(
-            new Strain("herd", "10,000 clients on one cold key", LimitsScenario::herd),
-            new Strain("keys", "Ten times memory in distinct keys", LimitsScenario::distinctKeys),
-            new Strain("fills", "50 fills of 10 MiB at once", LimitsScenario::largeFills),
-            new Strain("gigabyte", "A 1 GiB body to a slow reader", LimitsScenario::gigabyte),
-            new Strain("slow-send", "200 clients send a byte a second", LimitsScenario::slowSenders),
-            new Strain("slow-read", "200 clients read a byte a second", LimitsScenario::slowReaders),
-            new Strain("pipeline", "200 clients pipeline and never read", LimitsScenario::pipeliners),
-            new Strain("tags", "30,000 distinct tags", LimitsScenario::tags),
-            new Strain("variants", "30,000 variants of one URL", LimitsScenario::variants),
-            new Strain("purges", "30,000 purges", LimitsScenario::purges),
+    private static final HeavyLoad DESCRIPTORS =
+            new HeavyLoad("descriptors", "File descriptors run out", LimitsScenario::descriptors);
+    private static final List<HeavyLoad> LOADS = List.of(
+            new HeavyLoad("herd", "10,000 clients on one cold key", LimitsScenario::herd),
+            new HeavyLoad("keys", "Ten times memory in distinct keys", LimitsScenario::distinctKeys),
+            new HeavyLoad("fills", "50 fills of 10 MiB at once", LimitsScenario::largeFills),
+            new HeavyLoad("gigabyte", "A 1 GiB body to a slow reader", LimitsScenario::gigabyte),
+            new HeavyLoad("slow-send", "200 clients send a byte a second", LimitsScenario::slowSenders),
+            new HeavyLoad("slow-read", "200 clients read a byte a second", LimitsScenario::slowReaders),
+            new HeavyLoad("pipeline", "200 clients pipeline and never read", LimitsScenario::pipeliners),
+            new HeavyLoad("tags", "30,000 distinct tags", LimitsScenario::tags),
+            new HeavyLoad("variants", "30,000 variants of one URL", LimitsScenario::variants),
+            new HeavyLoad("purges", "30,000 purges", LimitsScenario::purges),
             DESCRIPTORS);
 
-    static final List<String> PARTS = STRAINS.stream().map(Strain::name).toList();
+    static final List<String> PARTS = LOADS.stream().map(HeavyLoad::name).toList();
 
     LimitsScenario(Context context) {
         super(context);
@@ -64,44 +67,41 @@ final class LimitsScenario extends Scenario {
                 "Its errors",
                 "Its slowest",
                 "Resident after");
-        for (var strain : STRAINS) {
-            if (options.wants(strain.name())) {
-                endure(
-                        table,
-                        strain,
-                        strain.equals(DESCRIPTORS) ? rig.node(small().maxOpenFiles(MAX_OPEN_FILES)) : node);
+        for (var load : LOADS) {
+            if (options.wants(load.name())) {
+                runLoad(table, load, load.equals(DESCRIPTORS) ? rig.node(small().maxOpenFiles(MAX_OPEN_FILES)) : node);
             }
         }
-        report.expect(!node.program().output().contains("MemoryError"), "the node never to run out of memory");
+        report.expect(!node.process().output().contains("MemoryError"), "the node never to run out of memory");
     }
 
-    private void endure(Table table, Strain strain, NodeProcess node) throws IOException, InterruptedException {
-        report.progress(strain.title());
+    private void runLoad(Table table, HeavyLoad load, NodeProcess node) throws IOException, InterruptedException {
+        report.progress(load.title());
         var bystander = startBystander(node);
         String outcome;
         try {
-            outcome = strain.action().apply(this, node);
+            outcome = load.action().apply(this, node);
         } catch (IOException e) {
             outcome = "failed";
-            report.fail(strain.name() + ": " + e.getMessage());
+            report.fail(load.name() + ": " + e.getMessage());
         }
-        var tally = bystander.stop();
-        expectNoFailure("the bystander's load during " + strain.name(), tally);
-        if (!node.program().isAlive()) {
+        var results = bystander.stop();
+        expectNoFailure("the bystander's load during " + load.name(), results);
+        if (!node.process().isAlive()) {
             outcome = "the node ended";
-            report.fail("the node ended during " + strain.name() + "; see its log");
+            report.fail("the node ended during " + load.name() + "; see its log");
             node.restart();
         }
         table.row(
-                strain.title(),
+                load.title(),
                 outcome,
-                tally.answered(),
-                tally.failed(),
-                millis(tally.latencyNanos().max()),
-                mebibytes((double) node.program().residentBytes()));
+                results.succeeded(),
+                results.failed(),
+                millis(results.latencyNanos().max()),
+                mebibytes((double) node.process().residentBytes()));
     }
 
-    /** Hits, and now and then a request for the origin, on one connection that is open before the strain begins. */
+    /** Hits, and now and then a request for the origin, on one connection that is open before the heavy load begins. */
     private static LoadGenerator startBystander(NodeProcess node) throws IOException, InterruptedException {
         var bystander = LoadGenerator.start(Load.steady(
                         List.of(node.port()),
@@ -109,14 +109,15 @@ final class LimitsScenario extends Scenario {
                         Duration.ofHours(1),
                         n -> LoadRequest.get(n % 10 == 0 ? "/bystander?cache=no-store" : "/bystander?" + LASTING))
                 .connectionsPerPort(1));
-        node.program().await("answer the bystander", () -> bystander.tally().answered() > 1);
+        node.process()
+                .await("respond to the bystander", () -> bystander.counts().succeeded() > 1);
         return bystander;
     }
 
     private String send(String what, Load load) {
-        var tally = LoadGenerator.run(load);
-        expectNoFailure(what, tally);
-        return whole((double) tally.answered()) + " answered, " + whole((double) tally.failed()) + " failed";
+        var results = LoadGenerator.run(load);
+        expectNoFailure(what, results);
+        return whole((double) results.succeeded()) + " succeeded, " + whole((double) results.failed()) + " failed";
     }
 
     private String herd(NodeProcess node) {
@@ -191,7 +192,7 @@ final class LimitsScenario extends Scenario {
         return send(
                 "purges",
                 Load.batch(List.of(node.adminPort()), 30_000, n -> purge(node, "t" + n))
-                        .check(answer -> answer.status() == 200));
+                        .check(response -> response.status() == 200));
     }
 
     static LoadRequest purge(NodeProcess node, String tag) {
@@ -203,7 +204,7 @@ final class LimitsScenario extends Scenario {
         long held;
         try (var clients = new SlowClients(node.port(), 2 * MAX_OPEN_FILES)) {
             clients.sendAByteASecond(LoadRequest.get("/slow"), options.durationOr(3));
-            held = node.program().openFiles();
+            held = node.process().openFiles();
         }
         var request = LoadRequest.get("/bystander?" + LASTING);
         return held + " of " + MAX_OPEN_FILES + " open; afterwards "

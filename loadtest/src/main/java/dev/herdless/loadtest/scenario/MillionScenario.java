@@ -35,17 +35,17 @@ final class MillionScenario extends Scenario {
         report.progress("storing a million entries, then hits on them");
         double manyRate = rate(many);
         double entryBytes = (double) (node.liveBytes() - emptyBytes) / ENTRIES;
-        double answerBytes = many.samples(round ->
-                        (double) round.counts().bytes() / round.counts().answered())
+        double responseBytes = many.samples(round ->
+                        (double) round.counts().bytes() / round.counts().completed())
                 .median();
 
         var table = report.table("A million 1 KiB entries on one node, with memory: 2560MiB", "Measure", "Value");
         table.row("Hits per CPU-second, 1,000 entries", fewRate);
         table.row("Hits per CPU-second, a million", manyRate);
         table.row("Cost of a hit, against 1,000 entries", times(fewRate / manyRate));
-        table.row("Live bytes an entry", entryBytes);
-        table.row("Of those, beyond head and body as sent", entryBytes - answerBytes);
-        table.row("Peak resident size", mebibytes((double) node.program().peakResidentBytes()));
+        table.row("Live bytes per entry", entryBytes);
+        table.row("Of those, beyond head and body as sent", entryBytes - responseBytes);
+        table.row("Peak resident size", mebibytes((double) node.process().peakResidentBytes()));
     }
 
     private double rate(RoundRunner runner) throws IOException, InterruptedException {

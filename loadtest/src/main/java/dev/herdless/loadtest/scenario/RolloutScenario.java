@@ -15,7 +15,7 @@ import java.util.List;
 
 /** Three nodes behind a load balancer are reloaded and restarted, and neither clients nor the origin may notice. */
 final class RolloutScenario extends Scenario {
-    private static final String HELD = "/held/%d?delay=20&" + LASTING;
+    private static final String CACHED = "/held/%d?delay=20&" + LASTING;
     private static final int KEYS = 200;
 
     private interface Change {
@@ -31,7 +31,7 @@ final class RolloutScenario extends Scenario {
         var nodes = rig.nodes(3, new ServerOptions().redis(rig.redis()));
         var balancer = rig.balancer(nodes);
         warmUp(nodes);
-        fill(nodes, KEYS, HELD);
+        fill(nodes, KEYS, CACHED);
         var table = report.table(
                 "Three nodes behind a balancer: 1,000 requests/s, nine tenths for 200 cached keys",
                 "Change",
@@ -56,20 +56,20 @@ final class RolloutScenario extends Scenario {
                 1000,
                 Duration.ofHours(1),
                 n -> LoadRequest.get(
-                        n % 10 == 0 ? "/live/" + n + "?delay=200&cache=no-store" : HELD.formatted(n % KEYS))));
+                        n % 10 == 0 ? "/live/" + n + "?delay=200&cache=no-store" : CACHED.formatted(n % KEYS))));
         try {
             change.make();
         } finally {
             generator.stop();
         }
-        var tally = generator.tally();
+        var results = generator.counts();
         table.row(
                 label,
-                tally.answered(),
-                tally.failed(),
+                results.succeeded(),
+                results.failed(),
                 fetches.total(),
-                millis(tally.latencyNanos().percentile(99)));
-        expectNoFailure(label, tally);
+                millis(results.latencyNanos().percentile(99)));
+        expectNoFailure(label, results);
         report.expect(fetches.total() == 0, "no cached key to be fetched again in " + label);
     }
 
@@ -83,8 +83,8 @@ final class RolloutScenario extends Scenario {
 
     private void restart(List<NodeProcess> nodes) throws IOException, InterruptedException {
         for (var node : nodes) {
-            node.program().terminate();
-            int status = node.program().awaitExit(Duration.ofSeconds(40));
+            node.process().terminate();
+            int status = node.process().awaitExit(Duration.ofSeconds(40));
             report.expect(status == 0, "exit status 0 after SIGTERM, not " + status);
             node.restart();
             // Time for the balancer to see it, and for it to take load.

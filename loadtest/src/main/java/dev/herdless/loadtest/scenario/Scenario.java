@@ -18,7 +18,7 @@ import java.util.concurrent.TimeoutException;
 
 /** One run of one scenario, and the steps that several of them take. */
 abstract class Scenario {
-    /** In a query, makes the origin's answer fresh for longer than any scenario runs. */
+    /** A query parameter that makes the origin's response fresh for longer than any scenario runs. */
     static final String LASTING = "cache=max-age=3600";
 
     final Rig rig;
@@ -36,15 +36,15 @@ abstract class Scenario {
     abstract void run() throws IOException, InterruptedException;
 
     /** Sends the load to its end, with a line of progress every five seconds. */
-    LoadResult follow(String label, Load load) throws InterruptedException {
+    LoadResult runWithProgress(String label, Load load) throws InterruptedException {
         report.progress(label);
         var generator = LoadGenerator.start(load);
         while (true) {
             try {
                 return generator.result().get(5, SECONDS);
             } catch (TimeoutException stillRunning) {
-                var tally = generator.tally();
-                report.progress("  %,d answered, %,d failed".formatted(tally.answered(), tally.failed()));
+                var results = generator.counts();
+                report.progress("  %,d succeeded, %,d failed".formatted(results.succeeded(), results.failed()));
             } catch (ExecutionException e) {
                 throw new IllegalStateException(e);
             }
@@ -76,10 +76,10 @@ abstract class Scenario {
     }
 
     static Duration compilerCpu(List<? extends ServerProcess> servers) {
-        return servers.stream().map(server -> server.program().compilerCpu()).reduce(Duration.ZERO, Duration::plus);
+        return servers.stream().map(server -> server.process().compilerCpu()).reduce(Duration.ZERO, Duration::plus);
     }
 
-    /** Has every server hold that many keys, which are the format's argument. */
+    /** Caches this many keys on every server. Each target is {@code format} with the key's number filled in. */
     void fill(List<? extends ServerProcess> servers, int keys, String format) {
         expectNoFailure(
                 "filling " + format,
@@ -89,7 +89,7 @@ abstract class Scenario {
                         n -> LoadRequest.get(format.formatted(n / servers.size())))));
     }
 
-    void expectNoFailure(String during, LoadResult tally) {
-        report.expect(tally.failed() == 0, "no failed request in " + during + ", not " + tally.failures());
+    void expectNoFailure(String during, LoadResult results) {
+        report.expect(results.failed() == 0, "no failed request in " + during + ", not " + results.failures());
     }
 }

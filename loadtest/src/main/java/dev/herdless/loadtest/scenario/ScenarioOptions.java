@@ -7,12 +7,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** What the command line narrows or lengthens. Picocli sets the fields. */
+/** The command-line options that narrow or lengthen a scenario. Picocli sets the fields. */
 public final class ScenarioOptions {
     @Option(names = "--only", split = ",", paramLabel = "PART", description = "Runs only these parts or paths.")
     List<String> parts = new ArrayList<>();
 
-    @Option(names = "--contenders", split = ",", paramLabel = "NAME", description = "Of ${COMPLETION-CANDIDATES}.")
+    @Option(names = "--contenders", split = ",", paramLabel = "NAME", description = "Any of ${COMPLETION-CANDIDATES}.")
     List<Contender> contenders = new ArrayList<>();
 
     @Option(names = "--rounds", paramLabel = "N", description = "Measured rounds (default: ${DEFAULT-VALUE}).")

@@ -12,7 +12,10 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 
-/** What the origin is spared when many keys expire together, and what clients are spared when a server dies. */
+/**
+ * Checks that {@code max_concurrency} protects the origin when many keys expire together, and that clients see no error
+ * when an origin server dies.
+ */
 final class ShieldScenario extends Scenario {
     private static final int KEYS = 5000;
     private static final int MAX_CONCURRENCY = 60;
@@ -44,15 +47,15 @@ final class ShieldScenario extends Scenario {
         var receipt = nodes.get(0).admin("POST", "/purge", "{\"tags\":[\"expiring\"],\"soft\":true}");
         report.expect(receipt.statusCode() == 200, "the soft purge to be confirmed");
         var fetches = rig.origin().watch("/expiring/");
-        var tally = follow(
-                "5,000 expired keys, each asked for every second",
+        var results = runWithProgress(
+                "5,000 expired keys, each requested every second",
                 Load.steady(
                         ServerProcess.ports(nodes),
                         KEYS,
                         options.durationOr(5),
                         n -> LoadRequest.get(target.formatted(n % KEYS))));
         report.table(
-                        "5,000 keys expire at once on three nodes, and each is asked for every second",
+                        "5,000 keys expire at once on three nodes, and each is requested every second",
                         "max_concurrency",
                         "Most at once",
                         "Fetches",
@@ -63,19 +66,19 @@ final class ShieldScenario extends Scenario {
                         MAX_CONCURRENCY,
                         fetches.mostAtOnce(),
                         fetches.total(),
-                        tally.answered(),
-                        tally.failed(),
-                        millis(tally.latencyNanos().percentile(99)));
+                        results.succeeded(),
+                        results.failed(),
+                        millis(results.latencyNanos().percentile(99)));
         report.expect(fetches.total() > MAX_CONCURRENCY, "the expired keys to be fetched again");
         report.expect(fetches.mostAtOnce() <= MAX_CONCURRENCY, "at most max_concurrency fetches at once");
-        expectNoFailure("the mass expiry", tally);
+        expectNoFailure("the mass expiry", results);
     }
 
     private void deadServer() throws IOException, InterruptedException {
-        var doomed = rig.separateOrigin();
+        var victim = rig.separateOrigin();
         var node = rig.node(new ServerOptions()
                 .yaml("origin: pair\norigins: {pair: {servers: ['%s', '%s']}}"
-                        .formatted(doomed.url(), Rig.url(rig.origin().port()))));
+                        .formatted(victim.url(), Rig.url(rig.origin().port()))));
         warmUp(List.of(node));
         report.progress("killing one of two origin servers");
         var half = options.durationOr(6).dividedBy(2);
@@ -86,23 +89,23 @@ final class ShieldScenario extends Scenario {
                 Duration.ofHours(1),
                 n -> LoadRequest.get("/live/" + n + "?delay=50&cache=no-store")));
         Thread.sleep(half.toMillis());
-        doomed.program().kill();
+        victim.process().kill();
         Thread.sleep(half.toMillis());
 
-        var tally = generator.stop();
-        long byDoomed = tally.answered() - survivor.total();
+        var results = generator.stop();
+        long byVictim = results.succeeded() - survivor.total();
         report.table(
                         "One of two origin servers is killed under 1,000 uncacheable GETs/s of 50 ms",
                         "Requests",
-                        "Answered by the killed server",
+                        "Served by the killed server",
                         "Errors",
                         "Slowest")
                 .row(
-                        tally.answered(),
-                        byDoomed,
-                        tally.failed(),
-                        millis(tally.latencyNanos().max()));
-        report.expect(byDoomed > 0, "both servers to take requests before the kill");
-        expectNoFailure("the loss of a server", tally);
+                        results.succeeded(),
+                        byVictim,
+                        results.failed(),
+                        millis(results.latencyNanos().max()));
+        report.expect(byVictim > 0, "both servers to take requests before the kill");
+        expectNoFailure("the loss of a server", results);
     }
 }

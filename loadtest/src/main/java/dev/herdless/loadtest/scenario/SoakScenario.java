@@ -28,7 +28,7 @@ final class SoakScenario extends Scenario {
         var clients = LoadGenerator.start(Load.steady(List.of(node.port()), 2000, length, SoakScenario::request));
         var purges = LoadGenerator.start(
                 Load.steady(List.of(node.adminPort()), 10, length, n -> LimitsScenario.purge(node, "t" + n))
-                        .check(answer -> answer.status() == 200));
+                        .check(response -> response.status() == 200));
 
         var table = report.table(
                 "2,000 mixed requests/s and 10 purges/s, with 128 MiB of heap and memory: 48MiB",
@@ -47,16 +47,16 @@ final class SoakScenario extends Scenario {
                     Math.max(0, due.minusNanos(System.nanoTime() - startNanos).toMillis()));
             var elapsed = Duration.ofNanos(System.nanoTime() - startNanos);
             double liveBytes = (double) node.liveBytes();
-            double residentBytes = (double) node.program().residentBytes();
+            double residentBytes = (double) node.process().residentBytes();
             live.get(3 * i / READINGS).add(liveBytes);
             resident.get(3 * i / READINGS).add(residentBytes);
             table.row(
                     elapsed.toSeconds(),
-                    clients.tally().answered(),
-                    clients.tally().failed(),
+                    clients.counts().succeeded(),
+                    clients.counts().failed(),
                     mebibytes(liveBytes),
                     mebibytes(residentBytes),
-                    node.program().openFiles());
+                    node.process().openFiles());
             report.progress(elapsed.toSeconds() + " s: " + mebibytes(liveBytes) + " live");
         }
         expectNoFailure("the soak", clients.result().join());

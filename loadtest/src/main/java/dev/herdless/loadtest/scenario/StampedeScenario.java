@@ -36,7 +36,7 @@ final class StampedeScenario extends Scenario {
                 "Cache",
                 "Fetches",
                 "Errors",
-                "From the origin's answer to the median client's",
+                "Median delay after the origin's response",
                 "Spread");
         for (var contender : options.products()) {
             var servers = startThree(contender);
@@ -78,10 +78,10 @@ final class StampedeScenario extends Scenario {
             var request = LoadRequest.get("/cold/" + round + "?delay=" + HotKeyScenario.DELAY_MILLIS + "&" + LASTING);
             var fetches = rig.origin().watch("/cold/");
             var lags = new Samples();
-            var tally = LoadGenerator.run(Load.burst(ports, COLD_CLIENTS, n -> request)
-                    .listener(answer -> lags.add((double) (answer.doneNanos() - answer.madeNanos()))));
+            var results = LoadGenerator.run(Load.burst(ports, COLD_CLIENTS, n -> request)
+                    .listener(response -> lags.add((double) (response.doneNanos() - response.madeNanos()))));
             mostFetches = Math.max(mostFetches, fetches.total());
-            failed += tally.failed();
+            failed += results.failed();
             if (round >= 0) {
                 medians.add(lags.median());
             }
@@ -102,25 +102,25 @@ final class StampedeScenario extends Scenario {
         var fetches = rig.origin().watch("/killed");
         var holder = nodes.get(0);
         LoadGenerator.start(Load.burst(List.of(holder.port()), 1, n -> request));
-        holder.program().await("fetch", () -> fetches.total() > 0);
+        holder.process().await("fetch", () -> fetches.total() > 0);
         var waiters = LoadGenerator.start(Load.burst(ServerProcess.ports(nodes.subList(1, NODES)), 400, n -> request));
         Thread.sleep(700);
-        holder.program().kill();
+        holder.process().kill();
 
-        var tally = waiters.result().join();
+        var results = waiters.result().join();
         long successors = fetches.total() - 1;
         report.table(
                         "The node that is fetching is killed 0.7 s into a 2 s fetch, with 400 waiters on the others",
                         "Successors",
-                        "Waiters answered",
+                        "Waiters served",
                         "Errors",
                         "Longest wait")
                 .row(
                         successors,
-                        tally.answered(),
-                        tally.failed(),
-                        millis(tally.latencyNanos().max()));
+                        results.succeeded(),
+                        results.failed(),
+                        millis(results.latencyNanos().max()));
         report.expect(successors == 1, "one successor to the killed node");
-        expectNoFailure("the wait for a killed node", tally);
+        expectNoFailure("the wait for a killed node", results);
     }
 }

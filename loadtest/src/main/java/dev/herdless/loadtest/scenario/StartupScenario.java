@@ -44,7 +44,7 @@ final class StartupScenario extends Scenario {
                 "Third",
                 "Fourth",
                 "Errors",
-                "A bystander's slowest answer");
+                "A bystander's slowest response");
         if (rig.checkout().hasAotCache()) {
             report.progress("making an AOT cache");
             var cache = "-XX:AOTCache=" + rig.aotCache();
@@ -59,7 +59,7 @@ final class StartupScenario extends Scenario {
     private void measure(Table table, String label, ServerOptions setup) throws IOException, InterruptedException {
         report.progress(label);
         var node = rig.node(setup);
-        // Has the origin compiled, so that its start is not taken for the node's.
+        // Warms up the origin's JIT, so that its slow start is not mistaken for the node's.
         load(node, Benchmark.hits("new", 1024).keys(Integer.MAX_VALUE));
 
         var readyNanos = new Samples();
@@ -67,18 +67,18 @@ final class StartupScenario extends Scenario {
         var slowestNanos = new Samples();
         var starts = new ArrayList<List<Round>>();
         for (int round = 0; round < options.rounds; round++) {
-            node.program().kill();
+            node.process().kill();
             long startNanos = System.nanoTime();
             node.restart();
             readyNanos.add((double) (System.nanoTime() - startNanos));
-            idleBytes.add((double) node.program().residentBytes());
-            // wrk does not notice a request that is never answered.
+            idleBytes.add((double) node.process().residentBytes());
+            // wrk does not notice a request that is never responded to.
             var bystander = LoadGenerator.start(Load.steady(
                     List.of(node.port()), 20, Duration.ofHours(1), n -> LoadRequest.get("/bystander?" + LASTING)));
             starts.add(load(node, Benchmark.hits("hit", 1024)));
-            var tally = bystander.stop();
-            expectNoFailure("a bystander's load on a new node", tally);
-            slowestNanos.add(tally.latencyNanos().max());
+            var results = bystander.stop();
+            expectNoFailure("a bystander's load on a new node", results);
+            slowestNanos.add(results.latencyNanos().max());
         }
         rig.stopAll();
 

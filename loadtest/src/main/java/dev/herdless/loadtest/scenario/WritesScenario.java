@@ -64,22 +64,22 @@ final class WritesScenario extends Scenario {
         var atOrigin = rig.origin().watch(target);
         var writer =
                 LoadGenerator.start(Load.steady(ports, WRITES_PER_SECOND, length, n -> LoadRequest.post(target, "{}")));
-        var reads = follow(label, Load.steady(ports, READS_PER_SECOND, length, n -> LoadRequest.get(target)));
+        var reads = runWithProgress(label, Load.steady(ports, READS_PER_SECOND, length, n -> LoadRequest.get(target)));
         var writes = writer.result().join();
 
         // The origin counts the writes too, since they have the same URL.
-        long fetches = atOrigin.total() - writes.answered();
+        long fetches = atOrigin.total() - writes.succeeded();
         var latency = reads.latencyNanos();
         table.row(
                 nodes.size(),
                 route,
-                reads.answered() + reads.failed(),
+                reads.succeeded() + reads.failed(),
                 reads.failed(),
                 millis(latency.median()),
                 millis(latency.percentile(99)),
                 millis(latency.max()),
                 tenths(1000.0 * fetches / length.toMillis()));
         expectNoFailure("the " + label, reads);
-        expectNoFailure("the writes beside the " + label, writes);
+        expectNoFailure("the writes during the " + label, writes);
     }
 }

@@ -1,4 +1,4 @@
-/** What is measured and what is expected of it. Set-up belongs to the rig. */
+/** The scenarios: what each measures and what it expects. The {@code rig} package starts the processes. */
 @NullMarked
 package dev.herdless.loadtest.scenario;
 

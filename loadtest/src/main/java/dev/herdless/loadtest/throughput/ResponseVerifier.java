@@ -20,7 +20,7 @@ import java.util.zip.GZIPInputStream;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
 
-/** Sends single requests and checks every byte of the answers, which would slow the load tools too much. */
+/** Sends single requests and checks every byte of the responses, which would slow the load tools too much. */
 final class ResponseVerifier {
     private final HttpClient client;
     private final String baseUrl;
@@ -33,7 +33,7 @@ final class ResponseVerifier {
                 .build();
     }
 
-    /** Throws IOException if the answer is not the one that the request asks for. */
+    /** Throws IOException if the response is not the correct one for the request. */
     HttpResponse<byte[]> check(LoadRequest request) throws IOException, InterruptedException {
         var call = HttpRequest.newBuilder(URI.create(baseUrl + request.target()))
                 .method(request.method(), BodyPublishers.ofString(request.body()))
@@ -42,11 +42,11 @@ final class ResponseVerifier {
         headers.keySet().stream()
                 .filter(name -> !name.equals("Connection"))
                 .forEach(name -> call.header(name, headers.get(name)));
-        var answer = client.send(call.build(), BodyHandlers.ofByteArray());
+        var response = client.send(call.build(), BodyHandlers.ofByteArray());
 
         int status = 200;
-        var expected = request.document().bytes();
-        var body = answer.body();
+        var expected = request.expectedBody().bytes();
+        var body = response.body();
         var range = headers.get("Range");
         if (headers.containsKey("If-None-Match")) {
             status = 304;
@@ -58,13 +58,13 @@ final class ResponseVerifier {
         } else if (headers.containsKey("Accept-Encoding")) {
             body = new GZIPInputStream(new ByteArrayInputStream(body)).readAllBytes();
         }
-        if (answer.statusCode() != status
-                || answer.version() != client.version()
+        if (response.statusCode() != status
+                || response.version() != client.version()
                 || !expected.equals(ByteBuffer.wrap(body))) {
-            throw new IOException("wrong answer to " + request.target() + ": status " + answer.statusCode() + ", "
+            throw new IOException("wrong response to " + request.target() + ": status " + response.statusCode() + ", "
                     + body.length + " bytes");
         }
-        return answer;
+        return response;
     }
 
     private static SSLContext trusting(Path certificate) throws IOException {

@@ -8,11 +8,11 @@ public record Round(ToolCounts counts, long fetches, Duration wall, Duration cpu
     private static final int MAX_HEAD_BYTES = 1024;
 
     public double perCpuSecond() {
-        return counts.answered() * 1e9 / cpu.toNanos();
+        return counts.completed() * 1e9 / cpu.toNanos();
     }
 
     public double perSecond() {
-        return counts.answered() * 1e9 / wall.toNanos();
+        return counts.completed() * 1e9 / wall.toNanos();
     }
 
     /** The share of its core that the server used. */
@@ -21,31 +21,31 @@ public record Round(ToolCounts counts, long fetches, Duration wall, Duration cpu
     }
 
     public double fetchShare() {
-        return (double) fetches / counts.answered();
+        return (double) fetches / counts.completed();
     }
 
-    /** Whether the server's just-in-time compilers, if it has any, were all but idle. */
+    /** Whether the server's just-in-time compilers, if it has any, were almost idle. */
     public boolean isSteady() {
         return compilerCpu.multipliedBy(25).compareTo(cpu) <= 0;
     }
 
-    /** Why the round does not count, given that a right answer has a body of about this length. */
+    /** Why the round is invalid, if it is, given that a correct response has a body of about this length. */
     Optional<String> fault(Traffic traffic, int bodyBytes) {
-        if (counts.failed() > 0 || counts.answered() == 0) {
-            return Optional.of(counts.failed() + " failed, " + counts.answered() + " answered");
+        if (counts.failed() > 0 || counts.completed() == 0) {
+            return Optional.of(counts.failed() + " failed, " + counts.completed() + " completed");
         }
-        // Compressed bodies differ a little in length, and the answers under way at the end are partly read.
-        if (counts.bytes() < 0.95 * bodyBytes * counts.answered()
-                || counts.bytes() > (bodyBytes + MAX_HEAD_BYTES) * (counts.answered() + traffic.mostUnderWay())) {
-            return Optional.of(counts.bytes() / counts.answered() + " bytes an answer, for a body of " + bodyBytes);
+        // Compressed bodies differ a little in length, and the responses in progress at the end are partly read.
+        if (counts.bytes() < 0.95 * bodyBytes * counts.completed()
+                || counts.bytes() > (bodyBytes + MAX_HEAD_BYTES) * (counts.completed() + traffic.mostInProgress())) {
+            return Optional.of(counts.bytes() / counts.completed() + " bytes per response, for a body of " + bodyBytes);
         }
-        return isFatedBy(traffic)
+        return matchesExpectationOf(traffic)
                 ? Optional.empty()
-                : Optional.of(fetches + " fetches for " + counts.answered() + " requests");
+                : Optional.of(fetches + " fetches for " + counts.completed() + " requests");
     }
 
-    boolean isFatedBy(Traffic traffic) {
-        return switch (traffic.fate) {
+    boolean matchesExpectationOf(Traffic traffic) {
+        return switch (traffic.expected) {
             case HIT, HIT_FROM_REDIS -> fetchShare() <= 0.001;
             case PASS, MISS -> fetchShare() >= 0.99;
             case MIXED -> true;

@@ -5,7 +5,7 @@ import dev.herdless.loadtest.rig.NodeProcess;
 import dev.herdless.loadtest.rig.Rig;
 import dev.herdless.loadtest.rig.ServerOptions;
 import dev.herdless.loadtest.rig.ServerProcess;
-import dev.herdless.loadtest.throughput.Traffic.Fate;
+import dev.herdless.loadtest.throughput.Traffic.Expected;
 import dev.herdless.loadtest.throughput.Traffic.Pick;
 import dev.herdless.loadtest.throughput.Traffic.Protocol;
 import java.io.IOException;
@@ -18,11 +18,11 @@ import java.util.List;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 
-/** Puts one kind of traffic on one server, round by round. A round that is not sound throws IOException. */
+/** Measures one kind of traffic on one server, round by round. An invalid round throws IOException. */
 public final class RoundRunner {
     private static final int MAX_REFILLS = 5;
     private static final int MAX_SILENT_SECONDS = 10;
-    private static final int PROBES = 8;
+    private static final int SAMPLED_REQUESTS = 8;
 
     private final Rig rig;
     private final ServerProcess server;
@@ -49,25 +49,29 @@ public final class RoundRunner {
         format = Files.writeString(directory.resolve("request"), traffic.request.encode(host));
     }
 
-    /** Fills the cache, runs until the server is steady, and checks a sample of its answers in full. Returns false if the limit came first. */
+    /**
+     * Fills the cache, runs until the server's JIT compilers are idle, and verifies a sample of its responses. Returns
+     * false if the time limit came first.
+     */
     public boolean warmUp(Duration limit) throws IOException, InterruptedException {
         configure();
-        if (traffic.fate.isHit()) {
+        if (traffic.expected.isHit()) {
             fill();
-        } else if (traffic.fate != Fate.PASS && !limit.isZero()) {
+        } else if (traffic.expected != Expected.PASS && !limit.isZero()) {
             overfill();
         }
-        // A peer compiles nothing, so its filling was its warm-up.
-        boolean steady = traffic.fate.isHit() && !(server instanceof NodeProcess);
+        // The other caches have no JIT compiler, so filling them is warm-up enough.
+        boolean steady = traffic.expected.isHit() && !(server instanceof NodeProcess);
         boolean ready = steady;
         long endNanos = System.nanoTime() + limit.toNanos();
         for (int i = 0; !ready; i++) {
             var round = run(1);
             steady = round.isSteady();
-            // A full cache may admit new keys only once they have been asked for a few times.
-            ready = (steady || System.nanoTime() - endNanos > 0) && (round.isFatedBy(traffic) || i >= MAX_REFILLS);
+            // A full cache may admit new keys only once they have been requested a few times.
+            ready = (steady || System.nanoTime() - endNanos > 0)
+                    && (round.matchesExpectationOf(traffic) || i >= MAX_REFILLS);
         }
-        probe();
+        verifySample();
         return steady;
     }
 
@@ -75,24 +79,24 @@ public final class RoundRunner {
         int seconds = 1;
         while (sent < traffic.distinctRequests()) {
             long first = sent;
-            long answered = wrk(seconds, Pick.IN_TURN, Math.min(traffic.connections, 64))
-                    .answered();
+            long completed = wrk(seconds, Pick.IN_TURN, Math.min(traffic.connections, 64))
+                    .completed();
             // The requests that the round's end cut off are sent again.
-            sent = first + answered;
-            if (answered == 0) {
+            sent = first + completed;
+            if (completed == 0) {
                 if (seconds > MAX_SILENT_SECONDS) {
-                    throw new IOException("no answers while filling the cache");
+                    throw new IOException("no responses while filling the cache");
                 }
-                // A new JVM on a busy machine may need longer than a round for its first answers.
+                // A new JVM on a busy machine may need longer than a round for its first responses.
                 seconds *= 2;
             }
         }
     }
 
-    /** Until more has been fetched than the cache holds, so that every round pays for evicting. */
+    /** Runs until more has been fetched than the cache can hold, so that every round includes the cost of eviction. */
     private void overfill() throws IOException, InterruptedException {
         long wanted = (ServerOptions.MEMORY_MEBIBYTES * 1024L * 1024)
-                / traffic.request(0).document().bytes().remaining();
+                / traffic.request(0).expectedBody().bytes().remaining();
         while (wanted > 0) {
             long fetches = run(2).fetches();
             if (fetches == 0) {
@@ -102,7 +106,7 @@ public final class RoundRunner {
         }
     }
 
-    /** A round that counts. */
+    /** Runs a round, checks that it is valid, and keeps it. */
     public void measure(int seconds) throws IOException, InterruptedException {
         configure();
         var round = run(seconds);
@@ -113,14 +117,17 @@ public final class RoundRunner {
         rounds.add(round);
     }
 
-    /** One figure of each round that counted. */
+    /** One figure from each round that was kept. */
     public Samples samples(ToDoubleFunction<Round> figure) {
         var samples = new Samples();
         rounds.stream().mapToDouble(figure).forEach(samples::add);
         return samples;
     }
 
-    /** This one's rate over the other's in each round, which a slow spell of the machine moves less than either rate. */
+    /**
+     * This runner's rate divided by the other's, for each round. A slow period of the machine affects this ratio less
+     * than either rate.
+     */
     public Samples leadsOver(RoundRunner other) {
         var leads = new Samples();
         IntStream.range(0, rounds.size())
@@ -131,7 +138,7 @@ public final class RoundRunner {
 
     /** A round that is neither checked nor kept. */
     public Round run(int seconds) throws IOException, InterruptedException {
-        int length = Math.max(seconds, traffic.leastSeconds);
+        int length = Math.max(seconds, traffic.minSeconds);
         return time(() ->
                 traffic.protocol == Protocol.HTTP2 ? h2load(length) : wrk(length, traffic.pick, traffic.connections));
     }
@@ -143,18 +150,18 @@ public final class RoundRunner {
     }
 
     private Round time(Tool tool) throws IOException, InterruptedException {
-        var program = server.program();
+        var process = server.process();
         var fetches = rig.origin().watch("/");
-        var compilerCpu = program.compilerCpu();
-        var cpu = program.cpu();
+        var compilerCpu = process.compilerCpu();
+        var cpu = process.cpu();
         long startNanos = System.nanoTime();
         var counts = tool.run();
         return new Round(
                 counts,
                 fetches.total(),
                 Duration.ofNanos(System.nanoTime() - startNanos),
-                program.cpu().minus(cpu),
-                program.compilerCpu().minus(compilerCpu));
+                process.cpu().minus(cpu),
+                process.compilerCpu().minus(compilerCpu));
     }
 
     private ToolCounts wrk(int seconds, Pick pick, int connections) throws IOException, InterruptedException {
@@ -186,24 +193,24 @@ public final class RoundRunner {
         return ToolCounts.ofH2load(rig.run(command.toArray()));
     }
 
-    private void probe() throws IOException, InterruptedException {
-        var probe = new ResponseVerifier(
+    private void verifySample() throws IOException, InterruptedException {
+        var verifier = new ResponseVerifier(
                 baseUrl, rig.certificate(), traffic.protocol == Protocol.HTTP2 ? Version.HTTP_2 : Version.HTTP_1_1);
         int fromRedis = 0;
-        for (int i = 0; i < PROBES; i++) {
-            var request = traffic.request(traffic.fate == Fate.MISS ? sent++ : 1 + i * 1327L);
+        for (int i = 0; i < SAMPLED_REQUESTS; i++) {
+            var request = traffic.request(traffic.expected == Expected.MISS ? sent++ : 1 + i * 1327L);
             var fetches = rig.origin().watch(request.target());
-            var first = probe.check(request);
-            bodyBytes = probe.check(request).body().length;
-            if (traffic.fate == Fate.MISS && fetches.total() != 1) {
+            var first = verifier.check(request);
+            bodyBytes = verifier.check(request).body().length;
+            if (traffic.expected == Expected.MISS && fetches.total() != 1) {
                 throw new IOException("a new key was not stored");
             }
             if (first.headers().firstValue("Cache-Status").orElse("").contains("detail=redis")) {
                 fromRedis++;
             }
         }
-        if (traffic.fate == Fate.HIT_FROM_REDIS && fromRedis <= PROBES / 2) {
-            throw new IOException(fromRedis + " of " + PROBES + " sampled hits came from Redis");
+        if (traffic.expected == Expected.HIT_FROM_REDIS && fromRedis <= SAMPLED_REQUESTS / 2) {
+            throw new IOException(fromRedis + " of " + SAMPLED_REQUESTS + " sampled hits came from Redis");
         }
     }
 }

@@ -4,13 +4,16 @@ import static dev.herdless.loadtest.rig.ChildProcess.numberIn;
 
 import java.io.IOException;
 
-/** What a load tool says of one run. Failed: a socket error, a timeout, or a status of 400 or more. */
-public record ToolCounts(long sent, long answered, long bytes, long failed) {
+/**
+ * What wrk or h2load reports for one run. A request failed if it had a socket error, a timeout or a status of 400 or
+ * more.
+ */
+public record ToolCounts(long sent, long completed, long bytes, long failed) {
     /** From the line that traffic.lua prints. */
     static ToolCounts ofWrk(String output) throws IOException {
         return new ToolCounts(
                 numberIn(output, "sent=(\\d+)"),
-                numberIn(output, "answered=(\\d+)"),
+                numberIn(output, "completed=(\\d+)"),
                 numberIn(output, "bytes=(\\d+)"),
                 numberIn(output, "failed=(\\d+)"));
     }

@@ -3,7 +3,7 @@ package dev.herdless.loadtest.throughput;
 import dev.herdless.loadtest.load.LoadRequest;
 import java.util.Locale;
 
-/** A stream of like requests, and what a correct cache does with them. Unless told otherwise: hits on 1,000 keys. */
+/** A stream of similar requests, and what a correct cache does with them. The default is hits on 1,000 keys. */
 public final class Traffic {
     /** Stands for the key's number, anywhere in the request. Eight digits replace it, so a body keeps its length. */
     public static final String KEY = "{number}";
@@ -11,15 +11,15 @@ public final class Traffic {
     /** Stands for the variant's number, in a header. */
     public static final String VARIANT = "{variant}";
 
-    /** What the origin sees of the requests. */
-    public enum Fate {
-        /** Nothing. */
+    /** How many of the requests should reach the origin. */
+    public enum Expected {
+        /** None. */
         HIT,
-        /** Nothing, and most answers say that they came from Redis. */
+        /** None, and most responses say that they came from Redis. */
         HIT_FROM_REDIS,
-        /** Every one. */
+        /** All. */
         PASS,
-        /** Every one, since each key is new; but not a second request for it. */
+        /** All, since each key is new. A second request for a key must be a hit. */
         MISS,
         /** Some. */
         MIXED;
@@ -48,14 +48,14 @@ public final class Traffic {
     LoadRequest request;
     int keys = 1000;
     int variants = 1;
-    Fate fate = Fate.HIT;
+    Expected expected = Expected.HIT;
     Pick pick = Pick.IN_TURN;
     Protocol protocol = Protocol.PLAIN;
     int connections = 64;
-    int leastSeconds = 1;
+    int minSeconds = 1;
     String settings = "";
 
-    /** Adds a browser's headers, but for Accept-Encoding: every contender is to send the same bytes. */
+    /** Adds a browser's headers, except Accept-Encoding, so that every contender sends the same bytes. */
     public Traffic(LoadRequest request) {
         this.request = request.with(
                         "User-Agent",
@@ -83,8 +83,8 @@ public final class Traffic {
         return this;
     }
 
-    public Traffic fate(Fate expected) {
-        fate = expected;
+    public Traffic expecting(Expected atOrigin) {
+        expected = atOrigin;
         return this;
     }
 
@@ -103,9 +103,9 @@ public final class Traffic {
         return this;
     }
 
-    /** For traffic that a short round would misjudge. */
-    public Traffic leastSeconds(int perRound) {
-        leastSeconds = perRound;
+    /** Sets a minimum length for a round, for traffic that a short round would misjudge. */
+    public Traffic minSeconds(int perRound) {
+        minSeconds = perRound;
         return this;
     }
 
@@ -123,7 +123,7 @@ public final class Traffic {
         return keys * variants;
     }
 
-    int mostUnderWay() {
+    int mostInProgress() {
         return protocol == Protocol.HTTP2 ? connections * STREAMS : connections;
     }
 

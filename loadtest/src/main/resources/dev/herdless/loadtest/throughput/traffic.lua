@@ -1,4 +1,4 @@
--- wrk's side of Traffic. Arguments: a file with the request and its placeholders,
+-- The wrk script that sends a Traffic. Arguments: a file with the request and its placeholders,
 -- the numbers of keys and variants, how the next request is picked, and how many were sent before.
 local threads = {}
 
@@ -52,6 +52,6 @@ end
 
 function done(summary)
   local errors = summary.errors
-  print(string.format("sent=%d answered=%d bytes=%.0f failed=%d", threads[1]:get("sent"), summary.requests,
+  print(string.format("sent=%d completed=%d bytes=%.0f failed=%d", threads[1]:get("sent"), summary.requests,
     summary.bytes, errors.connect + errors.read + errors.write + errors.status + errors.timeout))
 end

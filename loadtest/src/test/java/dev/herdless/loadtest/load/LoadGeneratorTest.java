@@ -22,17 +22,17 @@ class LoadGeneratorTest {
 
     @Test
     void aSlowServerDoesNotSlowTheScheduleAndIsChargedForTheQueue() {
-        var answers = new ArrayList<TimedResponse>();
+        var responses = new ArrayList<TimedResponse>();
         var fetches = origin.watch("/slow");
 
-        var tally = LoadGenerator.run(
+        var results = LoadGenerator.run(
                 Load.steady(ports, 1000, Duration.ofMillis(10), n -> LoadRequest.get("/slow?delay=20"))
                         .connectionsPerPort(1)
-                        .listener(answers::add));
+                        .listener(responses::add));
 
-        assertThat(tally.answered()).isEqualTo(10);
-        assertThat(answers.get(9).dueNanos() - answers.get(0).dueNanos()).isEqualTo(9_000_000);
-        assertThat(tally.latencyNanos().max()).isGreaterThanOrEqualTo((10 * 20 - 9) * 1e6);
+        assertThat(results.succeeded()).isEqualTo(10);
+        assertThat(responses.get(9).dueNanos() - responses.get(0).dueNanos()).isEqualTo(9_000_000);
+        assertThat(results.latencyNanos().max()).isGreaterThanOrEqualTo((10 * 20 - 9) * 1e6);
         assertThat(fetches.total()).isEqualTo(10);
         assertThat(fetches.mostAtOnce()).isEqualTo(1);
     }
@@ -41,24 +41,24 @@ class LoadGeneratorTest {
     void refusedConnectionsAndErrorStatusesAreFailures() throws IOException {
         var oneClosed = List.of(origin.port(), Rig.freePort());
 
-        var tally = LoadGenerator.run(Load.batch(oneClosed, 100, n -> LoadRequest.get(n < 10 ? "/?size=1" : "/")));
+        var results = LoadGenerator.run(Load.batch(oneClosed, 100, n -> LoadRequest.get(n < 10 ? "/?size=1" : "/")));
 
-        assertThat(tally.answered()).isEqualTo(45);
-        assertThat(tally.failures()).isEqualTo("{cannot connect=50, status 400=5}");
+        assertThat(results.succeeded()).isEqualTo(45);
+        assertThat(results.failures()).isEqualTo("{cannot connect=50, status 400=5}");
     }
 
     @Test
-    void requestsThatAreNeverAnsweredAreFailures() {
-        var tally = LoadGenerator.run(
-                Load.batch(ports, 40, n -> LoadRequest.get("/?delay=600000")).patience(Duration.ofMillis(50)));
+    void requestsWithoutAResponseAreFailures() {
+        var results = LoadGenerator.run(
+                Load.batch(ports, 40, n -> LoadRequest.get("/?delay=600000")).timeout(Duration.ofMillis(50)));
 
-        assertThat(tally.failures()).isEqualTo("{no answer in time=40}");
+        assertThat(results.failures()).isEqualTo("{no response in time=40}");
     }
 
     @Test
-    void anotherRequestsAnswerOrADamagedOneIsWrong() {
+    void anotherRequestsBodyOrACorruptOneDoesNotMatch() {
         var request = LoadRequest.get("/a?vary=Accept-Language").with("Accept-Language", "ko");
-        var right = request.document();
+        var right = request.expectedBody();
 
         assertThat(right.matches(right.bytes())).isTrue();
         assertThat(right.matches(right.bytes().limit(1023))).isFalse();
@@ -67,6 +67,6 @@ class LoadGeneratorTest {
                         request.replace("/a", "/b"),
                         request.with("Accept-Language", "en"),
                         request.with("Authorization", "Bearer other")))
-                .noneMatch(other -> right.matches(other.document().bytes()));
+                .noneMatch(other -> right.matches(other.expectedBody().bytes()));
     }
 }

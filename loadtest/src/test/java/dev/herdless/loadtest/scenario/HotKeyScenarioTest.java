@@ -17,13 +17,13 @@ class HotKeyScenarioTest {
         "a fresh hit,                        0,  9999, 10001, false, false",
         "a hit past its lifetime,            0, 10001, 10002, true,  false",
         "a hit from a server that paused,    0,  5000,  5900, false, false",
-        "a hit on a copy refreshed just now, 1,     0,     2, false, false",
+        "a hit just after a refresh,         1,     0,     2, false, false",
         "a wait for the origin,            320,     0,   321, false, true"
     })
-    void answersAreJudgedByTheOriginsClock(
+    void responsesAreJudgedByTheOriginsClock(
             String name, long madeMillis, long dueMillis, long doneMillis, boolean stale, boolean waited) {
         var headers = new DefaultHttpHeaders().set(SampleOrigin.MADE_AT, madeMillis * 1_000_000);
-        var answer = new TimedResponse(
+        var response = new TimedResponse(
                 LoadRequest.get("/"),
                 0,
                 dueMillis * 1_000_000,
@@ -33,7 +33,7 @@ class HotKeyScenarioTest {
                 headers,
                 ByteBuffer.allocate(0));
 
-        assertThat(HotKeyScenario.isStale(answer, Duration.ofSeconds(10))).isEqualTo(stale);
-        assertThat(HotKeyScenario.waitedForOrigin(answer)).isEqualTo(waited);
+        assertThat(HotKeyScenario.isStale(response, Duration.ofSeconds(10))).isEqualTo(stale);
+        assertThat(HotKeyScenario.waitedForOrigin(response)).isEqualTo(waited);
     }
 }

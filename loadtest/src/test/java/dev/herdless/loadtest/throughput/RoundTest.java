@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import dev.herdless.loadtest.load.LoadRequest;
-import dev.herdless.loadtest.throughput.Traffic.Fate;
+import dev.herdless.loadtest.throughput.Traffic.Expected;
 import java.io.IOException;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
@@ -26,7 +26,7 @@ class RoundTest {
     @Test
     void readsTheToolsCounts() throws IOException {
         assertThat(ToolCounts.ofH2load(H2LOAD)).isEqualTo(new ToolCounts(41_486, 41_230, 46_798_123, 3));
-        assertThat(ToolCounts.ofWrk("Requests/sec: 9.50\nsent=12 answered=10 bytes=5000000000 failed=1"))
+        assertThat(ToolCounts.ofWrk("Requests/sec: 9.50\nsent=12 completed=10 bytes=5000000000 failed=1"))
                 .isEqualTo(new ToolCounts(12, 10, 5_000_000_000L, 1));
     }
 
@@ -44,7 +44,7 @@ class RoundTest {
 
     @Test
     void aRoundCountsOnlyIfItDidTheWorkItIsNamedFor() {
-        var passed = new Traffic(LoadRequest.get("/")).fate(Fate.PASS);
+        var passed = new Traffic(LoadRequest.get("/")).expecting(Expected.PASS);
 
         assertThat(round(clean, 0).fault(hits, 1024)).isEmpty();
         assertThat(round(clean, 10_000).fault(passed, 1024)).isEmpty();
