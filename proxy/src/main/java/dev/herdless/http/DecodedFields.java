@@ -40,11 +40,8 @@ public final class DecodedFields extends HttpHeaders {
 
     private final Fields fields = new Fields();
     private final int maxFields;
-    private @Nullable Fields following;
-    private int followingFrom;
-    private int followingTo;
 
-    DecodedFields(int maxFields) {
+    private DecodedFields(int maxFields) {
         this.maxFields = maxFields;
     }
 
@@ -64,35 +61,24 @@ public final class DecodedFields extends HttpHeaders {
         return headers instanceof DecodedFields decoded ? decoded.fields : new Fields();
     }
 
-    /** These lines follow the one that the decoder adds next. */
-    void addAfterNext(@Nullable Fields lines, int from, int to) {
-        following = lines;
-        followingFrom = from;
-        followingTo = to;
-    }
-
     @Override
     public HttpHeaders add(CharSequence name, Object value) {
-        if (fields.size() + followingTo - followingFrom >= maxFields) {
+        if (fields.size() >= maxFields) {
             throw new TooLongHttpHeaderException("more than " + maxFields + " header lines");
         }
         fields.add(FieldName.of(name), value.toString());
-        if (following != null) {
-            fields.addAll(following, followingFrom, followingTo);
-            addAfterNext(null, 0, 0);
-        }
         return this;
     }
 
     @Override
     public List<String> getAll(CharSequence name) {
         FieldName known = FieldName.of(name);
-        return fields.indexOf(known, 0) < 0 ? List.of() : fields.lines(known.lowerCase());
+        return fields.has(known) ? fields.lines(known.lowerCase()) : List.of();
     }
 
     @Override
     public boolean contains(CharSequence name) {
-        return fields.indexOf(FieldName.of(name), 0) >= 0;
+        return fields.has(FieldName.of(name));
     }
 
     @Override

@@ -56,14 +56,14 @@ public final class Fields {
         return values[index];
     }
 
-    /** Of the first line of this name from {@code from} on, in any spelling; negative if there is none. */
-    int indexOf(FieldName name, int from) {
-        for (int i = from; i < size; i++) {
+    /** Whether there is a line of this name, in any spelling. */
+    boolean has(FieldName name) {
+        for (int i = 0; i < size; i++) {
             if (names[i].isSameAs(name)) {
-                return i;
+                return true;
             }
         }
-        return -1;
+        return false;
     }
 
     public boolean has(Header header) {
@@ -162,17 +162,6 @@ public final class Fields {
         return this;
     }
 
-    /** Adds the other's lines from {@code from} up to {@code to}. */
-    void addAll(Fields other, int from, int to) {
-        makeRoom(to - from);
-        System.arraycopy(other.names, from, names, size, to - from);
-        System.arraycopy(other.values, from, values, size, to - from);
-        for (int i = from; i < to; i++) {
-            present |= other.names[i].bits();
-        }
-        size += to - from;
-    }
-
     /** Gives the field this one value, in the place of its first line if it has one. */
     public Fields set(Header header, String value) {
         int first = 0;
@@ -207,7 +196,11 @@ public final class Fields {
     }
 
     public Fields addAll(Fields other) {
-        addAll(other, 0, other.size);
+        makeRoom(other.size);
+        System.arraycopy(other.names, 0, names, size, other.size);
+        System.arraycopy(other.values, 0, values, size, other.size);
+        present |= other.present;
+        size += other.size;
         return this;
     }
 

@@ -4,7 +4,6 @@ import dev.herdless.http.DecodedFields;
 import dev.herdless.http.FieldName;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
-import dev.herdless.http.RepeatedLines;
 import dev.herdless.http.Syntax;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
@@ -41,7 +40,6 @@ final class ResponseDecoder extends HttpResponseDecoder {
         WHOLE_RESPONSE
     }
 
-    private final RepeatedLines repeated = new RepeatedLines(MAX_FIELDS);
     private Expected expected = Expected.NOTHING;
     private int lengthLines;
 
@@ -89,7 +87,6 @@ final class ResponseDecoder extends HttpResponseDecoder {
         super.decode(context, in, out);
         holdsLargeBuffer |= in.readerIndex() - start > LARGE_STEP_BYTES;
         if (!out.isEmpty()) {
-            repeated.endHead();
             withinFields = false;
             folds = 0;
         }
@@ -107,7 +104,7 @@ final class ResponseDecoder extends HttpResponseDecoder {
         return new DefaultHttpResponse(
                 HttpVersion.valueOf(version),
                 HttpResponseStatus.valueOf((int) code, statusLine[2]),
-                repeated.beginHead(internalBuffer()));
+                headersFactory.newHeaders());
     }
 
     @Override
@@ -118,7 +115,6 @@ final class ResponseDecoder extends HttpResponseDecoder {
         }
         withinFields = true;
         countFolds(internalBuffer());
-        repeated.afterLine(name, internalBuffer());
         return name.spelling();
     }
 

@@ -357,9 +357,7 @@ public final class Http1Connection extends ChannelInboundHandlerAdapter implemen
 
     @Override
     public void tick() {
-        if (wait.isStalled()) {
-            decoder.rest();
-        }
+
         long unsent = ClientConnection.unsentBytes(channel);
         ClientTimeout now = patience(unsent);
         if (!wait.tick(now, unsent)) {

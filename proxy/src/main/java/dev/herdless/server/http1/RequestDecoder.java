@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.herdless.http.DecodedFields;
 import dev.herdless.http.FieldName;
 import dev.herdless.http.Header;
-import dev.herdless.http.RepeatedLines;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
@@ -23,20 +22,21 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Netty's decoder, tuned through its hooks: it fills {@code Fields}, and skips the lines that it has read before.
+ * Netty's request decoder, with two changes.
  *
- * <p>It can also be paused. A request takes many times more room decoded than as bytes, so a client that pipelines
- * thousands without reading the answers leaves only its bytes here.
+ * <p>It fills {@code Fields} directly, which saves building Netty's own header table for every request.
+ *
+ * <p>It can be paused. A decoded request takes many times the memory of its bytes, so when a client pipelines thousands
+ * of requests without reading the responses, they are kept here as bytes.
  */
 final class RequestDecoder extends HttpRequestDecoder {
     /** Bytes, and perhaps the event that ends them. */
     private final ArrayDeque<Object> held = new ArrayDeque<>(0);
 
-    private final RepeatedLines repeated = new RepeatedLines(DecodedFields.MAX_FIELDS);
-
     private @Nullable ChannelHandlerContext context;
     private boolean paused;
     private boolean feeding;
+    private boolean withinHead;
     private boolean sawLength;
 
     RequestDecoder() {
@@ -45,7 +45,7 @@ final class RequestDecoder extends HttpRequestDecoder {
 
     /** Whether some of a request's head has come, but not all. */
     boolean isWithinHead() {
-        return repeated.isWithinHead() || actualReadableBytes() > 0;
+        return withinHead || actualReadableBytes() > 0;
     }
 
     /** Whether the event says that the client will send nothing more. */
@@ -53,11 +53,6 @@ final class RequestDecoder extends HttpRequestDecoder {
         return event instanceof ChannelInputShutdownEvent
                 || event instanceof ChannelInputShutdownReadComplete
                 || event instanceof SslCloseCompletionEvent;
-    }
-
-    /** An idle connection keeps nothing of its earlier requests. */
-    void rest() {
-        repeated.forget();
     }
 
     void pause() {
@@ -124,7 +119,7 @@ final class RequestDecoder extends HttpRequestDecoder {
         } else {
             super.decode(ctx, in, out);
             if (!out.isEmpty()) {
-                repeated.endHead();
+                withinHead = false;
             }
         }
     }
@@ -141,8 +136,9 @@ final class RequestDecoder extends HttpRequestDecoder {
         sawLength = false;
         HttpVersion version = HttpVersion.valueOf(initialLine[2]);
         HttpMethod method = HttpMethod.valueOf(initialLine[0]);
+        withinHead = true;
         // The target is checked by RequestReader, for every version of HTTP alike.
-        return new DefaultHttpRequest(version, method, initialLine[1], repeated.beginHead(internalBuffer()), false);
+        return new DefaultHttpRequest(version, method, initialLine[1], headersFactory.newHeaders(), false);
     }
 
     @Override
@@ -155,7 +151,6 @@ final class RequestDecoder extends HttpRequestDecoder {
             }
             sawLength = true;
         }
-        repeated.afterLine(name, internalBuffer());
         return name.spelling();
     }
 }

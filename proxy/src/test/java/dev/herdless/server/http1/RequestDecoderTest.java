@@ -3,9 +3,6 @@ package dev.herdless.server.http1;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.http.DecodedFields;
-import dev.herdless.http.Fields;
-import dev.herdless.http.Header;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.embedded.EmbeddedChannel;
 import io.netty.handler.codec.http.HttpContent;
@@ -16,7 +13,6 @@ import io.netty.util.ReferenceCountUtil;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class RequestDecoderTest {
@@ -66,24 +62,6 @@ class RequestDecoderTest {
             used.finishAndReleaseAll();
         }
         assertThat(accepted).isGreaterThan(4000);
-    }
-
-    @Test
-    void linesThatCameBeforeAreNotReadAgainEvenBehindOneThatChanged() {
-        EmbeddedChannel channel = new EmbeddedChannel(new RequestDecoder());
-
-        List<Fields> heads = IntStream.range(0, 3)
-                .mapToObj(i -> {
-                    write(channel, request(List.of("Host: shop.test", "X-Request-Id: " + i, "Cookie: a=1"), "1.1"));
-                    HttpRequest head = channel.readInbound();
-                    channel.releaseInbound();
-                    return DecodedFields.of(head.headers());
-                })
-                .toList();
-
-        assertThat(heads.get(2).get(Header.HOST)).isSameAs(heads.get(1).get(Header.HOST));
-        assertThat(heads.get(2).lines("x-request-id")).containsExactly("2");
-        assertThat(heads.get(2).get(Header.COOKIE)).isSameAs(heads.get(1).get(Header.COOKIE));
     }
 
     @Test
