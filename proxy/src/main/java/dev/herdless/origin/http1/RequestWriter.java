@@ -1,12 +1,11 @@
 package dev.herdless.origin.http1;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
 import dev.herdless.http.Body;
 import dev.herdless.http.FieldName;
 import dev.herdless.http.Fields;
 import dev.herdless.http.HeadBuffer;
 import dev.herdless.http.Header;
+import dev.herdless.http.MessageWriter;
 import dev.herdless.http.Request;
 import dev.herdless.origin.OriginRequest;
 import io.netty.buffer.ByteBuf;
@@ -17,18 +16,17 @@ import io.netty.channel.ChannelFuture;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.ssl.SslHandler;
-import io.netty.util.ReferenceCountUtil;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Puts one request on the wire, and after a 101 the tunnel's bytes. What comes before it has a channel is held. */
+/**
+ * Writes one request to an origin, and after a 101 response the tunnel's bytes. Body parts that arrive before there is
+ * a connection are queued until {@link #start}.
+ */
 public final class RequestWriter {
     /** A body up to this size is copied behind its head, which is cheaper than a buffer of its own. */
     private static final int INLINE_BODY_BYTES = 16 * 1024;
-
-    private static final ByteBuf LINE_END =
-            Unpooled.unreleasableBuffer(Unpooled.directBuffer(2).writeBytes("\r\n".getBytes(US_ASCII)));
 
     private enum Framing {
         LENGTH,
@@ -38,14 +36,12 @@ public final class RequestWriter {
     }
 
     private final OriginRequest request;
+    private final MessageWriter message = new MessageWriter(ByteBufAllocator.DEFAULT, this::send);
     private Framing framing;
     private long remainingBytes;
     private @Nullable List<ByteBuf> held;
     private @Nullable Channel channel;
     private @Nullable ChannelFuture lastWrite;
-
-    /** The head, kept back until the first flush so that a small streamed body can join it. */
-    private @Nullable ByteBuf open;
 
     public RequestWriter(OriginRequest request) {
         this.request = request;
@@ -54,24 +50,22 @@ public final class RequestWriter {
     }
 
     /**
-     * Writes all there is so far, unflushed. A request with no streamed body may be started again on another channel.
+     * Writes the head and any body received so far, without flushing. A request with no streamed body may be started
+     * again on another channel.
      *
-     * @param preserveHost whether the client's {@code Host}, if it sent one, goes in place of {@code authority}
+     * @param preserveHost whether to send the client's {@code Host}, if it sent one, instead of {@code authority}
      */
     public void start(Channel to, String authority, boolean preserveHost) {
         channel = to;
         Body body = request.body();
         int inlineBytes = body.size() <= INLINE_BODY_BYTES ? body.size() : 0;
         int awaitedBytes = framing == Framing.LENGTH && remainingBytes <= INLINE_BODY_BYTES ? (int) remainingBytes : 0;
-        open = head(authority, preserveHost).toByteBuf(to.alloc(), inlineBytes + awaitedBytes);
-        body.copyTo(open, 0, inlineBytes);
-        for (int at = inlineBytes; at < body.size(); at += Body.SEGMENT_BYTES) {
-            send(body.piece(at, body.size()));
-        }
+        message.head(head(authority, preserveHost), inlineBytes + awaitedBytes);
+        message.write(body, 0, body.size());
         List<ByteBuf> early = held;
         if (early != null) {
             held = null;
-            early.forEach(this::send);
+            early.forEach(message::write);
         }
     }
 
@@ -82,12 +76,10 @@ public final class RequestWriter {
         if (framing == Framing.ENDED || size == 0 || !fits) {
             part.release();
         } else if (framing == Framing.CHUNKS) {
-            send(HeadBuffer.take().text(Integer.toHexString(size)).endLine());
-            send(part);
-            send(LINE_END.duplicate());
+            message.chunk(part);
         } else {
             remainingBytes -= size;
-            send(part);
+            message.write(part);
         }
         return fits;
     }
@@ -97,7 +89,7 @@ public final class RequestWriter {
         Framing ending = framing;
         framing = Framing.ENDED;
         if (ending == Framing.CHUNKS) {
-            send(HeadBuffer.take().character('0').endLine().fields(trailers).endLine());
+            message.lastChunk(trailers);
         } else if (ending == Framing.TUNNEL && channel instanceof SocketChannel socket) {
             socket.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(sent -> closeOutput(socket));
         }
@@ -106,7 +98,7 @@ public final class RequestWriter {
 
     public void flush() {
         if (channel != null) {
-            sendOpen(channel);
+            message.sendHead();
             channel.flush();
         }
     }
@@ -119,7 +111,7 @@ public final class RequestWriter {
         return channel == null ? held == null : channel.isWritable();
     }
 
-    /** Whether the client has yet to hand over the rest. */
+    /** Whether more of the body is still to come from the client. */
     public boolean awaitsMore() {
         return framing != Framing.ENDED;
     }
@@ -128,12 +120,11 @@ public final class RequestWriter {
         return !awaitsMore() && lastWrite != null && lastWrite.isSuccess();
     }
 
-    /** Nothing more goes out. */
+    /** Releases whatever is unsent, and ignores later parts. */
     public void discard() {
         framing = Framing.ENDED;
         channel = null;
-        ReferenceCountUtil.release(open);
-        open = null;
+        message.discard();
         if (held != null) {
             held.forEach(ByteBuf::release);
             held = null;
@@ -164,7 +155,7 @@ public final class RequestWriter {
         if (lengthIsDue) {
             head.text("Content-Length: ").number(length).endLine();
         } else if (isChunked()) {
-            head.text("Transfer-Encoding: chunked\r\n");
+            head.text(MessageWriter.CHUNKED_LINE);
         }
         if (fields.has(Header.UPGRADE)) {
             head.text("Connection: Upgrade\r\n");
@@ -176,34 +167,18 @@ public final class RequestWriter {
         return request.streamedLength() == Request.UNKNOWN_LENGTH;
     }
 
-    /** RFC 9110 §8.6: these state their length even when it is 0. */
+    /** RFC 9110 §8.6: requests with these methods send {@code Content-Length} even when it is 0. */
     private boolean usuallyHasBody() {
         HttpMethod method = request.method();
         return method.equals(HttpMethod.POST) || method.equals(HttpMethod.PUT) || method.equals(HttpMethod.PATCH);
     }
 
-    private void send(HeadBuffer lines) {
-        send(lines.toByteBuf(ByteBufAllocator.DEFAULT, 0));
-    }
-
     private void send(ByteBuf bytes) {
-        if (open != null && bytes.readableBytes() <= open.writableBytes()) {
-            open.writeBytes(bytes);
-            bytes.release();
-        } else if (channel != null) {
-            sendOpen(channel);
+        if (channel != null) {
             lastWrite = channel.write(bytes);
         } else {
             held = held == null ? new ArrayList<>() : held;
             held.add(bytes);
-        }
-    }
-
-    private void sendOpen(Channel to) {
-        ByteBuf head = open;
-        if (head != null) {
-            open = null;
-            lastWrite = to.write(head);
         }
     }
 

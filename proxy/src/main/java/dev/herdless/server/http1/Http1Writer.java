@@ -7,6 +7,7 @@ import dev.herdless.http.Body;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Fields;
 import dev.herdless.http.HeadBuffer;
+import dev.herdless.http.MessageWriter;
 import dev.herdless.http.ResponseHead;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -14,7 +15,6 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOption;
-import io.netty.util.ReferenceCountUtil;
 import io.netty.util.concurrent.EventExecutor;
 import io.netty.util.concurrent.ScheduledFuture;
 import org.jspecify.annotations.Nullable;
@@ -40,20 +40,21 @@ public final class Http1Writer {
     private static final String OPENING = "HTTP/1.1 ";
 
     private static final long FIRST_PROBE_PAUSE_MILLIS = 50;
-    private static final int LARGEST_JOINED_BYTES = 4096;
+
+    /** A streamed body up to this size is copied behind its head, so that both leave in one buffer. */
+    private static final int LARGEST_COPIED_BODY_BYTES = 4096;
 
     private final Channel channel;
+    private final MessageWriter message;
     private boolean holding;
     private boolean flushWanted;
-
-    /** The head of a streamed answer, kept back so that a small body can join it. */
-    private @Nullable ByteBuf open;
 
     private int openingSent;
     private @Nullable ScheduledFuture<?> nextProbe;
 
     public Http1Writer(Channel channel) {
         this.channel = channel;
+        this.message = new MessageWriter(channel.alloc(), bytes -> channel.write(bytes, channel.voidPromise()));
     }
 
     EventExecutor loop() {
@@ -65,70 +66,43 @@ public final class Http1Writer {
     }
 
     public void reply(Reply reply, Persistence persistence) {
-        HeadBuffer head = reply.writeHead(HeadBuffer.take());
         Body body = reply.body();
         int length = reply.to() - reply.from();
-        boolean joined = length < Body.SMALLEST_OFF_HEAP_BYTES || !body.isOffHeap();
-        ByteBuf out = finish(head, persistence, joined ? length : 0);
-        if (joined) {
-            body.copyTo(out, reply.from(), reply.to());
-        }
-        send(out);
-        for (int at = joined ? reply.to() : reply.from(); at < reply.to(); ) {
-            ByteBuf piece = body.piece(at, reply.to());
-            at += piece.readableBytes();
-            send(piece);
-        }
+        boolean copied = length < Body.SMALLEST_OFF_HEAP_BYTES || !body.isOffHeap();
+        writeHead(reply.writeHead(HeadBuffer.take()).text(persistence.ending), copied ? length : 0);
+        message.write(body, reply.from(), reply.to());
+        message.sendHead();
     }
 
     void inform(ResponseHead interim) {
-        send(afterProbes(HeadBuffer.take().head(interim).endLine().toByteBuf(channel.alloc(), 0)));
+        writeHead(HeadBuffer.take().head(interim).endLine(), 0);
         flush();
     }
 
     void begin(ResponseHead head, CacheStatus status, boolean chunked, Persistence persistence) {
         HeadBuffer text = HeadBuffer.take().head(head);
         if (chunked) {
-            text.text("Transfer-Encoding: chunked\r\n");
+            text.text(MessageWriter.CHUNKED_LINE);
         }
         long length = head.contentLength();
-        open = finish(
-                text.cacheStatus(status), persistence, length > 0 && length <= LARGEST_JOINED_BYTES ? (int) length : 0);
+        int bodyRoomBytes = length > 0 && length <= LARGEST_COPIED_BODY_BYTES ? (int) length : 0;
+        writeHead(text.cacheStatus(status).text(persistence.ending), bodyRoomBytes);
     }
 
     void write(ByteBuf part) {
-        if (open != null && part.readableBytes() <= open.writableBytes()) {
-            open.writeBytes(part);
-            part.release();
-        } else {
-            send(part);
-        }
+        message.write(part);
     }
 
     void chunk(ByteBuf part) {
-        HeadBuffer size = HeadBuffer.take()
-                .text(Integer.toHexString(part.readableBytes()))
-                .endLine();
-        if (part.readableBytes() > LARGEST_JOINED_BYTES) {
-            send(size.toByteBuf(channel.alloc(), 0));
-            send(part);
-            send(HeadBuffer.take().endLine().toByteBuf(channel.alloc(), 0));
-            return;
-        }
-        // A copy also lets go of the far larger buffer that it was read into.
-        send(size.toByteBuf(channel.alloc(), part.readableBytes() + 2)
-                .writeBytes(part)
-                .writeByte('\r')
-                .writeByte('\n'));
-        part.release();
+        message.chunk(part);
     }
 
     void lastChunk(Fields trailers) {
-        send(HeadBuffer.take().text("0\r\n").fields(trailers).endLine().toByteBuf(channel.alloc(), 0));
+        message.lastChunk(trailers);
     }
 
     public void flush() {
-        sendOpen();
+        message.sendHead();
         if (holding) {
             flushWanted = true;
         } else {
@@ -171,7 +145,7 @@ public final class Http1Writer {
     }
 
     void whenSent(Runnable next) {
-        sendOpen();
+        message.sendHead();
         channel.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(sent -> next.run());
     }
 
@@ -195,40 +169,22 @@ public final class Http1Writer {
 
     /** Without TLS's farewell, which would tell the client that all was sent. */
     void closeNow() {
-        ReferenceCountUtil.release(open);
-        open = null;
+        message.discard();
         ChannelHandlerContext first = channel.pipeline().firstContext();
         if (first != null) {
             first.close();
         }
     }
 
-    private ByteBuf finish(HeadBuffer head, Persistence persistence, int roomBytes) {
-        return afterProbes(head.text(persistence.ending).toByteBuf(channel.alloc(), roomBytes));
-    }
-
-    private ByteBuf afterProbes(ByteBuf head) {
+    private void writeHead(HeadBuffer head, int bodyRoomBytes) {
+        message.head(head, bodyRoomBytes);
         if (openingSent > 0) {
-            head.skipBytes(openingSent);
+            message.skipHeadBytes(openingSent);
             openingSent = 0;
             if (nextProbe != null) {
                 nextProbe.cancel(false);
                 nextProbe = null;
             }
-        }
-        return head;
-    }
-
-    private void send(ByteBuf bytes) {
-        sendOpen();
-        channel.write(bytes, channel.voidPromise());
-    }
-
-    private void sendOpen() {
-        ByteBuf head = open;
-        if (head != null) {
-            open = null;
-            channel.write(head, channel.voidPromise());
         }
     }
 }
