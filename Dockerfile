@@ -12,7 +12,7 @@ COPY --chmod=644 config/jvm.options /opt/jvm.options
 COPY --from=build /src/proxy/target/herdless.jar /opt/herdless.jar
 # Java's AOT cache holds the classes that a short run loaded, so that a node starts sooner. A cache of an
 # older jar would silently run the old code, so it is made here, from this jar and by this Java.
-# It holds no profiles: they would give the compiler half as much work again, and bring full speed no sooner.
+# It holds no profiles: they would give the JIT compiler 50% more work, without reaching full speed sooner.
 RUN java @/opt/jvm.options -Xmx512m -XX:+UseG1GC -Xlog:aot=error:stderr -XX:AOTCacheOutput=/opt/herdless.aot \
       -XX:+UnlockDiagnosticVMOptions -XX:-AOTRecordTraining -jar /opt/herdless.jar rehearse \
     && chmod 644 /opt/herdless.aot \

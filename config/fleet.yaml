@@ -3,11 +3,11 @@
 # them fetches a key at a time.
 listen: 0.0.0.0:8080
 access_log: stdout
-# The load balancer, whose X-Forwarded-For and X-Forwarded-Proto are to be believed.
+# The load balancer, whose X-Forwarded-For and X-Forwarded-Proto are trusted.
 trusted_proxies: [10.0.0.0/8]
 
 admin:
-  # Probes and Prometheus need no token. All else on an address other than loopback does.
+  # Probes and Prometheus need no token. On a non-loopback address, every other endpoint does.
   listen: 0.0.0.0:9180
   token: ${HERDLESS_ADMIN_TOKEN:-}
 
@@ -20,7 +20,7 @@ origins:
   catalog:
     servers: [http://localhost:3001, http://localhost:3002]
     timeout: 10s
-    # For all nodes together. Further requests wait their turn.
+    # The limit for the whole fleet. Further requests are queued.
     max_concurrency: 200
     health_check: {path: /health, every: 5s}
   website:
@@ -28,7 +28,7 @@ origins:
 
 origin: website
 
-# A key that starts with x- is ignored, which makes it a place for anchors.
+# Top-level keys that start with x- are ignored, so they can hold anchors.
 x-catalog: &catalog
   origin: catalog
   ttl: 1m

@@ -3,5 +3,5 @@
 origin: http://localhost:3000
 
 defaults:
-  # For answers that state no lifetime of their own, and a cap on those that do.
+  # The lifetime of a response if the origin gives none, and a cap if it does.
   ttl: 30s

@@ -4,12 +4,12 @@ origin: http://localhost:3000
 
 # Routes inherit these. Requests that match no route get them too, and are cached only if the origin's headers say so.
 defaults:
-  # Analytics cookies say nothing of who is asking. Any other cookie makes a request private.
+  # Analytics cookies are not logins. A request with any other cookie bypasses the cache.
   ignore_cookies: [_ga, _ga_*, _gid, _fbp]
   key:
     ignore_query: [utm_*, gclid, fbclid]
 
-# The first match wins, so narrow routes go before wide ones.
+# The first match wins, so specific routes go before general ones.
 routes:
   - path: /products/*/stock
     name: stock
@@ -31,12 +31,12 @@ routes:
   - path: /account/**
     name: account
     ttl: 10s
-    # Each customer's token or cookie has entries of its own.
+    # Each customer's token or cookie gets its own entries.
     credentials: per_credential
 
   - path: /graphql
     ttl: 30s
-    # Queries are cached. Mutations pass through.
+    # Queries are cached. Mutations bypass the cache.
     cache_post: graphql
 
   - path: /checkout/**

@@ -1,11 +1,11 @@
-# Three nodes behind round-robin, sharing one Redis, in front of a sample origin that takes 320 ms.
+# Three nodes behind a round-robin load balancer, sharing one Redis, in front of a sample origin that takes 320 ms.
 #
 #   export HERDLESS_ADMIN_TOKEN=$(openssl rand -hex 16)
 #   docker compose -f docker/compose.yaml up --build
 #   curl -i http://localhost:8080/products/7
 #
-# The dashboard is at http://localhost:9180/ and asks for the token. Without a token the fleet serves all the same,
-# but the dashboard and the admin API stay closed.
+# The dashboard is at http://localhost:9180/ and asks for the token. Without a token the fleet still serves,
+# but the dashboard and the admin API are disabled.
 name: herdless
 
 x-node: &node
@@ -38,7 +38,7 @@ services:
     command: [redis-server, --save, "", --maxmemory, 256mb, --maxmemory-policy, volatile-lru]
 
   origin:
-    # The sample origin is no part of the product's image. The stage that builds both has it.
+    # The sample origin is not in the final image, so this runs it from the build stage.
     build: {context: .., target: build}
     command: [java, -jar, loadtest/target/loadtest.jar, origin, --listen, "0.0.0.0:3000", --delay, 320ms]
     user: nobody

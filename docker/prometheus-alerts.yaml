@@ -8,7 +8,7 @@ groups:
         for: 2m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} does not answer scrapes."
+          summary: "{{ $labels.instance }} does not respond to scrapes."
 
       - alert: HerdlessClientsGetErrors
         expr: |
@@ -26,7 +26,7 @@ groups:
         for: 2m
         labels: {severity: warning}
         annotations:
-          summary: "The origin of route {{ $labels.route }} fails. Stale copies hide that only until stale_if_error ends."
+          summary: "The origin of route {{ $labels.route }} is failing. Stale entries hide the upstream errors only until stale_if_error ends."
 
       - alert: HerdlessHitRatioFell
         expr: |
@@ -45,14 +45,14 @@ groups:
         for: 1m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} cannot reach Redis. It caches alone and hears of no purge."
+          summary: "{{ $labels.instance }} cannot reach Redis. It serves from its own memory and receives no purges."
 
       - alert: HerdlessRedisEvicting
         expr: rate(herdless_redis_evicted_keys_total[10m]) > 0
         for: 30m
         labels: {severity: info}
         annotations:
-          summary: "Redis is full and evicts entries, so nodes share fewer answers."
+          summary: "Redis is full and evicts entries, so nodes share fewer responses."
 
       - alert: HerdlessPurgeUnconfirmed
         expr: increase(herdless_purge_receipts_total{result="incomplete"}[10m]) > 0
@@ -65,13 +65,13 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} runs on older settings than its file holds, and would not start again."
+          summary: "{{ $labels.instance }} rejected its configuration file. It runs on the old settings, and a restart would fail."
 
       - alert: HerdlessAnswersDependOnCaller
         expr: herdless_advice{kind="per_caller"} > 0
         labels: {severity: warning}
         annotations:
-          summary: "Route {{ $labels.route }}, in shadow mode, gives callers different bodies under one key. Do not cache it yet."
+          summary: "Route {{ $labels.route }}, in shadow mode, gives clients different bodies under one key. Do not cache it yet."
 
       - alert: HerdlessAccessLogDropping
         expr: rate(herdless_access_log_dropped_lines_total[5m]) > 0

@@ -1,4 +1,4 @@
-# A node reloads this within a few seconds of the kubelet's updating the volume.
+# A node reloads this a few seconds after the kubelet updates the volume.
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -52,7 +52,7 @@ spec:
             - {name: http, containerPort: 8080}
             - {name: admin, containerPort: 9180}
           env:
-            # Without this Secret the probes and /metrics work, and the rest of the admin API stays closed.
+            # Without this Secret the probes and /metrics work, and the rest of the admin API is disabled.
             - name: HERDLESS_ADMIN_TOKEN
               valueFrom:
                 secretKeyRef: {name: herdless, key: admin-token, optional: true}
@@ -72,7 +72,7 @@ spec:
             periodSeconds: 10
             timeoutSeconds: 5
           lifecycle:
-            # Kubernetes stops a pod and takes it out of the Service side by side. This lets the second finish first.
+            # Kubernetes stops a pod and removes it from the Service in parallel. The pause lets the removal finish first.
             preStop:
               exec: {command: [sleep, "5"]}
           securityContext:
@@ -80,7 +80,7 @@ spec:
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
           volumeMounts:
-            # The whole directory: a file mounted with subPath is never updated.
+            # Mount the whole directory: a file mounted with subPath is never updated.
             - {name: config, mountPath: /etc/herdless, readOnly: true}
             # Native libraries are unpacked here.
             - {name: tmp, mountPath: /tmp}

@@ -1,11 +1,11 @@
-# A Redis for the fleet, if you have none. It keeps nothing on disk: the nodes serve on while it restarts.
+# A Redis for the fleet, if you have none. It keeps nothing on disk: the nodes keep serving while it restarts.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: herdless-redis
 spec:
   replicas: 1
-  # Two at once would split the fleet.
+  # Two instances at once would split the fleet.
   strategy: {type: Recreate}
   selector:
     matchLabels: {app.kubernetes.io/name: herdless-redis}
