@@ -27,14 +27,14 @@ final class Claims {
     private static final int MAX_REJECTIONS = 3;
 
     private final Self self;
-    private final Follower follower;
+    private final StreamConsumer follower;
     private final Leases leases;
-    private final Envelopes envelopes;
+    private final EnvelopeReader envelopes;
     private final BooleanSupplier usable;
     private final String wakeUps;
     private final Map<Digest, List<Attempt>> byVariant = new HashMap<>();
 
-    Claims(Self self, Follower follower, Leases leases, Envelopes envelopes, BooleanSupplier usable) {
+    Claims(Self self, StreamConsumer follower, Leases leases, EnvelopeReader envelopes, BooleanSupplier usable) {
         this.self = self;
         this.follower = follower;
         this.leases = leases;
@@ -66,7 +66,7 @@ final class Claims {
     private final class Attempt {
         private final Key key;
         private final Digest variant;
-        private final Keys.Resource resource;
+        private final RedisKeys.Resource resource;
         private final long knownId;
         private final long fillMillis;
         private final long positionAtStart = self.member().position();
@@ -104,8 +104,8 @@ final class Claims {
                 return;
             }
             woken = new CompletableFuture<>();
-            Envelopes.Asked asked = envelopes.askingNow();
-            Ticket ticket = new Ticket(resource, variant, Keys.newToken());
+            EnvelopeReader.Asked asked = envelopes.askingNow();
+            Ticket ticket = new Ticket(resource, variant, RedisKeys.newToken());
             self.link()
                     .send(query(ticket))
                     .thenAccept(reply -> read(ticket, asked, reply))
@@ -116,7 +116,7 @@ final class Claims {
                     });
         }
 
-        private Query query(Ticket ticket) {
+        private RedisCommand query(Ticket ticket) {
             List<String> keys = new ArrayList<>(6);
             keys.add(resource.record());
             keys.add(resource.lease(variant));
@@ -126,7 +126,7 @@ final class Claims {
             if (awaitedToken != 0) {
                 keys.add(resource.outcome(awaitedToken));
             }
-            return Query.script(Script.ACQUIRE, keys)
+            return RedisCommand.script(Script.ACQUIRE, keys)
                     .with(ticket.token())
                     .with(leases.leaseMillis())
                     .with(String.join(",", key.vary().names()))
@@ -138,17 +138,17 @@ final class Claims {
                     .with(overtaken);
         }
 
-        private void read(Ticket ticket, Envelopes.Asked asked, ScriptResult reply) {
+        private void read(Ticket ticket, EnvelopeReader.Asked asked, RedisReply reply) {
             switch (reply.text()) {
-                case "found" -> open(asked, Envelopes.Stored.read(reply));
+                case "found" -> open(asked, EnvelopeReader.Stored.read(reply));
                 case "granted" -> end(new Claim.Granted(leases.granted(ticket, reply.number(), fillMillis)));
                 case "held" -> await(reply.number(), reply.number(), reply.number());
-                case "varies" -> end(Envelopes.varies(key, reply, waited()).orElse(ALONE));
-                default -> ended(follower.nonce(reply.number()), new Outcome(reply.text()));
+                case "varies" -> end(EnvelopeReader.varies(key, reply, waited()).orElse(ALONE));
+                default -> ended(follower.nonce(reply.number()), new LeaseOutcome(reply.text()));
             }
         }
 
-        private void ended(long nonce, Outcome outcome) {
+        private void ended(long nonce, LeaseOutcome outcome) {
             OptionalLong purge = outcome.overtakenBy();
             if (purge.isEmpty()) {
                 end(outcome.toClaim(nonce));
@@ -170,7 +170,7 @@ final class Claims {
             });
         }
 
-        private void open(Envelopes.Asked asked, Envelopes.Stored stored) {
+        private void open(EnvelopeReader.Asked asked, EnvelopeReader.Stored stored) {
             envelopes.open(resource, key, asked, stored).whenComplete((envelope, failure) -> {
                 if (failure != null) {
                     giveUp(failure);

@@ -27,16 +27,16 @@ final class Leases {
     private static final long PINNED = -1;
 
     /** What a lease is for, and the token that proves who holds it. */
-    record Ticket(Keys.Resource resource, Digest variant, long token) {}
+    record Ticket(RedisKeys.Resource resource, Digest variant, long token) {}
 
     private final Self self;
-    private final Link link;
-    private final Follower follower;
-    private final Bodies bodies;
+    private final StoreClient link;
+    private final StreamConsumer follower;
+    private final BodyTransfer bodies;
     private final long leaseMillis;
     private final Set<Held> held = new HashSet<>();
 
-    Leases(Self self, Follower follower, Bodies bodies, long leaseMillis) {
+    Leases(Self self, StreamConsumer follower, BodyTransfer bodies, long leaseMillis) {
         this.self = self;
         this.link = self.link();
         this.follower = follower;
@@ -57,11 +57,11 @@ final class Leases {
 
     /** For a request that timed out: Redis may still grant it, and nobody would fetch. */
     void disown(Ticket ticket) {
-        new Held(ticket, Envelope.NO_NONCE, 0).abandon(Outcome.NONE, false);
+        new Held(ticket, Envelope.NO_NONCE, 0).abandon(LeaseOutcome.NONE, false);
     }
 
     CompletableFuture<Void> releaseAll() {
-        return Session.allOf(List.copyOf(held).stream().map(lease -> lease.abandon(Outcome.NONE, false)));
+        return Session.allOf(List.copyOf(held).stream().map(lease -> lease.abandon(LeaseOutcome.NONE, false)));
     }
 
     private final class Held implements Lease {
@@ -91,27 +91,27 @@ final class Leases {
 
         @Override
         public void unshareable(Reason reason, boolean replacesEntry, boolean lasting) {
-            Outcome later = lasting ? Outcome.recentlyUnshareable(reason) : Outcome.NONE;
-            self.loop().run(() -> abandon(Outcome.unshareable(reason, replacesEntry), replacesEntry, later));
+            LeaseOutcome later = lasting ? LeaseOutcome.recentlyUnshareable(reason) : LeaseOutcome.NONE;
+            self.loop().run(() -> abandon(LeaseOutcome.unshareable(reason, replacesEntry), replacesEntry, later));
         }
 
         @Override
         public void failed(int status, long retryAfterSeconds) {
-            self.loop().run(() -> abandon(Outcome.failed(status, retryAfterSeconds), false));
+            self.loop().run(() -> abandon(LeaseOutcome.failed(status, retryAfterSeconds), false));
         }
 
         @Override
         public void overtaken(long position) {
             self.loop()
                     .run(() -> abandon(
-                            Outcome.overtaken(
+                            LeaseOutcome.overtaken(
                                     follower.positions().toNumber(position).orElse(0)),
                             false));
         }
 
         @Override
         public void release() {
-            self.loop().run(() -> abandon(Outcome.NONE, false));
+            self.loop().run(() -> abandon(LeaseOutcome.NONE, false));
         }
 
         private void renewSoon() {
@@ -143,7 +143,7 @@ final class Leases {
                             .thenCompose(uploaded -> complete(envelope))
                             .exceptionallyCompose(failure -> {
                                 link.excuse(failure);
-                                return abandon(Outcome.NOT_HELD, true);
+                                return abandon(LeaseOutcome.NOT_HELD, true);
                             }))
                     .exceptionally(outOfReach -> true);
         }
@@ -153,36 +153,36 @@ final class Leases {
             Freshness freshness = envelope.freshness();
             long keepMillis = freshness.usableUntilMillis() - nowMillis;
             if (keepMillis <= 0) {
-                return abandon(Outcome.NOT_HELD, true);
+                return abandon(LeaseOutcome.NOT_HELD, true);
             }
             OptionalLong number = follower.positions().toNumber(envelope.position());
             if (number.isEmpty()) {
-                return abandon(Outcome.NONE, true);
+                return abandon(LeaseOutcome.NONE, true);
             }
             stopRenewing();
             Key key = envelope.key();
-            Keys.Resource resource = ticket.resource();
-            Query query = script(
+            RedisKeys.Resource resource = ticket.resource();
+            RedisCommand query = script(
                             Script.COMPLETE,
                             resource.entry(key.digest()),
                             resource.vary(key.base().digest()))
                     .with(envelope.id())
-                    .with(Parcel.of(envelope, follower.epoch(), number.getAsLong(), nowMillis)
+                    .with(StoredEnvelope.of(envelope, follower.epoch(), number.getAsLong(), nowMillis)
                             .toBytes())
-                    .with(Parcel.segments(envelope.body().size()))
+                    .with(StoredEnvelope.segments(envelope.body().size()))
                     .with(String.join(",", key.vary().names()))
                     .with(freshness.isPinned() ? PINNED : keepMillis);
             return wasHeld(query);
         }
 
-        private CompletableFuture<Boolean> abandon(Outcome outcome, boolean dropsCopy) {
-            return abandon(outcome, dropsCopy, Outcome.NONE);
+        private CompletableFuture<Boolean> abandon(LeaseOutcome outcome, boolean dropsCopy) {
+            return abandon(outcome, dropsCopy, LeaseOutcome.NONE);
         }
 
         /** @param lasting for those who ask for the key in the next minutes */
-        private CompletableFuture<Boolean> abandon(Outcome outcome, boolean dropsCopy, Outcome lasting) {
+        private CompletableFuture<Boolean> abandon(LeaseOutcome outcome, boolean dropsCopy, LeaseOutcome lasting) {
             stopRenewing();
-            Keys.Resource resource = ticket.resource();
+            RedisKeys.Resource resource = ticket.resource();
             return wasHeld(
                     script(Script.ABANDON, resource.outcome(ticket.token()), resource.unshareable(ticket.variant()))
                             .with(outcome.text())
@@ -191,17 +191,17 @@ final class Leases {
                             .with(StoragePolicy.LASTING_MILLIS));
         }
 
-        private CompletableFuture<Boolean> wasHeld(Query ending) {
+        private CompletableFuture<Boolean> wasHeld(RedisCommand ending) {
             return link.send(ending.patient()).thenApply(reply -> reply.number() == 1);
         }
 
         /** With the keys and first arguments that {@code lease.lua} takes. */
-        private Query script(Script script, String... moreKeys) {
-            Keys.Resource resource = ticket.resource();
+        private RedisCommand script(Script script, String... moreKeys) {
+            RedisKeys.Resource resource = ticket.resource();
             List<String> keys = new ArrayList<>(
                     List.of(resource.record(), resource.lease(ticket.variant()), resource.entry(ticket.variant())));
             keys.addAll(List.of(moreKeys));
-            return Query.script(script, keys)
+            return RedisCommand.script(script, keys)
                     .with(ticket.token())
                     .with(recordNonce)
                     .with(ticket.variant().toString());

@@ -21,23 +21,23 @@ final class Membership {
 
     private static final int MAX_LINES_PER_OUTAGE = 20;
 
-    final Announcer announcer;
+    final PurgePublisher announcer;
     final Claims claims;
-    final Envelopes envelopes;
-    final Checks checks;
+    final EnvelopeReader envelopes;
+    final StrictChecks checks;
 
     private final Self self;
-    private final Link link;
+    private final StoreClient link;
     private final RedisSettings settings;
     private final Roster roster;
-    private final Follower follower;
+    private final StreamConsumer follower;
     private final Receipts receipts;
     private final Leases leases;
     private final CompletableFuture<Void> firstAttempt;
     private final Set<String> reported = new HashSet<>();
 
     private volatile String trouble = "connecting";
-    private volatile Usage usage = Usage.UNKNOWN;
+    private volatile StoreUsage usage = StoreUsage.UNKNOWN;
     private volatile boolean leaving;
     private long beats;
     private int badBeats;
@@ -48,14 +48,14 @@ final class Membership {
         this.settings = settings;
         this.roster = roster;
         this.firstAttempt = firstAttempt;
-        Bodies bodies = new Bodies(link);
-        follower = new Follower(self, this::caughtUp);
+        BodyTransfer bodies = new BodyTransfer(link);
+        follower = new StreamConsumer(self, this::caughtUp);
         receipts = new Receipts(roster, self.loop());
-        announcer = new Announcer(self, follower, receipts);
+        announcer = new PurgePublisher(self, follower, receipts);
         leases = new Leases(self, follower, bodies, settings.lease().toMillis());
-        envelopes = new Envelopes(self, follower, bodies);
+        envelopes = new EnvelopeReader(self, follower, bodies);
         claims = new Claims(self, follower, leases, envelopes, this::isUsable);
-        checks = new Checks(self, follower);
+        checks = new StrictChecks(self, follower);
     }
 
     /** From any thread. */
@@ -78,12 +78,12 @@ final class Membership {
         return self.member();
     }
 
-    Usage usage() {
+    StoreUsage usage() {
         return usage;
     }
 
     void start() {
-        Keys keys = self.keys();
+        RedisKeys keys = self.keys();
         link.start(
                 Map.of(
                         keys.bell(), this::rung,
@@ -148,7 +148,7 @@ final class Membership {
     }
 
     private void survey() {
-        Usage.survey(link).thenAccept(sum -> usage = sum);
+        StoreUsage.survey(link).thenAccept(sum -> usage = sum);
     }
 
     private String hindrance() {

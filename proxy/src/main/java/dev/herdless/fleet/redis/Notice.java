@@ -28,15 +28,15 @@ sealed interface Notice {
     }
 
     default byte[] toBytes() {
-        return Wire.write(VERSION, 64, this::writeTo);
+        return BinaryFormat.write(VERSION, 64, this::writeTo);
     }
 
     /** Null if the bytes are damaged, or of another version. */
     static @Nullable Notice read(byte[] bytes) {
-        return Wire.read(VERSION, bytes, in -> switch (in.readByte()) {
+        return BinaryFormat.read(VERSION, bytes, in -> switch (in.readByte()) {
             case 'P' -> Purged.read(in);
-            case 'S' -> new Superseded(Wire.readDigest(in), Wire.readDigest(in), in.readLong());
-            case 'O' -> Overridden.of(Wire.readText(in), Wire.readText(in), in.readLong());
+            case 'S' -> new Superseded(BinaryFormat.readDigest(in), BinaryFormat.readDigest(in), in.readLong());
+            case 'O' -> Overridden.of(BinaryFormat.readText(in), BinaryFormat.readText(in), in.readLong());
             default -> throw new IllegalArgumentException("unknown kind of notice");
         });
     }
@@ -54,36 +54,36 @@ sealed interface Notice {
 
         @Override
         public void writeTo(ByteBuf out) {
-            Wire.writeList(out.writeByte('P'), purge.resources(), Wire::writeDigest);
-            Wire.writeList(
+            BinaryFormat.writeList(out.writeByte('P'), purge.resources(), BinaryFormat::writeDigest);
+            BinaryFormat.writeList(
                     out,
                     purge.prefixes(),
-                    (to, prefix) -> Wire.writeDigest(to.writeInt(prefix.length()), prefix.digest()));
-            Wire.writeList(out, purge.tags(), Wire::writeText);
+                    (to, prefix) -> BinaryFormat.writeDigest(to.writeInt(prefix.length()), prefix.digest()));
+            BinaryFormat.writeList(out, purge.tags(), BinaryFormat::writeText);
             out.writeBoolean(purge.all()).writeBoolean(purge.soft());
         }
 
         private static Purged read(ByteBuf in) {
             return new Purged(new Purge(
-                    Set.copyOf(Wire.readList(in, Wire::readDigest)),
-                    Set.copyOf(Wire.readList(in, Purged::readPrefix)),
-                    Set.copyOf(Wire.readList(in, Wire::readText)),
+                    Set.copyOf(BinaryFormat.readList(in, BinaryFormat::readDigest)),
+                    Set.copyOf(BinaryFormat.readList(in, Purged::readPrefix)),
+                    Set.copyOf(BinaryFormat.readList(in, BinaryFormat::readText)),
                     in.readBoolean(),
                     in.readBoolean()));
         }
 
         private static Purge.Prefix readPrefix(ByteBuf in) {
             int length = in.readInt();
-            Wire.require(length >= 0);
-            return new Purge.Prefix(length, Wire.readDigest(in));
+            BinaryFormat.require(length >= 0);
+            return new Purge.Prefix(length, BinaryFormat.readDigest(in));
         }
     }
 
     record Superseded(Digest resource, Digest key, long envelopeId) implements Notice {
         @Override
         public void writeTo(ByteBuf out) {
-            Wire.writeDigest(out.writeByte('S'), resource);
-            Wire.writeDigest(out, key);
+            BinaryFormat.writeDigest(out.writeByte('S'), resource);
+            BinaryFormat.writeDigest(out, key);
             out.writeLong(envelopeId);
         }
     }
@@ -104,8 +104,8 @@ sealed interface Notice {
 
         @Override
         public void writeTo(ByteBuf out) {
-            Wire.writeText(out.writeByte('O'), override.route());
-            Wire.writeText(out, override.mode().name());
+            BinaryFormat.writeText(out.writeByte('O'), override.route());
+            BinaryFormat.writeText(out, override.mode().name());
             out.writeLong(override.duration().toMillis());
         }
     }

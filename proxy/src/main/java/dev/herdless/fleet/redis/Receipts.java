@@ -17,10 +17,10 @@ final class Receipts {
     static final String PRESENT_FORMAT = " 2";
 
     private final Roster roster;
-    private final Loop loop;
+    private final FleetLoop loop;
     private final Map<Long, Tally> open = new HashMap<>();
 
-    Receipts(Roster roster, Loop loop) {
+    Receipts(Roster roster, FleetLoop loop) {
         this.roster = roster;
         this.loop = loop;
     }
@@ -51,7 +51,7 @@ final class Receipts {
      * anew with each.
      */
     final class Tally {
-        private final long id = Keys.newToken();
+        private final long id = RedisKeys.newToken();
         private final boolean sameInFormat1;
         private final Map<Long, Integer> confirmations = new HashMap<>();
         private final CompletableFuture<Boolean> sent = new CompletableFuture<>();
@@ -69,7 +69,7 @@ final class Receipts {
         }
 
         /** A node that joins after the first entry is not asked: it trusts nothing from before it joined. */
-        void appended(ScriptResult members) {
+        void appended(RedisReply members) {
             entries++;
             deadline.cancel(false);
             deadline = loop.after(WAIT_MILLIS, this::expire);

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The fleet of all nodes that use one Redis and one prefix. {@code docs/fleet.md} describes its keys.
  *
- * <p>This class is the door for other threads. Behind it everything runs on one {@link Loop}, so nothing needs a lock,
+ * <p>This class is the door for other threads. Behind it everything runs on one {@link FleetLoop}, so nothing needs a lock,
  * and calls take effect in the order that they were made.
  */
 public final class RedisFleet implements Fleet {
@@ -36,10 +36,10 @@ public final class RedisFleet implements Fleet {
     private final RedisSettings settings;
     private final String nodeName;
     private final Clock clock;
-    private final long id = Keys.newToken();
-    private final Loop loop = new Loop();
-    private final Keys keys;
-    private final Link link;
+    private final long id = RedisKeys.newToken();
+    private final FleetLoop loop = new FleetLoop();
+    private final RedisKeys keys;
+    private final StoreClient link;
     private final Roster roster;
     private final CompletableFuture<Void> firstAttempt = new CompletableFuture<>();
     private volatile @Nullable Membership membership;
@@ -49,8 +49,8 @@ public final class RedisFleet implements Fleet {
         this.settings = settings;
         this.nodeName = nodeName;
         this.clock = clock;
-        this.keys = new Keys(settings.prefix());
-        this.link = new Link(RedisUrl.parse(settings.url()), keys, Deadlines.of(settings.timeout()), loop.events());
+        this.keys = new RedisKeys(settings.prefix());
+        this.link = new StoreClient(RedisUrl.parse(settings.url()), keys, Deadlines.of(settings.timeout()), loop.events());
         this.roster = new Roster(id, nodeName);
     }
 
@@ -84,7 +84,7 @@ public final class RedisFleet implements Fleet {
     @Override
     public void collapseAgain(Key key) {
         String marker = keys.resource(key.resourceDigest()).unshareable(key.digest());
-        loop.run(() -> link.send(Query.of(CommandType.UNLINK, marker).patient()));
+        loop.run(() -> link.send(RedisCommand.of(CommandType.UNLINK, marker).patient()));
     }
 
     @Override
@@ -143,7 +143,7 @@ public final class RedisFleet implements Fleet {
 
     @Override
     public CompletionStage<Boolean> takeTurn(String job, Duration hold) {
-        Query query = Query.script(Script.TURN, List.of(keys.turn(job)))
+        RedisCommand query = RedisCommand.script(Script.TURN, List.of(keys.turn(job)))
                 .with(nodeName)
                 .with(Math.max(1, hold.toMillis()))
                 .patient();
@@ -159,8 +159,8 @@ public final class RedisFleet implements Fleet {
     @Override
     public FleetStatus status() {
         boolean up = joined().isUsable();
-        Meter meter = link.meter();
-        Usage usage = joined().usage();
+        CommandStats meter = link.meter();
+        StoreUsage usage = joined().usage();
         return new FleetStatus(
                 roster.nodes(),
                 new FleetStatus.Redis(

@@ -43,7 +43,7 @@ final class Roster {
     }
 
     /** Takes in the members as Redis lists them. */
-    void update(ScriptResult members) {
+    void update(RedisReply members) {
         while (members.hasMore()) {
             long id = members.number();
             Peer listed = new Peer(members.text(), nowMillis() - members.number());

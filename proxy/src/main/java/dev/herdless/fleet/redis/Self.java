@@ -9,4 +9,4 @@ import dev.herdless.runtime.Clock;
  * @param id random, since two nodes may have one name
  * @param clock only for the times in envelopes
  */
-record Self(long id, String name, Member member, Clock clock, Keys keys, Link link, Loop loop) {}
+record Self(long id, String name, Member member, Clock clock, RedisKeys keys, StoreClient link, FleetLoop loop) {}

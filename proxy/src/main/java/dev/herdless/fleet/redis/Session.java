@@ -32,22 +32,22 @@ import java.util.stream.Stream;
 final class Session {
 
     /** Large bodies have a connection of their own, so that short commands never queue behind them. */
-    private record Master(Lane commands, Lane bulk, Vetting.Incarnation incarnation) {}
+    private record Master(CommandQueue commands, CommandQueue bulk, ServerPreflight.Incarnation incarnation) {}
 
     private final Deadlines deadlines;
-    private final Meter meter;
+    private final CommandStats meter;
     private final Consumer<Throwable> onRefusal;
     private final Breaker breaker;
 
     private final Map<Address, Master> masters = new HashMap<>();
     private final Master[] bySlot = new Master[SlotHash.SLOT_COUNT];
-    private final List<Lane> lanes = new ArrayList<>();
+    private final List<CommandQueue> lanes = new ArrayList<>();
     private final CompletableFuture<Throwable> ended = new CompletableFuture<>();
     private List<Shard> shards;
     private String fingerprint = "";
 
     /** @param onRefusal hears of the errors that fail one command and leave the session standing */
-    Session(List<Shard> shards, Deadlines deadlines, Meter meter, Consumer<Throwable> onRefusal) {
+    Session(List<Shard> shards, Deadlines deadlines, CommandStats meter, Consumer<Throwable> onRefusal) {
         this.shards = shards;
         this.deadlines = deadlines;
         this.meter = meter;
@@ -60,7 +60,7 @@ final class Session {
     }
 
     /** @param listeners by channel */
-    CompletableFuture<Void> open(Dialer dialer, Topology topology, Keys keys, Map<String, Consumer<String>> listeners) {
+    CompletableFuture<Void> open(RedisDialer dialer, Topology topology, RedisKeys keys, Map<String, Consumer<String>> listeners) {
         Address home = shards.stream()
                 .filter(shard -> slot(keys.state()) <= shard.lastSlot())
                 .findFirst()
@@ -69,14 +69,14 @@ final class Session {
         return allOf(shards.stream().map(Shard::master).distinct().map(address -> connect(dialer, address, topology)))
                 .thenRun(this::assignSlots)
                 .thenCompose(connected ->
-                        Vetting.requirePermissions(master(keys.state()).commands(), keys))
+                        ServerPreflight.requirePermissions(master(keys.state()).commands(), keys))
                 .thenCompose(permitted -> subscribe(dialer, home, listeners));
     }
 
     /** Slots may move between the masters that have been checked. Any other master needs a new session. */
     void reroute(List<Shard> present) {
         if (!present.stream().map(Shard::master).collect(toSet()).equals(masters.keySet())) {
-            end(new Trouble("its masters have changed"));
+            end(new RedisFailure("its masters have changed"));
         } else if (!present.equals(shards)) {
             shards = present;
             assignSlots();
@@ -96,15 +96,15 @@ final class Session {
         return breaker.isOpen();
     }
 
-    CompletableFuture<ScriptResult> send(Query query) {
+    CompletableFuture<RedisReply> send(RedisCommand query) {
         return send(master(query.key()).commands(), query);
     }
 
-    CompletableFuture<ScriptResult> sendBulk(Query query) {
+    CompletableFuture<RedisReply> sendBulk(RedisCommand query) {
         return send(master(query.key()).bulk(), query);
     }
 
-    List<CompletableFuture<ScriptResult>> askAll(Supplier<Query> query) {
+    List<CompletableFuture<RedisReply>> askAll(Supplier<RedisCommand> query) {
         return masters.values().stream()
                 .map(master -> send(master.commands(), query.get()))
                 .toList();
@@ -117,12 +117,12 @@ final class Session {
 
     void tick() {
         if (lanes.stream().anyMatch(lane -> lane.waitedTicks() > deadlines.silenceTicks())) {
-            end(new Trouble("it does not answer"));
+            end(new RedisFailure("it does not answer"));
             return;
         }
         breaker.tick(masters.values().stream()
                 .anyMatch(master -> master.commands().waitedTicks() > Deadlines.TIMEOUT_TICKS));
-        List.copyOf(lanes).forEach(Lane::tick);
+        List.copyOf(lanes).forEach(CommandQueue::tick);
     }
 
     /** Completes with the cause, before the commands under way fail. */
@@ -132,20 +132,20 @@ final class Session {
 
     void end(Throwable cause) {
         if (ended.complete(cause)) {
-            List.copyOf(lanes).forEach(Lane::close);
+            List.copyOf(lanes).forEach(CommandQueue::close);
         }
     }
 
-    private CompletableFuture<ScriptResult> send(Lane lane, Query query) {
+    private CompletableFuture<RedisReply> send(CommandQueue lane, RedisCommand query) {
         return breaker.isOpen() && !query.isPatient()
-                ? failedFuture(new Trouble("the breaker is open"))
+                ? failedFuture(new RedisFailure("the breaker is open"))
                 : lane.send(query);
     }
 
-    private CompletableFuture<Void> connect(Dialer dialer, Address address, Topology topology) {
+    private CompletableFuture<Void> connect(RedisDialer dialer, Address address, Topology topology) {
         return dialer.server(address)
                 .thenApply(connection -> adopt(connection, Deadlines.TIMEOUT_TICKS))
-                .thenCompose(commands -> Vetting.prepare(commands, topology)
+                .thenCompose(commands -> ServerPreflight.prepare(commands, topology)
                         .thenCompose(incarnation -> dialer.server(address).thenAccept(bulk -> {
                             masters.put(address, new Master(commands, adopt(bulk, Deadlines.BULK_TICKS), incarnation));
                         })));
@@ -163,9 +163,9 @@ final class Session {
     }
 
     /** A cluster passes each message on to all its nodes, so one subscription hears every shard. */
-    private CompletableFuture<Void> subscribe(Dialer dialer, Address address, Map<String, Consumer<String>> listeners) {
+    private CompletableFuture<Void> subscribe(RedisDialer dialer, Address address, Map<String, Consumer<String>> listeners) {
         return dialer.subscriber(address).thenCompose(connection -> {
-            Lane lane = adopt(connection, Deadlines.TIMEOUT_TICKS);
+            CommandQueue lane = adopt(connection, Deadlines.TIMEOUT_TICKS);
             connection.addListener(new RedisPubSubAdapter<>() {
                 @Override
                 public void message(byte[] channel, byte[] message) {
@@ -183,8 +183,8 @@ final class Session {
         });
     }
 
-    private Lane adopt(StatefulRedisConnection<byte[], byte[]> connection, int timeoutTicks) {
-        Lane lane = new Lane(connection, timeoutTicks, meter, this::failed);
+    private CommandQueue adopt(StatefulRedisConnection<byte[], byte[]> connection, int timeoutTicks) {
+        CommandQueue lane = new CommandQueue(connection, timeoutTicks, meter, this::failed);
         if (ended.isDone()) {
             lane.close();
             return lane;
@@ -193,16 +193,16 @@ final class Session {
         connection.addListener(new RedisConnectionStateListener() {
             @Override
             public void onRedisDisconnected(RedisChannelHandler<?, ?> lost) {
-                end(new Trouble("the connection was lost"));
+                end(new RedisFailure("the connection was lost"));
             }
         });
         return lane;
     }
 
     private void failed(Throwable failure) {
-        if (Trouble.code(failure).isEmpty()) {
-            end(new Trouble("the connection was lost"));
-        } else if (Trouble.isFatal(failure)) {
+        if (RedisFailure.code(failure).isEmpty()) {
+            end(new RedisFailure("the connection was lost"));
+        } else if (RedisFailure.isFatal(failure)) {
             end(failure);
         } else {
             onRefusal.accept(failure);
@@ -217,7 +217,7 @@ final class Session {
         return SlotHash.getSlot(key.getBytes(UTF_8));
     }
 
-    private static Query ping() {
-        return Query.keyless(CommandType.PING).patient();
+    private static RedisCommand ping() {
+        return RedisCommand.keyless(CommandType.PING).patient();
     }
 }

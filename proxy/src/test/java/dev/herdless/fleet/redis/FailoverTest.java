@@ -77,7 +77,7 @@ class FailoverTest {
     /** Enough keys to lie on every shard. */
     private static void assertShares(Stage stage) {
         for (int i = 0; i < 12; i++) {
-            String target = "/shared/" + Keys.newToken();
+            String target = "/shared/" + RedisKeys.newToken();
             stage.nodes().forEach(node -> stage.get(node, target));
             assertThat(stage.origin().calls(target)).hasSize(1);
         }

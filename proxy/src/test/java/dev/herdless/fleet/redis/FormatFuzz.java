@@ -12,7 +12,7 @@ import java.util.List;
 
 /** A target for {@code scripts/fuzz}: what Redis holds is unreadable, or survives being written again. */
 public final class FormatFuzz {
-    private static final byte[] SOUND = new Parcel(
+    private static final byte[] SOUND = new StoredEnvelope(
                     1,
                     2,
                     new Freshness(-3, 0, 4, 5, 6, 7, false),
@@ -45,10 +45,10 @@ public final class FormatFuzz {
     }
 
     private static void checkParcel(byte[] bytes) {
-        Parcel parcel = Parcel.read(bytes);
+        StoredEnvelope parcel = StoredEnvelope.read(bytes);
         if (parcel != null) {
             byte[] written = parcel.toBytes();
-            assertThat(Parcel.read(written).toBytes()).isEqualTo(written);
+            assertThat(StoredEnvelope.read(written).toBytes()).isEqualTo(written);
             assertThat(parcel.head().decoded().status()).isBetween(100, 999);
         }
     }

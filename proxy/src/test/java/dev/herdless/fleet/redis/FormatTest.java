@@ -42,26 +42,26 @@ class FormatTest {
 
     @Test
     void theSampleEnvelopeIsReadAndWrittenAlike() {
-        Envelope read = Parcel.read(PARCEL).open(1, KEY, Samples.BODY, 777, 2, 3);
+        Envelope read = StoredEnvelope.read(PARCEL).open(1, KEY, Samples.BODY, 777, 2, 3);
 
         assertThat(read.freshness()).isEqualTo(FRESHNESS.shifted(777));
         assertThat(read.tags()).containsExactly("shop", "신발");
         assertThat(read.provenance()).isEqualTo(Samples.PROVENANCE);
         assertThat(read.coding()).isEqualTo(Coding.IDENTITY);
         assertThat(read.head().status()).isEqualTo(200);
-        assertThat(Parcel.read(PARCEL).inlineBody()).isEqualTo(Samples.BODY);
-        assertThat(Parcel.of(read, 9, 4, 777).toBytes()).isEqualTo(PARCEL);
+        assertThat(StoredEnvelope.read(PARCEL).inlineBody()).isEqualTo(Samples.BODY);
+        assertThat(StoredEnvelope.of(read, 9, 4, 777).toBytes()).isEqualTo(PARCEL);
     }
 
     @Test
     void anEnvelopeOfFormat1IsReadWholeButIsRightForNoRoute() {
-        Parcel old = Parcel.read(HexFormat.of().parseHex("01" + TIMES + CONTENT));
+        StoredEnvelope old = StoredEnvelope.read(HexFormat.of().parseHex("01" + TIMES + CONTENT));
 
         assertThat(old)
                 .usingRecursiveComparison()
                 .ignoringFields("provenance", "head", "inlineBody")
-                .isEqualTo(Parcel.read(PARCEL));
-        assertThat(old.head().bytes()).isEqualTo(Parcel.read(PARCEL).head().bytes());
+                .isEqualTo(StoredEnvelope.read(PARCEL));
+        assertThat(old.head().bytes()).isEqualTo(StoredEnvelope.read(PARCEL).head().bytes());
         assertThat(old.inlineBody()).isEqualTo(Samples.BODY);
         assertThat(old.provenance().isValidFor(Given.route(null))).isFalse();
     }
@@ -75,7 +75,7 @@ class FormatTest {
     @Test
     void bytesThatAreCutShortOrRunOnAreUnreadable() {
         for (int length = 0; length < PARCEL.length + 3; length++) {
-            assertThat(Parcel.read(Arrays.copyOf(PARCEL, length)) != null).isEqualTo(length == PARCEL.length);
+            assertThat(StoredEnvelope.read(Arrays.copyOf(PARCEL, length)) != null).isEqualTo(length == PARCEL.length);
         }
     }
 
@@ -83,7 +83,7 @@ class FormatTest {
     void damagedBytesAreUnreadableOrNoLargerThanTheyWere() {
         Random random = new Random(1);
         for (int round = 0; round < 20_000; round++) {
-            Parcel parcel = Parcel.read(damaged(PARCEL, random));
+            StoredEnvelope parcel = StoredEnvelope.read(damaged(PARCEL, random));
             Notice notice = Notice.read(damaged(PURGE, random));
 
             assertThat(parcel == null ? 0 : parcel.inlineBody().size()).isLessThan(PARCEL.length);

@@ -193,13 +193,13 @@ class GapTest {
             a.fleet.override(FREEZE);
             result(a.fleet.invalidate(url(key("/first"))));
             a.fleet.close();
-            redis.call("EVAL", FLOOD, "2", fixed("state"), fixed("narrow"), "" + 2 * Follower.STREAM_LENGTH);
+            redis.call("EVAL", FLOOD, "2", fixed("state"), fixed("narrow"), "" + 2 * StreamConsumer.STREAM_LENGTH);
             Node c = nodes.join("c", redis.url());
             result(c.fleet.invalidate(url(key("/last"))));
             result(c.fleet.check(KEY));
         });
 
-        assertThat(Long.parseLong(redis.call("XLEN", fixed("narrow")))).isLessThan(Follower.STREAM_LENGTH + 200);
+        assertThat(Long.parseLong(redis.call("XLEN", fixed("narrow")))).isLessThan(StreamConsumer.STREAM_LENGTH + 200);
         assertThat(b.gaps).hasSize(2);
         assertThat(b.overrides).extracting("mode").containsExactly(FREEZE.mode());
         b.find(KEY);

@@ -8,7 +8,7 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 
 /** The nodes and servers of one test, under a prefix of its own. */
 final class Nodes implements AfterEachCallback {
-    final String prefix = "test" + Keys.newToken();
+    final String prefix = "test" + RedisKeys.newToken();
 
     /** Long, so that a busy machine opens no breaker. */
     Duration timeout = Duration.ofSeconds(5);

@@ -32,7 +32,7 @@ class RollingUpgradeTest {
     final Nodes nodes = new Nodes();
 
     private final RedisServer redis = nodes.own(RedisServer.start());
-    private final Keys keys = new Keys(nodes.prefix);
+    private final RedisKeys keys = new RedisKeys(nodes.prefix);
     private final Node node = nodes.join("new", redis.url());
 
     @Test

@@ -50,7 +50,7 @@ final class Samples {
         fields.add("Content-Type", "text/plain");
         EncodedHead head = EncodedHead.of(new ResponseHead(200, fields));
         return new Envelope(
-                Keys.newToken(),
+                RedisKeys.newToken(),
                 key,
                 head,
                 body,

@@ -7,31 +7,31 @@ import java.util.List;
 import java.util.OptionalLong;
 
 /** How a fetch ended without an envelope, as the text that its waiters find in Redis. */
-record Outcome(String text) {
+record LeaseOutcome(String text) {
     /** One of the waiters takes over. */
-    static final Outcome NONE = new Outcome("");
+    static final LeaseOutcome NONE = new LeaseOutcome("");
 
     /** Redis cannot hold the answer. The waiters fetch side by side, where taking over would make them queue. */
-    static final Outcome NOT_HELD = new Outcome("not-held");
+    static final LeaseOutcome NOT_HELD = new LeaseOutcome("not-held");
 
     private static final String OVERTAKEN = "overtaken ";
 
     /** @param number of the entry in the broad stream whose purge made the response useless */
-    static Outcome overtaken(long number) {
-        return new Outcome(OVERTAKEN + number);
+    static LeaseOutcome overtaken(long number) {
+        return new LeaseOutcome(OVERTAKEN + number);
     }
 
     /** What is kept for those who ask later, where {@link #unshareable} is for those who waited. */
-    static Outcome recentlyUnshareable(Reason reason) {
-        return new Outcome("recently " + reason.name());
+    static LeaseOutcome recentlyUnshareable(Reason reason) {
+        return new LeaseOutcome("recently " + reason.name());
     }
 
-    static Outcome unshareable(Reason reason, boolean replacesEntry) {
-        return new Outcome((replacesEntry ? "unshareable " : "aside ") + reason.name());
+    static LeaseOutcome unshareable(Reason reason, boolean replacesEntry) {
+        return new LeaseOutcome((replacesEntry ? "unshareable " : "aside ") + reason.name());
     }
 
-    static Outcome failed(int status, long retryAfterSeconds) {
-        return new Outcome("failed " + status + " " + retryAfterSeconds);
+    static LeaseOutcome failed(int status, long retryAfterSeconds) {
+        return new LeaseOutcome("failed " + status + " " + retryAfterSeconds);
     }
 
     OptionalLong overtakenBy() {

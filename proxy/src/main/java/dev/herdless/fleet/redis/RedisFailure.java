@@ -11,7 +11,7 @@ import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
 /** An expected failure of Redis, in words for the log. */
-final class Trouble extends RuntimeException {
+final class RedisFailure extends RuntimeException {
     private static final long serialVersionUID = 1;
 
     /** Errors that say that this server, or this login, will not do for any command. */
@@ -27,12 +27,12 @@ final class Trouble extends RuntimeException {
             "NOSCRIPT",
             "READONLY");
 
-    Trouble(String words) {
+    RedisFailure(String words) {
         super(words, null, false, false);
     }
 
-    static Trouble late() {
-        return new Trouble("it answered too late");
+    static RedisFailure late() {
+        return new RedisFailure("it answered too late");
     }
 
     /** The first word of the error that Redis answered with; empty if the failure is of another kind. */
@@ -55,7 +55,7 @@ final class Trouble extends RuntimeException {
 
     /** Whether it comes from Redis or the network, and not from a fault in this program. */
     static boolean isExpected(Throwable failure) {
-        return find(failure, Trouble.class) != null
+        return find(failure, RedisFailure.class) != null
                 || find(failure, RedisException.class) != null
                 || find(failure, IOException.class) != null;
     }

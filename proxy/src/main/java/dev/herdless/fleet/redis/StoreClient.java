@@ -20,19 +20,19 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Keeps a session with Redis, and begins another whenever one ends. Without one, commands fail at once. */
-final class Link {
-    private static final Logger LOG = LoggerFactory.getLogger(Link.class);
+final class StoreClient {
+    private static final Logger LOG = LoggerFactory.getLogger(StoreClient.class);
     private static final long FIRST_RETRY_MILLIS = 25;
     private static final long LAST_RETRY_MILLIS = 800;
     private static final long STEADY_NANOS = SECONDS.toNanos(5);
 
     private final RedisUrl url;
-    private final Keys keys;
+    private final RedisKeys keys;
     private final Deadlines deadlines;
     private final EventLoop loop;
-    private final Dialer dialer;
-    private final Locator locator;
-    private final Meter meter = new Meter();
+    private final RedisDialer dialer;
+    private final TopologyResolver locator;
+    private final CommandStats meter = new CommandStats();
     private final LogThrottle faultWarning = new LogThrottle();
     private final LogThrottle refusalWarning = new LogThrottle();
     private final Set<Runnable> whenLate = new HashSet<>();
@@ -48,13 +48,13 @@ final class Link {
     private long retryMillis = FIRST_RETRY_MILLIS;
     private boolean closed;
 
-    Link(RedisUrl url, Keys keys, Deadlines deadlines, EventLoop loop) {
+    StoreClient(RedisUrl url, RedisKeys keys, Deadlines deadlines, EventLoop loop) {
         this.url = url;
         this.keys = keys;
         this.deadlines = deadlines;
         this.loop = loop;
-        this.dialer = new Dialer(url, loop);
-        this.locator = new Locator(url, dialer, loop);
+        this.dialer = new RedisDialer(url, loop);
+        this.locator = new TopologyResolver(url, dialer, loop);
     }
 
     /**
@@ -82,15 +82,15 @@ final class Link {
         return session != null && session.hasReplicationIds();
     }
 
-    Meter meter() {
+    CommandStats meter() {
         return meter;
     }
 
-    CompletableFuture<ScriptResult> send(Query query) {
+    CompletableFuture<RedisReply> send(RedisCommand query) {
         return session == null ? failedFuture(absent()) : session.send(query);
     }
 
-    CompletableFuture<ScriptResult> sendBulk(Query query) {
+    CompletableFuture<RedisReply> sendBulk(RedisCommand query) {
         return session == null ? failedFuture(absent()) : session.sendBulk(query);
     }
 
@@ -100,24 +100,24 @@ final class Link {
             return work;
         }
         if (!isAnswering()) {
-            return failedFuture(Trouble.late());
+            return failedFuture(RedisFailure.late());
         }
         CompletableFuture<T> view = work.copy();
-        Runnable giveUp = () -> view.completeExceptionally(Trouble.late());
+        Runnable giveUp = () -> view.completeExceptionally(RedisFailure.late());
         whenLate.add(giveUp);
         view.whenComplete((value, failure) -> whenLate.remove(giveUp));
         return view;
     }
 
     /** Asks each master. */
-    List<CompletableFuture<ScriptResult>> askAll(Supplier<Query> query) {
+    List<CompletableFuture<RedisReply>> askAll(Supplier<RedisCommand> query) {
         return session == null ? List.of() : session.askAll(query);
     }
 
     /** A script with the keys and first arguments that {@code fleet.lua} takes. */
-    Query fleetScript(Script script) {
-        return Query.script(script, keys.fixed())
-                .with(Keys.newToken())
+    RedisCommand fleetScript(Script script) {
+        return RedisCommand.script(script, keys.fixed())
+                .with(RedisKeys.newToken())
                 .with(session == null ? "" : session.fingerprint())
                 .with(keys.bell());
     }
@@ -133,7 +133,7 @@ final class Link {
 
     /** For a failure that is answered by going on without Redis: one that points to a fault here must still show. */
     void excuse(Throwable failure) {
-        if (!Trouble.isExpected(failure) && faultWarning.isDue()) {
+        if (!RedisFailure.isExpected(failure) && faultWarning.isDue()) {
             LOG.warn("A reply of Redis could not be handled", failure);
         }
     }
@@ -196,7 +196,7 @@ final class Link {
             loop.schedule(
                     this::connect, retryMillis + ThreadLocalRandom.current().nextLong(retryMillis / 4), MILLISECONDS);
             retryMillis = Math.min(2 * retryMillis, LAST_RETRY_MILLIS);
-            onTrouble.accept(Trouble.describe(cause));
+            onTrouble.accept(RedisFailure.describe(cause));
         }
     }
 
@@ -204,14 +204,14 @@ final class Link {
         if (!refusalWarning.isDue()) {
             return;
         }
-        if (Trouble.code(failure).equals("OOM")) {
+        if (RedisFailure.code(failure).equals("OOM")) {
             LOG.warn("Redis is full, so new answers are not shared; set its maxmemory-policy to volatile-lru");
         } else {
-            LOG.warn("Redis refused a command: {}", Trouble.describe(failure));
+            LOG.warn("Redis refused a command: {}", RedisFailure.describe(failure));
         }
     }
 
-    private static Trouble absent() {
-        return new Trouble("it is not connected");
+    private static RedisFailure absent() {
+        return new RedisFailure("it is not connected");
     }
 }

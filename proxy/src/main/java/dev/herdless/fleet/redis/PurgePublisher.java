@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * Sends this node's purges and overrides. What cannot be sent is applied here all the same and kept for later. Until
  * then Redis may still hold what was purged, so this node must not read from it.
  */
-final class Announcer {
+final class PurgePublisher {
     /** URLs, prefixes or tags in one entry. It also bounds how many deletions queue before a request's command. */
     private static final int ITEMS_PER_ENTRY = 200;
 
@@ -28,14 +28,14 @@ final class Announcer {
         static final Manner HASTY = new Manner(false, null);
         static final Manner PATIENT = new Manner(true, null);
 
-        Query adjust(Query query) {
+        RedisCommand adjust(RedisCommand query) {
             return patient ? query.patient() : query;
         }
     }
 
     private final Self self;
-    private final Link link;
-    private final Follower follower;
+    private final StoreClient link;
+    private final StreamConsumer follower;
     private final Receipts receipts;
     private final Backlog backlog = new Backlog();
 
@@ -43,7 +43,7 @@ final class Announcer {
     private boolean owesMore;
     private boolean resending;
 
-    Announcer(Self self, Follower follower, Receipts receipts) {
+    PurgePublisher(Self self, StreamConsumer follower, Receipts receipts) {
         this.self = self;
         this.link = self.link();
         this.follower = follower;
@@ -149,15 +149,15 @@ final class Announcer {
     private CompletableFuture<Void> deleteRecords(Set<Digest> resources, Manner manner) {
         return Session.allOf(resources.stream()
                 .map(resource -> List.of(self.keys().resource(resource).record()))
-                .map(record -> link.send(manner.adjust(Query.script(Script.VOID, record)))));
+                .map(record -> link.send(manner.adjust(RedisCommand.script(Script.VOID, record)))));
     }
 
     /** Completes once the entry is in the stream, and this node's member has it if it takes it from there. */
     private CompletableFuture<Void> append(Notice notice, Manner manner) {
         Tally tally = manner.tally();
-        Query query = link.fleetScript(Script.APPEND)
+        RedisCommand query = link.fleetScript(Script.APPEND)
                 .with(notice.isBroad() ? "broad" : "narrow")
-                .with(Follower.STREAM_LENGTH)
+                .with(StreamConsumer.STREAM_LENGTH)
                 .with(self.id())
                 .with(tally == null ? 0 : tally.id())
                 .with(notice.toBytes());

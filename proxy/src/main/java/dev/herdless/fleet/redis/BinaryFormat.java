@@ -14,8 +14,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** What the binary forms are made of: big-endian numbers, and strings and lists that follow their 32-bit length. */
-final class Wire {
-    private Wire() {}
+final class BinaryFormat {
+    private BinaryFormat() {}
 
     static byte[] write(int version, int expectedBytes, Consumer<ByteBuf> content) {
         ByteBuf out = Unpooled.buffer(expectedBytes).writeByte(version);

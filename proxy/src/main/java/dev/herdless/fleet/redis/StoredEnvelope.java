@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param freshness on a clock that read zero when it was stored
  * @param inlineBody empty if the body is large, and so lies in keys of its own
  */
-record Parcel(
+record StoredEnvelope(
         long epoch,
         long number,
         Freshness freshness,
@@ -40,9 +40,9 @@ record Parcel(
     /** Far beyond a pinned lifetime, and still safe to add up. */
     private static final long MAX_MILLIS = 1L << 56;
 
-    static Parcel of(Envelope envelope, long epoch, long number, long nowMillis) {
+    static StoredEnvelope of(Envelope envelope, long epoch, long number, long nowMillis) {
         Body body = envelope.body();
-        return new Parcel(
+        return new StoredEnvelope(
                 epoch,
                 number,
                 envelope.freshness().shifted(-nowMillis),
@@ -60,9 +60,9 @@ record Parcel(
     }
 
     /** Null if the bytes are damaged, or of another version. */
-    static @Nullable Parcel read(byte[] bytes) {
+    static @Nullable StoredEnvelope read(byte[] bytes) {
         int version = bytes.length > 0 && bytes[0] == FORMAT_1 ? FORMAT_1 : VERSION;
-        return Wire.read(version, bytes, in -> read(version, in));
+        return BinaryFormat.read(version, bytes, in -> read(version, in));
     }
 
     Envelope open(long id, Key key, Body body, long storedMillis, long nonce, long position) {
@@ -71,7 +71,7 @@ record Parcel(
     }
 
     byte[] toBytes() {
-        return Wire.write(VERSION, 256 + head.bytes().length + inlineBody.size(), out -> {
+        return BinaryFormat.write(VERSION, 256 + head.bytes().length + inlineBody.size(), out -> {
             out.writeLong(epoch)
                     .writeLong(number)
                     .writeLong(freshness.bornMillis())
@@ -80,43 +80,43 @@ record Parcel(
                     .writeLong(freshness.staleWhileRevalidateMillis())
                     .writeLong(freshness.staleIfErrorMillis())
                     .writeLong(freshness.deltaMillis());
-            Wire.writeList(out, provenance.servers(), ByteBuf::writeLong);
-            Wire.writeList(out, provenance.relaxations(), Wire::writeText);
+            BinaryFormat.writeList(out, provenance.servers(), ByteBuf::writeLong);
+            BinaryFormat.writeList(out, provenance.relaxations(), BinaryFormat::writeText);
             out.writeBoolean(provenance.warmed());
-            Wire.writeText(out, coding == null ? "" : coding.token());
-            Wire.writeList(out, tags, Wire::writeText);
-            Wire.writeBytes(out, head.bytes());
+            BinaryFormat.writeText(out, coding == null ? "" : coding.token());
+            BinaryFormat.writeList(out, tags, BinaryFormat::writeText);
+            BinaryFormat.writeBytes(out, head.bytes());
             out.writeInt(bodyBytes);
             inlineBody.copyTo(out, 0, inlineBody.size());
         });
     }
 
-    private static Parcel read(int version, ByteBuf in) {
+    private static StoredEnvelope read(int version, ByteBuf in) {
         long epoch = in.readLong();
         long number = in.readLong();
         Freshness freshness = new Freshness(time(in), time(in), time(in), span(in), span(in), span(in), false);
         Provenance provenance = version == FORMAT_1
                 ? UNKNOWN
                 : new Provenance(
-                        Wire.readList(in, ByteBuf::readLong), Wire.readList(in, Wire::readText), in.readBoolean());
-        Coding coding = Coding.named(Wire.readText(in));
-        List<String> tags = Wire.readList(in, Wire::readText);
-        EncodedHead head = EncodedHead.read(Wire.readBytes(in));
+                        BinaryFormat.readList(in, ByteBuf::readLong), BinaryFormat.readList(in, BinaryFormat::readText), in.readBoolean());
+        Coding coding = Coding.named(BinaryFormat.readText(in));
+        List<String> tags = BinaryFormat.readList(in, BinaryFormat::readText);
+        EncodedHead head = EncodedHead.read(BinaryFormat.readBytes(in));
         int bodyBytes = in.readInt();
-        Wire.require(number >= 0 && bodyBytes >= 0);
+        BinaryFormat.require(number >= 0 && bodyBytes >= 0);
         Body inlineBody = segments(bodyBytes) == 0 ? Body.of(in.readSlice(bodyBytes)) : Body.EMPTY;
-        return new Parcel(epoch, number, freshness, provenance, coding, tags, head, bodyBytes, inlineBody);
+        return new StoredEnvelope(epoch, number, freshness, provenance, coding, tags, head, bodyBytes, inlineBody);
     }
 
     private static long time(ByteBuf in) {
         long millis = in.readLong();
-        Wire.require(millis > -MAX_MILLIS && millis < MAX_MILLIS);
+        BinaryFormat.require(millis > -MAX_MILLIS && millis < MAX_MILLIS);
         return millis;
     }
 
     private static long span(ByteBuf in) {
         long millis = time(in);
-        Wire.require(millis >= 0);
+        BinaryFormat.require(millis >= 0);
         return millis;
     }
 }

@@ -5,7 +5,7 @@ import io.lettuce.core.protocol.CommandType;
 import org.jspecify.annotations.Nullable;
 
 /** Hands the streams' entries to this node's member, notes the positions that it gives them, and confirms them. */
-final class Courier {
+final class NoticeApplier {
     /**
      * @param receipt what its sender wants it confirmed under; 0 if it does not
      * @param format1 whether its sender writes format 1
@@ -21,9 +21,9 @@ final class Courier {
 
     private final Self self;
     private final Member member;
-    private final Positions positions = new Positions(2 * Follower.STREAM_LENGTH);
+    private final Positions positions = new Positions(2 * StreamConsumer.STREAM_LENGTH);
 
-    Courier(Self self) {
+    NoticeApplier(Self self) {
         this.self = self;
         this.member = self.member();
     }
@@ -80,7 +80,7 @@ final class Courier {
 
     private void confirm(Entry entry) {
         self.link()
-                .send(Query.near(self.keys().state(), CommandType.PUBLISH)
+                .send(RedisCommand.near(self.keys().state(), CommandType.PUBLISH)
                         .with(self.keys().confirmations(entry.from()))
                         .with(entry.receipt() + " " + self.id() + (entry.format1() ? "" : Receipts.PRESENT_FORMAT))
                         .patient());

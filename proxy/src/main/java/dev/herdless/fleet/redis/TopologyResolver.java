@@ -19,11 +19,11 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the present masters, by asking a sentinel or a node of the cluster. It stays with one for as long as it answers. */
-final class Locator {
+final class TopologyResolver {
     private static final int ANSWER_SECONDS = 2;
 
     private final RedisUrl url;
-    private final Dialer dialer;
+    private final RedisDialer dialer;
     private final EventLoop loop;
 
     /** The first is the one being asked. */
@@ -32,7 +32,7 @@ final class Locator {
     private @Nullable StatefulRedisConnection<byte[], byte[]> connection;
     private CompletableFuture<List<Shard>> search = completedFuture(List.of());
 
-    Locator(RedisUrl url, Dialer dialer, EventLoop loop) {
+    TopologyResolver(RedisUrl url, RedisDialer dialer, EventLoop loop) {
         this.url = url;
         this.dialer = dialer;
         this.loop = loop;
@@ -62,7 +62,7 @@ final class Locator {
 
     /** One that answered and refused says more than one that is down. */
     private static Throwable moreTelling(Throwable earlier, Throwable later) {
-        return Trouble.isUnreachable(later) ? earlier : later;
+        return RedisFailure.isUnreachable(later) ? earlier : later;
     }
 
     private CompletableFuture<StatefulRedisConnection<byte[], byte[]>> connect() {
@@ -77,8 +77,8 @@ final class Locator {
     private CompletableFuture<StatefulRedisConnection<byte[], byte[]>> dialSentinel(Address sentinel) {
         return dialer.sentinel(sentinel)
                 .exceptionallyCompose(failure -> failedFuture(
-                        Trouble.code(failure).matches("NOAUTH|WRONGPASS")
-                                ? new Trouble(
+                        RedisFailure.code(failure).matches("NOAUTH|WRONGPASS")
+                                ? new RedisFailure(
                                         "the sentinels' own password is wrong or missing; it is ?sentinel_password=")
                                 : failure));
     }
@@ -94,13 +94,13 @@ final class Locator {
         CompletableFuture<List<Shard>> answer = url.topology() == Topology.SENTINEL
                 ? askSentinel(guide)
                 : guide.async().clusterSlots().toCompletableFuture().thenApply(this::readSlots);
-        Trouble silence = new Trouble(guides.get(0) + " does not answer");
+        RedisFailure silence = new RedisFailure(guides.get(0) + " does not answer");
         loop.schedule(() -> answer.completeExceptionally(silence), ANSWER_SECONDS, SECONDS);
         return answer;
     }
 
     private CompletableFuture<List<Shard>> askSentinel(StatefulRedisConnection<byte[], byte[]> sentinel) {
-        var command = Query.keyless(CommandType.SENTINEL)
+        var command = RedisCommand.keyless(CommandType.SENTINEL)
                 .with("GET-MASTER-ADDR-BY-NAME")
                 .with(url.masterName())
                 .toCommand();
@@ -108,7 +108,7 @@ final class Locator {
         return command.thenApply(reply -> {
             String host = reply.hasMore() ? reply.text() : "";
             if (host.isEmpty()) {
-                throw new Trouble("the sentinels know no master named " + url.masterName());
+                throw new RedisFailure("the sentinels know no master named " + url.masterName());
             }
             return List.of(Shard.whole(new Address(host, (int) reply.number())));
         });
@@ -120,7 +120,7 @@ final class Locator {
                 .sorted(Comparator.comparingInt(Shard::firstSlot))
                 .toList();
         if (shards.stream().mapToInt(Shard::slots).sum() != SlotHash.SLOT_COUNT) {
-            throw new Trouble("the cluster does not serve all its hash slots");
+            throw new RedisFailure("the cluster does not serve all its hash slots");
         }
         // The masters can be asked too, should the seeds be gone.
         guides.subList(1, guides.size()).removeIf(guide -> !url.seeds().contains(guide));

@@ -15,7 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Reads envelopes from Redis, and gives them this node's clock and position. */
-final class Envelopes {
+final class EnvelopeReader {
     /** When Redis was asked, by this node's log of purges and by its clock. */
     record Asked(long position, long millis) {}
 
@@ -25,18 +25,18 @@ final class Envelopes {
             long id,
             long ageMillis,
             long token,
-            @Nullable Parcel parcel) {
-        static Stored read(ScriptResult reply) {
+            @Nullable StoredEnvelope parcel) {
+        static Stored read(RedisReply reply) {
             return new Stored(
-                    reply.number(), reply.number(), reply.number(), reply.number(), Parcel.read(reply.bytes()));
+                    reply.number(), reply.number(), reply.number(), reply.number(), StoredEnvelope.read(reply.bytes()));
         }
     }
 
     private final Self self;
-    private final Follower follower;
-    private final Bodies bodies;
+    private final StreamConsumer follower;
+    private final BodyTransfer bodies;
 
-    Envelopes(Self self, Follower follower, Bodies bodies) {
+    EnvelopeReader(Self self, StreamConsumer follower, BodyTransfer bodies) {
         this.self = self;
         this.follower = follower;
         this.bodies = bodies;
@@ -47,9 +47,9 @@ final class Envelopes {
     }
 
     CompletableFuture<Optional<Claim>> find(Digest resourceDigest, Key key) {
-        Keys.Resource resource = self.keys().resource(resourceDigest);
+        RedisKeys.Resource resource = self.keys().resource(resourceDigest);
         Asked asked = askingNow();
-        Query query = Query.script(
+        RedisCommand query = RedisCommand.script(
                         Script.FIND,
                         List.of(
                                 resource.record(),
@@ -72,15 +72,15 @@ final class Envelopes {
     }
 
     CompletableFuture<Boolean> drop(Digest resourceDigest, Key key) {
-        Keys.Resource resource = self.keys().resource(resourceDigest);
+        RedisKeys.Resource resource = self.keys().resource(resourceDigest);
         return self.link()
-                .send(Query.script(Script.DROP, List.of(resource.record(), resource.entry(key.digest()))))
+                .send(RedisCommand.script(Script.DROP, List.of(resource.record(), resource.entry(key.digest()))))
                 .handle((reply, failure) -> failure == null);
     }
 
     /** Empty if it cannot be read, has lost a part of its body, or may have missed a purge. */
-    CompletableFuture<Optional<Envelope>> open(Keys.Resource resource, Key key, Asked asked, Stored stored) {
-        Parcel parcel = stored.parcel;
+    CompletableFuture<Optional<Envelope>> open(RedisKeys.Resource resource, Key key, Asked asked, Stored stored) {
+        StoredEnvelope parcel = stored.parcel;
         if (parcel == null || position(parcel, asked).isEmpty()) {
             return completedFuture(Optional.empty());
         }
@@ -94,14 +94,14 @@ final class Envelopes {
     }
 
     /** Empty for names that Herdless cannot have written, which would send the caller round in a circle. */
-    static Optional<Claim> varies(Key key, ScriptResult reply, boolean waited) {
+    static Optional<Claim> varies(Key key, RedisReply reply, boolean waited) {
         Vary vary = Vary.of(Syntax.split(reply.text(), ','));
         return vary.equals(key.vary()) || vary.matchesNothing()
                 ? Optional.empty()
                 : Optional.of(new Claim.Varies(vary, waited));
     }
 
-    private OptionalLong position(Parcel parcel, Asked asked) {
+    private OptionalLong position(StoredEnvelope parcel, Asked asked) {
         return parcel.epoch() == follower.epoch()
                 ? follower.positions().toPosition(parcel.number(), asked.position)
                 : OptionalLong.empty();

@@ -2,7 +2,7 @@ package dev.herdless.fleet.redis;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.herdless.fleet.redis.Courier.Entry;
+import dev.herdless.fleet.redis.NoticeApplier.Entry;
 import dev.herdless.runtime.LogThrottle;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,11 +19,11 @@ import org.slf4j.LoggerFactory;
  * would sleep through a flush. Each read shows the epoch and the streams' heads, and entries are numbered without
  * holes, so whatever is lost shows as a gap.
  */
-final class Follower {
+final class StreamConsumer {
     /** About how many entries each stream retains. */
     static final int STREAM_LENGTH = 10_000;
 
-    private static final Logger LOG = LoggerFactory.getLogger(Follower.class);
+    private static final Logger LOG = LoggerFactory.getLogger(StreamConsumer.class);
     private static final long NO_EPOCH = 0;
 
     /** A Redis that evicts the streams as fast as they are made must not set the nodes spinning. */
@@ -41,7 +41,7 @@ final class Follower {
     private record Waiter(long number, CompletableFuture<Boolean> reached) {}
 
     private final Self self;
-    private final Courier courier;
+    private final NoticeApplier courier;
     private final Runnable onCaughtUp;
     private final LogThrottle gapWarning = new LogThrottle();
     private final Cursor broad = new Cursor();
@@ -57,9 +57,9 @@ final class Follower {
     private boolean stopped;
     private int joinsLeft;
 
-    Follower(Self self, Runnable onCaughtUp) {
+    StreamConsumer(Self self, Runnable onCaughtUp) {
         this.self = self;
-        this.courier = new Courier(self);
+        this.courier = new NoticeApplier(self);
         this.onCaughtUp = onCaughtUp;
     }
 
@@ -172,7 +172,7 @@ final class Follower {
                 || (standing == Standing.JUST_CONNECTED
                         && epoch != NO_EPOCH
                         && !self.link().hasReplicationIds());
-        Query query = self.link()
+        RedisCommand query = self.link()
                 .fleetScript(Script.JOIN)
                 .with(self.id())
                 .with(self.name())
@@ -190,7 +190,7 @@ final class Follower {
         });
     }
 
-    private void place(ScriptResult reply) {
+    private void place(RedisReply reply) {
         long presentEpoch = reply.number();
         long broadStart = reply.number();
         long broadHead = reply.number();
@@ -230,7 +230,7 @@ final class Follower {
     private CompletableFuture<Void> follow() {
         long broadFrom = broad.number;
         long narrowFrom = narrow.number;
-        Query query = self.link().fleetScript(Script.FOLLOW).with(broadFrom).with(narrowFrom);
+        RedisCommand query = self.link().fleetScript(Script.FOLLOW).with(broadFrom).with(narrowFrom);
         return self.link().send(query.patient()).thenAccept(reply -> {
             if (reply.number() != epoch
                     || !applyPage(broad, broadFrom, reply)
@@ -251,7 +251,7 @@ final class Follower {
     }
 
     /** False if entries are missing. */
-    private boolean applyPage(Cursor cursor, long from, ScriptResult reply) {
+    private boolean applyPage(Cursor cursor, long from, RedisReply reply) {
         cursor.head = reply.number();
         long count = reply.number();
         for (long expected = from + 1; expected <= from + count; expected++) {

@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 
 /** The names of keys and channels. Redis Cluster hashes only the part in braces. */
-record Keys(String prefix) {
+record RedisKeys(String prefix) {
     /** The keys of one resource, which all lie in one hash slot. */
     record Resource(String record) {
         String entry(Digest variant) {

@@ -14,15 +14,15 @@ import java.util.concurrent.CompletableFuture;
  * The checks of strict routes. Those that arrive before the loop's next turn go out together: one command for each
  * resource, and one look at the broad stream's head for them all.
  */
-final class Checks {
+final class StrictChecks {
     private final Self self;
-    private final Link link;
-    private final Follower follower;
+    private final StoreClient link;
+    private final StreamConsumer follower;
 
     /** By resource. Any thread adds to it, holding this object's lock. */
     private Map<String, List<CompletableFuture<Long>>> gathered = new HashMap<>();
 
-    Checks(Self self, Follower follower) {
+    StrictChecks(Self self, StreamConsumer follower) {
         this.self = self;
         this.link = self.link();
         this.follower = follower;
@@ -51,7 +51,7 @@ final class Checks {
     private void send() {
         Map<String, List<CompletableFuture<Long>>> batch = take();
         CompletableFuture<Boolean> caughtUp = link.send(
-                        Query.of(CommandType.HMGET, self.keys().state())
+                        RedisCommand.of(CommandType.HMGET, self.keys().state())
                                 .with("epoch")
                                 .with("broad"))
                 .thenCompose(head -> link.hastened(follower.reach(head.number(), head.number())));
@@ -60,9 +60,9 @@ final class Checks {
                 .whenComplete((nonce, failure) -> answer(callers, failure == null ? nonce : Envelope.NO_NONCE)));
     }
 
-    private CompletableFuture<ScriptResult> recordNonce(String resource) {
+    private CompletableFuture<RedisReply> recordNonce(String resource) {
         String record = self.keys().resource(Digest.of(resource)).record();
-        return link.send(Query.script(Script.NONCE, List.of(record)).with(Keys.newToken()));
+        return link.send(RedisCommand.script(Script.NONCE, List.of(record)).with(RedisKeys.newToken()));
     }
 
     private static void answer(List<CompletableFuture<Long>> callers, Long nonce) {

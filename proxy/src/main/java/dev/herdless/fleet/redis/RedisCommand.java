@@ -10,58 +10,58 @@ import io.lettuce.core.protocol.CommandType;
 import java.util.List;
 
 /** One command, to be sent once. */
-final class Query {
+final class RedisCommand {
     private final CommandType type;
     private final CommandArgs<byte[], byte[]> arguments = new CommandArgs<>(ByteArrayCodec.INSTANCE);
     private final String key;
     private boolean patient;
 
-    private Query(CommandType type, String key) {
+    private RedisCommand(CommandType type, String key) {
         this.type = type;
         this.key = key;
     }
 
-    static Query of(CommandType type, String key) {
+    static RedisCommand of(CommandType type, String key) {
         return near(key, type).with(key);
     }
 
     /** For the shard of a key that is not among its arguments. */
-    static Query near(String key, CommandType type) {
-        return new Query(type, key);
+    static RedisCommand near(String key, CommandType type) {
+        return new RedisCommand(type, key);
     }
 
-    static Query keyless(CommandType type) {
-        return new Query(type, "");
+    static RedisCommand keyless(CommandType type) {
+        return new RedisCommand(type, "");
     }
 
-    static Query script(Script script, List<String> keys) {
-        Query query = new Query(CommandType.EVALSHA, keys.isEmpty() ? "" : keys.get(0))
+    static RedisCommand script(Script script, List<String> keys) {
+        RedisCommand query = new RedisCommand(CommandType.EVALSHA, keys.isEmpty() ? "" : keys.get(0))
                 .with(script.sha1())
                 .with(keys.size());
         keys.forEach(query::with);
         return query;
     }
 
-    Query with(byte[] argument) {
+    RedisCommand with(byte[] argument) {
         arguments.add(argument);
         return this;
     }
 
-    Query with(String argument) {
+    RedisCommand with(String argument) {
         return with(argument.getBytes(UTF_8));
     }
 
-    Query with(long argument) {
+    RedisCommand with(long argument) {
         arguments.add(argument);
         return this;
     }
 
-    Query with(boolean argument) {
+    RedisCommand with(boolean argument) {
         return with(argument ? 1 : 0);
     }
 
     /** For what no client waits on: it passes an open breaker, and fails only with its connection. */
-    Query patient() {
+    RedisCommand patient() {
         patient = true;
         return this;
     }
@@ -75,7 +75,7 @@ final class Query {
         return key;
     }
 
-    AsyncCommand<byte[], byte[], ScriptResult> toCommand() {
-        return new AsyncCommand<>(new Command<>(type, new ScriptResult.Output(), arguments));
+    AsyncCommand<byte[], byte[], RedisReply> toCommand() {
+        return new AsyncCommand<>(new Command<>(type, new RedisReply.Output(), arguments));
     }
 }

@@ -10,14 +10,14 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One connection, whose commands have a deadline and a bounded queue. They run in the order that they are sent. */
-final class Lane {
+final class CommandQueue {
     private static final int MAX_PENDING = 32_768;
 
-    private record Pending(CompletableFuture<ScriptResult> result, boolean patient, long sentTick, long sentNanos) {}
+    private record Pending(CompletableFuture<RedisReply> result, boolean patient, long sentTick, long sentNanos) {}
 
     private final StatefulRedisConnection<byte[], byte[]> connection;
     private final int timeoutTicks;
-    private final Meter meter;
+    private final CommandStats meter;
     private final Consumer<Throwable> onError;
 
     /** A command that timed out stays here until it is answered, since Redis will still run it. */
@@ -27,10 +27,10 @@ final class Lane {
     private boolean closed;
 
     /** @param onError hears of a command's failure before its sender does */
-    Lane(
+    CommandQueue(
             StatefulRedisConnection<byte[], byte[]> connection,
             int timeoutTicks,
-            Meter meter,
+            CommandStats meter,
             Consumer<Throwable> onError) {
         this.connection = connection;
         this.timeoutTicks = timeoutTicks;
@@ -38,10 +38,10 @@ final class Lane {
         this.onError = onError;
     }
 
-    CompletableFuture<ScriptResult> send(Query query) {
+    CompletableFuture<RedisReply> send(RedisCommand query) {
         if (closed || pending.size() >= MAX_PENDING) {
             return CompletableFuture.failedFuture(
-                    closed ? new Trouble("the connection was closed") : new Trouble("too many commands are waiting"));
+                    closed ? new RedisFailure("the connection was closed") : new RedisFailure("too many commands are waiting"));
         }
         Pending sent = new Pending(new CompletableFuture<>(), query.isPatient(), tick, System.nanoTime());
         pending.add(sent);
@@ -64,7 +64,7 @@ final class Lane {
                 overdue.add(command);
             }
         }
-        overdue.forEach(command -> fail(command, Trouble.late()));
+        overdue.forEach(command -> fail(command, RedisFailure.late()));
     }
 
     /** How long the oldest command will have waited at the next tick. */
@@ -76,12 +76,12 @@ final class Lane {
     void close() {
         closed = true;
         while (!pending.isEmpty()) {
-            fail(pending.remove(), new Trouble("the connection was closed"));
+            fail(pending.remove(), new RedisFailure("the connection was closed"));
         }
         connection.closeAsync();
     }
 
-    private void answered(Pending command, ScriptResult reply, @Nullable Throwable failure) {
+    private void answered(Pending command, RedisReply reply, @Nullable Throwable failure) {
         if (closed) {
             return;
         }

@@ -17,8 +17,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The one thread that reads Redis's replies and owns all state of this package, and the way onto it from others. */
-final class Loop {
-    private static final Logger LOG = LoggerFactory.getLogger(Loop.class);
+final class FleetLoop {
+    private static final Logger LOG = LoggerFactory.getLogger(FleetLoop.class);
 
     private final EventLoop events = new MultiThreadIoEventLoopGroup(
                     1, new DefaultThreadFactory("herdless-redis", true), NioIoHandler.newFactory())

@@ -38,7 +38,7 @@ import org.jspecify.annotations.Nullable;
  * Opens Lettuce connections on the fleet's event loop. They neither reconnect, resend nor time out by themselves: a
  * server must be checked before it is trusted again, and a purge or a lease must not be replayed.
  */
-final class Dialer {
+final class RedisDialer {
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(4);
     private static final int COMMANDS_PER_FLUSH = 256;
 
@@ -54,7 +54,7 @@ final class Dialer {
     private @Nullable RedisClient client;
     private boolean closed;
 
-    Dialer(RedisUrl url, EventLoop loop) {
+    RedisDialer(RedisUrl url, EventLoop loop) {
         this.url = url;
         this.loop = loop;
     }
@@ -87,7 +87,7 @@ final class Dialer {
         return CompletableFuture.supplyAsync(() -> begin(connect))
                 .thenCompose(connecting -> connecting)
                 .exceptionallyComposeAsync(
-                        failure -> Trouble.isMissedHandshake(failure)
+                        failure -> RedisFailure.isMissedHandshake(failure)
                                 ? connect.apply(client())
                                 : CompletableFuture.failedFuture(failure),
                         loop)

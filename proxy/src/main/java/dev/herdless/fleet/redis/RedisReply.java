@@ -10,7 +10,7 @@ import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /** The strings and numbers that Redis answered with, read once and in order. A nil is the empty string. */
-final class ScriptResult {
+final class RedisReply {
     private final Queue<Object> values = new ArrayDeque<>(8);
 
     boolean hasMore() {
@@ -34,9 +34,9 @@ final class ScriptResult {
         return digits.isEmpty() ? 0 : Long.parseLong(digits);
     }
 
-    static final class Output extends CommandOutput<byte[], byte[], ScriptResult> {
+    static final class Output extends CommandOutput<byte[], byte[], RedisReply> {
         Output() {
-            super(ByteArrayCodec.INSTANCE, new ScriptResult());
+            super(ByteArrayCodec.INSTANCE, new RedisReply());
         }
 
         @Override

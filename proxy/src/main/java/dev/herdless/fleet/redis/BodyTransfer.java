@@ -13,25 +13,25 @@ import java.util.concurrent.CompletableFuture;
  * Moves large bodies, one segment to a key and one segment at a time. So Redis is never blocked for long, no buffer
  * holds a whole body, and a deadline need not depend on a body's size.
  */
-final class Bodies {
+final class BodyTransfer {
     /** Of a segment whose envelope is not stored yet, and perhaps never will be. */
     private static final long UNCLAIMED_MILLIS = 30_000;
 
     private static final long MAX_ARRIVING_BYTES = Runtime.getRuntime().maxMemory() / 4;
 
-    private final Link link;
+    private final StoreClient link;
     private long arrivingBytes;
 
-    Bodies(Link link) {
+    BodyTransfer(StoreClient link) {
         this.link = link;
     }
 
-    CompletableFuture<?> upload(Keys.Resource resource, long token, Body body) {
+    CompletableFuture<?> upload(RedisKeys.Resource resource, long token, Body body) {
         CompletableFuture<?> done = completedFuture(null);
-        for (int index = 0; index < Parcel.segments(body.size()); index++) {
+        for (int index = 0; index < StoredEnvelope.segments(body.size()); index++) {
             String key = resource.segment(token, index);
             int from = index * Body.SEGMENT_BYTES;
-            done = done.thenCompose(earlier -> link.sendBulk(Query.of(CommandType.SET, key)
+            done = done.thenCompose(earlier -> link.sendBulk(RedisCommand.of(CommandType.SET, key)
                     .with(ByteBufUtil.getBytes(body.piece(from, body.size())))
                     .with("PX")
                     .with(UNCLAIMED_MILLIS)));
@@ -40,13 +40,13 @@ final class Bodies {
     }
 
     /** Empty if a segment is gone. */
-    CompletableFuture<Optional<Body>> download(Keys.Resource resource, long token, Parcel parcel) {
+    CompletableFuture<Optional<Body>> download(RedisKeys.Resource resource, long token, StoredEnvelope parcel) {
         int size = parcel.bodyBytes();
-        if (Parcel.segments(size) == 0) {
+        if (StoredEnvelope.segments(size) == 0) {
             return completedFuture(Optional.of(parcel.inlineBody()));
         }
         if (arrivingBytes + size > MAX_ARRIVING_BYTES) {
-            return failedFuture(new Trouble("too many bytes are arriving"));
+            return failedFuture(new RedisFailure("too many bytes are arriving"));
         }
         arrivingBytes += size;
         return downloadRest(resource, token, size, new Body.Builder(size))
@@ -54,12 +54,12 @@ final class Bodies {
     }
 
     private CompletableFuture<Optional<Body>> downloadRest(
-            Keys.Resource resource, long token, int size, Body.Builder body) {
+            RedisKeys.Resource resource, long token, int size, Body.Builder body) {
         if (body.size() == size) {
             return completedFuture(Optional.of(body.build()));
         }
         String key = resource.segment(token, body.size() / Body.SEGMENT_BYTES);
-        return link.sendBulk(Query.of(CommandType.GET, key)).thenCompose(reply -> {
+        return link.sendBulk(RedisCommand.of(CommandType.GET, key)).thenCompose(reply -> {
             byte[] segment = reply.bytes();
             if (segment.length != Math.min(Body.SEGMENT_BYTES, size - body.size())) {
                 return completedFuture(Optional.empty());

@@ -1,7 +1,7 @@
 package dev.herdless.fleet.redis;
 
 /** The text that {@code INFO} answers with. A field that it lacks is empty, or 0. */
-record Info(String lines) {
+record ServerInfo(String lines) {
     String text(String field) {
         return lines.lines()
                 .filter(line -> line.startsWith(field + ":"))
