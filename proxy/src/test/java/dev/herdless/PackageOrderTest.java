@@ -17,6 +17,8 @@ class PackageOrderTest {
             store
 
             fleet
+            fleet.protocol
+            fleet.redis.client
             fleet.redis
 
             origin

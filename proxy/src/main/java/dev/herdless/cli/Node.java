@@ -11,6 +11,7 @@ import dev.herdless.cache.Cache;
 import dev.herdless.config.Settings;
 import dev.herdless.fleet.Fleet;
 import dev.herdless.fleet.LoneFleet;
+import dev.herdless.fleet.protocol.SharedFleet;
 import dev.herdless.fleet.redis.RedisFleet;
 import dev.herdless.fleet.redis.RedisSettings;
 import dev.herdless.insight.Insight;
@@ -56,7 +57,7 @@ public final class Node implements AutoCloseable {
         String name = nameOf(settings.server().listen());
         loops = transport.newLoops("loop", cores);
         workers = Executors.newScheduledThreadPool(cores + 1, new DefaultThreadFactory("worker", true));
-        fleet = redis == null ? new LoneFleet(name) : new RedisFleet(redis, name, clock);
+        fleet = redis == null ? new LoneFleet(name) : RedisFleet.create(redis, name, clock);
         insight = new Insight(clock);
         origins = new Origins(transport, loops, clock, fleet::liveNodes);
         cache = new Cache(
@@ -165,7 +166,7 @@ public final class Node implements AutoCloseable {
     }
 
     private CompletionStage<Void> firstAttempt() {
-        return fleet instanceof RedisFleet shared ? shared.firstAttempt() : completedFuture(null);
+        return fleet instanceof SharedFleet shared ? shared.firstAttempt() : completedFuture(null);
     }
 
     /** For people, in receipts and on the dashboard. */

@@ -4,27 +4,27 @@ import dev.herdless.http.Reason;
 import dev.herdless.http.Vary;
 import dev.herdless.store.Envelope;
 
-/** What came of asking the fleet for a key. {@code waited} says that another node's fetch was waited for. */
+/** The result of asking the fleet for a key. {@code waited} says whether the caller waited for another node's fetch. */
 public sealed interface Claim {
-    /** It may be stale, or void under a purge that the caller knows of. */
+    /** The envelope may be stale, and the caller must still check it against the purges after its position. */
     record Found(Envelope envelope, boolean waited) implements Claim {}
 
     /** The caller fetches, and must end the lease. */
     record Granted(Lease lease) implements Claim {}
 
-    /** The answer varies by other fields than the key does, so the caller must ask again with another key. */
+    /** The response varies by other headers than the key does, so the caller must ask again with another key. */
     record Varies(Vary vary, boolean waited) implements Claim {}
 
     /**
-     * The fetch that was waited for gave an answer that is for its own requester alone.
+     * The awaited fetch got a response that is only for the client that requested it.
      *
-     * @param replacesEntry whether it makes the key's copies obsolete
+     * @param replacesEntry whether it makes the key's cached entries obsolete
      */
     record Unshareable(Reason reason, boolean replacesEntry) implements Claim {}
 
     /** Some node's last fetch of the key could not be shared, so nobody should wait for the next. */
     record RecentlyUnshareable(Reason reason) implements Claim {}
 
-    /** The fetch that was waited for failed. */
+    /** The awaited fetch failed. */
     record Failed(int status, long retryAfterSeconds) implements Claim {}
 }

@@ -13,7 +13,8 @@ import java.util.concurrent.CompletionStage;
  * This node's view of all nodes.
  *
  * <p>Every method may be called from an event loop, and none blocks but {@link #close}. The stages complete on any
- * thread, always, and never exceptionally: when the fleet cannot be reached they give what a lone node would need.
+ * thread, always, and never exceptionally: when the fleet cannot be reached, they give the result
+ * that lets the node go on alone.
  */
 public interface Fleet extends AutoCloseable {
     /** Starts taking part. Called once, before anything else. */
@@ -21,18 +22,18 @@ public interface Fleet extends AutoCloseable {
 
     /**
      * Finds an envelope for the key, or wins the right to fetch it. While another node holds the lease, this waits for
-     * that fetch to end or its lease to lapse. Once a purge has come meanwhile and overtaken that fetch, it waits for no
-     * other, or a key that is often written would keep it waiting for good.
+     * that fetch to end or its lease to expire. If a purge invalidates that fetch during the wait, it does not wait for
+     * the next one, because on a key that is written often it could wait forever.
      *
-     * @param knownId of the envelope that the caller holds or has rejected, which is never the result
+     * @param knownId of the envelope that the caller has or has rejected. That one is never returned
      * @param fillMillis the longest that a granted lease is renewed for
      */
     CompletionStage<Claim> acquire(Key key, long knownId, long fillMillis);
 
     /**
-     * Only looks: it takes no lease and waits for none.
+     * Looks the key up, without taking a lease or waiting for one.
      *
-     * @param resource what the key is filed under
+     * @param resource the digest that the key is stored under
      * @return {@link Claim.Found} or {@link Claim.Varies}; empty if the fleet has nothing
      */
     CompletionStage<Optional<Claim>> find(Digest resource, Key key);
@@ -40,24 +41,25 @@ public interface Fleet extends AutoCloseable {
     /** Ends {@link Claim.RecentlyUnshareable} for the key. */
     void collapseAgain(Key key);
 
-    /** Whether a node that writes format 1 may have left a pin. As cheap as reading a field. */
+    /** Whether a node that writes the older format 1 may have left a pinned envelope.
+     * As cheap as reading a field. */
     boolean mayHoldFormat1();
 
     /** False only if it is known that no node has purged the resource since format 1 was in use. It may be slow. */
     CompletionStage<Boolean> mayBePurgedSinceFormat1(Digest resource);
 
-    /** Deletes the key's envelope from what the nodes share, and tells nobody. False if the fleet did not confirm it. */
+    /** Deletes the key's shared envelope without telling the other nodes. False if the fleet did not confirm it. */
     CompletionStage<Boolean> drop(Digest resource, Key key);
 
     /**
-     * For strict routes: the present nonce of the key's resource, asked for after this call began, or
+     * For strict routes: the current nonce of the key's resource, read after this call began, or
      * {@code Envelope.NO_NONCE}. Completes only once the member has every broad purge made before the call.
      */
     CompletionStage<Long> check(Key key);
 
     /**
-     * Voids what a write has changed. Completes once the shared copies are void and this node's member has the purge;
-     * other nodes follow without being waited for. False if the fleet did not confirm it.
+     * Invalidates what a write has changed. Completes once the shared envelopes are invalid and this node's member has
+     * the purge, without waiting for the other nodes. False if the fleet did not confirm it.
      */
     CompletionStage<Boolean> invalidate(Purge purge);
 
@@ -67,7 +69,7 @@ public interface Fleet extends AutoCloseable {
     /** Hands the override to every node's member, and to those of nodes that start while it lasts. */
     CompletionStage<Receipt> override(RouteOverride override);
 
-    /** Tells the other nodes that this stored envelope replaces their copies of its key, however fresh. */
+    /** Tells the other nodes that this stored envelope replaces their entries for its key, however fresh. */
     void supersede(Envelope envelope);
 
     /** True on one node only, until {@code hold} has passed; true on each that cannot reach the others. */
@@ -78,7 +80,7 @@ public interface Fleet extends AutoCloseable {
 
     FleetStatus status();
 
-    /** Hands back the leases that are still held, and leaves. */
+    /** Releases the leases that are still held, and leaves the fleet. */
     @Override
     void close();
 }

@@ -6,13 +6,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * The fleet as this node last saw it.
  *
- * @param redis null for a node that has none
+ * @param redis null if the node runs without Redis
  */
 public record FleetStatus(List<Node> nodes, @Nullable Redis redis) {
     public record Node(String name, boolean self, boolean live, long silentMillis) {}
 
     /**
-     * Memory, evictions and the slow log are summed over the masters, and are 0 where Redis does not tell.
+     * Memory, evictions and the slow log are summed over the masters, and are 0 if Redis does not report them.
      *
      * @param trouble why it is not up; else empty
      * @param commands sent so far

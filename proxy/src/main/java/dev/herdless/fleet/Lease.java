@@ -8,21 +8,21 @@ import java.util.concurrent.CompletionStage;
 
 /** The right to fetch one key for the whole fleet. It renews itself until one of these calls ends it. */
 public interface Lease {
-    /** Of the resource's record when the lease was granted; {@code Envelope.NO_NONCE} if the fleet was out of reach. */
+    /** The resource's nonce when the lease was granted; {@code Envelope.NO_NONCE} if the fleet was unreachable. */
     long nonce();
 
     /**
-     * Shares the envelope and wakes the waiting nodes. Its key differs from the lease's if the answer's {@code Vary}
+     * Shares the envelope and wakes the waiting nodes. Its key differs from the lease's if the response's {@code Vary}
      * does, and the fleet then remembers the new names.
      *
      * @return false if the lease was lost or the resource purged, so that the envelope must not be kept at all. True
-     *     also when the fleet is full or out of reach
+     *     also when the fleet is full or unreachable
      */
     CompletionStage<Boolean> store(Envelope envelope);
 
     /**
-     * @param replacesEntry whether the answer also makes the key's shared envelope obsolete
-     * @param lasting whether those who ask in the next minutes get {@link Claim.RecentlyUnshareable}
+     * @param replacesEntry whether the response also makes the key's shared envelope obsolete
+     * @param lasting whether nodes that ask in the next minutes get {@link Claim.RecentlyUnshareable}
      */
     void unshareable(Reason reason, boolean replacesEntry, boolean lasting);
 
@@ -30,7 +30,7 @@ public interface Lease {
 
     /**
      * A purge has made the response useless. One waiting node takes over, and those that were already waiting when the
-     * purge came fetch beside it.
+     * purge came fetch in parallel with it.
      *
      * @param position of the latest such purge
      */

@@ -4,9 +4,9 @@ import dev.herdless.http.Digest;
 import dev.herdless.policy.RouteOverride;
 import dev.herdless.store.Purge;
 
-/** The node that a fleet speaks to. Any thread may call it, and each call is quick. */
+/** This node's cache, as the fleet sees it. Any thread may call it, and each call is quick. */
 public interface Member {
-    /** How far this node's purge log has come. Envelopes cross the {@link Fleet} interface with positions in it. */
+    /** The end of this node's purge log. Envelopes that cross the {@link Fleet} interface have positions in this log. */
     long position();
 
     /**
@@ -17,13 +17,13 @@ public interface Member {
     long purged(Purge purge, long agoMillis);
 
     /**
-     * Purges may have been missed, so all copies from before are in doubt.
+     * Purges may have been missed, so no entry from before can be trusted.
      *
-     * @return the position from which copies can be trusted again
+     * @return the position from which entries can be trusted again
      */
     long missedPurges();
 
-    /** Copies of the key with this digest are outdated, unless they are of this envelope. */
+    /** Entries for the key with this digest are outdated, unless they hold this envelope. */
     void superseded(Digest resource, Digest key, long envelopeId);
 
     void overridden(RouteOverride override);

@@ -46,7 +46,7 @@ final class Burst {
         this.pages = pages;
         this.page = pages.get(0);
         this.nodes = nodes;
-        this.fetchNanos = stage.terms().promptFetch().toNanos();
+        this.fetchNanos = stage.timings().promptFetch().toNanos();
     }
 
     void start() {

@@ -20,7 +20,7 @@ record Campaign(long histories, Verdict verdict, @Nullable String failure) {
         for (long done = 0; done < count; done++) {
             long seed = firstSeed + done;
             History history = Simulation.run(seed, omission);
-            total.add(Checker.check(history, Simulation.TERMS));
+            total.add(Checker.check(history, Simulation.TIMINGS));
             if (!total.violations().isEmpty()) {
                 Violation first = total.violations().get(0);
                 return new Campaign(

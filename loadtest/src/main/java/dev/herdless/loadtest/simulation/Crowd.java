@@ -92,7 +92,7 @@ final class Crowd {
         Runnable lost = () -> history.add(order.changes(version, beganNanos, world.nanos(), Nodes.NONE));
         unconfirmed.add(lost);
         node.onWorker(() -> {
-            Set<ModelFleet> members = stage.redis().members();
+            Set<Integer> members = Set.copyOf(stage.joinedNodes());
             node.cache
                     .purge(order.urls(), order.prefixes(), order.tags(), order.all(), order.soft())
                     .thenAccept(receipt -> {
@@ -107,20 +107,25 @@ final class Crowd {
         unconfirmed.forEach(Runnable::run);
     }
 
-    private Nodes bound(FakeNode sender, Set<ModelFleet> members, Receipt receipt) {
+    /**
+     * The nodes in the receipt, and those that start later. A receipt must cover every node that Redis has ever listed
+     * to the sender, and Redis lists its members in reply to the purge itself. The only node that can be left out is
+     * one whose registration was lost in a flush or a failover before the sender had seen it.
+     */
+    private Nodes bound(FakeNode sender, Set<Integer> members, Receipt receipt) {
         if (receipt.missing().contains("redis")) {
             return Nodes.only(sender.number);
         }
         return new Nodes(
                 members.stream()
-                        .filter(member -> !receipt.missing().contains(member.name()))
-                        .map(member -> member.node)
+                        .filter(sender.recorder::wasToldOf)
+                        .filter(member -> !receipt.missing().contains(FakeNode.name(member)))
                         .collect(toSet()),
                 nodesStarted.getAsInt());
     }
 
     private long patienceNanos() {
-        return world.oneIn(LEAVING_ONE_IN) ? 1 + world.upTo(stage.terms().promptFetch()) : 0;
+        return world.oneIn(LEAVING_ONE_IN) ? 1 + world.upTo(stage.timings().promptFetch()) : 0;
     }
 
     private static Served served(CacheStatus status) {

@@ -45,6 +45,24 @@ final class FakeLoop extends AbstractEventExecutor implements Ticker {
         return timer;
     }
 
+    /** The task cannot be cancelled. */
+    @Override
+    public ScheduledFuture<?> scheduleWithFixedDelay(Runnable task, long firstDelay, long delay, TimeUnit unit) {
+        repeat(task, unit.toNanos(firstDelay), unit.toNanos(delay));
+        Timer timer = new Timer(world.nanos() + unit.toNanos(firstDelay));
+        timer.setUncancellable();
+        return timer;
+    }
+
+    private void repeat(Runnable task, long firstDelayNanos, long delayNanos) {
+        lane.after(firstDelayNanos, () -> {
+            if (world.runsPeriodicTasks()) {
+                task.run();
+                repeat(task, delayNanos, delayNanos);
+            }
+        });
+    }
+
     @Override
     public boolean inEventLoop(Thread thread) {
         return lane.isRunning();

@@ -1,7 +1,11 @@
 package dev.herdless.loadtest.simulation;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.herdless.cache.Cache;
 import dev.herdless.cache.CacheListener;
+import dev.herdless.fleet.FleetStatus;
+import dev.herdless.fleet.protocol.SharedFleet;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
 import dev.herdless.http.Request;
@@ -17,17 +21,19 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/** A real cache with two event loops, a worker, a thread for the fleet, and a clock of its own. */
+/** A real cache and a real fleet protocol, with two event loops, a worker, a thread for the fleet, and its own clock. */
 final class FakeNode implements Clock, CacheListener {
-    /** Nothing is evicted, since the checker counts on a copy to stay. */
+    /** Nothing is evicted, since the checker expects an entry to stay. */
     private static final long MEMORY_BYTES = 1 << 20;
 
     private static final String HOST = "site.test";
 
     final int number;
     final Cache cache;
-    final ModelFleet fleet;
+    final FakeNetwork network;
+    final FleetRecorder recorder;
 
+    private final AuditedFleet fleet;
     private final World world;
     private final long clockOffsetNanos;
     private final List<FakeLoop> loops;
@@ -41,7 +47,13 @@ final class FakeNode implements Clock, CacheListener {
         clockOffsetNanos = world.random.nextLong(-1L << 50, 1L << 50);
         threads = List.of(world.newLane(), world.newLane(), world.newLane(), world.newLane());
         loops = List.of(new FakeLoop(world, threads.get(0)), new FakeLoop(world, threads.get(1)));
-        fleet = new ModelFleet(stage, number, threads.get(2), this);
+        recorder = new FleetRecorder(stage, number);
+        network = new FakeNetwork(world, stage.redis(), threads.get(2), recorder);
+        FakeLoop fleetLoop = new FakeLoop(world, threads.get(2));
+        fleet = new AuditedFleet(
+                new SharedFleet(
+                        name(number), network, Simulation.FLEET_TIMINGS, fleetLoop, this, world.tokens, recorder),
+                stage.history());
         cache = new Cache(
                 routes,
                 Map.of("site", origin),
@@ -53,6 +65,11 @@ final class FakeNode implements Clock, CacheListener {
                 this,
                 () -> 1 - world.random.nextDouble());
         fleet.join(cache.member());
+    }
+
+    /** As receipts give it. */
+    static String name(int number) {
+        return Integer.toString(number);
     }
 
     /** @param patienceNanos after which the client leaves; 0 if it never does */
@@ -89,18 +106,20 @@ final class FakeNode implements Clock, CacheListener {
         clients.forEach(FakeClient::vanish);
     }
 
-    /** What it still holds, once nothing more happens. */
+    /** What is wrong with it once nothing more happens: something that it still holds, or a Redis that it cannot use. */
     List<String> leftovers() {
         Cache.Stats stats = cache.stats();
+        FleetStatus.Redis redis = requireNonNull(fleet.status().redis());
         boolean clean = stats.flights() == 0
                 && stats.waiters() == 0
                 && fleet.openLeases() == 0
+                && redis.up()
                 && unreported == 0
                 && stats.bytes() <= stats.maxBytes();
         return clean
                 ? List.of()
-                : List.of("node %d is left with %d leases, %d unreported requests and %s"
-                        .formatted(number, fleet.openLeases(), unreported, stats));
+                : List.of("node %d is left with %d leases, %d unreported requests, %s and %s"
+                        .formatted(number, fleet.openLeases(), unreported, stats, redis));
     }
 
     @Override

@@ -32,7 +32,7 @@ final class FakeOrigin implements Origin {
     private static final String DATE = "Thu, 01 Jan 1970 00:00:00 GMT";
 
     private final World world;
-    private final Timings terms;
+    private final Timings timings;
     private final Site site;
     private final int troublePercent;
     private final long shortestPromptNanos;
@@ -40,10 +40,10 @@ final class FakeOrigin implements Origin {
     /** @param nearLongest whether every healthy response takes at least nine tenths of the longest time allowed */
     FakeOrigin(Stage stage, Site site, int troublePercent, boolean nearLongest) {
         this.world = stage.world();
-        this.terms = stage.terms();
+        this.timings = stage.timings();
         this.site = site;
         this.troublePercent = troublePercent;
-        this.shortestPromptNanos = nearLongest ? terms.promptFetch().toNanos() * 9 / 10 : 0;
+        this.shortestPromptNanos = nearLongest ? timings.promptFetch().toNanos() * 9 / 10 : 0;
     }
 
     @Override
@@ -77,11 +77,11 @@ final class FakeOrigin implements Origin {
                     : site.put(request.fields(), behaviour);
             fetch = response.fetch();
             long totalNanos = switch (behaviour) {
-                case STALL -> terms.originTimeout().toNanos();
-                case SLOW -> world.upTo(terms.originTimeout());
+                case STALL -> timings.originTimeout().toNanos();
+                case SLOW -> world.upTo(timings.originTimeout());
                 default ->
                     world.random.nextLong(
-                            shortestPromptNanos, terms.promptFetch().toNanos());
+                            shortestPromptNanos, timings.promptFetch().toNanos());
             };
             if (fetch != null) {
                 // This stands if the node is killed first.

@@ -2,8 +2,10 @@ package dev.herdless.loadtest.simulation;
 
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofNanos;
+import static java.time.Duration.ofSeconds;
 
 import dev.herdless.config.Settings;
+import dev.herdless.fleet.protocol.FleetTimings;
 import dev.herdless.loadtest.history.Fault;
 import dev.herdless.loadtest.history.Fault.Kind;
 import dev.herdless.loadtest.history.History;
@@ -12,7 +14,7 @@ import dev.herdless.loadtest.history.Site;
 import dev.herdless.loadtest.history.Timings;
 import dev.herdless.policy.Routes;
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -21,15 +23,18 @@ import org.jspecify.annotations.Nullable;
  * trouble, so that some histories are calm and others are all faults. Some also have a {@link Burst}.
  */
 final class Simulation {
-    /** The lease, the wait and the timeout stand to each other as their defaults do. */
-    static final Timings TERMS = new Timings(
+    /** A fifth of the defaults, so that a history of a few seconds sees leases expire and connections time out. */
+    static final FleetTimings FLEET_TIMINGS =
+            FleetTimings.of(ofMillis(100), ofSeconds(2)).dividedBy(5);
+
+    static final Timings TIMINGS = new Timings(
             ofMillis(1000),
             ofMillis(300),
             ofMillis(1500),
             ofMillis(900),
             ofMillis(600),
-            ofMillis(400),
-            ofMillis(20),
+            FLEET_TIMINGS.lease(),
+            FLEET_TIMINGS.timeout(),
             // From an event loop to the fleet's thread, to Redis, and back the same way.
             ofNanos(4 * World.LONGEST_HOP_NANOS),
             ofMillis(20),
@@ -38,8 +43,8 @@ final class Simulation {
 
     private static final List<Page> PAGES = Page.inGroups(2);
     private static final Routes ROUTES =
-            Settings.parse(TERMS.routes("http://origin.test")).routes();
-    private static final int ACTS = 40;
+            Settings.parse(TIMINGS.routes("http://origin.test")).routes();
+    private static final int ACTIONS = 40;
     private static final int BURST_ONE_IN = 8;
     private static final long LONGEST_FAULT_MILLIS = 1500;
 
@@ -57,18 +62,19 @@ final class Simulation {
     private final int changePercent;
     private final int faultPercent;
     private int nodesStarted;
+    private long lastFaultEndsNanos;
 
     private Simulation(long seed, Omission omission) {
         world = new World(seed);
-        redis = new ModelRedis(world, omission, TERMS.lease().toMillis());
-        stage = new Stage(world, history, TERMS, redis);
+        redis = new ModelRedis(world, omission);
+        stage = new Stage(world, history, TIMINGS, redis, new HashSet<>());
         Burst.Kind burstKind = world.oneIn(BURST_ONE_IN) ? anyOf(List.of(Burst.Kind.values())) : null;
         pages = burstKind == Burst.Kind.GROUP_WRITES ? twoPagesWithOneTag() : onePageOrTwo();
         site = new Site(history, pages, page -> 8);
         origin = new FakeOrigin(stage, site, anyOf(List.of(0, 0, 15, 50)), burstKind != null);
         crowd = new Crowd(stage, site, pages, () -> nodesStarted);
         burst = burstKind == null ? null : new Burst(stage, burstKind, crowd, pages, nodes);
-        actsLeftAtBurst = 1 + world.random.nextInt(ACTS);
+        actsLeftAtBurst = 1 + world.random.nextInt(ACTIONS);
         changePercent = anyOf(List.of(0, 6, 12, 25));
         faultPercent = anyOf(List.of(0, 4, 8, 16));
     }
@@ -81,14 +87,13 @@ final class Simulation {
         for (int left = world.random.nextInt(2, 4); left > 0; left--) {
             nodes.add(startNode());
         }
-        world.outside.after(TERMS.slack().toNanos(), () -> act(ACTS));
+        world.outside.after(TIMINGS.slack().toNanos(), () -> act(ACTIONS));
         try {
             if (!world.run()) {
                 history.anomaly("it never came to rest");
             }
         } catch (RuntimeException thrown) {
-            history.anomaly(thrown + " at "
-                    + Arrays.stream(thrown.getStackTrace()).limit(6).toList());
+            stage.recordThrown(thrown);
         }
         crowd.finish();
         nodes.forEach(node -> node.leftovers().forEach(history::anomaly));
@@ -120,7 +125,7 @@ final class Simulation {
         Page page = anyOf(pages);
         int draw = world.random.nextInt(100);
         if (draw < faultPercent) {
-            strike(node);
+            injectFault(node);
         } else if (draw >= faultPercent + changePercent) {
             crowd.read(node, page);
         } else if (world.oneIn(page.isStrict() ? 3 : 4) == page.isStrict()) {
@@ -135,6 +140,9 @@ final class Simulation {
         }
         if (left > 1) {
             world.outside.after(gapNanos(), () -> act(left - 1));
+        } else {
+            world.stopPeriodicTasksAt(Math.max(world.nanos(), lastFaultEndsNanos)
+                    + 2 * TIMINGS.recovery().toNanos());
         }
     }
 
@@ -144,9 +152,9 @@ final class Simulation {
         return world.upToMillis(draw < 30 ? 3 : draw < 65 ? 20 : draw < 92 ? 90 : 1200);
     }
 
-    private void strike(FakeNode node) {
+    private void injectFault(FakeNode node) {
         long nanos = world.upToMillis(world.oneIn(2) ? 60 : LONGEST_FAULT_MILLIS);
-        ModelLink link = node.fleet.link;
+        FakeNetwork network = node.network;
         switch (world.random.nextInt(12)) {
             case 0, 1, 2 -> note(Kind.NODE_PAUSED, node.number, nanos, () -> node.pause(nanos));
             case 3 ->
@@ -159,32 +167,33 @@ final class Simulation {
                         Kind.REDIS_SILENT,
                         node.number,
                         nanos,
-                        () -> anyOf(List.of(link.commands, link.replies, link.messages))
+                        () -> anyOf(List.of(network.commands, network.replies, network.messages))
                                 .stall(nanos));
-            case 6 -> note(Kind.REDIS_SILENT, node.number, nanos, () -> link.loseMessages(nanos));
-            case 7 -> note(Kind.REDIS_SILENT, node.number, nanos, () -> node.fleet.disconnect(nanos));
+            case 6 -> note(Kind.REDIS_SILENT, node.number, nanos, () -> network.loseMessages(nanos));
+            case 7 -> note(Kind.REDIS_SILENT, node.number, nanos, () -> network.disconnect(nanos));
             case 8 ->
                 note(
                         Kind.REDIS_SILENT,
                         Fault.ALL_NODES,
                         nanos,
-                        () -> nodes.forEach(each -> each.fleet.link.commands.stall(nanos)));
-            case 9 -> note(Kind.REDIS_FULL, Fault.ALL_NODES, nanos, () -> redis.fill(nanos));
-            case 10 ->
-                note(Kind.REDIS_FLUSHED, Fault.ALL_NODES, 0, () -> {
-                    redis.flush();
-                    nodes.forEach(each -> each.fleet.readAtNextHeartbeat());
+                        () -> nodes.forEach(each -> each.network.commands.stall(nanos)));
+            case 9 ->
+                note(Kind.REDIS_FULL, Fault.ALL_NODES, nanos, () -> {
+                    redis.beFull(nanos);
+                    redis.resources().evictOneKindOfKey();
                 });
+            case 10 -> note(Kind.REDIS_FLUSHED, Fault.ALL_NODES, 0, redis::flush);
             default ->
                 note(Kind.REDIS_FAILED_OVER, Fault.ALL_NODES, nanos, () -> {
                     redis.failOver();
-                    nodes.forEach(each -> each.fleet.disconnect(world.random.nextLong(nanos + 1)));
+                    nodes.forEach(each -> each.network.disconnect(world.random.nextLong(nanos + 1)));
                 });
         }
     }
 
     private void note(Kind kind, int node, long nanos, Runnable fault) {
         history.add(new Fault(kind, node, world.nanos(), world.nanos() + nanos));
+        lastFaultEndsNanos = Math.max(lastFaultEndsNanos, world.nanos() + nanos);
         fault.run();
     }
 

@@ -2,6 +2,25 @@ package dev.herdless.loadtest.simulation;
 
 import dev.herdless.loadtest.history.History;
 import dev.herdless.loadtest.history.Timings;
+import java.util.Arrays;
+import java.util.Set;
 
-/** What all the actors of one history share. */
-record Stage(World world, History history, Timings terms, ModelRedis redis) {}
+/**
+ * What all parts of one simulation share.
+ *
+ * @param joinedNodes the numbers of the nodes that have ever registered in Redis, killed ones included
+ */
+record Stage(World world, History history, Timings timings, ModelRedis redis, Set<Integer> joinedNodes) {
+    private static final int STACK_FRAMES = 6;
+
+    /** Any exception that escapes from a node's code fails the history. */
+    void recordThrown(Throwable thrown) {
+        Throwable cause = thrown.getCause();
+        if (cause != null) {
+            recordThrown(cause);
+        } else {
+            history.anomaly(thrown + " at "
+                    + Arrays.stream(thrown.getStackTrace()).limit(STACK_FRAMES).toList());
+        }
+    }
+}

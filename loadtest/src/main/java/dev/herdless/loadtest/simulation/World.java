@@ -1,11 +1,12 @@
 package dev.herdless.loadtest.simulation;
 
+import dev.herdless.fleet.protocol.Tokens;
 import java.time.Duration;
 import java.util.PriorityQueue;
 import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
 
-/** The one clock, the one source of chance, and everything that is yet to happen. */
+/** The simulation's scheduler: one clock, one source of randomness, and a queue of everything that is yet to happen. */
 final class World {
     static final long LONGEST_HOP_NANOS = 600_000;
 
@@ -49,16 +50,20 @@ final class World {
 
     final SplittableRandom random;
 
+    final Tokens tokens;
+
     /** For what belongs to no node: it never stalls. */
     final Lane outside = new Lane();
 
     private final PriorityQueue<Step> steps = new PriorityQueue<>(64);
     private long nowNanos;
     private long serial;
+    private long periodicTasksUntilNanos = Long.MAX_VALUE;
     private @Nullable Lane running;
 
     World(long seed) {
         random = new SplittableRandom(seed);
+        tokens = new Tokens(random);
     }
 
     Lane newLane() {
@@ -84,6 +89,15 @@ final class World {
 
     long upToMillis(long millis) {
         return random.nextLong(millis * 1_000_000);
+    }
+
+    /** Heartbeats and ticks would go on forever, so they are stopped once nothing can need them any more. */
+    void stopPeriodicTasksAt(long nanos) {
+        periodicTasksUntilNanos = nanos;
+    }
+
+    boolean runsPeriodicTasks() {
+        return nowNanos < periodicTasksUntilNanos;
     }
 
     /** Runs until nothing is left to happen. False if that time does not come. */

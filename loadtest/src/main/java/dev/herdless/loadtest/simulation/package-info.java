@@ -1,6 +1,6 @@
 /**
- * Several nodes' real cache, policy and store code in one thread, on a fake clock. A seed determines everything. The
- * clients, the origin, Redis and the code that speaks to it are models.
+ * Runs several nodes in one thread, on a fake clock. Each node is the real cache, store and fleet protocol. Only the
+ * outside world is faked: the clients, the origin, the network, and Redis with its scripts. A seed determines everything.
  */
 @NullMarked
 package dev.herdless.loadtest.simulation;

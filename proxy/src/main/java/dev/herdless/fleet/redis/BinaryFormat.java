@@ -13,7 +13,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** What the binary forms are made of: big-endian numbers, and strings and lists that follow their 32-bit length. */
+/** The parts of the binary formats: big-endian numbers, and strings and lists prefixed with a 32-bit length. */
 final class BinaryFormat {
     private BinaryFormat() {}
 
@@ -36,8 +36,8 @@ final class BinaryFormat {
         }
     }
 
-    static void require(boolean holds) {
-        if (!holds) {
+    static void require(boolean condition) {
+        if (!condition) {
             throw new IllegalArgumentException("out of range");
         }
     }

@@ -2,7 +2,6 @@ package dev.herdless.fleet.redis;
 
 import dev.herdless.http.Digest;
 import java.util.List;
-import java.util.concurrent.ThreadLocalRandom;
 
 /** The names of keys and channels. Redis Cluster hashes only the part in braces. */
 record RedisKeys(String prefix) {
@@ -34,11 +33,6 @@ record RedisKeys(String prefix) {
         }
     }
 
-    /** For an id, an epoch, a nonce or a lease. Never 0. */
-    static long newToken() {
-        return ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE);
-    }
-
     Resource resource(Digest digest) {
         return new Resource(prefix + ":{" + digest + "}");
     }
@@ -48,7 +42,7 @@ record RedisKeys(String prefix) {
     }
 
     /** In the order that {@code fleet.lua} takes them. */
-    List<String> fixed() {
+    List<String> fleetKeys() {
         return List.of(state(), fleet("members"), fleet("overrides"), fleet("broad"), fleet("narrow"));
     }
 
@@ -56,18 +50,18 @@ record RedisKeys(String prefix) {
         return prefix + ":turn:" + Digest.of(job);
     }
 
-    /** The channel that tells all nodes that a stream has grown. */
-    String bell() {
+    /** Tells all nodes that a stream has grown, or that the members or the epoch have changed. */
+    String changeChannel() {
         return prefix + ":bell";
     }
 
-    /** The channel on which a node hears that a lease has ended. */
-    String wakeUps(long node) {
+    /** Tells one node that a lease has ended. */
+    String wakeChannel(long node) {
         return prefix + ":wake:" + node;
     }
 
-    /** The channel on which a node hears that another has applied its notice. */
-    String confirmations(long node) {
+    /** Tells one node that another has applied its notice. */
+    String confirmChannel(long node) {
         return prefix + ":confirm:" + node;
     }
 

@@ -1,10 +1,11 @@
 package dev.herdless.fleet.redis;
 
+import dev.herdless.fleet.redis.client.RedisUrl;
 import java.time.Duration;
 
 /** @param url may hold a password, so it is never logged as it is */
 public record RedisSettings(String url, String prefix, Duration timeout, Duration lease) {
-    /** @throws IllegalArgumentException saying what is wrong, in words that never quote a password */
+    /** @throws IllegalArgumentException whose message says what is wrong, and never quotes a password */
     public static void check(String url) {
         RedisUrl.parse(url).requireFiles();
     }

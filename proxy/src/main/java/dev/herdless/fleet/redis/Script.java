@@ -3,29 +3,31 @@ package dev.herdless.fleet.redis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.herdless.fleet.redis.client.RedisCommand;
 import io.lettuce.core.codec.Base16;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.util.List;
 import java.util.Locale;
 
-/** The Lua scripts, each in the resource file of its name, with the shared files that are put after its shebang. */
+/** The Lua scripts, each in the resource file of its name, with the shared preludes that are inserted after its first line. */
 enum Script {
     ACQUIRE("resource"),
     FIND("resource"),
     DROP("resource"),
     NONCE("resource"),
-    VOID("resource"),
+    DELETE_RECORD("resource"),
     RENEW("resource", "lease"),
     COMPLETE("resource", "lease"),
     ABANDON("resource", "lease"),
     JOIN("fleet"),
-    BEAT("fleet"),
+    HEARTBEAT("fleet"),
     FOLLOW("fleet"),
     APPEND("fleet"),
-    PURGED("fleet"),
+    PURGED_SINCE_FORMAT_1("fleet"),
     PERMISSIONS,
-    TURN,
+    TAKE_TURN,
     USAGE;
 
     private final String source;
@@ -46,8 +48,8 @@ enum Script {
         return source;
     }
 
-    String sha1() {
-        return sha1;
+    RedisCommand on(List<String> keys) {
+        return RedisCommand.script(sha1, keys);
     }
 
     private static String read(String name) {

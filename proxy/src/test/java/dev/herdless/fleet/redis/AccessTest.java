@@ -70,7 +70,7 @@ class AccessTest {
         Node node = nodes.start("a", url);
         assertThat(new CompletableFuture<>()).failsWithin(Duration.ofMillis(200));
 
-        assertThat(node.claim(KEY)).isEqualTo(Claims.ALONE);
+        assertThat(node.claim(KEY)).isEqualTo(Node.ALONE);
         assertThat(node.redis().trouble()).contains(cause);
         assertThat(warnings()).singleElement().asString().contains(cause);
     }

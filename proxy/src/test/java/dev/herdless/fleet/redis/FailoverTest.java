@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.herdless.fleet.Receipt;
+import dev.herdless.fleet.protocol.Tokens;
 import dev.herdless.policy.Key;
 import dev.herdless.store.Envelope;
 import dev.herdless.testing.Client;
@@ -77,7 +78,7 @@ class FailoverTest {
     /** Enough keys to lie on every shard. */
     private static void assertShares(Stage stage) {
         for (int i = 0; i < 12; i++) {
-            String target = "/shared/" + RedisKeys.newToken();
+            String target = "/shared/" + Tokens.RANDOM.next();
             stage.nodes().forEach(node -> stage.get(node, target));
             assertThat(stage.origin().calls(target)).hasSize(1);
         }

@@ -16,6 +16,7 @@ import dev.herdless.fleet.Claim;
 import dev.herdless.fleet.FleetStatus;
 import dev.herdless.fleet.Lease;
 import dev.herdless.fleet.Receipt;
+import dev.herdless.fleet.protocol.Notice;
 import dev.herdless.http.Body;
 import dev.herdless.http.Reason;
 import dev.herdless.policy.Key;
@@ -161,7 +162,7 @@ abstract class FleetContract {
 
         lease(result(waiter));
         assertThat(result(b.fleet.purge(tag("shop")))).isEqualTo(new Receipt(1, 1, List.of()));
-        assertThat(a.claim(KEY)).isEqualTo(Claims.ALONE);
+        assertThat(a.claim(KEY)).isEqualTo(Node.ALONE);
     }
 
     @Test

@@ -2,6 +2,8 @@ package dev.herdless.fleet.redis;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.herdless.fleet.protocol.Notice;
+import dev.herdless.fleet.protocol.StoredEnvelope;
 import dev.herdless.http.Body;
 import dev.herdless.http.Coding;
 import dev.herdless.http.EncodedHead;
@@ -12,26 +14,25 @@ import java.util.List;
 
 /** A target for {@code scripts/fuzz}: what Redis holds is unreadable, or survives being written again. */
 public final class FormatFuzz {
-    private static final byte[] SOUND = new StoredEnvelope(
-                    1,
-                    2,
-                    new Freshness(-3, 0, 4, 5, 6, 7, false),
-                    Samples.PROVENANCE,
-                    Coding.IDENTITY,
-                    List.of("tag"),
-                    EncodedHead.of(new ResponseHead(200, new Fields().add("etag", "\"v1\""))),
-                    4,
-                    Body.of(new byte[4]))
-            .toBytes();
+    private static final byte[] SOUND = EnvelopeCodec.encode(new StoredEnvelope(
+            1,
+            2,
+            new Freshness(-3, 0, 4, 5, 6, 7, false),
+            Samples.PROVENANCE,
+            Coding.IDENTITY,
+            List.of("tag"),
+            EncodedHead.of(new ResponseHead(200, new Fields().add("etag", "\"v1\""))),
+            4,
+            Body.of(new byte[4])));
 
     private FormatFuzz() {}
 
     public static void fuzzerTestOneInput(byte[] data) {
         checkParcel(data);
         checkParcel(damaged(data));
-        Notice notice = Notice.read(data);
+        Notice notice = NoticeCodec.decode(data);
         if (notice != null) {
-            assertThat(Notice.read(notice.toBytes())).isEqualTo(notice);
+            assertThat(NoticeCodec.decode(NoticeCodec.encode(notice))).isEqualTo(notice);
         }
     }
 
@@ -45,10 +46,10 @@ public final class FormatFuzz {
     }
 
     private static void checkParcel(byte[] bytes) {
-        StoredEnvelope parcel = StoredEnvelope.read(bytes);
+        StoredEnvelope parcel = EnvelopeCodec.decode(bytes);
         if (parcel != null) {
-            byte[] written = parcel.toBytes();
-            assertThat(StoredEnvelope.read(written).toBytes()).isEqualTo(written);
+            byte[] written = EnvelopeCodec.encode(parcel);
+            assertThat(EnvelopeCodec.encode(EnvelopeCodec.decode(written))).isEqualTo(written);
             assertThat(parcel.head().decoded().status()).isBetween(100, 999);
         }
     }

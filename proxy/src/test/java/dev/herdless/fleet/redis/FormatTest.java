@@ -4,6 +4,8 @@ import static dev.herdless.fleet.redis.Samples.KEY;
 import static dev.herdless.fleet.redis.Samples.tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.herdless.fleet.protocol.Notice;
+import dev.herdless.fleet.protocol.StoredEnvelope;
 import dev.herdless.http.Coding;
 import dev.herdless.policy.Freshness;
 import dev.herdless.store.Envelope;
@@ -42,40 +44,42 @@ class FormatTest {
 
     @Test
     void theSampleEnvelopeIsReadAndWrittenAlike() {
-        Envelope read = StoredEnvelope.read(PARCEL).open(1, KEY, Samples.BODY, 777, 2, 3);
+        Envelope read = EnvelopeCodec.decode(PARCEL).toEnvelope(1, KEY, Samples.BODY, 777, 2, 3);
 
         assertThat(read.freshness()).isEqualTo(FRESHNESS.shifted(777));
         assertThat(read.tags()).containsExactly("shop", "신발");
         assertThat(read.provenance()).isEqualTo(Samples.PROVENANCE);
         assertThat(read.coding()).isEqualTo(Coding.IDENTITY);
         assertThat(read.head().status()).isEqualTo(200);
-        assertThat(StoredEnvelope.read(PARCEL).inlineBody()).isEqualTo(Samples.BODY);
-        assertThat(StoredEnvelope.of(read, 9, 4, 777).toBytes()).isEqualTo(PARCEL);
+        assertThat(EnvelopeCodec.decode(PARCEL).inlineBody()).isEqualTo(Samples.BODY);
+        assertThat(EnvelopeCodec.encode(StoredEnvelope.of(read, 9, 4, 777))).isEqualTo(PARCEL);
     }
 
     @Test
     void anEnvelopeOfFormat1IsReadWholeButIsRightForNoRoute() {
-        StoredEnvelope old = StoredEnvelope.read(HexFormat.of().parseHex("01" + TIMES + CONTENT));
+        StoredEnvelope old = EnvelopeCodec.decode(HexFormat.of().parseHex("01" + TIMES + CONTENT));
 
         assertThat(old)
                 .usingRecursiveComparison()
                 .ignoringFields("provenance", "head", "inlineBody")
-                .isEqualTo(StoredEnvelope.read(PARCEL));
-        assertThat(old.head().bytes()).isEqualTo(StoredEnvelope.read(PARCEL).head().bytes());
+                .isEqualTo(EnvelopeCodec.decode(PARCEL));
+        assertThat(old.head().bytes())
+                .isEqualTo(EnvelopeCodec.decode(PARCEL).head().bytes());
         assertThat(old.inlineBody()).isEqualTo(Samples.BODY);
         assertThat(old.provenance().isValidFor(Given.route(null))).isFalse();
     }
 
     @Test
     void theSampleNoticeIsReadAndWrittenAlike() {
-        assertThat(Notice.read(PURGE)).isEqualTo(new Notice.Purged(tag("shop")));
-        assertThat(new Notice.Purged(tag("shop")).toBytes()).isEqualTo(PURGE);
+        assertThat(NoticeCodec.decode(PURGE)).isEqualTo(new Notice.Purged(tag("shop")));
+        assertThat(NoticeCodec.encode(new Notice.Purged(tag("shop")))).isEqualTo(PURGE);
     }
 
     @Test
     void bytesThatAreCutShortOrRunOnAreUnreadable() {
         for (int length = 0; length < PARCEL.length + 3; length++) {
-            assertThat(StoredEnvelope.read(Arrays.copyOf(PARCEL, length)) != null).isEqualTo(length == PARCEL.length);
+            assertThat(EnvelopeCodec.decode(Arrays.copyOf(PARCEL, length)) != null)
+                    .isEqualTo(length == PARCEL.length);
         }
     }
 
@@ -83,12 +87,12 @@ class FormatTest {
     void damagedBytesAreUnreadableOrNoLargerThanTheyWere() {
         Random random = new Random(1);
         for (int round = 0; round < 20_000; round++) {
-            StoredEnvelope parcel = StoredEnvelope.read(damaged(PARCEL, random));
-            Notice notice = Notice.read(damaged(PURGE, random));
+            StoredEnvelope parcel = EnvelopeCodec.decode(damaged(PARCEL, random));
+            Notice notice = NoticeCodec.decode(damaged(PURGE, random));
 
             assertThat(parcel == null ? 0 : parcel.inlineBody().size()).isLessThan(PARCEL.length);
             assertThat(parcel == null ? 200 : parcel.head().status()).isBetween(100, 999);
-            assertThat(notice == null || notice.equals(Notice.read(notice.toBytes())))
+            assertThat(notice == null || notice.equals(NoticeCodec.decode(NoticeCodec.encode(notice))))
                     .isTrue();
         }
     }

@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.fleet.Lease;
 import dev.herdless.fleet.Receipt;
+import dev.herdless.fleet.protocol.FleetStore;
 import dev.herdless.policy.RouteOverride;
 import dev.herdless.store.Envelope;
 import dev.herdless.testing.RedisRelay;
@@ -24,6 +25,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The ways in which Redis loses purges, and how a node that was away catches up. */
 class GapTest {
+    /** URLs that a node keeps while Redis is away. */
+    private static final int BACKLOG_LIMIT = 20_000;
+
     private static final RouteOverride FREEZE =
             new RouteOverride("products", RouteOverride.Mode.FREEZE, Duration.ofMinutes(10));
 
@@ -97,7 +101,7 @@ class GapTest {
     void morePurgesThanANodeCanRememberAreAGapForTheWholeFleet() {
         a.fill(key("/7"));
 
-        whileAway(() -> result(b.fleet.invalidate(Samples.urls(Backlog.MAX_ITEMS + 1))));
+        whileAway(() -> result(b.fleet.invalidate(Samples.urls(BACKLOG_LIMIT + 1))));
 
         awaitGap(a);
         b.lease(key("/7"));
@@ -193,13 +197,13 @@ class GapTest {
             a.fleet.override(FREEZE);
             result(a.fleet.invalidate(url(key("/first"))));
             a.fleet.close();
-            redis.call("EVAL", FLOOD, "2", fixed("state"), fixed("narrow"), "" + 2 * StreamConsumer.STREAM_LENGTH);
+            redis.call("EVAL", FLOOD, "2", fixed("state"), fixed("narrow"), "" + 2 * FleetStore.STREAM_LENGTH);
             Node c = nodes.join("c", redis.url());
             result(c.fleet.invalidate(url(key("/last"))));
             result(c.fleet.check(KEY));
         });
 
-        assertThat(Long.parseLong(redis.call("XLEN", fixed("narrow")))).isLessThan(StreamConsumer.STREAM_LENGTH + 200);
+        assertThat(Long.parseLong(redis.call("XLEN", fixed("narrow")))).isLessThan(FleetStore.STREAM_LENGTH + 200);
         assertThat(b.gaps).hasSize(2);
         assertThat(b.overrides).extracting("mode").containsExactly(FREEZE.mode());
         b.find(KEY);

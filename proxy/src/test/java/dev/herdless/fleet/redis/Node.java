@@ -8,6 +8,8 @@ import dev.herdless.fleet.Claim;
 import dev.herdless.fleet.FleetStatus;
 import dev.herdless.fleet.Lease;
 import dev.herdless.fleet.Member;
+import dev.herdless.fleet.protocol.Notice;
+import dev.herdless.fleet.protocol.SharedFleet;
 import dev.herdless.http.Body;
 import dev.herdless.http.Digest;
 import dev.herdless.policy.Freshness;
@@ -30,9 +32,12 @@ import org.awaitility.core.ThrowingRunnable;
 final class Node implements Member, Clock {
     static final long FILL_MILLIS = 60_000;
 
+    /** What a node gets when it cannot use Redis. */
+    static final Claim ALONE = new Claim.Granted(new Lease.Local(Envelope.NO_NONCE));
+
     record Applied(Purge purge, long position) {}
 
-    final RedisFleet fleet;
+    final SharedFleet fleet;
     final Queue<Applied> applied = new ConcurrentLinkedQueue<>();
     final List<Long> gaps = new CopyOnWriteArrayList<>();
     final List<RouteOverride> overrides = new CopyOnWriteArrayList<>();
@@ -42,7 +47,7 @@ final class Node implements Member, Clock {
     private long position = ThreadLocalRandom.current().nextLong(1_000);
 
     Node(RedisSettings settings, String name) {
-        fleet = new RedisFleet(settings, name, this);
+        fleet = RedisFleet.create(settings, name, this);
         fleet.join(this);
     }
 

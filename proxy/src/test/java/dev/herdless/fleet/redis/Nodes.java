@@ -1,5 +1,6 @@
 package dev.herdless.fleet.redis;
 
+import dev.herdless.fleet.protocol.Tokens;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -8,7 +9,7 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 
 /** The nodes and servers of one test, under a prefix of its own. */
 final class Nodes implements AfterEachCallback {
-    final String prefix = "test" + RedisKeys.newToken();
+    final String prefix = "test" + Tokens.RANDOM.next();
 
     /** Long, so that a busy machine opens no breaker. */
     Duration timeout = Duration.ofSeconds(5);

@@ -33,7 +33,7 @@ class OutageTest {
     private final RedisServer redis = nodes.own(RedisServer.stopped());
 
     private static void assertServesAloneAtOnce(Node node) {
-        assertThat(node.ask(KEY)).isCompletedWithValue(Claims.ALONE);
+        assertThat(node.ask(KEY)).isCompletedWithValue(Node.ALONE);
         assertThat(node.fleet.check(KEY)).isCompletedWithValue(Envelope.NO_NONCE);
     }
 
@@ -63,7 +63,7 @@ class OutageTest {
 
         Gate held = relay.holdReplies();
         relay.delay(Duration.ofMillis(400));
-        assertThat(a.claim(KEY)).isEqualTo(Claims.ALONE);
+        assertThat(a.claim(KEY)).isEqualTo(Node.ALONE);
         held.open();
 
         eventually(() -> assertServesAloneAtOnce(a));
@@ -87,7 +87,7 @@ class OutageTest {
         Node a = nodes.join("a", relay.url());
 
         Gate held = relay.holdReplies();
-        assertThat(a.claim(KEY)).isEqualTo(Claims.ALONE);
+        assertThat(a.claim(KEY)).isEqualTo(Node.ALONE);
         held.open();
 
         b.lease(KEY);
@@ -107,7 +107,7 @@ class OutageTest {
 
         assertThat(result(own.store(a.answer(key("/own"), own)))).isTrue();
         assertThat(result(a.fleet.invalidate(url(key("/written"))))).isFalse();
-        assertThat(result(waiter)).isEqualTo(Claims.ALONE);
+        assertThat(result(waiter)).isEqualTo(Node.ALONE);
         awaitSharing(a);
         eventually(() -> assertThat(b.purges()).contains(url(key("/written"))));
     }

@@ -8,6 +8,7 @@ import static dev.herdless.fleet.redis.Samples.url;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.fleet.Receipt;
+import dev.herdless.fleet.protocol.Notice;
 import dev.herdless.store.Purge;
 import dev.herdless.testing.RedisServer;
 import java.util.HexFormat;
@@ -79,7 +80,7 @@ class RollingUpgradeTest {
     }
 
     private void append(String stream, Purge purge) {
-        String notice = HexFormat.of().formatHex(new Notice.Purged(purge).toBytes());
+        String notice = HexFormat.of().formatHex(NoticeCodec.encode(new Notice.Purged(purge)));
         assertThat(redis.call("EVAL", APPEND, "2", keys.state(), fixed(stream), stream, notice))
                 .isEmpty();
     }

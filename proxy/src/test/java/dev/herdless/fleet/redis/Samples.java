@@ -3,6 +3,7 @@ package dev.herdless.fleet.redis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toSet;
 
+import dev.herdless.fleet.protocol.Tokens;
 import dev.herdless.http.Body;
 import dev.herdless.http.Coding;
 import dev.herdless.http.Digest;
@@ -50,7 +51,7 @@ final class Samples {
         fields.add("Content-Type", "text/plain");
         EncodedHead head = EncodedHead.of(new ResponseHead(200, fields));
         return new Envelope(
-                RedisKeys.newToken(),
+                Tokens.RANDOM.next(),
                 key,
                 head,
                 body,

@@ -128,7 +128,7 @@ class StorageTest {
 
         redis.call("SET", redis.keys("*:entry:*").get(0), "someone else's");
 
-        assertThat(a.claim(KEY)).isEqualTo(Claims.ALONE);
+        assertThat(a.claim(KEY)).isEqualTo(Node.ALONE);
         a.lease(key("/other"));
     }
 }

@@ -1,0 +1,185 @@
+package dev.herdless.fleet.protocol;
+
+import dev.herdless.fleet.Lease;
+import dev.herdless.fleet.protocol.FleetStore.Ticket;
+import dev.herdless.http.Reason;
+import dev.herdless.policy.Freshness;
+import dev.herdless.runtime.Clock;
+import dev.herdless.store.Envelope;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The leases that this node holds. A lease is short, so that the death of its holder costs the waiters little, and is
+ * renewed for as long as the fetch runs. The cache ends it with an envelope or with a {@link LeaseOutcome}.
+ *
+ * <p>Only the store knows whether a lease still holds: it may have expired and gone to another node, or the URL may have
+ * been purged. So every command carries the lease's token and nonce, and the store checks both.
+ */
+final class Leases {
+    /** Two renewals in a row may fail before a lease expires. */
+    private static final int RENEWALS_PER_LEASE = 4;
+
+    private final StoreClient client;
+    private final StreamConsumer consumer;
+    private final BodyTransfer bodies;
+    private final FleetLoop loop;
+    private final Clock clock;
+    private final long leaseMillis;
+    private final Set<HeldLease> held = new LinkedHashSet<>();
+
+    Leases(
+            StoreClient client,
+            StreamConsumer consumer,
+            BodyTransfer bodies,
+            FleetLoop loop,
+            Clock clock,
+            long leaseMillis) {
+        this.client = client;
+        this.consumer = consumer;
+        this.bodies = bodies;
+        this.loop = loop;
+        this.clock = clock;
+        this.leaseMillis = leaseMillis;
+    }
+
+    long leaseMillis() {
+        return leaseMillis;
+    }
+
+    Lease granted(Ticket ticket, long recordNonce, long fillMillis) {
+        HeldLease lease = new HeldLease(ticket, recordNonce, fillMillis);
+        held.add(lease);
+        lease.scheduleRenewal();
+        return lease;
+    }
+
+    /** For an acquire that timed out. The store may still grant it, and others would wait for a fetch that never runs. */
+    void releaseIfGranted(Ticket ticket) {
+        new HeldLease(ticket, Envelope.NO_NONCE, 0).abandon(LeaseOutcome.NONE, false);
+    }
+
+    CompletableFuture<Void> releaseAll() {
+        return Futures.allOf(List.copyOf(held).stream().map(lease -> lease.abandon(LeaseOutcome.NONE, false)));
+    }
+
+    /** Any thread may call the methods of {@link Lease}. The rest runs on the loop. */
+    private final class HeldLease implements Lease {
+        private final Ticket ticket;
+        private final long recordNonce;
+        private final long nonce;
+        private final long fillMillis;
+        private final long grantedMillis = loop.millis();
+        private @Nullable Future<?> renewal;
+
+        HeldLease(Ticket ticket, long recordNonce, long fillMillis) {
+            this.ticket = ticket;
+            this.recordNonce = recordNonce;
+            this.nonce = consumer.nonce(recordNonce);
+            this.fillMillis = fillMillis;
+        }
+
+        @Override
+        public long nonce() {
+            return nonce;
+        }
+
+        @Override
+        public CompletionStage<Boolean> store(Envelope envelope) {
+            return loop.call(() -> share(envelope), () -> true);
+        }
+
+        @Override
+        public void unshareable(Reason reason, boolean replacesEntry, boolean lasting) {
+            LeaseOutcome later = lasting ? LeaseOutcome.recentlyUnshareable(reason) : LeaseOutcome.NONE;
+            loop.run(() -> abandon(LeaseOutcome.unshareable(reason, replacesEntry), replacesEntry, later));
+        }
+
+        @Override
+        public void failed(int status, long retryAfterSeconds) {
+            loop.run(() -> abandon(LeaseOutcome.failed(status, retryAfterSeconds), false));
+        }
+
+        @Override
+        public void overtaken(long position) {
+            loop.run(() -> {
+                long number = consumer.positions().toNumber(position).orElse(0);
+                abandon(LeaseOutcome.overtaken(number), false);
+            });
+        }
+
+        @Override
+        public void release() {
+            loop.run(() -> abandon(LeaseOutcome.NONE, false));
+        }
+
+        private void scheduleRenewal() {
+            renewal = loop.after(leaseMillis / RENEWALS_PER_LEASE, this::renew);
+        }
+
+        private void renew() {
+            if (loop.millis() - grantedMillis >= fillMillis) {
+                stopRenewing();
+                return;
+            }
+            scheduleRenewal();
+            client.send(store -> store.renew(ticket, recordNonce, leaseMillis)).thenAccept(stillHeld -> {
+                if (!stillHeld) {
+                    stopRenewing();
+                }
+            });
+        }
+
+        private void stopRenewing() {
+            held.remove(this);
+            if (renewal != null) {
+                renewal.cancel(false);
+            }
+        }
+
+        /** False only if the store says in time that the lease was lost. */
+        private CompletableFuture<Boolean> share(Envelope envelope) {
+            CompletableFuture<Boolean> wasHeld = bodies.upload(ticket, envelope.body())
+                    .thenCompose(uploaded -> complete(envelope))
+                    .exceptionallyCompose(failure -> {
+                        client.logIfBug(failure);
+                        return abandon(LeaseOutcome.NOT_STORED, true);
+                    });
+            return client.unlessSlow(wasHeld).exceptionally(unreachable -> true);
+        }
+
+        private CompletableFuture<Boolean> complete(Envelope envelope) {
+            long nowMillis = clock.millis();
+            Freshness freshness = envelope.freshness();
+            long usableMillis = freshness.usableUntilMillis() - nowMillis;
+            if (usableMillis <= 0) {
+                return abandon(LeaseOutcome.NOT_STORED, true);
+            }
+            OptionalLong number = consumer.positions().toNumber(envelope.position());
+            if (number.isEmpty()) {
+                // A gap came during the fetch, so other nodes could not tell which purges the response predates.
+                return abandon(LeaseOutcome.NONE, true);
+            }
+            stopRenewing();
+            StoredEnvelope stored = StoredEnvelope.of(envelope, consumer.epoch(), number.getAsLong(), nowMillis);
+            long keepMillis = freshness.isPinned() ? FleetStore.PINNED : usableMillis;
+            return client.send(
+                    store -> store.complete(ticket, recordNonce, envelope.key(), envelope.id(), stored, keepMillis));
+        }
+
+        private CompletableFuture<Boolean> abandon(LeaseOutcome outcome, boolean dropsEnvelope) {
+            return abandon(outcome, dropsEnvelope, LeaseOutcome.NONE);
+        }
+
+        private CompletableFuture<Boolean> abandon(LeaseOutcome outcome, boolean dropsEnvelope, LeaseOutcome lasting) {
+            stopRenewing();
+            return client.send(store -> store.abandon(ticket, recordNonce, outcome, dropsEnvelope, lasting));
+        }
+    }
+}

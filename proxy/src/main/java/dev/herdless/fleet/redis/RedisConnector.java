@@ -1,0 +1,83 @@
+package dev.herdless.fleet.redis;
+
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.herdless.fleet.protocol.FleetStore;
+import dev.herdless.fleet.protocol.Session;
+import dev.herdless.fleet.protocol.StoreConnector;
+import dev.herdless.fleet.protocol.StoreException;
+import dev.herdless.fleet.protocol.Urgency;
+import dev.herdless.fleet.redis.client.RedisCommand;
+import dev.herdless.fleet.redis.client.RedisConnections;
+import dev.herdless.fleet.redis.client.RedisDialer;
+import dev.herdless.fleet.redis.client.RedisFailure;
+import dev.herdless.fleet.redis.client.RedisUrl;
+import dev.herdless.fleet.redis.client.ServerPreflight;
+import dev.herdless.fleet.redis.client.TopologyResolver;
+import dev.herdless.http.Digest;
+import dev.herdless.runtime.LogThrottle;
+import io.netty.channel.EventLoop;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/** Opens a session with Redis: connects to the masters, loads the scripts, checks permissions, and subscribes. */
+public final class RedisConnector implements StoreConnector {
+    private final RedisKeys keys;
+    private final RedisDialer dialer;
+    private final TopologyResolver resolver;
+    private final ServerPreflight preflight;
+    private final LogThrottle errorWarning = new LogThrottle();
+
+    /** @param loop from {@link RedisDialer#newLoop} */
+    public RedisConnector(RedisSettings settings, EventLoop loop) {
+        RedisUrl url = RedisUrl.parse(settings.url());
+        this.keys = new RedisKeys(settings.prefix());
+        this.dialer = new RedisDialer(url, loop);
+        this.resolver = new TopologyResolver(url, dialer, loop);
+        this.preflight = new ServerPreflight(
+                url.topology(),
+                Arrays.stream(Script.values()).map(Script::source).toList());
+    }
+
+    @Override
+    public CompletableFuture<FleetStore> connect(Session session, long nodeId, FleetStore.Subscriber subscriber) {
+        RedisConnections redis = new RedisConnections(session, dialer, resolver, errorWarning);
+        return redis.open(preflight)
+                .thenCompose(opened -> requirePermissions(redis))
+                .thenCompose(permitted -> redis.subscribe(keys.state(), listeners(nodeId, subscriber)))
+                .<FleetStore>thenApply(subscribed -> new RedisStore(redis, keys, nodeId))
+                .exceptionallyCompose(failure -> failedFuture(RedisFailure.explain(failure)));
+    }
+
+    @Override
+    public void close() {
+        dialer.close();
+    }
+
+    private CompletableFuture<Void> requirePermissions(RedisConnections redis) {
+        RedisCommand command = Script.PERMISSIONS.on(List.of(keys.state())).with(keys.changeChannel());
+        return redis.send(command, Urgency.BACKGROUND).thenAccept(reply -> {
+            String refused = reply.text();
+            if (!refused.isEmpty()) {
+                throw new StoreException("a permission is missing (this user may not run " + refused + ")");
+            }
+        });
+    }
+
+    private Map<String, Consumer<String>> listeners(long nodeId, FleetStore.Subscriber subscriber) {
+        Consumer<String> onChange = sender -> {
+            if (sender.isEmpty()) {
+                subscriber.membersOrEpochChanged();
+            } else {
+                subscriber.streamGrew(Long.parseLong(sender));
+            }
+        };
+        return Map.of(
+                keys.changeChannel(), onChange,
+                keys.wakeChannel(nodeId), variant -> subscriber.leaseEnded(Digest.parse(variant)),
+                keys.confirmChannel(nodeId), message -> subscriber.confirmed(NoticeCodec.decodeConfirmation(message)));
+    }
+}
