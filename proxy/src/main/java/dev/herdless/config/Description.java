@@ -3,9 +3,7 @@ package dev.herdless.config;
 import dev.herdless.fleet.redis.RedisSettings;
 import dev.herdless.http.Targets;
 import dev.herdless.origin.OriginSettings;
-import dev.herdless.policy.LifetimeSettings;
 import dev.herdless.policy.Route;
-import dev.herdless.policy.SharingSettings;
 import dev.herdless.server.ServerSettings;
 import dev.herdless.warm.WarmJob;
 import io.netty.util.NetUtil;
@@ -122,34 +120,11 @@ final class Description {
     }
 
     private static Description route(Description description, Route route) {
-        LifetimeSettings lifetimes = route.lifetimes();
-        SharingSettings sharing = route.sharing();
-        return description
-                .with("origin", route.origin().name())
-                .with("mode", route.mode())
-                .with("ttl", lifetimes.ttl())
-                .with("beta", lifetimes.beta())
-                .with("stale_while_revalidate", lifetimes.staleWhileRevalidate())
-                .with("stale_if_error", lifetimes.staleIfError())
-                .with("negative_ttl", lifetimes.negativeTtl())
-                .with("consistency", route.consistency())
-                .with("max_wait", route.maxWait())
-                .with("credentials", sharing.credentials())
-                .with("credential_headers", sharing.credentialHeaders())
-                .with("ignore_cookies", sharing.ignoreCookies().patterns())
-                .with("ignore_origin_cache_control", lifetimes.ignoreOriginCacheControl())
-                .with("honor_client_cache_control", lifetimes.honorClientCacheControl())
-                .with("drop_set_cookie", sharing.dropSetCookie())
-                .with("cache_post", route.cachePost())
-                .with("compress", route.compress())
-                .with("max_body", Units.formatSize(route.maxBodyBytes()))
-                .with(
-                        "key",
-                        new Description()
-                                .with("ignore_query", sharing.ignoreQuery().patterns())
-                                .with("sort_query", sharing.sortQuery())
-                                .with("headers", sharing.keyHeaders())
-                                .with("ignore_headers", sharing.ignoreHeaders().patterns()));
+        Description key = new Description();
+        for (RouteSetting<?> setting : RouteSettings.all()) {
+            (setting.isInKeySection() ? key : description).with(setting.name(), setting.printedFor(route));
+        }
+        return description.with(RouteSetting.KEY_SECTION, key);
     }
 
     private static Description warm(WarmJob job) {
@@ -178,9 +153,6 @@ final class Description {
         }
         if (value instanceof Duration duration) {
             return Units.format(duration);
-        }
-        if (value instanceof Enum<?> choice) {
-            return Scalars.word(choice);
         }
         // A list that stood in two places would be written as an alias.
         if (value instanceof List<?> list) {

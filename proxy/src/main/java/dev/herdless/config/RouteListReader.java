@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** {@code routes} and {@code defaults} as a whole: what each route matches, its name and origin, and their order. */
 final class RouteListReader {
+    private static final String ORIGIN = RouteSettings.ORIGIN.name();
     private static final int MAX_SEGMENTS = 64;
     private static final int MAX_NAME_LENGTH = 200;
     private static final Pattern SEVERAL_PATHS = Pattern.compile("[,|\\s]/");
@@ -39,7 +40,7 @@ final class RouteListReader {
                 .map(RouteListReader::match)
                 .toList();
         OriginSettings usual = usualOrigin(matches);
-        Section defaultKey = defaults.section("key");
+        Section defaultKey = defaults.section(RouteSetting.KEY_SECTION);
         Route fallback =
                 new RouteReader(defaults, defaultKey).read(Routes.FALLBACK_NAME, PathPattern.ANY, null, usual.source());
 
@@ -51,12 +52,12 @@ final class RouteListReader {
             Section section = match.section();
             String path = match.path().text();
             String usualName = uses.getOrDefault(path, 0L) > 1 ? Objects.toString(match.host(), "") + path : path;
-            Route route = new RouteReader(section, section.section("key", defaultKey))
+            Route route = new RouteReader(section, section.section(RouteSetting.KEY_SECTION, defaultKey))
                     .read(
                             section.get("name", RouteListReader::name, usualName),
                             match.path(),
                             match.host(),
-                            section.get("origin", origins::resolve, usual).source());
+                            section.get(ORIGIN, origins::resolve, usual).source());
             rejectLifetimeless(route, section);
             if (match.wellFormed()) {
                 routes.add(route);
@@ -81,28 +82,28 @@ final class RouteListReader {
 
     /** The origin of requests that match no route, and of routes that name none. */
     private OriginSettings usualOrigin(List<Match> matches) {
-        boolean atTop = root.has("origin");
-        if (defaults.has("origin")) {
-            if (atTop && defaults.owns("origin")) {
-                defaults.reject("origin", "is also set at the top level; keep one of the two");
+        boolean atTop = root.has(ORIGIN);
+        if (defaults.has(ORIGIN)) {
+            if (atTop && defaults.owns(ORIGIN)) {
+                defaults.reject(ORIGIN, "is also set at the top level; keep one of the two");
             }
-            return defaults.get("origin", origins::resolve, OriginReader.UNKNOWN);
+            return defaults.get(ORIGIN, origins::resolve, OriginReader.UNKNOWN);
         }
         if (atTop) {
-            return root.get("origin", origins::resolve, OriginReader.UNKNOWN);
+            return root.get(ORIGIN, origins::resolve, OriginReader.UNKNOWN);
         }
         for (Match match : matches) {
             boolean matchesAll = match.host() == null
                     && match.path().anyRest()
                     && match.path().segments().isEmpty();
-            if (match.wellFormed() && matchesAll && match.section().has("origin")) {
-                return match.section().get("origin", origins::resolve, OriginReader.UNKNOWN);
+            if (match.wellFormed() && matchesAll && match.section().has(ORIGIN)) {
+                return match.section().get(ORIGIN, origins::resolve, OriginReader.UNKNOWN);
             }
         }
         OriginSettings sole = origins.sole();
         if (sole == null) {
             root.reject(
-                    "origin",
+                    ORIGIN,
                     "is missing" + (matches.isEmpty() ? "" : ", for requests that match no route")
                             + "; give `origin: http://localhost:3000` in the file, or --origin, or HERDLESS_ORIGIN");
         }
@@ -110,8 +111,10 @@ final class RouteListReader {
     }
 
     private static void rejectLifetimeless(Route route, Section section) {
-        String key = "ignore_origin_cache_control";
-        if (route.lifetimes().ignoreOriginCacheControl() && section.owns(key) && !section.has("ttl")) {
+        String key = RouteSettings.IGNORE_ORIGIN_CACHE_CONTROL.name();
+        if (route.lifetimes().ignoreOriginCacheControl()
+                && section.owns(key)
+                && !section.has(RouteSettings.TTL.name())) {
             section.reject(
                     key, "leaves ttl as the only source of a lifetime, and there is none; add one, as in `ttl: 30s`");
         }

@@ -1,37 +1,67 @@
 package dev.herdless.config;
 
+import static dev.herdless.config.RouteSettings.BETA;
+import static dev.herdless.config.RouteSettings.CACHE_POST;
+import static dev.herdless.config.RouteSettings.COMPRESS;
+import static dev.herdless.config.RouteSettings.CONSISTENCY;
+import static dev.herdless.config.RouteSettings.CREDENTIALS;
+import static dev.herdless.config.RouteSettings.CREDENTIAL_HEADERS;
+import static dev.herdless.config.RouteSettings.DROP_SET_COOKIE;
+import static dev.herdless.config.RouteSettings.HONOR_CLIENT_CACHE_CONTROL;
+import static dev.herdless.config.RouteSettings.IGNORE_COOKIES;
+import static dev.herdless.config.RouteSettings.IGNORE_ORIGIN_CACHE_CONTROL;
+import static dev.herdless.config.RouteSettings.KEY_HEADERS;
+import static dev.herdless.config.RouteSettings.KEY_IGNORE_HEADERS;
+import static dev.herdless.config.RouteSettings.KEY_IGNORE_QUERY;
+import static dev.herdless.config.RouteSettings.KEY_SORT_QUERY;
+import static dev.herdless.config.RouteSettings.MAX_BODY;
+import static dev.herdless.config.RouteSettings.MAX_WAIT;
+import static dev.herdless.config.RouteSettings.MODE;
+import static dev.herdless.config.RouteSettings.NEGATIVE_TTL;
+import static dev.herdless.config.RouteSettings.STALE_IF_ERROR;
+import static dev.herdless.config.RouteSettings.STALE_WHILE_REVALIDATE;
+import static dev.herdless.config.RouteSettings.TTL;
+
 import dev.herdless.policy.Globs;
 import dev.herdless.policy.LifetimeSettings;
 import dev.herdless.policy.PathPattern;
+import dev.herdless.policy.Provenance;
 import dev.herdless.policy.Route;
-import dev.herdless.policy.Route.CachePost;
 import dev.herdless.policy.Route.Consistency;
 import dev.herdless.policy.Route.Mode;
 import dev.herdless.policy.SharingSettings;
-import dev.herdless.policy.SharingSettings.Credentials;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The settings that a route and {@code defaults} have in common. What a route only inherits contradicts nothing. */
+/**
+ * Builds one {@link Route} from the settings that {@link RouteSettings} declares, and holds the rules that involve more
+ * than one of them.
+ *
+ * <p>A contradiction is reported only for a value that the route writes itself. A strict route may therefore inherit a
+ * stale window from {@code defaults}; the window is set to zero.
+ */
 final class RouteReader {
     private static final Duration STRICT_MAX_WAIT = Duration.ofSeconds(3);
-    private static final int DEFAULT_MAX_BODY_BYTES = 16 << 20;
 
     private final Section route;
     private final Section key;
 
-    /** @param key the route's {@code key} section */
+    /**
+     * @param route an item of {@code routes}, or {@code defaults}
+     * @param key its {@code key} section
+     */
     RouteReader(Section route, Section key) {
         this.route = route;
         this.key = key;
     }
 
     Route read(String name, PathPattern path, @Nullable String host, Route.Source origin) {
-        Mode mode = route.get("mode", Scalars.choice(Mode.class), Mode.CACHE);
-        Consistency consistency = route.get("consistency", Scalars.choice(Consistency.class), Consistency.EVENTUAL);
+        Mode mode = get(MODE);
+        Consistency consistency = get(CONSISTENCY);
         boolean strict = consistency == Consistency.STRICT;
-        return Route.of(
+        Route withoutFingerprint = new Route(
                 name,
                 path,
                 host,
@@ -40,74 +70,82 @@ final class RouteReader {
                 lifetimes(strict),
                 sharing(),
                 consistency,
-                route.get("max_wait", Units::positiveDuration, strict ? STRICT_MAX_WAIT : origin.timeout()),
-                route.get("cache_post", Scalars.choice(CachePost.class), CachePost.OFF),
-                route.get("compress", Scalars::bool, true),
-                route.get("max_body", RouteReader::maxBody, DEFAULT_MAX_BODY_BYTES));
+                Objects.requireNonNullElse(optional(MAX_WAIT), strict ? STRICT_MAX_WAIT : origin.timeout()),
+                get(CACHE_POST),
+                get(COMPRESS),
+                get(MAX_BODY),
+                0,
+                Provenance.of(origin));
+        return withoutFingerprint.withFingerprint(RouteSettings.fingerprintOf(withoutFingerprint));
     }
 
     private LifetimeSettings lifetimes(boolean strict) {
-        double beta = route.get("beta", Scalars::factor, 1.0);
+        double beta = get(BETA);
         if (strict && beta > 0) {
-            rejectOnStrictRoute("beta", "never refreshes early");
+            rejectOnStrictRoute(BETA, "never refreshes early");
         }
         return new LifetimeSettings(
-                route.optional("ttl", Units::duration),
+                optional(TTL),
                 strict ? 0 : beta,
-                staleWindow("stale_while_revalidate", strict),
-                staleWindow("stale_if_error", strict),
-                route.get("negative_ttl", Units::duration, Duration.ofSeconds(1)),
-                route.get("ignore_origin_cache_control", Scalars::bool, false),
-                route.get("honor_client_cache_control", Scalars::bool, false));
+                staleWindow(STALE_WHILE_REVALIDATE, strict),
+                staleWindow(STALE_IF_ERROR, strict),
+                get(NEGATIVE_TTL),
+                get(IGNORE_ORIGIN_CACHE_CONTROL),
+                get(HONOR_CLIENT_CACHE_CONTROL));
     }
 
-    private @Nullable Duration staleWindow(String name, boolean strict) {
-        Duration window = route.optional(name, Units::duration);
+    private @Nullable Duration staleWindow(RouteSetting<Duration> setting, boolean strict) {
+        Duration window = optional(setting);
         if (strict && window != null && !window.isZero()) {
-            rejectOnStrictRoute(name, "never serves a stale copy");
+            rejectOnStrictRoute(setting, "never serves a stale entry");
         }
         return strict ? Duration.ZERO : window;
     }
 
-    private void rejectOnStrictRoute(String name, String reason) {
-        if (route.owns(name)) {
-            route.reject(name, "contradicts `consistency: strict`, which " + reason + "; remove one of the two");
+    private void rejectOnStrictRoute(RouteSetting<?> setting, String reason) {
+        if (isWrittenHere(setting)) {
+            reject(setting, "contradicts `consistency: strict`, which " + reason + "; remove one of the two");
         }
     }
 
     private SharingSettings sharing() {
-        List<String> keyHeaders = key.list("headers", RouteReader::exactHeaderName);
-        Globs ignoreHeaders = new Globs(key.list("ignore_headers", Scalars::headerName));
-        if (key.owns("headers") && key.owns("ignore_headers")) {
+        List<String> keyHeaders = get(KEY_HEADERS);
+        Globs ignoreHeaders = get(KEY_IGNORE_HEADERS);
+        if (isWrittenHere(KEY_HEADERS) && isWrittenHere(KEY_IGNORE_HEADERS)) {
             keyHeaders.stream()
                     .filter(ignoreHeaders.patterns()::contains)
                     .findFirst()
-                    .ifPresent(both -> key.reject("ignore_headers", both + " is in headers too; remove it from one"));
+                    .ifPresent(both -> reject(KEY_IGNORE_HEADERS, both + " is in headers too; remove it from one"));
         }
         return new SharingSettings(
-                route.get("credentials", Scalars.choice(Credentials.class), Credentials.BYPASS),
-                route.list("credential_headers", RouteReader::exactHeaderName),
-                new Globs(route.list("ignore_cookies", String::valueOf)),
-                route.get("drop_set_cookie", Scalars::bool, false),
-                new Globs(key.list("ignore_query", String::valueOf)),
-                key.get("sort_query", Scalars::bool, false),
+                get(CREDENTIALS),
+                get(CREDENTIAL_HEADERS),
+                get(IGNORE_COOKIES),
+                get(DROP_SET_COOKIE),
+                get(KEY_IGNORE_QUERY),
+                get(KEY_SORT_QUERY),
                 keyHeaders,
                 ignoreHeaders);
     }
 
-    /** A star taken as a letter would leave the headers it was meant for unnoticed, and their answers shared. */
-    private static String exactHeaderName(String text) {
-        if (text.contains("*")) {
-            throw Scalars.refusal(text, "has a *, which works only in the ignore lists; name each header");
-        }
-        return Scalars.headerName(text);
+    /** For a setting that is declared with a default. */
+    private <T> T get(RouteSetting<T> setting) {
+        return Objects.requireNonNull(optional(setting), setting.path());
     }
 
-    private static int maxBody(String text) {
-        long bytes = Units.size(text);
-        if (bytes == 0 || bytes > Route.BODY_LIMIT_BYTES) {
-            throw Scalars.refusal(text, "is not a size from 1B to " + Units.formatSize(Route.BODY_LIMIT_BYTES));
-        }
-        return (int) bytes;
+    private <T> @Nullable T optional(RouteSetting<T> setting) {
+        return setting.readFrom(sectionOf(setting));
+    }
+
+    private boolean isWrittenHere(RouteSetting<?> setting) {
+        return sectionOf(setting).owns(setting.name());
+    }
+
+    private void reject(RouteSetting<?> setting, String problem) {
+        sectionOf(setting).reject(setting.name(), problem);
+    }
+
+    private Section sectionOf(RouteSetting<?> setting) {
+        return setting.isInKeySection() ? key : route;
     }
 }

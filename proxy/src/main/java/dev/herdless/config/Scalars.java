@@ -48,9 +48,8 @@ final class Scalars {
     }
 
     static <E extends Enum<E>> Function<String, E> choice(Class<E> type) {
+        List<String> words = words(type);
         return text -> {
-            List<String> words =
-                    Arrays.stream(type.getEnumConstants()).map(Scalars::word).toList();
             int index = words.indexOf(
                     isOff(text) ? "off" : text.toLowerCase(Locale.ROOT).replace('-', '_'));
             if (index < 0) {
@@ -58,6 +57,10 @@ final class Scalars {
             }
             return type.getEnumConstants()[index];
         };
+    }
+
+    static List<String> words(Class<? extends Enum<?>> type) {
+        return Arrays.stream(type.getEnumConstants()).map(Scalars::word).toList();
     }
 
     static String word(Enum<?> choice) {
@@ -70,6 +73,14 @@ final class Scalars {
             throw new IllegalArgumentException("a header's name has only ASCII letters, digits and dashes");
         }
         return FieldName.of(text).lowerCase();
+    }
+
+    /** A {@code *} taken literally would match none of the headers it was meant for, and responses would be shared. */
+    static String exactHeaderName(String text) {
+        if (text.contains("*")) {
+            throw refusal(text, "has a *, which works only in the ignore lists; name each header");
+        }
+        return headerName(text);
     }
 
     static <T> List<T> commaSeparated(String text, Function<String, T> parser) {

@@ -60,6 +60,14 @@ public final class Units {
         return sum(text, BYTES, MAX_BYTES, "MiB", "is not a size such as 512KiB, 256MB or 1.5GiB");
     }
 
+    static int positiveSize(String text, int maxBytes) {
+        long bytes = size(text);
+        if (bytes == 0 || bytes > maxBytes) {
+            throw Scalars.refusal(text, "is not a size from 1B to " + formatSize(maxBytes));
+        }
+        return (int) bytes;
+    }
+
     public static String format(Duration duration) {
         return duration.isZero() ? "0s" : format(duration.toMillis(), MILLIS);
     }

@@ -21,7 +21,8 @@ import java.util.stream.Stream;
  * @param warmed whether it was fetched for no client, and so serves all {@link Preferences}
  */
 public record Provenance(List<Long> servers, List<String> relaxations, boolean warmed) {
-    static Provenance of(Route.Source origin) {
+    /** For a response from this origin that relied on no relaxation. */
+    public static Provenance of(Route.Source origin) {
         List<Long> servers = origin.servers().stream()
                 .map(server ->
                         Digest.of(server.url() + " " + server.preserveHost()).high())

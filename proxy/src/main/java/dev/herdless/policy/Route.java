@@ -1,10 +1,8 @@
 package dev.herdless.policy;
 
-import dev.herdless.http.Digest;
 import dev.herdless.http.Url;
 import java.time.Duration;
 import java.util.List;
-import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -67,33 +65,7 @@ public record Route(
         }
     }
 
-    /**
-     * Works out the fingerprint and the provenance. The fingerprint is part of every key, so a change of a setting in it
-     * makes the route start cold. The settings that leave some entries right are in the {@link Provenance} instead.
-     */
-    public static Route of(
-            String name,
-            PathPattern path,
-            @Nullable String host,
-            Source origin,
-            Mode mode,
-            LifetimeSettings lifetimes,
-            SharingSettings sharing,
-            Consistency consistency,
-            Duration maxWait,
-            CachePost cachePost,
-            boolean compress,
-            int maxBodyBytes) {
-        String rules = String.join(
-                "\n",
-                origin.name(),
-                String.join(",", new TreeSet<>(sharing.credentialHeaders())),
-                String.join(",", new TreeSet<>(sharing.keyHeaders())),
-                consistency.name(),
-                Boolean.toString(cachePost == CachePost.GRAPHQL),
-                Boolean.toString(compress),
-                Boolean.toString(lifetimes.ttl() != null),
-                Boolean.toString(lifetimes.ignoreOriginCacheControl()));
+    public Route withFingerprint(long other) {
         return new Route(
                 name,
                 path,
@@ -107,8 +79,8 @@ public record Route(
                 cachePost,
                 compress,
                 maxBodyBytes,
-                Digest.of(rules).high(),
-                Provenance.of(origin));
+                other,
+                provenance);
     }
 
     public boolean isStrict() {

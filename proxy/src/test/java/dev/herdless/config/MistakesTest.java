@@ -107,7 +107,7 @@ class MistakesTest {
             routes: [{host: "*.a.com"}, {host: "b.a.com:81"}] | routes[1]: is never reached
             routes: [{host: *.a.com}]                         | put a value that starts with * in quotes
             routes: [{path: /a, host: "http://a.com"}]        | is not one host
-            routes: [{path: /a, consistency: strict, stale_if_error: 1m}] | never serves a stale copy
+            routes: [{path: /a, consistency: strict, stale_if_error: 1m}] | never serves a stale entry
             routes: [{path: /a, ignore_origin_cache_control: true}]       | add one, as in `ttl: 30s`
             warm: [{url: charts}]                             | warm[0].url: not a path
             warm: [{url: /a, cron: "61 * * * *"}]             | is not five fields

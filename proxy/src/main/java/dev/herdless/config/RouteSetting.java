@@ -1,0 +1,71 @@
+package dev.herdless.config;
+
+import dev.herdless.policy.Route;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The declaration of one route setting. {@link RouteSettings} has them all.
+ *
+ * @param path where it is written within a route, as in {@code ttl} or {@code key.sort_query}
+ * @param defaultValue null if the setting may stay unset, or if its default depends on other settings
+ * @param getter finds its value in a route
+ * @param fingerprintLine null if a change of the setting does not change the route's fingerprint
+ * @param description what editors show, through the schema
+ */
+record RouteSetting<T>(
+        String path,
+        SettingType<T> type,
+        @Nullable T defaultValue,
+        Getter<T> getter,
+        @Nullable FingerprintLine<T> fingerprintLine,
+        String description) {
+    /** The one section that is nested in a route. */
+    static final String KEY_SECTION = "key";
+
+    interface Getter<T> {
+        @Nullable
+        T valueIn(Route route);
+    }
+
+    /**
+     * A setting's line in the text whose digest is the fingerprint.
+     *
+     * @param position its place among the lines, which must never change
+     */
+    record FingerprintLine<T>(int position, Text<T> text) {
+        interface Text<T> {
+            /** Equal for values that can use each other's entries. Null leaves the line out. */
+            @Nullable
+            String of(@Nullable T value);
+        }
+    }
+
+    boolean isInKeySection() {
+        return path.startsWith(KEY_SECTION + ".");
+    }
+
+    /** Its name within its own section. */
+    String name() {
+        return path.substring(path.indexOf('.') + 1);
+    }
+
+    /** The value that the section gives or inherits, else the default. */
+    @Nullable
+    T readFrom(Section section) {
+        T value = type.reader().read(section, name());
+        return value != null ? value : defaultValue;
+    }
+
+    /** Its value in the route, as a file would give it; null if it is unset. */
+    @Nullable
+    Object printedFor(Route route) {
+        T value = getter.valueIn(route);
+        return value == null ? null : type.printer().apply(value);
+    }
+
+    /** Null if it adds nothing to this route's fingerprint. */
+    @Nullable
+    String fingerprintTextFor(Route route) {
+        return fingerprintLine == null ? null : fingerprintLine.text().of(getter.valueIn(route));
+    }
+}

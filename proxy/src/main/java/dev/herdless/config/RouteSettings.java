@@ -1,0 +1,270 @@
+package dev.herdless.config;
+
+import dev.herdless.config.RouteSetting.FingerprintLine;
+import dev.herdless.http.Digest;
+import dev.herdless.policy.Globs;
+import dev.herdless.policy.Provenance;
+import dev.herdless.policy.Route;
+import dev.herdless.policy.Route.CachePost;
+import dev.herdless.policy.Route.Consistency;
+import dev.herdless.policy.Route.Mode;
+import dev.herdless.policy.SharingSettings.Credentials;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Every setting that a route or {@code defaults} can have, each declared once. Reading the file, {@code validate
+ * --print}, the JSON schema and the route's fingerprint all come from these declarations. Requests never use them: they
+ * read the fields of {@link Route}.
+ *
+ * <p>To add a route setting:
+ *
+ * <ol>
+ *   <li>Add a field for it to {@link Route}, {@code LifetimeSettings} or {@code SharingSettings}.
+ *   <li>Declare it below, at the place where {@code --print} should show it.
+ *   <li>Pass {@code get(YOUR_SETTING)} to that record's constructor in {@link RouteReader}.
+ *   <li>Run {@code RouteSettingsTest}. It writes the new schema and says where to copy it. Then describe the setting in
+ *       {@code docs/configuration.md}, which {@code ShippedFilesTest} checks.
+ * </ol>
+ *
+ * <p>A declaration must say what a change of the setting does to stored entries. Use {@link #notInFingerprint} if they
+ * stay correct, as they do when a timeout changes. Use {@link #inFingerprint} if they do not: the fingerprint is part
+ * of every key, so the route then starts cold. Take the next free position, and return null for the default value.
+ * That keeps the fingerprints of existing configurations, and with them the entries and pins in Redis.
+ *
+ * <p>A setting that lets more requests share an entry needs more care. Turning it off makes only some entries wrong, so
+ * it belongs in {@code SharingSettings.relaxations} (see {@link Provenance}) and not in the fingerprint. Any other
+ * setting that affects who shares an entry must be compared in {@code Route.sharesLessThan}.
+ */
+final class RouteSettings {
+    private static final List<RouteSetting<?>> DECLARED = new ArrayList<>();
+
+    /** {@link RouteListReader} looks the origin up and finds its default. */
+    static final RouteSetting<String> ORIGIN = declare(
+            "origin",
+            SettingType.TEXT,
+            null,
+            route -> route.origin().name(),
+            inFingerprint(1, name -> name),
+            "A URL, or a name under origins.");
+
+    static final RouteSetting<Mode> MODE = declare(
+            "mode",
+            SettingType.choice(Mode.class),
+            Mode.CACHE,
+            Route::mode,
+            notInFingerprint(),
+            "pass caches nothing. shadow also passes every request, and reports what caching would have done.");
+
+    /** Having a ttl changes what goes into the key. Its length is applied to each entry when that is served. */
+    static final RouteSetting<Duration> TTL = declare(
+            "ttl",
+            SettingType.DURATION,
+            null,
+            route -> route.lifetimes().ttl(),
+            inFingerprint(7, ttl -> String.valueOf(ttl != null)),
+            "The lifetime where the origin gives none, and a cap where it does.");
+
+    static final RouteSetting<Double> BETA = declare(
+            "beta",
+            SettingType.FACTOR,
+            1.0,
+            route -> route.lifetimes().beta(),
+            notInFingerprint(),
+            "How early hot entries are refreshed; 0 for never.");
+
+    static final RouteSetting<Duration> STALE_WHILE_REVALIDATE = declare(
+            "stale_while_revalidate",
+            SettingType.DURATION,
+            null,
+            route -> route.lifetimes().staleWhileRevalidate(),
+            notInFingerprint(),
+            "How long an expired entry is served while it is being refreshed.");
+
+    static final RouteSetting<Duration> STALE_IF_ERROR = declare(
+            "stale_if_error",
+            SettingType.DURATION,
+            null,
+            route -> route.lifetimes().staleIfError(),
+            notInFingerprint(),
+            "How long an expired entry is served while the origin fails.");
+
+    static final RouteSetting<Duration> NEGATIVE_TTL = declare(
+            "negative_ttl",
+            SettingType.DURATION,
+            Duration.ofSeconds(1),
+            route -> route.lifetimes().negativeTtl(),
+            notInFingerprint(),
+            "The lifetime of a 404 or 410, on a route with a ttl.");
+
+    static final RouteSetting<Consistency> CONSISTENCY = declare(
+            "consistency",
+            SettingType.choice(Consistency.class),
+            Consistency.EVENTUAL,
+            Route::consistency,
+            inFingerprint(4, String::valueOf),
+            "strict never serves a stale entry, and a write is seen by the next read on every node.");
+
+    static final RouteSetting<Duration> MAX_WAIT = declare(
+            "max_wait",
+            SettingType.POSITIVE_DURATION,
+            null,
+            Route::maxWait,
+            notInFingerprint(),
+            "The longest wait for another request's fetch: 3s if strict, else the origin's timeout.");
+
+    static final RouteSetting<Credentials> CREDENTIALS = declare(
+            "credentials",
+            SettingType.choice(Credentials.class),
+            Credentials.BYPASS,
+            route -> route.sharing().credentials(),
+            notInFingerprint(),
+            "Whether a request with credentials bypasses the cache, gets entries of its own, or shares them.");
+
+    static final RouteSetting<List<String>> CREDENTIAL_HEADERS = declare(
+            "credential_headers",
+            SettingType.HEADER_NAMES,
+            List.of(),
+            route -> route.sharing().credentialHeaders(),
+            inFingerprint(2, RouteSettings::sorted),
+            "Headers that count as credentials, besides the built-in ones.");
+
+    static final RouteSetting<Globs> IGNORE_COOKIES = declare(
+            "ignore_cookies",
+            SettingType.NAME_PATTERNS,
+            Globs.NONE,
+            route -> route.sharing().ignoreCookies(),
+            notInFingerprint(),
+            "Cookies that do not count as credentials. * is a wildcard.");
+
+    static final RouteSetting<Boolean> IGNORE_ORIGIN_CACHE_CONTROL = declare(
+            "ignore_origin_cache_control",
+            SettingType.FLAG,
+            false,
+            route -> route.lifetimes().ignoreOriginCacheControl(),
+            inFingerprint(8, String::valueOf),
+            "Whether the route's settings alone decide lifetimes.");
+
+    static final RouteSetting<Boolean> HONOR_CLIENT_CACHE_CONTROL = declare(
+            "honor_client_cache_control",
+            SettingType.FLAG,
+            false,
+            route -> route.lifetimes().honorClientCacheControl(),
+            notInFingerprint(),
+            "Whether a client's no-cache and max-age are obeyed.");
+
+    static final RouteSetting<Boolean> DROP_SET_COOKIE = declare(
+            "drop_set_cookie",
+            SettingType.FLAG,
+            false,
+            route -> route.sharing().dropSetCookie(),
+            notInFingerprint(),
+            "Whether Set-Cookie is removed, so that the response can be shared.");
+
+    /** Only {@code graphql} changes the keys of GET requests. */
+    static final RouteSetting<CachePost> CACHE_POST = declare(
+            "cache_post",
+            SettingType.choice(CachePost.class),
+            CachePost.OFF,
+            Route::cachePost,
+            inFingerprint(5, cachePost -> String.valueOf(cachePost == CachePost.GRAPHQL)),
+            "Which POST requests are cached.");
+
+    static final RouteSetting<Boolean> COMPRESS = declare(
+            "compress",
+            SettingType.FLAG,
+            true,
+            Route::compress,
+            inFingerprint(6, String::valueOf),
+            "Whether stored responses are compressed for clients that accept it.");
+
+    static final RouteSetting<Integer> MAX_BODY = declare(
+            "max_body",
+            SettingType.sizeUpTo(Route.BODY_LIMIT_BYTES),
+            16 << 20,
+            Route::maxBodyBytes,
+            notInFingerprint(),
+            "Larger responses stream through and are not stored.");
+
+    static final RouteSetting<Globs> KEY_IGNORE_QUERY = declare(
+            "key.ignore_query",
+            SettingType.NAME_PATTERNS,
+            Globs.NONE,
+            route -> route.sharing().ignoreQuery(),
+            notInFingerprint(),
+            "Query parameters that do not affect the response. * is a wildcard.");
+
+    static final RouteSetting<Boolean> KEY_SORT_QUERY = declare(
+            "key.sort_query",
+            SettingType.FLAG,
+            false,
+            route -> route.sharing().sortQuery(),
+            notInFingerprint(),
+            "Whether the order of query parameters makes no difference.");
+
+    static final RouteSetting<List<String>> KEY_HEADERS = declare(
+            "key.headers",
+            SettingType.HEADER_NAMES,
+            List.of(),
+            route -> route.sharing().keyHeaders(),
+            inFingerprint(3, RouteSettings::sorted),
+            "Request headers whose values are part of the key.");
+
+    static final RouteSetting<Globs> KEY_IGNORE_HEADERS = declare(
+            "key.ignore_headers",
+            SettingType.HEADER_PATTERNS,
+            Globs.NONE,
+            route -> route.sharing().ignoreHeaders(),
+            notInFingerprint(),
+            "Request headers that do not affect the response, such as Accept-Language. * is a wildcard.");
+
+    private RouteSettings() {}
+
+    /** In the order of their declarations. */
+    static List<RouteSetting<?>> all() {
+        return Collections.unmodifiableList(DECLARED);
+    }
+
+    /** A digest of the settings whose change makes all of a route's entries wrong. Redis keys are derived from it. */
+    static long fingerprintOf(Route route) {
+        String lines = DECLARED.stream()
+                .filter(setting -> setting.fingerprintLine() != null)
+                .sorted(Comparator.comparingInt(setting ->
+                        Objects.requireNonNull(setting.fingerprintLine()).position()))
+                .map(setting -> setting.fingerprintTextFor(route))
+                .filter(Objects::nonNull)
+                .collect(Collectors.joining("\n"));
+        return Digest.of(lines).high();
+    }
+
+    private static <T> RouteSetting<T> declare(
+            String path,
+            SettingType<T> type,
+            @Nullable T defaultValue,
+            RouteSetting.Getter<T> getter,
+            @Nullable FingerprintLine<T> fingerprintLine,
+            String description) {
+        RouteSetting<T> setting = new RouteSetting<>(path, type, defaultValue, getter, fingerprintLine, description);
+        DECLARED.add(setting);
+        return setting;
+    }
+
+    private static <T> FingerprintLine<T> inFingerprint(int position, FingerprintLine.Text<T> text) {
+        return new FingerprintLine<>(position, text);
+    }
+
+    private static <T> @Nullable FingerprintLine<T> notInFingerprint() {
+        return null;
+    }
+
+    private static String sorted(@Nullable List<String> names) {
+        return names == null ? "" : String.join(",", new TreeSet<>(names));
+    }
+}

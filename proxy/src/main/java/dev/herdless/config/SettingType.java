@@ -1,0 +1,53 @@
+package dev.herdless.config;
+
+import dev.herdless.policy.Globs;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A kind of value that a route setting can have: how it is read, how it is printed, and what the schema calls it.
+ *
+ * @param printer gives the text, number, boolean or list that {@code reader} reads back as the same value
+ * @param schemaType a name under {@code $defs} in {@code config/herdless.schema.json}
+ * @param choices the allowed words, which the schema then lists in place of {@code schemaType}; else empty
+ */
+record SettingType<T>(Reader<T> reader, Function<T, Object> printer, String schemaType, List<String> choices) {
+    static final SettingType<String> TEXT = single("text", text -> text, text -> text);
+    static final SettingType<Boolean> FLAG = single("flag", Scalars::bool, flag -> flag);
+    static final SettingType<Double> FACTOR = single("number", Scalars::factor, factor -> factor);
+    static final SettingType<Duration> DURATION = single("duration", Units::duration, Units::format);
+    static final SettingType<Duration> POSITIVE_DURATION = single("duration", Units::positiveDuration, Units::format);
+    static final SettingType<Globs> NAME_PATTERNS = patterns(pattern -> pattern);
+    static final SettingType<Globs> HEADER_PATTERNS = patterns(Scalars::headerName);
+    static final SettingType<List<String>> HEADER_NAMES = new SettingType<>(
+            (section, name) -> section.list(name, Scalars::exactHeaderName), names -> names, "list", List.of());
+
+    interface Reader<T> {
+        /** Null if the setting is absent, or if its value is a mistake, which the section has then reported. */
+        @Nullable
+        T read(Section section, String name);
+    }
+
+    static <E extends Enum<E>> SettingType<E> choice(Class<E> type) {
+        Function<String, E> parser = Scalars.choice(type);
+        return new SettingType<>(
+                (section, name) -> section.optional(name, parser), Scalars::word, "text", Scalars.words(type));
+    }
+
+    /** A size of at least one byte. */
+    static SettingType<Integer> sizeUpTo(int maxBytes) {
+        return single("size", text -> Units.positiveSize(text, maxBytes), bytes -> Units.formatSize(bytes));
+    }
+
+    private static <T> SettingType<T> single(
+            String schemaType, Function<String, T> parser, Function<T, Object> printer) {
+        return new SettingType<>((section, name) -> section.optional(name, parser), printer, schemaType, List.of());
+    }
+
+    private static SettingType<Globs> patterns(Function<String, String> parser) {
+        return new SettingType<>(
+                (section, name) -> new Globs(section.list(name, parser)), Globs::patterns, "list", List.of());
+    }
+}
