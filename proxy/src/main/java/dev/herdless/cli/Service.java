@@ -27,11 +27,11 @@ public final class Service implements Lifecycle, AutoCloseable {
     private static final long DRAIN_CHECK_MILLIS = 20;
 
     private final Node node;
-    private final Configuration configuration;
+    private final Reloader configuration;
     private final AdminServer admin;
     private volatile boolean ready;
 
-    private Service(Node node, Configuration configuration) {
+    private Service(Node node, Reloader configuration) {
         this.node = node;
         this.configuration = configuration;
         this.admin = openAdmin(configuration.settings().admin());
@@ -47,7 +47,7 @@ public final class Service implements Lifecycle, AutoCloseable {
         Certificates.check(settings);
         Node node = startNode(settings);
         try {
-            Service service = new Service(node, new Configuration(inputs, yaml, settings, node));
+            Service service = new Service(node, new Reloader(inputs, yaml, settings, node));
             service.ready = true;
             Summary.log(settings, node, service.adminAddress());
             return service;
@@ -80,7 +80,7 @@ public final class Service implements Lifecycle, AutoCloseable {
         return admin.address();
     }
 
-    Configuration configuration() {
+    Reloader configuration() {
         return configuration;
     }
 

@@ -36,6 +36,6 @@ public record Settings(
 
     /** As plain maps and lists under the keys of the file, with every default filled in and secrets hidden. */
     public Map<String, Object> describe() {
-        return Description.of(this);
+        return SettingsPrinter.of(this);
     }
 }

@@ -17,18 +17,18 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Settings written back in the file's own terms. Read again, they give the same settings but for the secrets. */
-final class Description {
+final class SettingsPrinter {
     private static final String HIDDEN = "REDACTED";
 
     private final Map<String, Object> entries = new LinkedHashMap<>();
 
-    private Description() {}
+    private SettingsPrinter() {}
 
     static Map<String, Object> of(Settings settings) {
         ServerSettings server = settings.server();
         List<Route> routes = settings.routes().all();
         Route fallback = routes.get(routes.size() - 1);
-        Description origins = new Description();
+        SettingsPrinter origins = new SettingsPrinter();
         Boolean preserveHost = null;
         for (OriginSettings origin : settings.origins()) {
             if (origin.name().contains("://")) {
@@ -37,7 +37,7 @@ final class Description {
                 origins.with(origin.name(), origin(origin));
             }
         }
-        return new Description()
+        return new SettingsPrinter()
                 .with("listen", AddressSyntax.format(server.listen()))
                 .with("memory", Units.formatSize(settings.memoryBytes()))
                 .with("access_log", settings.accessLog())
@@ -52,7 +52,7 @@ final class Description {
                 .with("redis", redis(settings.redis()))
                 .with("preserve_host", preserveHost)
                 .with("origins", origins)
-                .with("defaults", route(new Description(), fallback))
+                .with("defaults", route(new SettingsPrinter(), fallback))
                 .with(
                         "routes",
                         routes.subList(0, routes.size() - 1).stream()
@@ -64,34 +64,34 @@ final class Description {
                 .entries;
     }
 
-    private static @Nullable Description tls(ServerSettings.@Nullable Tls tls) {
+    private static @Nullable SettingsPrinter tls(ServerSettings.@Nullable Tls tls) {
         return tls == null
                 ? null
-                : new Description()
+                : new SettingsPrinter()
                         .with("listen", AddressSyntax.format(tls.listen()))
                         .with("certificate", tls.certificate())
                         .with("key", tls.key());
     }
 
-    private static Description admin(AdminSettings admin) {
-        return new Description()
+    private static SettingsPrinter admin(AdminSettings admin) {
+        return new SettingsPrinter()
                 .with("listen", AddressSyntax.format(admin.listen()))
                 .with("token", admin.token().isEmpty() ? "" : HIDDEN);
     }
 
-    private static @Nullable Description redis(@Nullable RedisSettings redis) {
+    private static @Nullable SettingsPrinter redis(@Nullable RedisSettings redis) {
         return redis == null
                 ? null
-                : new Description()
+                : new SettingsPrinter()
                         .with("url", redis.displayUrl())
                         .with("prefix", redis.prefix())
                         .with("timeout", redis.timeout())
                         .with("lease", redis.lease());
     }
 
-    private static Description origin(OriginSettings origin) {
+    private static SettingsPrinter origin(OriginSettings origin) {
         OriginSettings.HealthCheck check = origin.healthCheck();
-        return new Description()
+        return new SettingsPrinter()
                 .with("servers", origin.servers().stream().map(String::valueOf).toList())
                 .with("connect_timeout", origin.connectTimeout())
                 .with("timeout", origin.timeout())
@@ -101,36 +101,36 @@ final class Description {
                         "health_check",
                         check == null
                                 ? null
-                                : new Description()
+                                : new SettingsPrinter()
                                         .with("path", Targets.redact(check.path()))
                                         .with("every", check.every()))
                 .with("ca", origin.ca());
     }
 
-    private static Description listedRoute(Route route, Route fallback) {
-        Description description = route(
-                new Description()
+    private static SettingsPrinter listedRoute(Route route, Route fallback) {
+        SettingsPrinter printer = route(
+                new SettingsPrinter()
                         .with("path", route.path().text())
                         .with("name", route.name())
                         .with("host", route.host()),
                 route);
         // An empty text undoes a value that the route would otherwise seem to inherit.
-        route(new Description(), fallback).entries.keySet().forEach(key -> description.entries.putIfAbsent(key, ""));
-        return description;
+        route(new SettingsPrinter(), fallback).entries.keySet().forEach(key -> printer.entries.putIfAbsent(key, ""));
+        return printer;
     }
 
-    private static Description route(Description description, Route route) {
-        Description key = new Description();
+    private static SettingsPrinter route(SettingsPrinter printer, Route route) {
+        SettingsPrinter key = new SettingsPrinter();
         for (RouteSetting<?> setting : RouteSettings.all()) {
-            (setting.isInKeySection() ? key : description).with(setting.name(), setting.printedFor(route));
+            (setting.isInKeySection() ? key : printer).with(setting.name(), setting.printedFor(route));
         }
-        return description.with(RouteSetting.KEY_SECTION, key);
+        return printer.with(RouteSetting.KEY_SECTION, key);
     }
 
-    private static Description warm(WarmJob job) {
-        Description headers = new Description();
+    private static SettingsPrinter warm(WarmJob job) {
+        SettingsPrinter headers = new SettingsPrinter();
         job.headers().keySet().forEach(name -> headers.with(name, HIDDEN));
-        return new Description()
+        return new SettingsPrinter()
                 .with("url", Targets.redact(job.url()))
                 .with("cron", job.cron())
                 .with("zone", job.cron() == null ? null : job.zone())
@@ -140,7 +140,7 @@ final class Description {
     }
 
     /** A null is left out. */
-    private Description with(String key, @Nullable Object value) {
+    private SettingsPrinter with(String key, @Nullable Object value) {
         if (value != null) {
             entries.put(key, plain(value));
         }
@@ -148,7 +148,7 @@ final class Description {
     }
 
     private static Object plain(Object value) {
-        if (value instanceof Description section) {
+        if (value instanceof SettingsPrinter section) {
             return section.entries;
         }
         if (value instanceof Duration duration) {

@@ -14,8 +14,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A node's settings in force, and their reloading. Thread-safe: reloads take turns, and readers never wait. */
-final class Configuration {
-    private static final Logger LOG = LoggerFactory.getLogger(Configuration.class);
+final class Reloader {
+    private static final Logger LOG = LoggerFactory.getLogger(Reloader.class);
 
     private final Inputs inputs;
     private final Node node;
@@ -26,7 +26,7 @@ final class Configuration {
     private volatile Settings settings;
 
     /** @param text from which the settings were read */
-    Configuration(Inputs inputs, String text, Settings settings, Node node) {
+    Reloader(Inputs inputs, String text, Settings settings, Node node) {
         Path file = inputs.file();
         this.inputs = inputs;
         this.node = node;
