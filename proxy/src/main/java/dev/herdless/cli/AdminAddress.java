@@ -9,8 +9,9 @@ import java.nio.file.Path;
 import org.slf4j.LoggerFactory;
 
 /**
- * Where this machine reaches a node's admin API. In the image the node notes it in the file that
- * {@code -Dherdless.adminFile} names, since the health check sees neither its flags nor the settings it started with.
+ * The URL at which this machine reaches a node's admin API. In the Docker image the node saves it in the file that
+ * {@code -Dherdless.adminFile} names, because the health check is a separate process that sees neither the node's flags
+ * nor the settings that it started with.
  */
 final class AdminAddress {
     private static final String FILE = System.getProperty("herdless.adminFile", "");
@@ -18,15 +19,15 @@ final class AdminAddress {
     private AdminAddress() {}
 
     static String url(InetSocketAddress listener) {
-        boolean everywhere = listener.getAddress().isAnyLocalAddress();
+        boolean wildcard = listener.getAddress().isAnyLocalAddress();
         return "http://"
                 + AddressSyntax.format(
-                        everywhere
+                        wildcard
                                 ? new InetSocketAddress(InetAddress.getLoopbackAddress(), listener.getPort())
                                 : listener);
     }
 
-    static void note(InetSocketAddress listener) {
+    static void save(InetSocketAddress listener) {
         if (FILE.isEmpty()) {
             return;
         }
@@ -38,8 +39,8 @@ final class AdminAddress {
         }
     }
 
-    /** Empty if no node has noted one. */
-    static String noted() {
+    /** Empty if no node has saved its address. */
+    static String saved() {
         try {
             return FILE.isEmpty() ? "" : Files.readString(Path.of(FILE));
         } catch (IOException e) {

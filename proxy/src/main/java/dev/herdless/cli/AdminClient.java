@@ -19,9 +19,9 @@ import java.util.Map;
 /** Calls a node's admin API, and throws a {@link Failure} that says what went wrong. */
 final class AdminClient {
     private static final int CONNECT_TIMEOUT_MILLIS = 3000;
-    private static final int MAX_ANSWER_BYTES = 16 << 20;
+    private static final int MAX_RESPONSE_BYTES = 16 << 20;
 
-    /** Apart, so that a health check does not pay for loading it. */
+    /** A class of its own, so that a health check does not spend time loading Jackson. */
     private static final class Json {
         static final JsonMapper MAPPER = JsonMapper.builder()
                 .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
@@ -31,13 +31,13 @@ final class AdminClient {
 
     private final Server server;
     private final String token;
-    private final Duration patience;
+    private final Duration timeout;
 
     /** @param token empty for none */
-    AdminClient(Server server, String token, Duration patience) {
+    AdminClient(Server server, String token, Duration timeout) {
         this.server = server;
         this.token = token;
-        this.patience = patience;
+        this.timeout = timeout;
     }
 
     int status(String path) {
@@ -49,24 +49,25 @@ final class AdminClient {
     }
 
     /**
-     * The answer, unless it is a refusal. A receipt with nodes missing is an answer, though its status is 503.
+     * Returns the response's body, or throws if the API reports a problem. A receipt with missing nodes is returned,
+     * although its status is 503.
      *
-     * @param field one that every answer to this call has
+     * @param field a field that every real response to this call has, which tells the admin API from another server
      */
-    <T> T post(String path, Map<String, Object> body, String field, Class<T> answerType) {
+    <T> T post(String path, Map<String, Object> body, String field, Class<T> responseType) {
         try {
-            HttpURLConnection call = open(path);
+            HttpURLConnection connection = open(path);
             if (!token.isEmpty()) {
-                call.setRequestProperty("Authorization", "Bearer " + token);
+                connection.setRequestProperty("Authorization", "Bearer " + token);
             }
-            call.setRequestProperty("Content-Type", "application/json");
-            call.setDoOutput(true);
-            try (OutputStream out = call.getOutputStream()) {
+            connection.setRequestProperty("Content-Type", "application/json");
+            connection.setDoOutput(true);
+            try (OutputStream out = connection.getOutputStream()) {
                 Json.MAPPER.writeValue(out, body);
             }
-            return Json.MAPPER.treeToValue(answer(call, field), answerType);
+            return Json.MAPPER.treeToValue(readResponse(connection, field), responseType);
         } catch (JsonProcessingException e) {
-            throw stranger();
+            throw notAdminApi();
         } catch (IOException e) {
             throw unreachable(e);
         } catch (IllegalArgumentException e) {
@@ -74,51 +75,50 @@ final class AdminClient {
         }
     }
 
-    private JsonNode answer(HttpURLConnection call, String field) throws IOException {
-        int status = status(call);
-        try (InputStream in = status < 400 ? call.getInputStream() : call.getErrorStream()) {
+    private JsonNode readResponse(HttpURLConnection connection, String field) throws IOException {
+        int status = status(connection);
+        try (InputStream in = status < 400 ? connection.getInputStream() : connection.getErrorStream()) {
             if (in == null) {
-                throw stranger();
+                throw notAdminApi();
             }
-            JsonNode answer = Json.MAPPER.readTree(in.readNBytes(MAX_ANSWER_BYTES));
-            if ("application/problem+json".equals(call.getContentType())) {
-                String detail = answer.path("detail").asText();
+            JsonNode response = Json.MAPPER.readTree(in.readNBytes(MAX_RESPONSE_BYTES));
+            if ("application/problem+json".equals(connection.getContentType())) {
+                String detail = response.path("detail").asText();
                 String hint = status == 401 ? " It is read from HERDLESS_ADMIN_TOKEN." : "";
                 throw status == 400 ? Failure.ofUsage(detail) : new Failure(detail + hint);
             }
-            if (!answer.has(field)) {
-                throw stranger();
+            if (!response.has(field)) {
+                throw notAdminApi();
             }
-            return answer;
+            return response;
         }
     }
 
-    private int status(HttpURLConnection call) throws IOException {
-        int status = call.getResponseCode();
-        // Only the proxy's own port sends Cache-Status, and what comes from there is the origin's.
-        if (call.getHeaderField("Cache-Status") != null) {
-            throw stranger();
+    private int status(HttpURLConnection connection) throws IOException {
+        int status = connection.getResponseCode();
+        // Only the proxy's port sends Cache-Status, so this response came from the origin.
+        if (connection.getHeaderField("Cache-Status") != null) {
+            throw notAdminApi();
         }
         return status;
     }
 
     private HttpURLConnection open(String path) throws IOException {
-        HttpURLConnection call =
+        HttpURLConnection connection =
                 (HttpURLConnection) URI.create(server + path).toURL().openConnection(Proxy.NO_PROXY);
-        call.setInstanceFollowRedirects(false);
-        call.setConnectTimeout(CONNECT_TIMEOUT_MILLIS);
-        call.setReadTimeout((int) patience.toMillis());
-        return call;
+        connection.setInstanceFollowRedirects(false);
+        connection.setConnectTimeout(CONNECT_TIMEOUT_MILLIS);
+        connection.setReadTimeout((int) timeout.toMillis());
+        return connection;
     }
 
-    private Failure stranger() {
-        return new Failure(
-                "What answers at " + server + " is not Herdless's admin API. Give its address with --admin.");
+    private Failure notAdminApi() {
+        return new Failure("The server at " + server + " is not Herdless's admin API. Give its address with --admin.");
     }
 
     private Failure unreachable(IOException cause) {
         String why = cause instanceof UnknownHostException ? "no such host" : cause.getMessage();
-        return new Failure("No answer from the admin API at " + server + " (" + why
+        return new Failure("No response from the admin API at " + server + " (" + why
                 + "). Is Herdless running? If it is elsewhere, give --admin URL.");
     }
 

@@ -12,13 +12,13 @@ import picocli.CommandLine.Option;
 
 /** A command that calls a running node. */
 abstract class AdminCommand extends Subcommand {
-    static final Duration USUAL_PATIENCE = Duration.ofSeconds(15);
+    static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(15);
 
     @Option(
             names = "--admin",
             paramLabel = "URL",
             order = Integer.MAX_VALUE,
-            description = "The node's admin API. Default: HERDLESS_ADMIN, else where the configuration puts it, else"
+            description = "The node's admin API. Default: HERDLESS_ADMIN, else admin.listen in the configuration, else"
                     + " http://127.0.0.1:9180. The token comes from HERDLESS_ADMIN_TOKEN.")
     private @Nullable String url;
 
@@ -26,12 +26,12 @@ abstract class AdminCommand extends Subcommand {
         super(terminal);
     }
 
-    /** @param patience how long the node may take to answer */
-    final AdminClient admin(Duration patience) {
+    /** @param timeout how long the node may take to respond */
+    final AdminClient admin(Duration timeout) {
         String token = variable(Flag.ADMIN_TOKEN.variable());
         String chosen = url != null ? url : variable("HERDLESS_ADMIN");
         if (chosen.isEmpty()) {
-            chosen = AdminAddress.noted();
+            chosen = AdminAddress.saved();
         }
         if (chosen.isEmpty() || (token.isEmpty() && needsToken())) {
             AdminSettings configured = inputs(null, Map.of()).readAdmin();
@@ -40,7 +40,7 @@ abstract class AdminCommand extends Subcommand {
         }
         try {
             return new AdminClient(
-                    AddressSyntax.server(chosen.contains("://") ? chosen : "http://" + chosen), token, patience);
+                    AddressSyntax.server(chosen.contains("://") ? chosen : "http://" + chosen), token, timeout);
         } catch (IllegalArgumentException e) {
             throw Failure.ofUsage((url != null ? "--admin: " : "HERDLESS_ADMIN: ") + e.getMessage());
         }
@@ -50,9 +50,9 @@ abstract class AdminCommand extends Subcommand {
         return true;
     }
 
-    /** Posts an order for the whole fleet, and fails unless every node confirms it. */
-    final void order(String path, Map<String, Object> body, String done) {
-        JsonNode receipt = admin(USUAL_PATIENCE).post(path, body, "applied", JsonNode.class);
+    /** Posts a change that applies to the whole fleet, and fails unless every node confirms it. */
+    final void applyToFleet(String path, Map<String, Object> body, String done) {
+        JsonNode receipt = admin(DEFAULT_TIMEOUT).post(path, body, "applied", JsonNode.class);
         String outcome = done + " on " + receipt.path("applied").asInt() + " of "
                 + count(receipt.path("nodes").asInt(), "node");
         if (!receipt.path("missing").isEmpty()) {

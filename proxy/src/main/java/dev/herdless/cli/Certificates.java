@@ -7,8 +7,8 @@ import dev.herdless.server.tls.KeyPairLoader;
 import java.io.IOException;
 
 /**
- * Whether the PEM files can really be used. It is no part of reading the settings, since a reload that falls between
- * the renewal of a certificate and that of its key should still succeed.
+ * Checks that the PEM files can really be loaded. This is separate from reading the settings, because a reload that
+ * falls between the renewal of a certificate and that of its key should still succeed.
  */
 final class Certificates {
     private Certificates() {}

@@ -13,7 +13,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(description = "Tells whether a request can be cached, why not, and what changes that.")
+@Command(description = "Shows whether a request can be cached and, if not, why and what to change.")
 final class ExplainCommand extends AdminCommand {
     @Parameters(paramLabel = "URL", description = "A path, or a whole URL.")
     String url = "";
@@ -30,7 +30,7 @@ final class ExplainCommand extends AdminCommand {
     @Option(
             names = {"-c", "--config"},
             paramLabel = "FILE",
-            description = "Answers from this file, not from a running node.")
+            description = "Uses this configuration file instead of a running node.")
     private @Nullable Path file;
 
     ExplainCommand(Terminal terminal) {
@@ -41,7 +41,7 @@ final class ExplainCommand extends AdminCommand {
     void run() {
         Explanation explanation = file != null
                 ? Explainer.explain(inputs(file, Map.of()).read().routes(), request())
-                : admin(USUAL_PATIENCE)
+                : admin(DEFAULT_TIMEOUT)
                         .post(
                                 "/explain",
                                 Map.of("url", url, "method", method, "headers", headers.byName()),

@@ -10,34 +10,36 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells when a file has changed and then been left alone, so that it is not read while it is being written.
+ * Detects when a file has changed and then stayed the same for a while, so that it is not read half-written.
  *
- * <p>It looks instead of asking for events, which do not come for a swapped link (a Kubernetes ConfigMap), nor on many
- * mounted file systems. Used by one thread.
+ * <p>It polls, because file system events do not come for a swapped symbolic link (a Kubernetes ConfigMap), nor on many
+ * mounted file systems. Not thread-safe.
  */
 final class FileWatch {
     static final Duration INTERVAL = Duration.ofMillis(500);
 
-    /** Together a second, which is also the coarsest step in which file systems in use tell the time of a change. */
-    private static final int QUIET_LOOKS = 2;
+    /** Two polls take a second, which is the coarsest resolution of modification times in common file systems. */
+    private static final int QUIET_POLLS = 2;
 
-    /** @param identity of the file that the links lead to */
+    /** @param identity that of the file itself, after following symbolic links */
     private record Stamp(@Nullable Object identity, FileTime changed, long bytes) {}
 
     private final Path file;
     private @Nullable Stamp last;
-    private long quietLooks;
+    private long quietPolls;
 
     FileWatch(Path file) {
         this.file = file;
     }
 
-    /** To be called every {@link #INTERVAL}. True once for each version, the first too; never for an empty file. */
+    /**
+     * Call it every {@link #INTERVAL}. True once for each version of the file, including the first, unless it is empty.
+     */
     boolean hasSettled() {
         Stamp now = stamp();
-        quietLooks = Objects.equals(now, last) ? quietLooks + 1 : 0;
+        quietPolls = Objects.equals(now, last) ? quietPolls + 1 : 0;
         last = now;
-        return now != null && now.bytes() > 0 && quietLooks == QUIET_LOOKS;
+        return now != null && now.bytes() > 0 && quietPolls == QUIET_POLLS;
     }
 
     private @Nullable Stamp stamp() {

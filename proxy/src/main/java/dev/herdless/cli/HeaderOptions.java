@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import picocli.CommandLine.Option;
 
-/** A request's headers, given as to curl. */
+/** The {@code -H} option, which takes a request header as curl does. */
 final class HeaderOptions {
     @Option(
             names = {"-H", "--header"},

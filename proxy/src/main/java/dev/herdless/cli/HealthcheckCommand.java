@@ -14,7 +14,7 @@ final class HealthcheckCommand extends AdminCommand {
         AdminClient admin = admin(Duration.ofSeconds(3));
         int status = admin.status("/readyz");
         if (status != 200) {
-            throw new Failure("Not ready: " + admin + "/readyz answered " + status);
+            throw new Failure("Not ready: " + admin + "/readyz returned " + status);
         }
         print("Ready");
     }

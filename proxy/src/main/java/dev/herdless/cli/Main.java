@@ -18,7 +18,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
 /** The command line. Exit status: 0 done, 1 failed, 2 wrong usage or configuration. */
 @Command(
         name = "herdless",
-        description = "A caching reverse proxy that keeps the herd off a slow API.",
+        description = "A caching reverse proxy that protects a slow API from cache stampedes.",
         scope = ScopeType.INHERIT,
         mixinStandardHelpOptions = true,
         versionProvider = Main.Version.class,
@@ -40,8 +40,9 @@ public final class Main {
     }
 
     /**
-     * Building picocli's model takes a good part of the start-up, and Java's AOT cache cannot hold its classes. So only
-     * the named command is modelled, and the two that the image runs with no arguments are not parsed at all.
+     * Building picocli's model takes much of the start-up time, and Java's AOT cache cannot hold its classes. So the
+     * model is built only for the named command. A bare {@code run} or {@code healthcheck}, as the Docker image calls
+     * them, skips picocli altogether.
      */
     int execute(String... arguments) {
         Map<String, Subcommand> commands = commands();
@@ -75,7 +76,7 @@ public final class Main {
         CommandLine parser = new CommandLine(this);
         commands.forEach(parser::addSubcommand);
         parser.addSubcommand(new HelpCommand());
-        // In the annotation, every subcommand would inherit it.
+        // Set here, because every subcommand would inherit a footer from the annotation.
         parser.getCommandSpec()
                 .usageMessage()
                 .footer("", "To start:  herdless run --origin http://localhost:3000 --ttl 30s");
@@ -83,17 +84,17 @@ public final class Main {
                 .setErr(terminal.err())
                 // A tag or a header may well start with @.
                 .setExpandAtFiles(false)
-                .setParameterExceptionHandler(this::misused);
+                .setParameterExceptionHandler(this::reportUsageError);
     }
 
     static String version() {
         return Objects.toString(Main.class.getPackage().getImplementationVersion(), "(not from a jar)");
     }
 
-    private int misused(ParameterException mistake, String[] arguments) {
+    private int reportUsageError(ParameterException mistake, String[] arguments) {
         PrintWriter err = terminal.err();
         if (arguments[0].equals("demo")) {
-            err.println("The demo is no part of this jar. Run ./herdless demo in a checkout.");
+            err.println("The demo is not in this jar. Run ./herdless demo in a checkout.");
             return ExitCode.USAGE;
         }
         err.println(mistake.getMessage());

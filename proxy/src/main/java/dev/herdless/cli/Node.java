@@ -35,11 +35,14 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 
-/** One running proxy: the only place where the parts are wired together. */
+/**
+ * One running proxy. This is the only place where the packages are wired together: the server hands each request to the
+ * cache, which uses the origins and the fleet, and reports to insight.
+ */
 public final class Node implements AutoCloseable {
     private static final long SWEEP_EVERY_SECONDS = 30;
     private static final long TRIM_EVERY_MILLIS = 100;
-    private static final long JOIN_PATIENCE_SECONDS = 3;
+    private static final long JOIN_TIMEOUT_SECONDS = 3;
 
     private final Transport transport = Transport.best();
     private final EventLoopGroup loops;
@@ -51,7 +54,7 @@ public final class Node implements AutoCloseable {
     private final Warmer warmer;
     private final Server server;
 
-    private Node(Settings settings, Clock clock, RandomSource chance) {
+    private Node(Settings settings, Clock clock, RandomSource random) {
         int cores = Runtime.getRuntime().availableProcessors();
         RedisSettings redis = settings.redis();
         String name = nameOf(settings.server().listen());
@@ -61,7 +64,7 @@ public final class Node implements AutoCloseable {
         insight = new Insight(clock);
         origins = new Origins(transport, loops, clock, fleet::liveNodes);
         cache = new Cache(
-                settings.routes(), Map.of(), settings.memoryBytes(), fleet, insight, loops, workers, clock, chance);
+                settings.routes(), Map.of(), settings.memoryBytes(), fleet, insight, loops, workers, clock, random);
         warmer = new Warmer(cache, fleet, clock);
         server = new Server(transport, loops, cache::handle, clock);
     }
@@ -70,8 +73,8 @@ public final class Node implements AutoCloseable {
      * @throws IOException if an address cannot be listened on, or the files for TLS cannot be used
      * @throws IllegalArgumentException if a file that the settings name cannot be used
      */
-    public static Node start(Settings settings, Clock clock, RandomSource chance) throws IOException {
-        Node node = new Node(settings, clock, chance);
+    public static Node start(Settings settings, Clock clock, RandomSource random) throws IOException {
+        Node node = new Node(settings, clock, random);
         try {
             node.join();
             node.configure(settings);
@@ -95,7 +98,7 @@ public final class Node implements AutoCloseable {
      * @throws IllegalArgumentException if a file that they name cannot be used; nothing has changed then
      */
     public synchronized void configure(Settings settings) {
-        // What can be refused comes first.
+        // The steps that can fail come first, so that a failure changes nothing.
         LogSink accessLog = LogSink.named(settings.accessLog());
         Map<String, Origin> byName = origins.configure(settings.origins());
 
@@ -106,7 +109,7 @@ public final class Node implements AutoCloseable {
     }
 
     /**
-     * The caller closes it, before the node.
+     * Opens the admin API. The caller must close it before closing the node.
      *
      * @throws IOException if the address cannot be listened on
      */
@@ -141,8 +144,8 @@ public final class Node implements AutoCloseable {
     @Override
     public void close() {
         server.close();
-        // Leases go back before their fetches are cut off, or other nodes' waiters would be told that the origin
-        // failed.
+        // Release the leases before their fetches are cut off. Otherwise waiters on other nodes would be told that the
+        // origin failed.
         fleet.close();
         origins.close();
         workers.shutdownNow();
@@ -150,17 +153,19 @@ public final class Node implements AutoCloseable {
         insight.close();
     }
 
-    /** A node that served before it had joined would fetch what the fleet already holds. */
+    /** Waits briefly for the fleet: a node that served before joining would fetch what the fleet already has. */
     private void join() {
         fleet.join(cache.member());
         firstAttempt()
                 .thenApply(attempted -> true)
                 .toCompletableFuture()
-                .completeOnTimeout(false, JOIN_PATIENCE_SECONDS, SECONDS)
+                .completeOnTimeout(false, JOIN_TIMEOUT_SECONDS, SECONDS)
                 .join();
     }
 
-    /** No client waits for it, so it waits for the fleet even past the patience of {@link #join}. */
+    /**
+     * No client waits for warming, so it waits for the first attempt to join, even past the timeout of {@link #join}.
+     */
     private void startWarming() {
         firstAttempt().thenRun(() -> workers.scheduleWithFixedDelay(warmer::tick, 0, Warmer.TICK_MILLIS, MILLISECONDS));
     }
@@ -169,7 +174,7 @@ public final class Node implements AutoCloseable {
         return fleet instanceof SharedFleet shared ? shared.firstAttempt() : completedFuture(null);
     }
 
-    /** For people, in receipts and on the dashboard. */
+    /** The node's name, as receipts and the dashboard show it. */
     private static String nameOf(InetSocketAddress listen) {
         try {
             return InetAddress.getLocalHost().getHostName() + ":" + listen.getPort();

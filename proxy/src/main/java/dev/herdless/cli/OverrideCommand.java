@@ -5,20 +5,20 @@ import java.util.Set;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-@Command(description = "Freezes or passes a route on every node, for a set time.")
+@Command(description = "Freezes a route or makes it bypass the cache, on every node, for a set time.")
 final class OverrideCommand extends AdminCommand {
     @Option(
             names = "--route",
             paramLabel = "NAME",
             required = true,
-            description = "Its name, else its path; or default.")
+            description = "The route's name (by default its path), or default.")
     String route = "";
 
     @Option(
             names = "--mode",
             paramLabel = "MODE",
             required = true,
-            description = "freeze serves what is held, however old. pass sends all to the origin. off ends either.")
+            description = "freeze serves stored entries, however old. pass bypasses the cache. off ends either.")
     String mode = "";
 
     @Option(names = "--for", paramLabel = "TIME", description = "Default: ${DEFAULT-VALUE}.")
@@ -34,9 +34,9 @@ final class OverrideCommand extends AdminCommand {
             throw Failure.ofUsage("--mode is freeze, pass or off.");
         }
         if (mode.equals("off")) {
-            order("/override", Map.of("route", route, "mode", mode), "Ended the override of " + route);
+            applyToFleet("/override", Map.of("route", route, "mode", mode), "Ended the override of " + route);
         } else {
-            order(
+            applyToFleet(
                     "/override",
                     Map.of("route", route, "mode", mode, "for", duration),
                     "Set " + route + " to " + mode + " for " + duration);

@@ -11,16 +11,18 @@ final class PurgeCommand extends AdminCommand {
     @Option(names = "--url", paramLabel = "URL", description = "A path with its query, or a whole URL.")
     List<String> urls = new ArrayList<>();
 
-    @Option(names = "--prefix", paramLabel = "PATH", description = "All that starts with this.")
+    @Option(names = "--prefix", paramLabel = "PATH", description = "Every entry whose path starts with this.")
     List<String> prefixes = new ArrayList<>();
 
-    @Option(names = "--tag", paramLabel = "TAG", description = "All that the origin gave this tag.")
+    @Option(names = "--tag", paramLabel = "TAG", description = "Every entry that the origin gave this tag.")
     List<String> tags = new ArrayList<>();
 
     @Option(names = "--all", description = "Everything.")
     boolean all;
 
-    @Option(names = "--soft", description = "Makes the copies stale instead, so that nobody waits for the new ones.")
+    @Option(
+            names = "--soft",
+            description = "Marks the entries stale instead, so that no client waits for the new ones.")
     boolean soft;
 
     PurgeCommand(Terminal terminal) {
@@ -32,7 +34,7 @@ final class PurgeCommand extends AdminCommand {
         if (urls.isEmpty() && prefixes.isEmpty() && tags.isEmpty() && !all) {
             throw Failure.ofUsage("Say what to purge, with --url, --prefix, --tag or --all.");
         }
-        order(
+        applyToFleet(
                 "/purge",
                 Map.of("urls", urls, "prefixes", prefixes, "tags", tags, "all", all, "soft", soft),
                 soft ? "Made stale" : "Purged");

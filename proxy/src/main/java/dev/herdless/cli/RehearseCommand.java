@@ -20,12 +20,15 @@ import java.util.Objects;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** The training run for the image's AOT cache, which records the classes that it loads. */
+/** The training run for the Docker image's AOT cache. Java records the classes that this run loads. */
 @Command(hidden = true, description = "Serves some requests to itself on loopback, and exits.")
 final class RehearseCommand extends Subcommand {
     private static final int KEYS = 50;
 
-    /** The sample origin stands in for a Redis that cannot be used, which is enough to load the client. */
+    /**
+     * The Redis URL points at the sample origin. Connecting fails, but that is enough to load the Redis client's
+     * classes.
+     */
     private static final String SETTINGS = """
             listen: 127.0.0.1:0
             admin: {listen: 0}
@@ -47,7 +50,7 @@ final class RehearseCommand extends Subcommand {
     void run() {
         try {
             HttpServer origin = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-            origin.createContext("/", RehearseCommand::answer);
+            origin.createContext("/", RehearseCommand::respond);
             origin.start();
             String settings = SETTINGS.formatted(AddressSyntax.format(origin.getAddress()));
             try (Service service = Service.start(new Inputs(null, Map.of(), Map.of()), settings)) {
@@ -82,15 +85,16 @@ final class RehearseCommand extends Subcommand {
     }
 
     private static String cacheStatus(String url, String coding) throws IOException {
-        HttpURLConnection call = (HttpURLConnection) URI.create(url).toURL().openConnection(Proxy.NO_PROXY);
-        call.setRequestProperty("Accept-Encoding", coding);
-        try (InputStream body = call.getInputStream()) {
+        HttpURLConnection connection =
+                (HttpURLConnection) URI.create(url).toURL().openConnection(Proxy.NO_PROXY);
+        connection.setRequestProperty("Accept-Encoding", coding);
+        try (InputStream body = connection.getInputStream()) {
             body.readAllBytes();
         }
-        return Objects.toString(call.getHeaderField("Cache-Status"), "");
+        return Objects.toString(connection.getHeaderField("Cache-Status"), "");
     }
 
-    private static void answer(HttpExchange exchange) throws IOException {
+    private static void respond(HttpExchange exchange) throws IOException {
         try (exchange) {
             byte[] body = ("[" + "{\"name\":\"item\"},".repeat(100) + "{}]").getBytes(UTF_8);
             exchange.getResponseHeaders().add("Content-Type", "application/json");

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A node's settings in force, and their reloading. Thread-safe: reloads take turns, and readers never wait. */
+/** Holds a node's current settings and reloads them. Thread-safe: reloads run one at a time, and readers never wait. */
 final class Reloader {
     private static final Logger LOG = LoggerFactory.getLogger(Reloader.class);
 
@@ -25,7 +25,7 @@ final class Reloader {
     private String lastText;
     private volatile Settings settings;
 
-    /** @param text from which the settings were read */
+    /** @param text the text that the settings were read from */
     Reloader(Inputs inputs, String text, Settings settings, Node node) {
         Path file = inputs.file();
         this.inputs = inputs;
@@ -39,7 +39,7 @@ final class Reloader {
         return settings;
     }
 
-    /** @throws SettingsException or IllegalArgumentException if the old settings stay */
+    /** @throws SettingsException or IllegalArgumentException if the new settings are invalid; the old ones then stay */
     synchronized Lifecycle.Reloaded reload() {
         try {
             lastText = watch == null ? lastText : inputs.text();
@@ -60,19 +60,19 @@ final class Reloader {
                         String.join(", ", cold));
             }
             return new Lifecycle.Reloaded(reload.needsRestart(), cold);
-        } catch (SettingsException | IllegalArgumentException refused) {
+        } catch (SettingsException | IllegalArgumentException rejected) {
             node.insight().events().reloaded(false);
-            String.valueOf(refused.getMessage()).lines().forEach(why -> LOG.error("The old settings stay. {}", why));
-            throw refused;
+            String.valueOf(rejected.getMessage()).lines().forEach(why -> LOG.error("The old settings stay. {}", why));
+            throw rejected;
         }
     }
 
-    /** For callers who have nobody to tell but the log. */
+    /** Reloads, and reports a failure only in the log. */
     void tryReload() {
         try {
             reload();
-        } catch (SettingsException | IllegalArgumentException refused) {
-            // The log has it.
+        } catch (SettingsException | IllegalArgumentException rejected) {
+            // Already logged.
         } catch (RuntimeException e) {
             LOG.error("The reload failed", e);
         }

@@ -16,11 +16,11 @@ import picocli.CommandLine.Option;
 @Command(
         description = {
             "Serves until it is stopped. --origin alone is enough.",
-            "A flag beats its variable (HERDLESS_CONFIG, HERDLESS_ORIGIN, ...), which beats the file."
+            "A flag overrides its variable (HERDLESS_CONFIG, HERDLESS_ORIGIN, ...), which overrides the file."
         })
 final class RunCommand extends Subcommand {
-    /** For load balancers to see that the node is not ready, before it stops listening. */
-    private static final Duration NOTICE = Duration.ofSeconds(1);
+    /** Gives load balancers time to see that the node is not ready, before it stops listening. */
+    private static final Duration UNREADY_DELAY = Duration.ofSeconds(1);
 
     private final Map<Flag, String> flags = new EnumMap<>(Flag.class);
 
@@ -59,7 +59,7 @@ final class RunCommand extends Subcommand {
             names = "--ttl",
             paramLabel = "TIME",
             order = 2,
-            description = "The lifetime of answers that state none, and a cap on the rest, such as 30s.")
+            description = "The lifetime of responses that state none, and a cap on the rest, such as 30s.")
     void ttl(String time) {
         flags.put(Flag.TTL, time);
     }
@@ -91,7 +91,7 @@ final class RunCommand extends Subcommand {
             names = "--memory",
             paramLabel = "SIZE",
             order = 6,
-            description = "For entries. Default: about half of Java's heap.")
+            description = "Memory for cached entries. Default: about half of Java's heap.")
     void memory(String size) {
         flags.put(Flag.MEMORY, size);
     }
@@ -105,7 +105,7 @@ final class RunCommand extends Subcommand {
             names = "--trusted-proxies",
             paramLabel = "CIDRS",
             order = 8,
-            description = "Whose X-Forwarded-* is believed.")
+            description = "Proxies whose Forwarded and X-Forwarded-* headers are trusted.")
     void trustedProxies(String subnets) {
         flags.put(Flag.TRUSTED_PROXIES, subnets);
     }
@@ -114,7 +114,7 @@ final class RunCommand extends Subcommand {
             names = "--admin-listen",
             paramLabel = "ADDR",
             order = 9,
-            description = "For the dashboard and admin API. Default: 127.0.0.1:9180.")
+            description = "The address of the dashboard and admin API. Default: 127.0.0.1:9180.")
     void adminListen(String address) {
         flags.put(Flag.ADMIN_LISTEN, address);
     }
@@ -124,9 +124,9 @@ final class RunCommand extends Subcommand {
         Inputs inputs = inputs(file, flags);
         BlockingQueue<Signal> signals = Signal.intercept();
         try (Service service = Service.start(inputs)) {
-            AdminAddress.note(service.adminAddress());
+            AdminAddress.save(service.adminAddress());
             Signal stop = serve(service, signals);
-            service.drain(stop == Signal.TERM ? NOTICE : Duration.ZERO, () -> signals.contains(Signal.INT));
+            service.drain(stop == Signal.TERM ? UNREADY_DELAY : Duration.ZERO, () -> signals.contains(Signal.INT));
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
@@ -137,9 +137,9 @@ final class RunCommand extends Subcommand {
         while (true) {
             Signal signal = signals.poll(FileWatch.INTERVAL.toMillis(), MILLISECONDS);
             if (signal == null) {
-                service.configuration().reloadIfChanged();
+                service.reloader().reloadIfChanged();
             } else if (signal == Signal.HUP) {
-                service.configuration().tryReload();
+                service.reloader().tryReload();
             } else {
                 return signal;
             }

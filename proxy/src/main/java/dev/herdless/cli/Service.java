@@ -19,7 +19,7 @@ import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A node's life as an operator sees it: it starts with its admin API, is reloaded, drains and stops. */
+/** Runs a {@link Node} and its admin API through their life cycle: start, reload, drain and stop. */
 public final class Service implements Lifecycle, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Service.class);
 
@@ -27,21 +27,21 @@ public final class Service implements Lifecycle, AutoCloseable {
     private static final long DRAIN_CHECK_MILLIS = 20;
 
     private final Node node;
-    private final Reloader configuration;
+    private final Reloader reloader;
     private final AdminServer admin;
     private volatile boolean ready;
 
-    private Service(Node node, Reloader configuration) {
+    private Service(Node node, Reloader reloader) {
         this.node = node;
-        this.configuration = configuration;
-        this.admin = openAdmin(configuration.settings().admin());
+        this.reloader = reloader;
+        this.admin = openAdmin(reloader.settings().admin());
     }
 
     public static Service start(Inputs inputs) {
         return start(inputs, inputs.text());
     }
 
-    /** @param yaml stands for the file's content */
+    /** @param yaml used in place of the file's content */
     public static Service start(Inputs inputs, String yaml) {
         Settings settings = inputs.read(yaml);
         Certificates.check(settings);
@@ -59,7 +59,7 @@ public final class Service implements Lifecycle, AutoCloseable {
 
     @Override
     public Settings settings() {
-        return configuration.settings();
+        return reloader.settings();
     }
 
     @Override
@@ -69,7 +69,7 @@ public final class Service implements Lifecycle, AutoCloseable {
 
     @Override
     public Reloaded reload() {
-        return configuration.reload();
+        return reloader.reload();
     }
 
     public Node node() {
@@ -80,29 +80,31 @@ public final class Service implements Lifecycle, AutoCloseable {
         return admin.address();
     }
 
-    Reloader configuration() {
-        return configuration;
+    Reloader reloader() {
+        return reloader;
     }
 
     /**
-     * Turns unready, stops listening, and waits for the requests and fetches under way, all within {@code drain_timeout}.
+     * Reports not ready, stops listening, and waits for the requests and fetches in progress, all within
+     * {@code drain_timeout}.
      *
-     * @param notice for how long new connections are still taken
-     * @param hurried whether to stop waiting at once
+     * @param unreadyDelay for how long new connections are still accepted
+     * @param stopNow ends the waiting as soon as it is true
      */
-    void drain(Duration notice, BooleanSupplier hurried) throws InterruptedException {
+    void drain(Duration unreadyDelay, BooleanSupplier stopNow) throws InterruptedException {
         ready = false;
         long startNanos = System.nanoTime();
         Duration timeout = settings().server().drainTimeout();
-        LOG.info("Stopping. What is under way has {} to finish.", Units.format(timeout));
+        LOG.info("Stopping. Requests in progress have {} to finish.", Units.format(timeout));
         waitUntil(
-                hurried,
+                stopNow,
                 startNanos
-                        + Collections.min(List.of(notice, timeout.dividedBy(2))).toNanos());
+                        + Collections.min(List.of(unreadyDelay, timeout.dividedBy(2)))
+                                .toNanos());
 
         CompletableFuture<Void> closed = node.server().drain().toCompletableFuture();
         BooleanSupplier idle = () -> closed.isDone() && node.cache().stats().flights() == 0;
-        waitUntil(() -> idle.getAsBoolean() || hurried.getAsBoolean(), startNanos + timeout.toNanos());
+        waitUntil(() -> idle.getAsBoolean() || stopNow.getAsBoolean(), startNanos + timeout.toNanos());
         int unfinished = node.server().openConnections();
         if (unfinished > 0) {
             LOG.warn("Cutting off {} that did not finish", Subcommand.count(unfinished, "connection"));
@@ -132,7 +134,7 @@ public final class Service implements Lifecycle, AutoCloseable {
         }
     }
 
-    /** Nodes that share a machine all start with the same default, so the later ones move up. */
+    /** Nodes on one machine all have the same default port, so each takes the next one that is free. */
     private AdminServer openAdmin(AdminSettings settings) {
         InetSocketAddress first = settings.listen();
         int lastPort = first.getPort() + (settings.listenIsDefault() ? ADMIN_PORTS_TRIED - 1 : 0);

@@ -5,7 +5,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import org.slf4j.LoggerFactory;
 
-/** The signals that a node heeds. A shutdown hook could neither tell them apart nor exit with 0. */
+/** The signals that a node handles. A shutdown hook could neither tell them apart nor exit with 0. */
 enum Signal {
     HUP,
     INT,
@@ -24,7 +24,10 @@ enum Signal {
         return arrived;
     }
 
-    /** By reflection, since naming {@code sun.misc.Signal}, the JDK's only way, gives a warning that cannot be muted. */
+    /**
+     * Uses reflection: {@code sun.misc.Signal} is the JDK's only API for this, and naming it gives a compiler warning
+     * that cannot be suppressed.
+     */
     private void handleWith(Runnable action) throws ReflectiveOperationException {
         Class<?> signalType = Class.forName("sun.misc.Signal");
         Class<?> handlerType = Class.forName("sun.misc.SignalHandler");

@@ -9,7 +9,9 @@ import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ExitCode;
 
-/** What every command has: the process's variables and output, and its way of ending. */
+/**
+ * The base of every command. It gives access to the environment and the output, and turns failures into exit statuses.
+ */
 abstract class Subcommand implements Callable<Integer> {
     private final Terminal terminal;
 

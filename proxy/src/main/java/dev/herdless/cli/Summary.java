@@ -14,9 +14,9 @@ import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What a node says of itself when it starts. */
+/** The lines that a node logs about itself when it starts. */
 final class Summary {
-    private static final int MOST_ORIGINS_NAMED = 3;
+    private static final int MAX_ORIGINS_NAMED = 3;
 
     private Summary() {}
 
@@ -41,7 +41,7 @@ final class Summary {
                 Units.formatSize(settings.memoryBytes()),
                 redis == null ? "no Redis" : "Redis at " + redis.displayUrl());
         if (settings.routes().all().stream().allMatch(Summary::lacksTtl)) {
-            log.info("No ttl is set, so only answers with a lifetime of their own are cached. Try --ttl 30s.");
+            log.info("No ttl is set, so only responses with a lifetime of their own are cached. Try --ttl 30s.");
         }
         if (admin.getAddress().isLoopbackAddress() || !settings.admin().token().isEmpty()) {
             log.info("The dashboard is at {}/", AdminAddress.url(admin));
@@ -57,7 +57,7 @@ final class Summary {
     }
 
     private static String origins(List<OriginSettings> origins) {
-        return origins.size() > MOST_ORIGINS_NAMED
+        return origins.size() > MAX_ORIGINS_NAMED
                 ? count(origins.size(), "origin")
                 : origins.stream()
                         .map(origin ->

@@ -3,5 +3,5 @@ package dev.herdless.cli;
 import java.io.PrintWriter;
 import java.util.Map;
 
-/** What a command has of its process. */
+/** The environment variables and output streams of a command, which tests replace. */
 record Terminal(Map<String, String> variables, PrintWriter out, PrintWriter err) {}

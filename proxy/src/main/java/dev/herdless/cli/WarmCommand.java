@@ -12,15 +12,15 @@ import picocli.CommandLine.Parameters;
 
 @Command(description = "Fetches URLs into the cache, before clients ask for them.")
 final class WarmCommand extends AdminCommand {
-    /** Well within what one call may list, and few enough that progress shows. */
+    /** Well below the API's limit for one call, and few enough that the user sees progress. */
     private static final int URLS_PER_CALL = 64;
 
-    private static final Duration PATIENCE = Duration.ofMinutes(30);
+    private static final Duration TIMEOUT = Duration.ofMinutes(30);
 
     @Parameters(paramLabel = "URL", arity = "1..*", description = "As clients ask for it, with their host.")
     List<String> urls = new ArrayList<>();
 
-    @Option(names = "--pin", description = "Keeps each fresh and held, until it is warmed again or purged.")
+    @Option(names = "--pin", description = "Keeps each entry fresh and stored, until it is warmed again or purged.")
     boolean pin;
 
     @Mixin
@@ -32,13 +32,13 @@ final class WarmCommand extends AdminCommand {
 
     @Override
     void run() {
-        AdminClient admin = admin(PATIENCE);
+        AdminClient admin = admin(TIMEOUT);
         int unstored = 0;
         for (int from = 0; from < urls.size(); from += URLS_PER_CALL) {
-            List<String> some = urls.subList(from, Math.min(from + URLS_PER_CALL, urls.size()));
-            JsonNode answer = admin.post(
-                    "/warm", Map.of("urls", some, "pin", pin, "headers", headers.byName()), "results", JsonNode.class);
-            for (JsonNode result : answer.path("results")) {
+            List<String> batch = urls.subList(from, Math.min(from + URLS_PER_CALL, urls.size()));
+            JsonNode response = admin.post(
+                    "/warm", Map.of("urls", batch, "pin", pin, "headers", headers.byName()), "results", JsonNode.class);
+            for (JsonNode result : response.path("results")) {
                 print(result.path("url").asText() + ": " + outcome(result));
                 unstored += result.path("stored").asBoolean() ? 0 : 1;
             }

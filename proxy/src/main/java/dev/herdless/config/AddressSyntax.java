@@ -11,9 +11,12 @@ import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Addresses, URLs of servers and subnets. A parser throws {@link IllegalArgumentException} with the likely fix. */
+/**
+ * Parses and formats addresses, server URLs and subnets. A parser throws {@link IllegalArgumentException} with the
+ * likely fix.
+ */
 public final class AddressSyntax {
-    /** Underscores are no part of a DNS name, but Docker Compose and Consul hand out such names. */
+    /** Host names may not have underscores, but Docker Compose and Consul hand out such names. */
     private static final String HOST = "(\\[[0-9a-f:.]+]|[\\w.-]+)";
 
     private static final Pattern LISTEN = Pattern.compile("(?:(?:" + HOST + "|\\*)?:)?(\\d+)");
@@ -30,16 +33,16 @@ public final class AddressSyntax {
         return (host.contains(":") ? "[" + host + "]" : host) + ":" + address.getPort();
     }
 
-    /** @param defaultHost for a port alone */
+    /** @param defaultHost used when the text is only a port */
     static InetSocketAddress listen(String text, String defaultHost) {
         Matcher parts = LISTEN.matcher(text.toLowerCase(Locale.ROOT));
         if (!parts.matches()) {
-            throw Scalars.refusal(text, "is not an address and port such as " + defaultHost + ":8080");
+            throw Scalars.invalid(text, "is not an address and port such as " + defaultHost + ":8080");
         }
         String host = Objects.toString(parts.group(1), text.startsWith("*") ? "0.0.0.0" : defaultHost);
         InetSocketAddress address = new InetSocketAddress(host, port(parts.group(2), 0));
         if (address.isUnresolved()) {
-            throw Scalars.refusal(host, "is not an address, nor a name that this machine can resolve");
+            throw Scalars.invalid(host, "is not an address, nor a name that this machine can resolve");
         }
         return address;
     }
@@ -69,12 +72,12 @@ public final class AddressSyntax {
     static String routeHost(String text) {
         String host = text.toLowerCase(Locale.ROOT).replaceFirst("\\.(:\\d+)?$", "$1");
         if (host.endsWith(":80") || host.endsWith(":443")) {
-            throw Scalars.refusal(text, "has a port that clients leave out of Host; leave it out here too");
+            throw Scalars.invalid(text, "has a port that clients leave out of Host; leave it out here too");
         }
         if (!ROUTE_HOST.matcher(host).matches()
                 || host.startsWith(".")
                 || (host.startsWith("*") && host.contains(":"))) {
-            throw Scalars.refusal(
+            throw Scalars.invalid(
                     text, "is not one host such as api.example.com, api.example.com:8443 or *.example.com");
         }
         return host;
@@ -95,10 +98,10 @@ public final class AddressSyntax {
         } catch (UnknownHostException e) {
             throw new AssertionError("an address has 4 or 16 bytes", e);
         }
-        throw Scalars.refusal(text, "is not an address or a CIDR such as 10.0.0.0/8");
+        throw Scalars.invalid(text, "is not an address or a CIDR such as 10.0.0.0/8");
     }
 
-    /** Whether both cannot be listened on at once. */
+    /** Whether listening on one address prevents listening on the other. */
     static boolean collide(InetSocketAddress a, InetSocketAddress b) {
         return a.getPort() != 0
                 && a.getPort() == b.getPort()
@@ -107,7 +110,7 @@ public final class AddressSyntax {
                         || b.getAddress().isAnyLocalAddress());
     }
 
-    /** Whether a connection to the server would surely come back to this listener. */
+    /** Whether a connection to the server would certainly arrive at this listener. */
     static boolean reaches(Server server, InetSocketAddress listener) {
         String host = server.host().equals("localhost") ? LOOPBACK : server.host();
         return (host.equals(LOOPBACK) || host.equals("0.0.0.0"))
@@ -117,7 +120,7 @@ public final class AddressSyntax {
     private static int port(String digits, int lowest) {
         int port = digits.length() > 5 ? -1 : Integer.parseInt(digits);
         if (port < lowest || port > MAX_PORT) {
-            throw Scalars.refusal(digits, "is not a port from " + lowest + " to " + MAX_PORT);
+            throw Scalars.invalid(digits, "is not a port from " + lowest + " to " + MAX_PORT);
         }
         return port;
     }

@@ -18,9 +18,16 @@ import org.yaml.snakeyaml.nodes.ScalarNode;
 import org.yaml.snakeyaml.nodes.SequenceNode;
 import org.yaml.snakeyaml.nodes.Tag;
 
-/** One reading of the inputs: the file's nodes, what flags and variables put in their place, and the mistakes found. */
+/**
+ * The state of one reading of the configuration: the file's YAML nodes, the flags and variables that override them, and
+ * the mistakes found so far.
+ *
+ * <p>The file is kept as nodes, and not mapped to objects, so that every mistake can name its line. Readers take values
+ * through {@link Section}s, which report to this class and carry on. At the end, {@link #reportUnknownKeys} adds the
+ * keys that no reader asked for, and {@link #throwIfInvalid} throws all mistakes together.
+ */
 final class ConfigDocument {
-    /** Counted with aliases and {@code defaults} written out, which is what keeps a small file from growing huge. */
+    /** Aliases and {@code defaults} count each time they are used, so a small file cannot expand without bound. */
     static final int MAX_CHARACTERS = 32 << 20;
 
     private static final int MAX_MERGE_DEPTH = 50;
@@ -71,7 +78,10 @@ final class ConfigDocument {
         return overrides.get(key);
     }
 
-    /** A relative path in the file starts from the file; one in a flag or variable from the working directory. */
+    /**
+     * A relative path in the file is resolved from the file's directory; one in a flag or variable, from the working
+     * directory.
+     */
     Path resolve(Value value, String path) {
         return (value instanceof Value.Written ? directory.resolve(path) : Path.of(path))
                 .toAbsolutePath()
@@ -93,12 +103,12 @@ final class ConfigDocument {
             throw new IllegalArgumentException(
                     "starts with !, which is a tag to YAML; put it in quotes, or use ${NAME}");
         }
-        spend(scalar.getValue());
+        countSize(scalar.getValue());
         return variables.expand(scalar.getValue()).strip();
     }
 
-    /** Whether it is nothing but variables that are empty. */
-    boolean comesOutEmpty(Value value) {
+    /** Whether the value consists only of variables that expand to nothing. */
+    boolean expandsToEmpty(Value value) {
         try {
             return value instanceof Value.Written written
                     && written.node() instanceof ScalarNode scalar
@@ -114,7 +124,7 @@ final class ConfigDocument {
         int line = value instanceof Value.Written written ? written.line() : 0;
         mistakes.add(new Mistake(line, (place + ": " + problem).replaceAll("\\p{Cntrl}", " ")));
         if (mistakes.size() > MAX_MISTAKES_SHOWN) {
-            throwIfMistaken();
+            throwIfInvalid();
         }
     }
 
@@ -124,12 +134,12 @@ final class ConfigDocument {
 
     /** Every key that no reader asked for is a mistake. */
     void reportUnknownKeys() {
-        Map<String, String> homes = new HashMap<>();
-        sections.forEach(section -> section.knownKeys().forEach(key -> homes.putIfAbsent(key, section.key())));
-        sections.forEach(section -> section.reportUnknownKeys(homes));
+        Map<String, String> sectionByKey = new HashMap<>();
+        sections.forEach(section -> section.knownKeys().forEach(key -> sectionByKey.putIfAbsent(key, section.key())));
+        sections.forEach(section -> section.reportUnknownKeys(sectionByKey));
     }
 
-    void throwIfMistaken() {
+    void throwIfInvalid() {
         if (mistakes.isEmpty()) {
             return;
         }
@@ -139,7 +149,7 @@ final class ConfigDocument {
                 .map(Mistake::text)
                 .toList());
         if (mistakes.size() > lines.size()) {
-            lines.add("There are more mistakes; mend these first.");
+            lines.add("There are more mistakes; fix these first.");
         }
         throw new SettingsException(lines);
     }
@@ -150,7 +160,7 @@ final class ConfigDocument {
                 + (value.key().isEmpty() ? "" : ": " + value.key());
     }
 
-    /** A mapping's own keys, then those that {@code <<} brings in, the earlier beating the later. */
+    /** A mapping's own keys, then those that {@code <<} merges in. The first value for a key wins. */
     private Map<String, Value.Written> entries(Value.Written value, int mergeDepth) {
         Map<String, Value.Written> entries = new LinkedHashMap<>();
         if (!(value.node() instanceof MappingNode mapping)) {
@@ -162,7 +172,7 @@ final class ConfigDocument {
         List<Node> merged = new ArrayList<>();
         for (NodeTuple tuple : mapping.getValue()) {
             String name = tuple.getKeyNode() instanceof ScalarNode key ? variables.unmask(key.getValue()) : "?";
-            spend(name);
+            countSize(name);
             Node node = tuple.getValueNode();
             if (tuple.getKeyNode().getTag().equals(Tag.MERGE)) {
                 merged.addAll(node instanceof SequenceNode several ? several.getValue() : List.of(node));
@@ -181,7 +191,7 @@ final class ConfigDocument {
                 throw new SettingsException(List.of(
                         placeOf(value) + ": << merges itself, or is nested more than " + MAX_MERGE_DEPTH + " deep"));
             }
-            spend("<<");
+            countSize("<<");
             entries(new Value.Written(value.key(), value.line(), node), mergeDepth + 1)
                     .forEach(entries::putIfAbsent);
         }
@@ -189,7 +199,7 @@ final class ConfigDocument {
     }
 
     /** Each key or value counts for a little more than its length, so that many empty ones are not free. */
-    void spend(String text) {
+    void countSize(String text) {
         characters += text.length() + 8;
         if (characters > MAX_CHARACTERS) {
             throw new SettingsException(List.of(fileName + ": with its aliases and defaults written out it is larger"

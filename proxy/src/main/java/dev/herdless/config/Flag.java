@@ -3,8 +3,8 @@ package dev.herdless.config;
 import java.util.Locale;
 
 /**
- * A setting that has a flag and a variable too. No variable ends in {@code _PORT} or {@code _SERVICE_HOST}, since
- * Kubernetes sets those for any Service whose name starts with {@code herdless}.
+ * A setting that can also be given as a flag or an environment variable. No variable ends in {@code _PORT} or
+ * {@code _SERVICE_HOST}, since Kubernetes sets those for any Service whose name starts with {@code herdless}.
  */
 public enum Flag {
     ORIGIN("defaults.origin"),

@@ -12,7 +12,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
-/** Where settings come from. A flag beats its variable, which beats the file. */
+/** Where settings come from. A flag overrides its environment variable, which overrides the file. */
 public record Inputs(@Nullable Path file, Map<Flag, String> flags, Map<String, String> variables) {
     static final int MAX_FILE_BYTES = 4 << 20;
 
@@ -22,7 +22,7 @@ public record Inputs(@Nullable Path file, Map<Flag, String> flags, Map<String, S
     }
 
     /**
-     * @param yaml stands for the file's content
+     * @param yaml used in place of the file's content
      * @throws SettingsException with every mistake
      */
     public Settings read(String yaml) {
@@ -30,15 +30,15 @@ public record Inputs(@Nullable Path file, Map<Flag, String> flags, Map<String, S
     }
 
     /**
-     * Only the admin listener's settings, for a command that calls a running node. Mistakes elsewhere in the file
-     * are none of its business.
+     * Reads only the admin API's settings, for a command that calls a running node. Mistakes elsewhere in the file are
+     * ignored.
      */
     public AdminSettings readAdmin() {
         ConfigDocument document = new ConfigDocument(this, text());
         Section root = document.root();
         document.forgetMistakes();
         AdminSettings admin = SettingsReader.admin(root.section("admin"));
-        document.throwIfMistaken();
+        document.throwIfInvalid();
         return admin;
     }
 
@@ -54,19 +54,19 @@ public record Inputs(@Nullable Path file, Map<Flag, String> flags, Map<String, S
         try (InputStream in = Files.newInputStream(file)) {
             byte[] bytes = in.readNBytes(MAX_FILE_BYTES + 1);
             if (bytes.length > MAX_FILE_BYTES) {
-                throw refusal("is larger than the limit of " + Units.formatSize(MAX_FILE_BYTES));
+                throw unreadable("is larger than the limit of " + Units.formatSize(MAX_FILE_BYTES));
             }
             StringWriter text = new StringWriter();
             new UnicodeReader(new ByteArrayInputStream(bytes)).transferTo(text);
             return text.toString();
         } catch (CharacterCodingException e) {
-            throw refusal("is not UTF-8 text; save it as UTF-8");
+            throw unreadable("is not UTF-8 text; save it as UTF-8");
         } catch (IOException e) {
-            throw refusal(LocalFiles.whyUnreadable(file));
+            throw unreadable(LocalFiles.whyUnreadable(file));
         }
     }
 
-    private SettingsException refusal(String reason) {
+    private SettingsException unreadable(String reason) {
         return new SettingsException(List.of(file + " " + reason));
     }
 

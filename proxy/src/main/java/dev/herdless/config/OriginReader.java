@@ -12,20 +12,23 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The origins: those named under {@code origins}, and those that a route gives as a URL, which is then their name. */
+/**
+ * Reads the origins: those named under {@code origins}, and those that a route gives as a URL, which is then their
+ * name.
+ */
 final class OriginReader {
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(2);
     private static final Duration TIMEOUT = Duration.ofSeconds(60);
 
-    /** Stands in where a mistake has been reported. */
-    static final OriginSettings UNKNOWN = plain("", List.of(), null);
+    /** A placeholder that lets reading go on after a mistake has been reported. */
+    static final OriginSettings UNKNOWN = withDefaults("", List.of(), null);
 
     private final InetSocketAddress proxy;
     private final @Nullable Boolean preserveHost;
     private final Set<String> names;
     private final Map<String, OriginSettings> byName = new LinkedHashMap<>();
 
-    /** @param preserveHost for the origins that do not say; null if nothing does */
+    /** @param preserveHost the top-level setting, for origins that have none of their own; null if it is not set */
     OriginReader(Section origins, InetSocketAddress proxy, @Nullable Boolean preserveHost) {
         this.preserveHost = preserveHost;
         this.proxy = proxy;
@@ -55,14 +58,14 @@ final class OriginReader {
             return known;
         }
         if (!names.isEmpty() && !nameOrUrl.contains(":")) {
-            throw Scalars.refusal(
+            throw Scalars.invalid(
                     nameOrUrl, "is neither a URL nor a name under origins; " + Suggestions.forWord(nameOrUrl, names));
         }
         Server server = server(nameOrUrl);
-        return byName.computeIfAbsent(server.toString(), name -> plain(name, List.of(server), preserveHost));
+        return byName.computeIfAbsent(server.toString(), name -> withDefaults(name, List.of(server), preserveHost));
     }
 
-    private static OriginSettings plain(String name, List<Server> servers, @Nullable Boolean preserveHost) {
+    private static OriginSettings withDefaults(String name, List<Server> servers, @Nullable Boolean preserveHost) {
         return new OriginSettings(name, servers, CONNECT_TIMEOUT, TIMEOUT, null, preserveHost, null, null);
     }
 
@@ -84,7 +87,7 @@ final class OriginReader {
                 origin.get("timeout", Units::positiveDuration, TIMEOUT),
                 origin.optional("max_concurrency", Scalars::count),
                 ownPreserveHost != null ? ownPreserveHost : preserveHost,
-                healthCheck(origin.switchable("health_check")),
+                healthCheck(origin.sectionOrOff("health_check")),
                 ca);
     }
 

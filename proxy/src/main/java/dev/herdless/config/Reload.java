@@ -8,10 +8,10 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a running node makes of new settings.
+ * The result of applying new settings to a running node.
  *
  * @param inForce the new settings, but with the old values where a change needs a restart
- * @param needsRestart the keys of those
+ * @param needsRestart the keys of the settings that kept their old values
  */
 public record Reload(Settings inForce, List<String> needsRestart) {
     /** @throws SettingsException if the new settings work only with a change that needs a restart */

@@ -14,14 +14,17 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** {@code routes} and {@code defaults} as a whole: what each route matches, its name and origin, and their order. */
+/**
+ * Reads {@code routes} and {@code defaults} as a whole: what each route matches, its name and origin, and whether an
+ * earlier route makes it unreachable. {@link RouteReader} reads the other settings of each.
+ */
 final class RouteListReader {
     private static final String ORIGIN = RouteSettings.ORIGIN.name();
     private static final int MAX_SEGMENTS = 64;
     private static final int MAX_NAME_LENGTH = 200;
     private static final Pattern SEVERAL_PATHS = Pattern.compile("[,|\\s]/");
 
-    /** @param wellFormed false if the path or host is a mistake, and so tells nothing of what the route matches */
+    /** @param wellFormed false if the path or host is invalid, so that it is unknown what the route matches */
     private record Match(
             Section section, PathPattern path, @Nullable String host, boolean wellFormed) {}
 
@@ -39,10 +42,10 @@ final class RouteListReader {
         List<Match> matches = root.sections("routes", defaults).stream()
                 .map(RouteListReader::match)
                 .toList();
-        OriginSettings usual = usualOrigin(matches);
+        OriginSettings defaultOrigin = readDefaultOrigin(matches);
         Section defaultKey = defaults.section(RouteSetting.KEY_SECTION);
-        Route fallback =
-                new RouteReader(defaults, defaultKey).read(Routes.FALLBACK_NAME, PathPattern.ANY, null, usual.source());
+        Route fallback = new RouteReader(defaults, defaultKey)
+                .read(Routes.FALLBACK_NAME, PathPattern.ANY, null, defaultOrigin.source());
 
         Map<String, Long> uses = matches.stream()
                 .collect(Collectors.groupingBy(match -> match.path().text(), Collectors.counting()));
@@ -51,21 +54,21 @@ final class RouteListReader {
         for (Match match : matches) {
             Section section = match.section();
             String path = match.path().text();
-            String usualName = uses.getOrDefault(path, 0L) > 1 ? Objects.toString(match.host(), "") + path : path;
+            String defaultName = uses.getOrDefault(path, 0L) > 1 ? Objects.toString(match.host(), "") + path : path;
             Route route = new RouteReader(section, section.section(RouteSetting.KEY_SECTION, defaultKey))
                     .read(
-                            section.get("name", RouteListReader::name, usualName),
+                            section.get("name", RouteListReader::name, defaultName),
                             match.path(),
                             match.host(),
-                            section.get(ORIGIN, origins::resolve, usual).source());
-            rejectLifetimeless(route, section);
+                            section.get(ORIGIN, origins::resolve, defaultOrigin).source());
+            rejectMissingTtl(route, section);
             if (match.wellFormed()) {
                 routes.add(route);
                 sections.put(route, section);
             }
         }
         Routes all = new Routes(routes, fallback);
-        rejectHiddenAndNamesakes(routes, all, sections);
+        rejectUnreachableAndDuplicateNames(routes, all, sections);
         return all;
     }
 
@@ -81,7 +84,7 @@ final class RouteListReader {
     }
 
     /** The origin of requests that match no route, and of routes that name none. */
-    private OriginSettings usualOrigin(List<Match> matches) {
+    private OriginSettings readDefaultOrigin(List<Match> matches) {
         boolean atTop = root.has(ORIGIN);
         if (defaults.has(ORIGIN)) {
             if (atTop && defaults.owns(ORIGIN)) {
@@ -110,7 +113,7 @@ final class RouteListReader {
         return Objects.requireNonNullElse(sole, OriginReader.UNKNOWN);
     }
 
-    private static void rejectLifetimeless(Route route, Section section) {
+    private static void rejectMissingTtl(Route route, Section section) {
         String key = RouteSettings.IGNORE_ORIGIN_CACHE_CONTROL.name();
         if (route.lifetimes().ignoreOriginCacheControl()
                 && section.owns(key)
@@ -120,27 +123,29 @@ final class RouteListReader {
         }
     }
 
-    private static void rejectHiddenAndNamesakes(
+    private static void rejectUnreachableAndDuplicateNames(
             List<Route> routes, Routes all, IdentityHashMap<Route, Section> sections) {
         Map<String, Section> named = new HashMap<>();
         for (Route route : routes) {
             Section section = Objects.requireNonNull(sections.get(route));
             Route first = firstFor(route, all);
-            Section hider = sections.get(first);
-            Section namesake = named.putIfAbsent(route.name(), section);
-            if (hider != null && !hider.equals(section)) {
-                section.reject("is never reached, because " + first.path() + " on line " + hider.line()
+            Section earlier = sections.get(first);
+            Section sameName = named.putIfAbsent(route.name(), section);
+            if (earlier != null && !earlier.equals(section)) {
+                section.reject("is never reached, because " + first.path() + " on line " + earlier.line()
                         + " matches all its requests first; move it above that route");
-            } else if (namesake != null) {
+            } else if (sameName != null) {
                 section.reject(
-                        "name", "the route on line " + namesake.line() + " has this name too; give each its own");
+                        "name", "the route on line " + sameName.line() + " has this name too; give each its own");
             }
         }
     }
 
     /**
-     * The route itself if any request reaches it, else the widest of those that hide it. Stars stay in the paths that are
-     * tried, so that only a star matches them, and a rest is tried at every length.
+     * Returns the route itself if any request can reach it, else the widest of the earlier routes that hide it.
+     *
+     * <p>It matches the route's own pattern as if that were a path. A {@code *} stays in that path, where only another
+     * {@code *} can match it. A final {@code **} is tried with every number of segments.
      */
     private static Route firstFor(Route route, Routes all) {
         String host = Objects.toString(route.host(), "");
@@ -159,7 +164,7 @@ final class RouteListReader {
 
     private static PathPattern path(String text) {
         if (SEVERAL_PATHS.matcher(text).find()) {
-            throw Scalars.refusal(text, "is several paths; give each a route of its own");
+            throw Scalars.invalid(text, "is several paths; give each a route of its own");
         }
         PathPattern path = PathPattern.parse(text);
         if (path.segments().size() > MAX_SEGMENTS) {
@@ -170,10 +175,10 @@ final class RouteListReader {
 
     private static String name(String text) {
         if (text.equals(Routes.FALLBACK_NAME)) {
-            throw Scalars.refusal(text, "names the requests that match no route; choose another");
+            throw Scalars.invalid(text, "names the requests that match no route; choose another");
         }
         if (text.length() > MAX_NAME_LENGTH || text.chars().anyMatch(Character::isISOControl)) {
-            throw Scalars.refusal(text, "is not one line of up to " + MAX_NAME_LENGTH + " characters");
+            throw Scalars.invalid(text, "is not one line of up to " + MAX_NAME_LENGTH + " characters");
         }
         return text;
     }

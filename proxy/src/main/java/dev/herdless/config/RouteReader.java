@@ -49,7 +49,7 @@ final class RouteReader {
     private final Section key;
 
     /**
-     * @param route an item of {@code routes}, or {@code defaults}
+     * @param route the section of one route, or {@code defaults}
      * @param key its {@code key} section
      */
     RouteReader(Section route, Section key) {

@@ -8,13 +8,13 @@ import java.util.Set;
 import java.util.function.Function;
 
 /**
- * Parsers of single values. They go by the text, not by YAML's guess at a type, so quotes make no difference and
- * {@code no} is a word wherever a word is wanted. Each throws {@link IllegalArgumentException} with the likely fix.
+ * Parsers of single values. They read the text and ignore the type that YAML would guess, so quotes make no difference
+ * and {@code no} stays text where text is expected. Each throws {@link IllegalArgumentException} with the likely fix.
  */
 final class Scalars {
     private static final Set<String> ON = Set.of("true", "on", "yes");
     private static final Set<String> OFF = Set.of("false", "off", "no");
-    private static final int LONGEST_QUOTED = 60;
+    private static final int MAX_QUOTED_LENGTH = 60;
 
     private Scalars() {}
 
@@ -28,21 +28,21 @@ final class Scalars {
 
     static boolean bool(String text) {
         if (!isOn(text) && !isOff(text)) {
-            throw refusal(text, "is neither true nor false");
+            throw invalid(text, "is neither true nor false");
         }
         return isOn(text);
     }
 
     static int count(String text) {
         if (!text.matches("\\+?0*[1-9]\\d{0,8}")) {
-            throw refusal(text, "is not a whole number from 1 to 999999999, written in digits alone");
+            throw invalid(text, "is not a whole number from 1 to 999999999, written in digits alone");
         }
         return Integer.parseInt(text);
     }
 
     static double factor(String text) {
         if (!text.matches("\\+?(\\d{1,4}(\\.\\d*)?|\\.\\d+)")) {
-            throw refusal(text, "is not a number from 0 to 9999, such as 1 or 0.5");
+            throw invalid(text, "is not a number from 0 to 9999, such as 1 or 0.5");
         }
         return Double.parseDouble(text);
     }
@@ -53,7 +53,7 @@ final class Scalars {
             int index = words.indexOf(
                     isOff(text) ? "off" : text.toLowerCase(Locale.ROOT).replace('-', '_'));
             if (index < 0) {
-                throw refusal(text, "is not a choice here; " + Suggestions.forWord(text, words));
+                throw invalid(text, "is not a choice here; " + Suggestions.forWord(text, words));
             }
             return type.getEnumConstants()[index];
         };
@@ -67,7 +67,7 @@ final class Scalars {
         return choice.name().toLowerCase(Locale.ROOT);
     }
 
-    /** In lower case. */
+    /** Returns the name in lower case. */
     static String headerName(String text) {
         if (text.chars().anyMatch(c -> c > '~')) {
             throw new IllegalArgumentException("a header's name has only ASCII letters, digits and dashes");
@@ -78,7 +78,7 @@ final class Scalars {
     /** A {@code *} taken literally would match none of the headers it was meant for, and responses would be shared. */
     static String exactHeaderName(String text) {
         if (text.contains("*")) {
-            throw refusal(text, "has a *, which works only in the ignore lists; name each header");
+            throw invalid(text, "has a *, which works only in the ignore lists; name each header");
         }
         return headerName(text);
     }
@@ -91,9 +91,9 @@ final class Scalars {
                 .toList();
     }
 
-    /** Not for a value that may be a secret. */
-    static IllegalArgumentException refusal(String text, String problem) {
-        String shown = text.length() > LONGEST_QUOTED ? text.substring(0, LONGEST_QUOTED) + "..." : text;
+    /** The message quotes the value, so do not use this for one that may be a secret. */
+    static IllegalArgumentException invalid(String text, String problem) {
+        String shown = text.length() > MAX_QUOTED_LENGTH ? text.substring(0, MAX_QUOTED_LENGTH) + "..." : text;
         return new IllegalArgumentException("\"" + shown + "\" " + problem);
     }
 }

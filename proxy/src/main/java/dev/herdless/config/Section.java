@@ -17,9 +17,15 @@ import org.yaml.snakeyaml.nodes.ScalarNode;
 import org.yaml.snakeyaml.nodes.SequenceNode;
 
 /**
- * One mapping of the file. A value that its parser refuses with an {@link IllegalArgumentException} is reported and
- * then counts as absent, so that reading goes on and all mistakes come in one run. The keys that a section knows are
- * those it was asked for.
+ * One mapping in the file, from which a reader takes typed values.
+ *
+ * <p>A key is looked up in the flags and variables, then in the mapping itself, then in the section that it inherits
+ * from ({@code defaults}, for a route). If a parser throws {@link IllegalArgumentException}, the value is reported as a
+ * mistake and treated as absent, so that reading goes on and one run finds all mistakes.
+ *
+ * <p>There is no list of allowed keys. A key is known once a reader has asked for it, and any other is reported at the
+ * end. So a reader must ask for every key, even one whose value it will not use. A key is inherited only if the other
+ * section knows it, so that section must be read first.
  */
 final class Section {
     private final ConfigDocument document;
@@ -39,11 +45,11 @@ final class Section {
         this.inherited = inherited;
     }
 
-    <T> T get(String name, Function<String, T> parser, T otherwise) {
-        return Objects.requireNonNullElse(optional(name, parser), otherwise);
+    <T> T get(String name, Function<String, T> parser, T defaultValue) {
+        return Objects.requireNonNullElse(optional(name, parser), defaultValue);
     }
 
-    /** Null also for {@code null} in the file, which undoes an inherited value, and for an empty text. */
+    /** Null if the key is absent, is empty text, or is {@code null} in the file, which cancels an inherited value. */
     <T> @Nullable T optional(String name, Function<String, T> parser) {
         Value value = find(name);
         return value == null ? null : parse(value, parser);
@@ -66,9 +72,11 @@ final class Section {
         return value == null ? null : parse(value, text -> check.apply(document.resolve(value, text)));
     }
 
-    /** A list, or one text with commas, which is all that a variable can hold. Left blank, it is not set. */
+    /**
+     * Reads a YAML list, or comma-separated text, which is all that a variable can hold. A blank value counts as unset.
+     */
     <T> List<T> list(String name, Function<String, T> parser) {
-        Value value = find(name, own -> isBlank(own) || document.comesOutEmpty(own));
+        Value value = find(name, own -> isBlank(own) || document.expandsToEmpty(own));
         List<T> items = new ArrayList<>();
         for (Value item : value == null ? List.<Value>of() : itemsOf(value)) {
             List<T> parts = parse(item, text -> Scalars.commaSeparated(text, parser));
@@ -88,8 +96,8 @@ final class Section {
         return document.section(value, saysNull(value) ? null : inherited);
     }
 
-    /** Empty too if the file says {@code off}. */
-    Section switchable(String name) {
+    /** Like {@link #section(String)}, but also empty if the file says {@code off}. */
+    Section sectionOrOff(String name) {
         boolean off = written(name).node() instanceof ScalarNode scalar && Scalars.isOff(scalar.getValue());
         return off ? document.section(absent(name), null) : section(name);
     }
@@ -120,7 +128,7 @@ final class Section {
         return self.node() instanceof MappingNode && !entries.isEmpty();
     }
 
-    /** Whether anything gives this key a value, be it a wrong one. */
+    /** Whether the key has a value from any source, even an invalid one. */
     boolean has(String name) {
         Value value = find(name);
         if (value instanceof Value.Written written && written.node() instanceof SequenceNode list) {
@@ -138,9 +146,9 @@ final class Section {
         return entries.containsKey(name);
     }
 
-    /** Whether the key is written in this very mapping, and not inherited. */
+    /** Whether the key has a value in this mapping itself, and does not just inherit one. */
     boolean owns(String name) {
-        return mentions(name) && !document.comesOutEmpty(written(name)) && has(name);
+        return mentions(name) && !document.expandsToEmpty(written(name)) && has(name);
     }
 
     void reject(String name, String problem) {
@@ -163,21 +171,21 @@ final class Section {
         return known;
     }
 
-    /** @param homes for each key that some section knows, the first such section */
-    void reportUnknownKeys(Map<String, String> homes) {
+    /** @param sectionByKey for each key that some section knows, the first such section */
+    void reportUnknownKeys(Map<String, String> sectionByKey) {
         entries.forEach((name, value) -> {
             boolean holdsAnchors = key().isEmpty() && name.startsWith("x-");
             if (!known.contains(name) && !holdsAnchors) {
-                document.report(value, "unknown key; " + Suggestions.forKey(name, known, homes));
+                document.report(value, "unknown key; " + Suggestions.forKey(name, known, sectionByKey));
             }
         });
     }
 
     private @Nullable Value find(String name) {
-        return find(name, document::comesOutEmpty);
+        return find(name, document::expandsToEmpty);
     }
 
-    /** @param isUnset tells a value that gives way to an inherited one */
+    /** @param isUnset true for a value that counts as absent, so that the inherited one is used */
     private @Nullable Value find(String name, Predicate<Value> isUnset) {
         known.add(name);
         Value value = document.override(self.keyOf(name));
@@ -208,7 +216,7 @@ final class Section {
         }
     }
 
-    /** A key left blank is null to YAML too, but is more likely a slip than a wish. */
+    /** YAML also reads a key left blank as null, but that is more likely an oversight than intended. */
     private static boolean saysNull(Value value) {
         return value instanceof Value.Written written && written.isNull() && !isBlank(value);
     }
@@ -226,7 +234,7 @@ final class Section {
         }
         List<Value> items = new ArrayList<>();
         for (Node node : list.getValue()) {
-            document.spend("-");
+            document.countSize("-");
             items.add(new Value.Written(written.key() + "[" + items.size() + "]", YamlSyntax.lineOf(node), node));
         }
         return items;

@@ -10,10 +10,10 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that a node is told.
+ * A node's whole configuration.
  *
  * @param accessLog {@code off}, {@code stdout} or the absolute path of a file
- * @param redis null for one node alone
+ * @param redis null for a node that is not in a fleet
  */
 public record Settings(
         ServerSettings server,

@@ -2,7 +2,7 @@ package dev.herdless.config;
 
 import java.util.List;
 
-/** The user's mistakes, one a line, each with its place and likely fix. */
+/** The mistakes in a configuration, one per line, each with its place and likely fix. */
 public final class SettingsException extends RuntimeException {
     private static final long serialVersionUID = 1;
 

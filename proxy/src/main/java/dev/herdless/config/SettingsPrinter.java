@@ -16,7 +16,10 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Settings written back in the file's own terms. Read again, they give the same settings but for the secrets. */
+/**
+ * Writes settings back as maps and lists, under the keys of the file. Reading the result gives the same settings,
+ * except for secrets, which are hidden.
+ */
 final class SettingsPrinter {
     private static final String HIDDEN = "REDACTED";
 
@@ -114,7 +117,7 @@ final class SettingsPrinter {
                         .with("name", route.name())
                         .with("host", route.host()),
                 route);
-        // An empty text undoes a value that the route would otherwise seem to inherit.
+        // Write an unset value as empty text. If it were left out, the route would inherit the one in defaults.
         route(new SettingsPrinter(), fallback).entries.keySet().forEach(key -> printer.entries.putIfAbsent(key, ""));
         return printer;
     }
@@ -154,7 +157,7 @@ final class SettingsPrinter {
         if (value instanceof Duration duration) {
             return Units.format(duration);
         }
-        // A list that stood in two places would be written as an alias.
+        // Copied, because YAML would print one list that appears in two places as an alias.
         if (value instanceof List<?> list) {
             return new ArrayList<>(list);
         }

@@ -12,11 +12,13 @@ import java.util.Objects;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The top level of the file, and its small sections. */
+/** Reads the top level of the file and its small sections, and calls the other readers for the rest. */
 final class SettingsReader {
     private static final String ANY_HOST = "0.0.0.0";
     private static final Pattern UNEXPANDED = Pattern.compile("\\$([A-Z][A-Z\\d_]*|[a-z_]+|\\{.*}|\\(\\w+\\))|%\\w+%");
-    /** Asked once, since under some collectors the answer drifts, and a reload would take that for a change. */
+    /**
+     * Read once: under some collectors the maximum drifts, and a reload would take that for a change of {@code memory}.
+     */
     private static final HeapShare HEAP = new HeapShare(Runtime.getRuntime().maxMemory());
 
     private SettingsReader() {}
@@ -30,17 +32,17 @@ final class SettingsReader {
             adminSection.reject("listen", "is the proxy's own port; give the admin API another");
         }
 
-        long memoryBytes = root.get("memory", HEAP::parse, HEAP.usualBytes());
+        long memoryBytes = root.get("memory", HEAP::parse, HEAP.defaultBytes());
         String accessLog = accessLog(root);
         Section defaults = root.section("defaults");
-        RedisSettings redis = redis(root.switchable("redis"));
+        RedisSettings redis = redis(root.sectionOrOff("redis"));
         OriginReader origins = new OriginReader(
                 root.section("origins"), server.listen(), root.optional("preserve_host", Scalars::bool));
         Routes routes = new RouteListReader(root, defaults, origins).read();
         List<WarmJob> warm = WarmReader.read(root.sections("warm", null), routes);
 
         document.reportUnknownKeys();
-        document.throwIfMistaken();
+        document.throwIfInvalid();
         return new Settings(server, admin, memoryBytes, accessLog, redis, origins.all(), routes, warm);
     }
 
@@ -67,7 +69,7 @@ final class SettingsReader {
         InetSocketAddress listen = listen(root, 8080);
         return new ServerSettings(
                 listen,
-                tls(root.switchable("tls"), listen),
+                tls(root.sectionOrOff("tls"), listen),
                 root.list("trusted_proxies", AddressSyntax::subnet),
                 root.get("drain_timeout", Units::duration, Duration.ofSeconds(25)));
     }
@@ -133,10 +135,10 @@ final class SettingsReader {
         return text;
     }
 
-    /** Braces would choose the slot in Redis Cluster. */
+    /** Braces are not allowed, because Redis Cluster would take them for a hash tag. */
     private static String redisPrefix(String text) {
         if (!text.matches("[\\w.:/-]{1,100}")) {
-            throw Scalars.refusal(text, "is not a prefix of up to 100 letters, digits and _ . : / -");
+            throw Scalars.invalid(text, "is not a prefix of up to 100 letters, digits and _ . : / -");
         }
         return text;
     }

@@ -7,10 +7,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-/** The likely fix for a word that is not known. */
+/** Suggests the likely fix for an unknown key or value. */
 final class Suggestions {
-    private static final int LONGEST_COMPARED = 64;
-    private static final int MOST_LISTED = 25;
+    private static final int MAX_COMPARED_LENGTH = 64;
+    private static final int MAX_LISTED = 25;
 
     /** What other proxies call the same thing. */
     private static final Map<String, String> SYNONYMS = Map.ofEntries(
@@ -33,8 +33,8 @@ final class Suggestions {
 
     private Suggestions() {}
 
-    /** @param homes for each key that is known somewhere, the section that knows it */
-    static String forKey(String name, Collection<String> known, Map<String, String> homes) {
+    /** @param sectionByKey for each key that is known somewhere, the section that knows it */
+    static String forKey(String name, Collection<String> known, Map<String, String> sectionByKey) {
         if (name.contains(":")) {
             return "put a space after the colon";
         }
@@ -42,7 +42,7 @@ final class Suggestions {
         if (known.contains(synonym)) {
             return "did you mean " + synonym + "?";
         }
-        String home = homes.get(name);
+        String home = sectionByKey.get(name);
         if (home == null || (closest(name, known).isPresent() && name.length() > 4)) {
             return forWord(name, known);
         }
@@ -57,24 +57,24 @@ final class Suggestions {
         return closest(word, known)
                 .map(choice -> "did you mean " + choice + "?")
                 .orElseGet(() -> "choose from "
-                        + String.join(", ", known.stream().limit(MOST_LISTED).toList()));
+                        + String.join(", ", known.stream().limit(MAX_LISTED).toList()));
     }
 
     static Optional<String> closest(String word, Collection<String> known) {
-        if (word.length() > LONGEST_COMPARED) {
+        if (word.length() > MAX_COMPARED_LENGTH) {
             return Optional.empty();
         }
-        String wanted = plain(word);
+        String wanted = normalised(word);
         return known.stream()
-                .filter(choice -> distance(wanted, plain(choice)) <= Math.max(1, wanted.length() / 3))
-                .min(Comparator.comparingInt(choice -> distance(wanted, plain(choice))));
+                .filter(choice -> distance(wanted, normalised(choice)) <= Math.max(1, wanted.length() / 3))
+                .min(Comparator.comparingInt(choice -> distance(wanted, normalised(choice))));
     }
 
-    private static String plain(String word) {
+    private static String normalised(String word) {
         return word.toLowerCase(Locale.ROOT).replace("_", "").replace("-", "");
     }
 
-    /** Edits from one to the other, where swapping two neighbours is one. */
+    /** The edit distance, in which swapping two adjacent letters counts as one edit. */
     private static int distance(String a, String b) {
         int[][] edits = new int[a.length() + 1][b.length() + 1];
         edits[0] = IntStream.rangeClosed(0, b.length()).toArray();

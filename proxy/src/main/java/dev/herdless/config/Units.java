@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
 public final class Units {
     private record Unit(String symbol, long factor, String spellings) {}
 
-    /** Largest first, as are the sizes. */
+    /** Both lists have the largest unit first, which formatting relies on. */
     private static final List<Unit> MILLIS = List.of(
             new Unit("y", 365 * 86_400_000L, "y|yrs?|years?"),
             new Unit("w", 7 * 86_400_000L, "w|wks?|weeks?"),
@@ -42,7 +42,7 @@ public final class Units {
 
     public static Duration duration(String text) {
         if (text.matches("[\\d.]+\\h*M")) {
-            throw Scalars.refusal(text, "could be minutes or months; write m for minutes or d for days");
+            throw Scalars.invalid(text, "could be minutes or months; write m for minutes or d for days");
         }
         return Duration.ofMillis(
                 sum(text, MILLIS, MAX_MILLIS, "s", "is not a duration such as 500ms, 90s, 5m or 1h30m"));
@@ -51,7 +51,7 @@ public final class Units {
     public static Duration positiveDuration(String text) {
         Duration duration = duration(text);
         if (duration.isZero()) {
-            throw Scalars.refusal(text, "is too short; give at least 1ms");
+            throw Scalars.invalid(text, "is too short; give at least 1ms");
         }
         return duration;
     }
@@ -63,7 +63,7 @@ public final class Units {
     static int positiveSize(String text, int maxBytes) {
         long bytes = size(text);
         if (bytes == 0 || bytes > maxBytes) {
-            throw Scalars.refusal(text, "is not a size from 1B to " + formatSize(maxBytes));
+            throw Scalars.invalid(text, "is not a size from 1B to " + formatSize(maxBytes));
         }
         return (int) bytes;
     }
@@ -84,12 +84,12 @@ public final class Units {
         return amount / unit.factor() + unit.symbol();
     }
 
-    private static long sum(String text, List<Unit> units, long max, String usualUnit, String otherwise) {
+    private static long sum(String text, List<Unit> units, long max, String suggestedUnit, String problem) {
         if (text.matches("0+(\\.0+)?")) {
             return 0;
         }
         if (text.matches("\\d{1,18}(\\.\\d{1,9})?")) {
-            throw Scalars.refusal(text, "needs a unit, as in " + text + usualUnit);
+            throw Scalars.invalid(text, "needs a unit, as in " + text + suggestedUnit);
         }
         BigDecimal sum = BigDecimal.ZERO;
         int end = 0;
@@ -98,14 +98,14 @@ public final class Units {
             Unit unit = units.stream()
                     .filter(candidate -> spelling.matches(candidate.spellings()))
                     .findFirst()
-                    .orElseThrow(() -> Scalars.refusal(text, otherwise));
+                    .orElseThrow(() -> Scalars.invalid(text, problem));
             sum = sum.add(new BigDecimal(term.group(1)).multiply(BigDecimal.valueOf(unit.factor())));
         }
         if (end == 0 || end < text.length()) {
-            throw Scalars.refusal(text, otherwise);
+            throw Scalars.invalid(text, problem);
         }
         if (sum.compareTo(BigDecimal.valueOf(max)) > 0) {
-            throw Scalars.refusal(text, "is more than the limit of " + format(max, units));
+            throw Scalars.invalid(text, "is more than the limit of " + format(max, units));
         }
         return sum.longValue();
     }

@@ -6,12 +6,18 @@ import org.yaml.snakeyaml.nodes.Tag;
 
 /** What the user gave for a setting, and where. */
 sealed interface Value {
-    /** @param source the name of a flag or variable */
+    /**
+     * From a flag or an environment variable.
+     *
+     * @param source its name
+     */
     record Given(String source, String text) implements Value {}
 
     /**
-     * @param key from the top of the file, as in {@code routes[2].key.headers}
-     * @param node null where the file has no such key; the line is then that of what should hold it
+     * From the file.
+     *
+     * @param key the full path, as in {@code routes[2].key.headers}
+     * @param node null if the file has no such key; the line is then that of the enclosing section
      */
     record Written(String key, int line, @Nullable Node node) implements Value {
         String keyOf(String name) {

@@ -9,12 +9,14 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * {@code ${NAME}} and {@code ${NAME:-default}}. References are masked before the YAML is parsed and expanded after,
- * so their braces are no trouble inside {@code [a, b]}, and a variable's content is never read as YAML.
+ * Expands {@code ${NAME}} and {@code ${NAME:-default}}.
+ *
+ * <p>Each reference is replaced by a placeholder before the YAML is parsed, and expanded afterwards. So its braces do
+ * not break a list such as {@code [a, b]}, and a variable's content is never parsed as YAML.
  */
 final class Variables {
     private static final Pattern REFERENCE = Pattern.compile("\\$\\$\\{|\\$\\{([A-Za-z_]\\w*+)(?::-([^{}\\r\\n]*+))?}");
-    // Characters for private use, which YAML takes as letters.
+    // Unicode private-use characters, which YAML treats as letters.
     private static final String OPEN = Character.toString(0xE000);
     private static final String CLOSE = Character.toString(0xE001);
     private static final Pattern MASK = Pattern.compile(OPEN + "(\\d{1,7})" + CLOSE);
@@ -33,7 +35,7 @@ final class Variables {
         });
     }
 
-    /** As it stood in the file. */
+    /** Restores the references as they were written in the file. */
     String unmask(String masked) {
         return replace(masked, MatchResult::group);
     }
@@ -72,7 +74,7 @@ final class Variables {
                     + (environment.containsKey(name) ? "empty" : "not set") + "; set it, or write ${" + name
                     + ":-default}");
         }
-        // As in a shell, quotes around a default are no part of it.
+        // As in a shell, quotes around a default are not part of it.
         return reference.group(2).replaceFirst("^([\"'])(.*)\\1$", "$2");
     }
 }

@@ -16,7 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The jobs under {@code warm}. */
+/** Reads the jobs under {@code warm}. */
 final class WarmReader {
     private WarmReader() {}
 
@@ -33,7 +33,7 @@ final class WarmReader {
             if (host.isEmpty()) {
                 job.reject("url", WarmJob.NEEDS_HOST);
             } else {
-                rejectUncacheable(job, routes.match(host, Targets.normalPath(url.target())), pin);
+                rejectUnpinnable(job, routes.match(host, Targets.normalPath(url.target())), pin);
             }
         }
         if (job.has("cron") && job.has("every")) {
@@ -52,7 +52,7 @@ final class WarmReader {
                 pin);
     }
 
-    private static void rejectUncacheable(Section job, Route route, boolean pin) {
+    private static void rejectUnpinnable(Section job, Route route, boolean pin) {
         if (!pin) {
             return;
         }
@@ -90,10 +90,10 @@ final class WarmReader {
         try {
             crontab = new Crontab(text);
         } catch (IllegalArgumentException e) {
-            throw Scalars.refusal(text, String.valueOf(e.getMessage()));
+            throw Scalars.invalid(text, String.valueOf(e.getMessage()));
         }
         if (crontab.next(Instant.now(), ZoneOffset.UTC).isEmpty()) {
-            throw Scalars.refusal(text, "names a day that never comes");
+            throw Scalars.invalid(text, "names a day that never comes");
         }
         return text;
     }
@@ -102,7 +102,7 @@ final class WarmReader {
         try {
             return ZoneId.of(text);
         } catch (DateTimeException e) {
-            throw Scalars.refusal(
+            throw Scalars.invalid(
                     text,
                     "is not a time zone"
                             + Suggestions.closest(text, ZoneId.getAvailableZoneIds())

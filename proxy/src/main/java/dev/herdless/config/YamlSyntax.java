@@ -17,7 +17,7 @@ import org.yaml.snakeyaml.reader.ReaderException;
 import org.yaml.snakeyaml.reader.StreamReader;
 import org.yaml.snakeyaml.resolver.Resolver;
 
-/** Text into YAML nodes, which know their lines. An error never quotes the text, which may hold a secret. */
+/** Parses text into YAML nodes, which know their lines. An error never quotes the text, which may hold a secret. */
 final class YamlSyntax {
     private static final int MAX_DEPTH = 50;
     private static final Pattern BARE_STAR = Pattern.compile("(^|[\\s\\[,])\\*([^\\w]|$)");
@@ -32,7 +32,7 @@ final class YamlSyntax {
         LoaderOptions options = new LoaderOptions();
         options.setCodePointLimit(Integer.MAX_VALUE);
         options.setNestingDepthLimit(MAX_DEPTH);
-        // Thousands of routes may share one anchor. Document bounds what aliases expand to.
+        // Thousands of routes may share one anchor. ConfigDocument limits the size that aliases expand to.
         options.setMaxAliasesForCollections(Integer.MAX_VALUE);
         try {
             Composer documents = new Composer(

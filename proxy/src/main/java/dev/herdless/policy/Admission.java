@@ -3,19 +3,19 @@ package dev.herdless.policy;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Reason;
 
-/** What a route makes of a request, before any answer is known. */
+/** What {@link KeyPolicy} decides for a request, before any response is known. */
 public sealed interface Admission {
     /**
-     * It may be answered from the cache, under this key or a variant of it.
+     * The request may be served from the cache, under this key or a variant of it.
      *
-     * @param fields the request's, less those that a fill leaves out. They select the variant
+     * @param fields the request's fields, without those that a fetch for the cache leaves out. They select the variant
      */
     record Cacheable(Key key, Fields fields) implements Admission {}
 
     /**
-     * It goes to the origin by itself.
+     * The request goes straight to the origin, and its response is not shared.
      *
-     * @param cause the name of the header or parameter that is the cause; else empty
+     * @param cause the name of the header or query parameter that caused this; else empty
      */
     record Bypass(Reason reason, String cause) implements Admission {
         public Bypass(Reason reason) {
@@ -23,6 +23,9 @@ public sealed interface Admission {
         }
     }
 
-    /** It carries a query, in its body or as GraphQL in its target, that {@link QueryIdentifier} must identify first. */
+    /**
+     * The request carries a query, in its body or as GraphQL in its URL. {@link QueryIdentifier} must identify that
+     * query before there can be a key.
+     */
     record NeedsBody() implements Admission {}
 }

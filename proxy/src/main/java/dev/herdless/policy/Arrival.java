@@ -1,9 +1,10 @@
 package dev.herdless.policy;
 
 /**
- * When an answer's head came.
+ * When the head of a response arrived from the origin.
  *
  * @param millis on this node's monotonic clock
- * @param deltaMillis how long it took
+ * @param wallMillis the same moment, in milliseconds since 1970
+ * @param deltaMillis how long the origin took to send it
  */
 public record Arrival(long millis, long wallMillis, long deltaMillis) {}

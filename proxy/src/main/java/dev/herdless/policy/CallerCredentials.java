@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 public final class CallerCredentials {
     public static final long NEVER = Long.MAX_VALUE;
 
-    /** The middle of a JWT: a JSON object in base64url. */
+    /** The payload of a JWT: a JSON object in base64url, between two dots. */
     private static final Pattern JWT_CLAIMS = Pattern.compile("\\.(e[wy][\\w-]++)(?=={0,2}\\.)");
 
     /** Seconds or milliseconds since 1970, as CloudFront, S3, nginx's secure links and Akamai write them. */
@@ -44,8 +44,8 @@ public final class CallerCredentials {
     private CallerCredentials() {}
 
     /**
-     * The name of a header or a parameter that is a credential; null if the request has none. {@code Cookie} comes last,
-     * so that it is named only where ignoring cookies would help.
+     * The name of a header or query parameter that is a credential; null if the request has none. {@code Cookie} is
+     * named only if there is no other, because only then would ignoring cookies make the request cacheable.
      */
     static @Nullable String first(SharingSettings sharing, String target, Fields fields) {
         FieldName header = firstHeader(sharing, fields);
@@ -68,14 +68,17 @@ public final class CallerCredentials {
         return found;
     }
 
-    /** Whether this query parameter is a credential, whatever the route's patterns ignore. */
+    /**
+     * Whether this query parameter is a credential. Only its exact name in {@code ignore_query} exempts it; a wildcard
+     * does not.
+     */
     static boolean isParameter(SharingSettings sharing, String name) {
         return CallerNames.isSecret(name) && !sharing.ignoreQuery().patterns().contains(name);
     }
 
     /**
-     * When the first of the request's tokens and signatures expires, in milliseconds since 1970. Nothing is verified,
-     * since the result only ever shortens the life of the caller's own entry.
+     * When the first of the request's tokens and signatures expires, in milliseconds since 1970. No signature is
+     * verified: a forged time can only shorten the life of the caller's own entry.
      */
     public static long expiryMillis(Route route, String target, Fields fields) {
         SharingSettings sharing = route.sharing();
@@ -93,7 +96,9 @@ public final class CallerCredentials {
         return expiry;
     }
 
-    /** A semicolon starts a parameter too: in a query for some origins, and in a path as in {@code ;jsessionid=}. */
+    /**
+     * A semicolon also starts a parameter: in the query for some origins, and in the path, as in {@code ;jsessionid=}.
+     */
     private static @Nullable String firstParameter(SharingSettings sharing, String target) {
         for (int end = target.indexOf('='); end >= 0; end = target.indexOf('=', end + 1)) {
             int start = end;
@@ -110,7 +115,7 @@ public final class CallerCredentials {
         return null;
     }
 
-    /** A URL that says when it expires is signed, whatever its signature is called. */
+    /** A URL with an expiry time is taken to be a signed URL, whatever its signature parameter is called. */
     private static boolean isExpiry(SharingSettings sharing, String name, String target, int start) {
         return name.regionMatches(true, 0, "exp", 0, 3)
                 && EXPIRES.matcher(target).region(start - 1, target.length()).lookingAt()

@@ -11,49 +11,58 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Which content coding a client gets, and what the head of each must say (RFC 9110 §8.4, §12.5.3). */
+/** Decides which content coding a client gets, and builds the head for each coding (RFC 9110 §8.4, §12.5.3). */
 public final class CodingPolicy {
     /** A body no larger than this fits into one packet anyway. */
-    private static final int LARGEST_LEFT_PLAIN_BYTES = 1024;
+    private static final int MAX_UNCOMPRESSED_BYTES = 1024;
 
     private static final Pattern COMPRESSIBLE = Pattern.compile(
             "text/.*|.*[+/](json|xml|yaml)|application/(javascript|x-ndjson|jsonl|x-yaml|wasm|graphql.*)");
-    /** Fields that vouch for the very bytes of the body. */
-    private static final Set<String> SEALS =
+    /** Checksums and signatures of the body's exact bytes, which another coding would break. */
+    private static final Set<String> INTEGRITY_FIELDS =
             Set.of("content-digest", "repr-digest", "digest", "content-md5", "signature");
 
     private CodingPolicy() {}
 
-    /** The body's coding, if this one answer may serve clients of every coding; else null. */
+    /** The body's coding, if the body may be decoded and so can serve clients of every coding; else null. */
     public static @Nullable Coding readableCoding(Route route, ResponseHead head) {
         Fields fields = head.fields();
-        if (!route.compress() || Directives.of(fields).has("no-transform") || fields.hasAnyOf(SEALS)) {
+        if (!route.compress() || Directives.of(fields).has("no-transform") || fields.hasAnyOf(INTEGRITY_FIELDS)) {
             return null;
         }
         String coding = fields.get(Header.CONTENT_ENCODING);
         return coding == null ? Coding.IDENTITY : Coding.named(coding);
     }
 
-    /** The body's coding, if others are to be made from it; else null. */
+    /** The body's coding, if other codings should be made from it; null if it is always sent as it is. */
     public static @Nullable Coding sourceCoding(Route route, ResponseHead head, int bodyBytes) {
         Coding coding = bodyBytes == 0 ? null : readableCoding(route, head);
-        boolean leftPlain = coding == Coding.IDENTITY
-                && (bodyBytes <= LARGEST_LEFT_PLAIN_BYTES
+        boolean notWorthCompressing = coding == Coding.IDENTITY
+                && (bodyBytes <= MAX_UNCOMPRESSED_BYTES
                         || !COMPRESSIBLE.matcher(head.mediaType()).matches());
-        return leftPlain ? null : coding;
+        return notWorthCompressing ? null : coding;
     }
 
-    /** A body that the origin compressed is used as it is wherever it can be. Ranges never cut a coding made here. */
+    /**
+     * Picks the coding for a client. A body that the origin compressed is sent as it is to any client that accepts it.
+     * A range is never taken from a body that Herdless compressed.
+     */
     public static Coding choose(Coding source, Fields request) {
         AcceptEncoding accepted = AcceptEncoding.of(request);
-        boolean untouched = request.has(Header.RANGE) || Directives.of(request).has("no-transform");
-        if ((untouched || source != Coding.IDENTITY) && accepted.acceptable().contains(source)) {
+        boolean mustNotCompress =
+                request.has(Header.RANGE) || Directives.of(request).has("no-transform");
+        if ((mustNotCompress || source != Coding.IDENTITY)
+                && accepted.acceptable().contains(source)) {
             return source;
         }
-        return untouched ? Coding.IDENTITY : accepted.best();
+        return mustNotCompress ? Coding.IDENTITY : accepted.best();
     }
 
-    /** The head for a body as it is kept: with its length, without {@code Age}, and varying by coding if it will. */
+    /**
+     * The head to store with a complete body. It has {@code Content-Length} and no {@code Age}.
+     *
+     * @param negotiated whether the body is offered in several codings, so that {@code Vary} must say so
+     */
     public static ResponseHead completed(ResponseHead head, int bodyBytes, boolean negotiated) {
         Fields fields = head.fields().copy().remove(Header.AGE);
         if (negotiated && !fields.hasMember(Header.VARY, "accept-encoding")) {
@@ -65,14 +74,14 @@ public final class CodingPolicy {
                         : fields.remove(Header.CONTENT_LENGTH));
     }
 
-    /** The head for a coding made here. */
+    /** The head for a body that Herdless converted to this coding. */
     public static ResponseHead recoded(ResponseHead head, Coding coding, int bodyBytes) {
         Fields fields = head.fields()
                 .copy()
                 .set(Header.CONTENT_LENGTH, Integer.toString(bodyBytes))
                 .remove(Header.CONTENT_ENCODING);
         if (coding != Coding.IDENTITY) {
-            // A download that is resumed would get its rest in another coding.
+            // A client that resumed this download would get the rest in another coding.
             fields.removeIf(name -> name.lowerCase().equals("accept-ranges"))
                     .add(Header.CONTENT_ENCODING, coding.token());
         }

@@ -12,14 +12,22 @@ import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Works out an answer's lifetime and stale windows from what the origin and the route each say (RFC 9111 §4.2,
+ * Works out a response's lifetime and stale windows from the origin's fields and the route's settings (RFC 9111 §4.2,
  * RFC 5861, RFC 9213).
  *
- * @param directives the ones that count
- * @param fields the answer's, or none if the route ignores what they say of caching
+ * <p>The route's {@code ttl} caps the lifetime that the origin gives. Where the origin gives none, the {@code ttl}
+ * supplies one for successes and permanent redirects, and {@code negative_ttl} for a 404 or 410. No lifetime is ever
+ * guessed from {@code Last-Modified}.
+ *
+ * <p>A stale window comes from the route, else from the origin, else from a default that applies only where the
+ * {@code ttl} set the lifetime. A strict route and {@code must-revalidate} allow no window. With {@code s-maxage} or
+ * {@code proxy-revalidate}, only the origin can allow one, and the route can only shorten it.
+ *
+ * @param directives as {@link OriginDirectives} merges them
+ * @param fields the response's fields; empty if the route ignores what the origin says about caching
  */
 record Expiry(Route route, int status, Directives directives, Fields fields, Arrival arrival) {
-    /** Those that can give a lifetime. */
+    /** The fields that can give a response a lifetime. */
     static final long FIELDS = Header.mask(
             Header.CACHE_CONTROL,
             Header.CDN_CACHE_CONTROL,
@@ -27,7 +35,7 @@ record Expiry(Route route, int status, Directives directives, Fields fields, Arr
             Header.X_ACCEL_EXPIRES,
             Header.EXPIRES);
 
-    private static final long UNSAID = -1;
+    private static final long NOT_GIVEN = -1;
     private static final Duration ENDLESS = Duration.ofMillis(Long.MAX_VALUE);
     private static final Fields IGNORED = new Fields();
 
@@ -36,6 +44,7 @@ record Expiry(Route route, int status, Directives directives, Fields fields, Arr
         return new Expiry(route, head.status(), OriginDirectives.of(fields, arrival.wallMillis()), fields, arrival);
     }
 
+    /** Whether a response with this status gets the route's {@code ttl} when the origin gives no lifetime. */
     static boolean takesTtl(int status) {
         return status == 200 || status == 203 || status == 204 || status == 301 || status == 308;
     }
@@ -47,7 +56,7 @@ record Expiry(Route route, int status, Directives directives, Fields fields, Arr
                         && fields.hasMember(Header.PRAGMA, "no-cache"));
     }
 
-    /** Null if nobody gave it a lifetime. */
+    /** Null if neither the origin nor the route gives the response a lifetime. */
     @Nullable
     Freshness freshness(boolean pin) {
         long now = arrival.millis();
@@ -61,10 +70,10 @@ record Expiry(Route route, int status, Directives directives, Fields fields, Arr
         LifetimeSettings lifetimes = route.lifetimes();
         Duration ttl = lifetimes.ttl();
         long lifetime = originLifetimeMillis();
-        if (lifetime != UNSAID && (ttl == null || born + lifetime < now + ttl.toMillis())) {
+        if (lifetime != NOT_GIVEN && (ttl == null || born + lifetime < now + ttl.toMillis())) {
             return withWindows(born, born + lifetime, false);
         }
-        if (ttl != null && (lifetime != UNSAID || takesTtl(status))) {
+        if (ttl != null && (lifetime != NOT_GIVEN || takesTtl(status))) {
             return withWindows(born, now + ttl.toMillis(), takesTtl(status));
         }
         if (ttl != null && (status == 404 || status == 410)) {
@@ -73,19 +82,19 @@ record Expiry(Route route, int status, Directives directives, Fields fields, Arr
         return null;
     }
 
-    OriginLimits leeway() {
+    OriginLimits originLimits() {
         long lifetime = originLifetimeMillis();
         return new OriginLimits(
-                lifetime == UNSAID ? Long.MAX_VALUE : lifetime,
+                lifetime == NOT_GIVEN ? Long.MAX_VALUE : lifetime,
                 windowMillis("stale-while-revalidate", ENDLESS, 0) == ENDLESS.toMillis());
     }
 
     private Freshness withWindows(long born, long freshUntil, boolean byTtl) {
         LifetimeSettings lifetimes = route.lifetimes();
-        long usualRevalidate =
+        long defaultRevalidate =
                 Math.min(LifetimeSettings.DEFAULT_STALE_WHILE_REVALIDATE.toMillis(), freshUntil - arrival.millis());
         long revalidate =
-                windowMillis("stale-while-revalidate", lifetimes.staleWhileRevalidate(), byTtl ? usualRevalidate : 0);
+                windowMillis("stale-while-revalidate", lifetimes.staleWhileRevalidate(), byTtl ? defaultRevalidate : 0);
         long error = windowMillis(
                 "stale-if-error",
                 lifetimes.staleIfError(),
@@ -93,15 +102,15 @@ record Expiry(Route route, int status, Directives directives, Fields fields, Arr
         return new Freshness(born, arrival.millis(), freshUntil, revalidate, error, arrival.deltaMillis(), false);
     }
 
-    private long windowMillis(String directive, @Nullable Duration ofRoute, long usualMillis) {
+    private long windowMillis(String directive, @Nullable Duration fromRoute, long defaultMillis) {
         if (route.isStrict() || directives.has("must-revalidate")) {
             return 0;
         }
-        long ofOrigin = directives.seconds(directive) * 1000;
+        long fromOrigin = directives.seconds(directive) * 1000;
         if (directives.has("s-maxage") || directives.has("proxy-revalidate")) {
-            return Math.max(0, ofRoute == null ? ofOrigin : Math.min(ofOrigin, ofRoute.toMillis()));
+            return Math.max(0, fromRoute == null ? fromOrigin : Math.min(fromOrigin, fromRoute.toMillis()));
         }
-        return ofRoute != null ? ofRoute.toMillis() : ofOrigin >= 0 ? ofOrigin : usualMillis;
+        return fromRoute != null ? fromRoute.toMillis() : fromOrigin >= 0 ? fromOrigin : defaultMillis;
     }
 
     private long originLifetimeMillis() {
@@ -110,7 +119,7 @@ record Expiry(Route route, int status, Directives directives, Fields fields, Arr
             return seconds * 1000;
         }
         if (!fields.has(Header.EXPIRES) || Directives.targeted(fields) != null) {
-            return UNSAID;
+            return NOT_GIVEN;
         }
         // RFC 9111 §5.3: a date that is malformed, or given twice, is in the past.
         OptionalLong expires = HttpDate.parse(fields.get(Header.EXPIRES));

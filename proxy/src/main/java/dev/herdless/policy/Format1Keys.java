@@ -12,15 +12,20 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The names that format 1 of the data in Redis gave to a request's entry, by which its pins are found and purged. */
+/**
+ * Computes the keys and resources that a request has in format 1 of the data in Redis. Pins that were stored in that
+ * format are found and purged by them. They must match stored data, so nothing here may change, even when a route
+ * setting is added.
+ */
 public final class Format1Keys {
     private Format1Keys() {}
 
     /**
-     * Format 1 took forwarding headers into the key as they stood. So a pin is either under the address that the client
-     * used, or under these very headers if it was warmed with them.
+     * The keys under which a format 1 pin for this request may be stored. Format 1 puts forwarding headers into the key
+     * unchanged. So a pin is either under the address that the client used, or under exactly these headers if it was
+     * warmed with them.
      *
-     * @param key the request's in the present format
+     * @param key the request's key in the current format
      */
     public static List<Key> of(Route route, Request request, Key key) {
         String path = Syntax.before(key.target(), '?');
@@ -60,7 +65,9 @@ public final class Format1Keys {
                 .toList();
     }
 
-    /** It is the target of the keys that {@link #of} gives. For most URLs it is also their present resource. */
+    /**
+     * The target of the keys that {@link #of} returns. For most URLs it equals their resource in the current format.
+     */
     static String resource(Route route, String target) {
         String keyed = route.purgesWholePath() ? "" : KeyPolicy.keyedTarget(route.sharing(), target);
         return Targets.normalPath(target) + (keyed.indexOf('?') < 0 ? "" : "?" + Syntax.after(keyed, '?'));

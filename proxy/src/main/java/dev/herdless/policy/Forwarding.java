@@ -17,19 +17,19 @@ import org.jspecify.annotations.Nullable;
 
 /** What changes in a request on its way to the origin, and in a response on its way back (RFC 9110 §7.6, RFC 7239). */
 public final class Forwarding {
-    private static final long REFERENCES = Header.mask(Header.LOCATION, Header.CONTENT_LOCATION);
+    private static final long LOCATION_FIELDS = Header.mask(Header.LOCATION, Header.CONTENT_LOCATION);
     private static final Pattern ABSOLUTE = Pattern.compile("^(?:(https?):)?//([^/?#]+)", Pattern.CASE_INSENSITIVE);
 
     private final String pseudonym;
     private final String viaHttp11;
 
-    /** @param pseudonym this node's name in {@code Via}, by which it knows a request that has come round again */
+    /** @param pseudonym this node's name in {@code Via}, by which it detects a request that has looped back to it */
     public Forwarding(String pseudonym) {
         this.pseudonym = pseudonym;
         this.viaHttp11 = "1.1 " + pseudonym;
     }
 
-    /** Why the request must go no further, if it must not. */
+    /** The error to respond with if the request must not be forwarded; else null. */
     public @Nullable Problem refusal(Request request) {
         String via = request.fields().get(Header.VIA);
         if (via != null && via.contains(pseudonym)) {
@@ -43,15 +43,19 @@ public final class Forwarding {
     }
 
     /**
-     * A copy of the request's fields with this hop added, and with the {@code Host} and the entity tags that the origin knows.
-     * Any forwarding fields among them are from a trusted proxy. If that proxy writes only {@code Forwarded} or only
-     * {@code X-Forwarded-*}, so does this one: starting the other kind here would give the origin two accounts.
+     * The fields to send to the origin: the request's, with this hop added, and with the {@code Host} and the entity
+     * tags that the origin knows.
+     *
+     * <p>Any forwarding fields still in the request come from a trusted proxy. If that proxy writes only
+     * {@code Forwarded} or only {@code X-Forwarded-*}, so does Herdless. Starting the other kind here would give the
+     * origin two lists of hops that disagree.
      */
     public Fields toOrigin(Request request) {
         Fields fields = request.fields();
         Fields sent = fields.copy()
                 .append(Header.VIA, request.version().equals("1.1") ? viaHttp11 : request.version() + " " + pseudonym);
-        // The key has the client's address, so a name that a proxy put in its place must not reach the origin.
+        // The key holds the host that the client used. So the origin must see that host, and not one that a proxy in
+        // front put in its place.
         PublicAddress client = PublicAddress.of(request);
         String host = client.hostHeader();
         String scheme = client.scheme();
@@ -60,21 +64,21 @@ public final class Forwarding {
         }
         restoreEntityTags(sent, Header.IF_MATCH);
         restoreEntityTags(sent, Header.IF_NONE_MATCH);
-        boolean standard = fields.has(Header.FORWARDED);
-        boolean customary = fields.has(Header.X_FORWARDED_FOR)
+        boolean hasForwarded = fields.has(Header.FORWARDED);
+        boolean hasXForwarded = fields.has(Header.X_FORWARDED_FOR)
                 || fields.has(Header.X_FORWARDED_HOST)
                 || fields.has(Header.X_FORWARDED_PROTO);
-        if (customary || !standard) {
+        if (hasXForwarded || !hasForwarded) {
             sent.append(Header.X_FORWARDED_FOR, request.peer());
-            // Lists of equal values have the key of one value, and not every origin can read them.
-            if (client.agreed() || !fields.has(Header.X_FORWARDED_HOST)) {
+            // A list of equal values has the same key as one value, and not every origin can read a list.
+            if (client.consistent() || !fields.has(Header.X_FORWARDED_HOST)) {
                 sent.set(Header.X_FORWARDED_HOST, host);
             }
-            if (client.agreed() || !fields.has(Header.X_FORWARDED_PROTO)) {
+            if (client.consistent() || !fields.has(Header.X_FORWARDED_PROTO)) {
                 sent.set(Header.X_FORWARDED_PROTO, scheme);
             }
         }
-        if (standard || !customary) {
+        if (hasForwarded || !hasXForwarded) {
             String caller = request.peer().indexOf(':') < 0 ? request.peer() : "\"[" + request.peer() + "]\"";
             sent.append(Header.FORWARDED, "for=" + caller + ";host=\"" + host + "\";proto=" + scheme);
         }
@@ -83,21 +87,22 @@ public final class Forwarding {
     }
 
     /**
-     * Makes a response's head fit to pass on, in place. It gets a date if it has none (RFC 9110 §6.6.1), and where a
-     * server that was called by its own name points at itself, it points at the client's address instead.
+     * Prepares a response's head for the client, in place. It adds a missing {@code Date} (RFC 9110 §6.6.1). If the
+     * origin server was sent its own name as {@code Host}, a location that names that server is rewritten to the
+     * address that the client used.
      */
     public static void toClient(Route route, Request request, ResponseHead head, long wallMillis) {
         Fields fields = head.fields();
         if (!fields.has(Header.DATE)) {
             fields.add(Header.DATE, HttpDate.format(wallMillis));
         }
-        if (fields.hasAny(REFERENCES)) {
-            mapBack(route, request, fields, Header.LOCATION);
-            mapBack(route, request, fields, Header.CONTENT_LOCATION);
+        if (fields.hasAny(LOCATION_FIELDS)) {
+            rewriteLocation(route, request, fields, Header.LOCATION);
+            rewriteLocation(route, request, fields, Header.CONTENT_LOCATION);
         }
     }
 
-    private static void mapBack(Route route, Request request, Fields fields, Header header) {
+    private static void rewriteLocation(Route route, Request request, Fields fields, Header header) {
         Matcher url = ABSOLUTE.matcher(Objects.toString(fields.get(header), ""));
         if (!url.lookingAt()) {
             return;
@@ -106,7 +111,7 @@ public final class Forwarding {
         for (Route.Server server : route.origin().servers()) {
             boolean secure =
                     url.group(1) == null ? server.secure() : url.group(1).equalsIgnoreCase("https");
-            // A redirect from http to https would lead back to itself if it were given the client's scheme.
+            // A redirect from http to https would loop if it were rewritten to the client's scheme.
             boolean namesServer = (secure == server.secure() || secure == client.secure())
                     && Url.withoutDefaultPort(url.group(2), secure).equalsIgnoreCase(server.authority());
             if (namesServer && !server.preserveHost()) {

@@ -4,7 +4,9 @@ import dev.herdless.http.CacheStatus;
 import java.time.Duration;
 
 /**
- * An answer's times, on this node's monotonic clock.
+ * How long a response may be used. All times are on this node's monotonic clock.
+ *
+ * <p>It is fresh until {@code freshUntilMillis}. Both stale windows start at that moment.
  *
  * @param bornMillis when its {@code Age} was zero
  * @param freshUntilMillis its logical expiry
@@ -19,14 +21,14 @@ public record Freshness(
         long staleIfErrorMillis,
         long deltaMillis,
         boolean possiblyPurged) {
-    /** The lifetime of a pinned answer: a thousand years, which is safe to add to. */
+    /** The lifetime of a pinned response: a thousand years, which can be added to without overflow. */
     private static final long FOREVER_MILLIS = Duration.ofDays(365_000).toMillis();
 
     public long lifetimeMillis() {
         return freshUntilMillis - arrivedMillis;
     }
 
-    /** Its physical expiry: when its last window closes. */
+    /** Its physical expiry: the end of the longer stale window. */
     public long usableUntilMillis() {
         return freshUntilMillis + Math.max(staleWhileRevalidateMillis, staleIfErrorMillis);
     }
@@ -39,7 +41,7 @@ public record Freshness(
         return Math.max(0, nowMillis - bornMillis) / 1000;
     }
 
-    /** For {@code Cache-Status}: below zero from the moment that it is stale. */
+    /** The {@code ttl} of {@code Cache-Status}, which is negative as soon as the response is stale. */
     public long ttlSeconds(long nowMillis) {
         long left = freshUntilMillis - nowMillis;
         return isPinned() ? CacheStatus.NO_TTL : left > 0 ? left / 1000 : Math.min(-1, left / 1000);
@@ -49,12 +51,12 @@ public record Freshness(
         return freshUntil(arrivedMillis + FOREVER_MILLIS);
     }
 
-    /** Stale from this moment at the latest, with its windows counted from then. */
+    /** Makes it stale at this moment at the latest. Its stale windows then start there. */
     public Freshness staleFrom(long atMillis) {
         return atMillis < freshUntilMillis ? freshUntil(atMillis) : this;
     }
 
-    /** Of no use after this moment, not even within its stale windows. */
+    /** Makes it unusable after this moment, even within its stale windows. */
     public Freshness endingBy(long endMillis) {
         long freshUntil = Math.min(freshUntilMillis, endMillis);
         return new Freshness(
@@ -67,12 +69,12 @@ public record Freshness(
                 possiblyPurged);
     }
 
-    /** To be refreshed on its next hit, and never served stale. */
+    /** Marks it to be refreshed on its next hit, and never served stale. */
     public Freshness asPossiblyPurged() {
         return new Freshness(bornMillis, arrivedMillis, freshUntilMillis, 0, 0, deltaMillis, true);
     }
 
-    /** The same times on a clock that reads this much more. */
+    /** The same times, on a clock that is ahead by this much. */
     public Freshness shifted(long millis) {
         return new Freshness(
                 bornMillis + millis,

@@ -2,7 +2,7 @@ package dev.herdless.policy;
 
 import java.util.List;
 
-/** Names in which {@code *} stands for any run of characters. */
+/** A list of name patterns, in which {@code *} matches any run of characters. */
 public record Globs(List<String> patterns) {
     public static final Globs NONE = new Globs(List.of());
 
@@ -23,22 +23,22 @@ public record Globs(List<String> patterns) {
         return matches(pattern, name, 0, name.length());
     }
 
-    /** Only the latest star is ever retried, so the time is at worst the product of the two lengths. */
+    /** It backtracks only to the latest star, so the time is at worst the product of the two lengths. */
     static boolean matches(String pattern, String text, int from, int to) {
         int p = 0;
         int t = from;
         int star = -1;
-        int swallowed = 0;
+        int starEnd = 0;
         while (t < to) {
             if (p < pattern.length() && pattern.charAt(p) == '*') {
                 star = p++;
-                swallowed = t;
+                starEnd = t;
             } else if (p < pattern.length() && pattern.charAt(p) == text.charAt(t)) {
                 p++;
                 t++;
             } else if (star >= 0) {
                 p = star + 1;
-                t = ++swallowed;
+                t = ++starEnd;
             } else {
                 return false;
             }

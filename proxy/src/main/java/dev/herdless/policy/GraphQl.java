@@ -35,14 +35,18 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Reads GraphQL over HTTP just far enough to know a query from all else, and an answer with errors from a good one. */
+/**
+ * Reads GraphQL over HTTP just far enough for caching. It tells a query from a mutation or anything else, gives equal
+ * queries one canonical text, and detects a response with errors. A request that servers could read in more than one
+ * way does not count as a query.
+ */
 public final class GraphQl {
     private static final Pattern IN_TARGET = Pattern.compile(
             "[?&;](query|operationName|variables|extensions|documentId|doc_id|id|[^?=&;%]*+%[^?=&;]*+)=");
     private static final Pattern JSON_TYPE =
             Pattern.compile("application/json\\s*(;\\s*charset=\"?utf-8\"?)?", Pattern.CASE_INSENSITIVE);
     private static final Set<String> MEMBERS = Set.of("query", "operationName", "variables", "extensions");
-    private static final int REMEMBERED_DOCUMENTS = 2_000;
+    private static final int MAX_CACHED_DOCUMENTS = 2_000;
     private static final int MAX_PARAMETERS = 1024;
 
     private static final JsonMapper JSON = JsonMapper.builder()
@@ -51,31 +55,31 @@ public final class GraphQl {
             .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
             .build();
 
-    /** One document comes with many sets of variables. It is known by a digest, so that each entry is small. */
+    /** Parsed documents, since one document is sent with many sets of variables. Digests keep each item small. */
     private static final Map<Digest, Optional<Digest>> DOCUMENTS = Caffeine.newBuilder()
-            .maximumSize(REMEMBERED_DOCUMENTS)
+            .maximumSize(MAX_CACHED_DOCUMENTS)
             .executor(Runnable::run)
             .<Digest, Optional<Digest>>build()
             .asMap();
 
     private GraphQl() {}
 
-    /** Whether the target's query may be, or name, an operation. */
-    static boolean isAskedIn(String target) {
+    /** Whether the URL's query string may hold an operation, or the id of a persisted one. */
+    static boolean hasOperationIn(String target) {
         return target.indexOf('?') >= 0 && IN_TARGET.matcher(target).find();
     }
 
-    /** Text that is equal for equal queries; null unless the request is surely one query. */
+    /** Text that is equal for equal queries; null unless the request is certainly a single query. */
     static @Nullable String canonicalQuery(Request request, Body body) {
         try {
-            JsonNode asked = request.hasBody() ? fromBody(request, body) : fromTarget(request.target());
-            return asked instanceof ObjectNode operation ? canonical(operation) : null;
+            JsonNode parsed = request.hasBody() ? fromBody(request, body) : fromTarget(request.target());
+            return parsed instanceof ObjectNode operation ? canonical(operation) : null;
         } catch (IOException | IllegalArgumentException unreadable) {
             return null;
         }
     }
 
-    /** Whether the answer is a JSON object without errors. */
+    /** Whether the response is a JSON object without errors. */
     public static boolean isClean(ResponseHead head, Body body, int limitBytes) {
         Coding coding = Coding.named(Objects.toString(head.fields().get(Header.CONTENT_ENCODING), "identity"));
         if (coding == null) {
@@ -102,8 +106,8 @@ public final class GraphQl {
 
     private static @Nullable JsonNode fromBody(Request request, Body body) throws IOException {
         String type = Objects.toString(request.fields().get(Header.CONTENT_TYPE), "");
-        // Servers differ on whether the target or the body wins when both ask something.
-        if (request.fields().has(Header.CONTENT_ENCODING) || isAskedIn(request.target())) {
+        // Servers differ on whether the URL or the body wins when both hold an operation.
+        if (request.fields().has(Header.CONTENT_ENCODING) || hasOperationIn(request.target())) {
             return null;
         }
         if (type.equalsIgnoreCase("application/graphql")) {
@@ -148,7 +152,7 @@ public final class GraphQl {
         String selected = name.asText("");
         Optional<Digest> document = DOCUMENTS.computeIfAbsent(
                 Digest.of(selected.length() + " " + selected + text), unused -> queryDocument(text, selected));
-        // Only the variables themselves are sorted. Within one, as in an "orderBy", order can carry meaning.
+        // Only the top-level variables are sorted. Inside one, as in an "orderBy", the order can matter.
         Map<String, JsonNode> sorted = new TreeMap<>();
         variables.properties().forEach(variable -> sorted.put(variable.getKey(), variable.getValue()));
         return document.isEmpty()
@@ -161,7 +165,7 @@ public final class GraphQl {
         return member.isMissingNode() || member.isNull();
     }
 
-    /** Stands for the document without its spacing and comments, if the operation that it selects is a query. */
+    /** A digest of the document without its spacing and comments; empty unless the selected operation is a query. */
     private static Optional<Digest> queryDocument(String text, String operationName) {
         try {
             Document document = Parser.parse(text);

@@ -14,13 +14,13 @@ import java.util.Locale;
 import java.util.Set;
 
 /**
- * What a write invalidates (RFC 9111 §4.4, RFC 9875 §3). That is so on a route that caches nothing, too: another node
- * may have other settings, and this one may go back to earlier ones.
+ * What a write invalidates (RFC 9111 §4.4, RFC 9875 §3). A write invalidates even on a route that caches nothing,
+ * because another node may have other settings, and this node may be reloaded with earlier ones.
  *
  * @param resources as {@link Resources} names them
  */
 public record Invalidation(Set<String> resources, Set<String> tags) {
-    /** @param isQuery whether its body has shown that it only reads */
+    /** @param isQuery whether its body was identified as a query, which only reads */
     public static boolean isWrite(Route route, Request request, boolean isQuery) {
         if (request.fields().has(FieldKind.METHOD_OVERRIDE)) {
             return true;
@@ -30,7 +30,10 @@ public record Invalidation(Set<String> resources, Set<String> tags) {
         return !request.isSafe() && !isQuery && !postedRead;
     }
 
-    /** A 502 or 504 comes from a gateway, which does not know either whether the write happened. */
+    /**
+     * For a write that got a response. A 502 or 504 comes from a gateway that does not know whether the write happened,
+     * so it invalidates too.
+     */
     public static Invalidation of(Routes routes, Route route, Request write, ResponseHead response) {
         boolean succeeded = response.status() < 400;
         boolean mayHaveHappened = succeeded || response.status() == 502 || response.status() == 504;
@@ -46,13 +49,13 @@ public record Invalidation(Set<String> resources, Set<String> tags) {
         return new Invalidation(resources, Tags.invalidatedBy(response.fields()));
     }
 
-    /** A strict route assumes that the write happened, whatever is known. */
+    /** For a write that got no response. A strict route always assumes that the write happened. */
     public static Invalidation withoutResponse(Routes routes, Route route, Request write, boolean mayHaveHappened) {
         Set<String> resources = new HashSet<>(4);
         if (mayHaveHappened || route.isStrict()) {
             resources.addAll(resourcesOf(routes, write.target()));
             if (routes.isAmbiguous(route, write)) {
-                // The origin may have taken it for the path of the other route.
+                // The origin may have read the path as one that belongs to another route.
                 for (String path : PathReadings.of(write.target())) {
                     resources.add(Resources.path(path));
                     resources.add(Resources.path(path.toLowerCase(Locale.ROOT)));
@@ -72,7 +75,7 @@ public record Invalidation(Set<String> resources, Set<String> tags) {
         return resources;
     }
 
-    /** The origin may name itself by the host that the client used, or by the one that it was called by. */
+    /** The origin may name itself by the host that the client used, or by the address of one of its servers. */
     static boolean isSameHost(String host, Request write, Route route) {
         return host.isEmpty()
                 || Url.hostName(host).equals(Url.hostName(write.host()))

@@ -7,15 +7,25 @@ import dev.herdless.http.Vary;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that keeps one entry apart from another. It may hold credentials, so it is never logged, and leaves the process
- * only as digests.
+ * The cache key: requests with equal keys may get the same response. {@link KeyPolicy} builds it.
  *
- * @param target the path and the query as they were spelled, less what the route ignores. Where a write invalidates
- *     every query of a path, it is the path alone, and the query is in the scope
- * @param fingerprint of the route's settings that no entry outlives a change of
- * @param secure as the client sees it, and so is {@code host}
- * @param scope whatever else of the request counts before any response has been seen
- * @param selection the request's values for {@code vary}
+ * <p>A key is made in two steps. The <em>base</em> key comes from the request and the route alone. If the response has
+ * {@code Vary}, it is stored under a <em>variant</em> key: the base key plus the names in {@code Vary} and the
+ * request's values for them ({@link #varying}).
+ *
+ * <p>A key is finer than a resource. One resource has many keys (by host, caller, language and so on), and a purge by
+ * URL invalidates all of them through {@link #resource}.
+ *
+ * <p>A key may hold credentials. So it is never logged in full, and it leaves the process only as a digest.
+ *
+ * @param target the path and query as the client spelled them, without the parameters that the route ignores. On a
+ *     route where a write invalidates every query of a path, it is the path alone, and the query is in {@code scope}
+ * @param fingerprint the route's; see {@link Route}
+ * @param secure whether the client used HTTPS, which behind a proxy may differ from the connection to Herdless
+ * @param host the host that the client used
+ * @param scope the other parts of the request that are always in the key, one per line: {@code name:value} for a header
+ *     (see {@link KeyedFields}), and a line that starts with a colon for anything else
+ * @param selection the request's values for the fields in {@code vary}
  */
 public record Key(
         String target,
@@ -28,15 +38,15 @@ public record Key(
         Vary vary,
         String selection)
         implements Comparable<Key> {
-    /** Whose requests have this key. */
+    /** Who may be served under this key. The names are part of the digest, so they must not change. */
     public enum Audience {
-        /** Those with no credential in a header, or any if the route ignores them. */
+        /** Clients that send no credential header; or all clients, if the route has {@code credentials: shared}. */
         EVERYONE,
-        /** Those with the very credentials that the key holds. */
+        /** Only clients that send exactly the credentials that the key holds. */
         ONE_CALLER
     }
 
-    /** A key before {@code Vary} is known. */
+    /** Makes a base key. */
     public Key(
             String target,
             long fingerprint,
@@ -48,7 +58,7 @@ public record Key(
         this(target, fingerprint, secure, host, audience, scope, preferences, Vary.NONE, "");
     }
 
-    /** The key before {@code Vary} is known. */
+    /** This key without its {@code Vary} part. */
     public Key base() {
         return vary.isEmpty() ? this : with(preferences, Vary.NONE, "");
     }
@@ -62,7 +72,7 @@ public record Key(
         return with(other, vary, selection);
     }
 
-    /** What a purge by URL names. A hit does not need it, so it is worked out on demand. */
+    /** The name by which a purge by URL finds this key. A hit does not need it, so it is computed on demand. */
     public String resource() {
         return Resources.of(target);
     }
@@ -75,7 +85,7 @@ public record Key(
         return Digest.of(text());
     }
 
-    /** About the bytes that its text takes. */
+    /** Roughly how many bytes its text takes. */
     public int weight() {
         return target.length() + host.length() + scope.length() + preferences.weight() + selection.length();
     }
@@ -116,7 +126,10 @@ public record Key(
         return new Key(target, fingerprint, secure, host, audience, scope, otherPreferences, otherVary, otherSelection);
     }
 
-    /** No part can hold a NUL, so different keys give different text. Redis keys are made of it: it must not change. */
+    /**
+     * No part can hold a NUL, so different keys give different text. Keys in Redis derive from it, so it must not
+     * change.
+     */
     private String text() {
         String text = String.join(
                 "\0",

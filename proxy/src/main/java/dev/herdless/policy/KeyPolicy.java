@@ -19,8 +19,20 @@ import java.util.Comparator;
 import java.util.List;
 
 /**
- * Whether a request may meet the cache, and under which key. Two requests with one key may share a response, so whatever
- * a shared fetch sends that could change the response is in the key.
+ * Decides whether a request may use the cache, and under which {@link Key}.
+ *
+ * <p>Two requests with the same key may get the same response. So everything that is sent to the origin and could
+ * change the response has to be in the key, or the request has to bypass the cache. Where the rules are unsure they
+ * bypass: a needless miss costs time, but a wrong hit can show one user another's data.
+ *
+ * <p>The checks come in three groups. First the kind of request: GET, HEAD and QUERY can be cached, and POST if the
+ * route says so, but not an upgrade or a method override. Then its fields: a precondition, a range in an unknown unit
+ * or, by default, a credential makes it bypass. Last its path, which must not belong to another route when read as an
+ * origin might read it ({@link PathReadings}).
+ *
+ * <p>A request that carries a query is admitted in two calls, because its body has yet to be read. The first returns
+ * {@link Admission.NeedsBody}. The caller has {@link QueryIdentifier} identify the query, and passes the result to the
+ * second.
  */
 public final class KeyPolicy {
     private static final Admission NEEDS_BODY = new Admission.NeedsBody();
@@ -28,19 +40,19 @@ public final class KeyPolicy {
 
     private KeyPolicy() {}
 
-    /** @param route the one of the routes that matches the request */
+    /** @param route the route that {@code routes} matched to the request */
     public static Admission admit(Routes routes, Route route, Request request) {
         Admission admission = admit(route, request);
-        // What a credential means is the route's to say, so it is no reason where the route is in doubt.
-        boolean settled = admission instanceof Bypass bypass && bypass.reason() != Reason.CREDENTIALS;
-        return !settled && routes.isAmbiguous(route, request) ? new Bypass(Reason.AMBIGUOUS_PATH) : admission;
+        // Each route has its own rule for credentials. If the route is ambiguous, report that as the reason.
+        boolean bypassesAnyway = admission instanceof Bypass bypass && bypass.reason() != Reason.CREDENTIALS;
+        return !bypassesAnyway && routes.isAmbiguous(route, request) ? new Bypass(Reason.AMBIGUOUS_PATH) : admission;
     }
 
-    /** For a request that is known to be this route's. */
+    /** Skips the check for an ambiguous path, for a request that is known to belong to this route. */
     public static Admission admit(Route route, Request request) {
         Fields fields = request.fields();
         HttpMethod method = request.method();
-        // Even a route that passes must tell a GraphQL query from a mutation, which invalidates other nodes' entries.
+        // Even in pass mode a GraphQL query must be told from a mutation, which invalidates other nodes' entries.
         if (route.mode() == Route.Mode.PASS && !(method.equals(HttpMethod.POST) && isGraphQl(route, request))) {
             return new Bypass(Reason.PASS);
         }
@@ -64,7 +76,7 @@ public final class KeyPolicy {
         return new Bypass(Reason.METHOD);
     }
 
-    /** The second half, for a request that needed its query identified. */
+    /** The second call, after {@link Admission.NeedsBody}. */
     public static Admission admit(Route route, Request request, QueryIdentifier.Identity identity) {
         if (route.mode() == Route.Mode.PASS) {
             return new Bypass(Reason.PASS);
@@ -74,7 +86,10 @@ public final class KeyPolicy {
                 : new Bypass(Reason.NOT_A_QUERY);
     }
 
-    /** Both halves at once, for a request with no body and a caller that may take its time. Never {@code NeedsBody}. */
+    /**
+     * Both calls in one, for a request with no body. It may parse GraphQL, which is slow. Never returns
+     * {@code NeedsBody}.
+     */
     public static Admission admit(Routes routes, Route route, Request request, QueryIdentifier queries) {
         Admission admission = admit(routes, route, request);
         return admission instanceof Admission.NeedsBody
@@ -82,12 +97,13 @@ public final class KeyPolicy {
                 : admission;
     }
 
-    /** Whether a request that only reads is to be taken for a GraphQL operation. */
+    /** Whether the request is treated as a GraphQL operation. */
     public static boolean isGraphQl(Route route, Request request) {
-        return route.cachePost() == CachePost.GRAPHQL && (request.hasBody() || GraphQl.isAskedIn(request.target()));
+        return route.cachePost() == CachePost.GRAPHQL
+                && (request.hasBody() || GraphQl.hasOperationIn(request.target()));
     }
 
-    /** The target without the parameters that the route ignores, and in the order that it gives them. */
+    /** The target without the query parameters that the route ignores, and with the rest sorted if it says so. */
     public static String keyedTarget(SharingSettings sharing, String target) {
         if ((sharing.ignoreQuery().isEmpty() && !sharing.sortQuery()) || target.indexOf('?') < 0) {
             return target;
@@ -104,18 +120,21 @@ public final class KeyPolicy {
             }
         }
         if (sharing.sortQuery()) {
-            // Parameters are compared undecoded, and those of one name keep their order.
+            // Names are compared undecoded. The sort is stable, so parameters of one name keep their order.
             kept.sort(Comparator.comparing(parameter -> Syntax.before(parameter, '=')));
         }
         return Syntax.before(target, '?') + (kept.isEmpty() ? "" : "?" + String.join("&", kept));
     }
 
-    /** Whether the key holds the target just as it came. Only then can it share a redirect, which often repeats it. */
+    /**
+     * Whether the key holds the target unchanged. Only then may a redirect be shared, since its {@code Location} often
+     * repeats the target, with the ignored parameters.
+     */
     public static boolean keepsTarget(Route route, Request request) {
         return keyedTarget(route.sharing(), request.target()).equals(request.target());
     }
 
-    /** @param query empty for a plain GET or HEAD */
+    /** @param query the name from {@link QueryIdentifier}; empty for a plain GET or HEAD */
     private static Admission admitRead(Route route, Request request, String query) {
         SharingSettings sharing = route.sharing();
         if (request.fields().hasAny(PRECONDITIONS)) {
@@ -136,13 +155,14 @@ public final class KeyPolicy {
         if (credential != null) {
             return new Bypass(Reason.CREDENTIALS, credential);
         }
-        // A parameter that only sounds like a credential may be in many callers' URLs, so it makes no entry private.
+        // Only a header makes an entry private. A query parameter with a name like a credential's may be in the URLs of
+        // many callers.
         boolean oneCaller = sharing.credentials() == Credentials.PER_CREDENTIAL
                 && CallerCredentials.firstHeader(sharing, fields) != null;
         Audience audience = oneCaller ? Audience.ONE_CALLER : Audience.EVERYONE;
         PublicAddress address = PublicAddress.of(request);
         String target = keyedTarget(sharing, request.target());
-        // Unlike +, concat makes no new string of two empty ones.
+        // Unlike +, concat allocates nothing when both strings are empty.
         String scope = queryScope(route, request, target, query)
                 .concat(KeyedFields.scope(route, request, fields, audience, address));
         Key key = new Key(
@@ -156,7 +176,9 @@ public final class KeyPolicy {
         return new Admission.Cacheable(key, fields);
     }
 
-    /** What the key's target leaves out of what is asked. A line starts with a colon, as no field can. */
+    /**
+     * The scope's lines for a query that the key's target leaves out. Each starts with a colon, as no field name can.
+     */
     private static String queryScope(Route route, Request request, String target, String query) {
         boolean queryStandsForTarget =
                 !query.isEmpty() && (request.isHead() || request.method().equals(HttpMethod.GET));

@@ -22,20 +22,34 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Which of a request's fields keep entries apart whatever the origin's {@code Vary} says, and which a fill leaves out. */
+/**
+ * Decides which request fields go into the key whatever the origin's {@code Vary} says, and which are left out of a
+ * fill.
+ *
+ * <p>{@code Vary} alone is not safe. A route with a {@code ttl} usually fronts an origin that was not written for a
+ * cache, and that reads custom headers without declaring them. So on such a route every custom header is in the key
+ * unless the route ignores it. Without a {@code ttl} the origin gives the lifetimes itself, and its {@code Vary} is
+ * trusted.
+ *
+ * <p>Some fields are in the key on every route: those in {@code key.headers}, those that name a tenant, client
+ * certificates, those that rewrite the URL, and the credentials of a per-caller key.
+ */
 public final class KeyedFields {
-    private static final long OF_BODY = Header.mask(Header.CONTENT_TYPE, Header.CONTENT_LANGUAGE);
+    private static final long BODY_FIELDS = Header.mask(Header.CONTENT_TYPE, Header.CONTENT_LANGUAGE);
 
-    /** A request with none of these needs no look at its fields, unless the route names some. */
+    /** The fields of a request that has none of these need no scan, unless the route lists headers of its own. */
     private static final long USUALLY_KEYED = FieldKind.FORWARDING.bit()
             | FieldKind.REWRITING.bit()
             | FieldKind.CREDENTIAL.bit()
             | FieldKind.CERTIFICATE.bit()
             | FieldKind.CUSTOM.bit()
             | Header.mask(Header.ORIGIN)
-            | OF_BODY;
+            | BODY_FIELDS;
 
-    /** It names the load balancer, and so differs between those of one site. A few origins take it for the host. */
+    /**
+     * It names the load balancer, so keying on it would split entries. A few origins take it for the host, so it is not
+     * sent either.
+     */
     private static final Set<String> BALANCER = Set.of("x-forwarded-server");
 
     private KeyedFields() {}
@@ -47,15 +61,17 @@ public final class KeyedFields {
 
     /** The names of the fields in which two keys differ. */
     public static List<String> between(Key one, Key other) {
-        Map<String, String> ones = valuesIn(one);
-        Map<String, String> others = valuesIn(other);
-        return Stream.concat(ones.keySet().stream(), others.keySet().stream())
-                .filter(name -> !Objects.equals(ones.get(name), others.get(name)))
+        Map<String, String> first = valuesIn(one);
+        Map<String, String> second = valuesIn(other);
+        return Stream.concat(first.keySet().stream(), second.keySet().stream())
+                .filter(name -> !Objects.equals(first.get(name), second.get(name)))
                 .distinct()
                 .toList();
     }
 
-    /** The fields without those that are neither keyed nor sent. The same instance if there are none. */
+    /**
+     * The fields without those that are neither in the key nor sent to the origin. The same instance if there are none.
+     */
     static Fields forFill(SharingSettings sharing, Fields fields) {
         Fields sent = withoutIgnoredCookies(sharing, fields);
         return sent.has(FieldKind.FORWARDING) && sent.hasAnyOf(BALANCER)
@@ -63,7 +79,7 @@ public final class KeyedFields {
                 : sent;
     }
 
-    /** A line for each field that counts, sorted by name. */
+    /** The key's scope: a line for each field that is in the key, sorted by name. */
     static String scope(Route route, Request request, Fields fields, Audience audience, PublicAddress address) {
         SharingSettings sharing = route.sharing();
         if (!fields.hasAny(USUALLY_KEYED)
@@ -91,26 +107,27 @@ public final class KeyedFields {
         return String.join("", lines);
     }
 
-    /** What counts of the field's value; null if the field does not count at all. */
+    /** The part of the field's value that goes into the key; null if the field is not in the key. */
     private static @Nullable String keyedValue(
             Route route, Request request, Audience audience, PublicAddress address, FieldName name, String value) {
         SharingSettings sharing = route.sharing();
         if (sharing.isCredential(name) && audience == Audience.ONE_CALLER) {
             return value;
         }
-        // An origin that gives lifetimes knows of caches, and is expected to say in Vary what it reads.
-        boolean distrustsVary = route.lifetimes().ttl() != null;
+        // An origin that gives its own lifetimes knows about caches, and is expected to list in Vary what it reads.
+        boolean varyMayBeMissing = route.lifetimes().ttl() != null;
         return switch (name.kind()) {
             case CREDENTIAL -> name.is(Header.COOKIE) ? tenantCookies(value) : isTenant(name) ? value : null;
             case CERTIFICATE -> sharing.ignoresExactly(name) ? null : value;
             case CUSTOM -> {
                 boolean ignored =
                         sharing.isCredential(name) || sharing.ignoreHeaders().matches(name.lowerCase());
-                yield (distrustsVary && !ignored) || isTenant(name) ? value : null;
+                yield (varyMayBeMissing && !ignored) || isTenant(name) ? value : null;
             }
             case REWRITING -> repeatsUrl(name, value, request, address) ? null : value;
-            case FORWARDING -> address.agreed() && PublicAddress.isToldBy(name) ? null : forwardedValue(name, value);
-            case STANDARD -> distrustsVary ? standardValue(sharing, request, name, value) : null;
+            case FORWARDING ->
+                address.consistent() && PublicAddress.isSourceField(name) ? null : forwardedValue(name, value);
+            case STANDARD -> varyMayBeMissing ? standardValue(sharing, request, name, value) : null;
             case HOP_BY_HOP, METHOD_OVERRIDE, PER_REQUEST -> null;
         };
     }
@@ -118,14 +135,16 @@ public final class KeyedFields {
     private static @Nullable String standardValue(
             SharingSettings sharing, Request request, FieldName name, String value) {
         if (name.is(Header.ORIGIN)) {
-            // Many origins add their CORS fields only if asked, so a response without them must not serve one who asks.
+            // Key on the presence of Origin. Many origins add CORS fields only then, and a response without them must
+            // not serve a cross-origin request.
             return "";
         }
-        // Some pick a format or a locale by these even for a GET. With a body, they are part of the query's identity.
-        return name.isAny(OF_BODY) && !request.hasBody() && !sharing.ignoresExactly(name) ? value : null;
+        // Some origins pick a format or a locale by these fields even for a GET. With a body, they are already part of
+        // the query's identity.
+        return name.isAny(BODY_FIELDS) && !request.hasBody() && !sharing.ignoresExactly(name) ? value : null;
     }
 
-    /** What a forwarding field says of the address that was asked for, apart from who asked. */
+    /** The part of a forwarding field that describes the requested address, without the client's or proxy's own. */
     static @Nullable String forwardedValue(FieldName name, String value) {
         if (!name.is(Header.FORWARDED)) {
             return name.is(Header.X_FORWARDED_FOR) ? null : value;
@@ -139,7 +158,7 @@ public final class KeyedFields {
         return hops.stream().allMatch(String::isEmpty) ? null : String.join(",", hops);
     }
 
-    /** Azure's gateway adds these two to every request, also where it has rewritten nothing. */
+    /** Azure's gateway adds these two fields to every request, even when it has rewritten nothing. */
     private static boolean repeatsUrl(FieldName name, String value, Request request, PublicAddress address) {
         return (name.lowerCase().equals("x-original-url") && value.equals(request.target()))
                 || (name.lowerCase().equals("x-original-host") && value.equals(address.hostHeader()));

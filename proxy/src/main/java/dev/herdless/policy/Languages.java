@@ -12,55 +12,59 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * When an answer that varies by {@code Accept-Language} alone also suits a request that words its wishes differently
- * (RFC 9111 §4.1). Both sides are reduced to a wish, and equal wishes match.
+ * Lets a response that varies only by {@code Accept-Language} serve a request that spells the same preference
+ * differently (RFC 9111 §4.1).
+ *
+ * <p>A stored response is reduced to one string, the preference that it meets. A request is reduced to the preferences
+ * that would satisfy it. If one of these equals the response's, the response may serve the request.
  */
 public final class Languages {
     private static final Vary BY_LANGUAGE = Vary.of(List.of("accept-language"));
-    private static final int LONGEST_READ = 256;
+    private static final int MAX_PARSED_LENGTH = 256;
 
     private Languages() {}
 
     /**
-     * The wish that an answer fulfils, if any. One that names its language suits all who want that language most.
-     * One that does not suits those who give the same languages the same weights, in any order.
+     * The preference that a response meets, if any. A response with {@code Content-Language} suits every client that
+     * prefers that language most. One without it suits clients that give the same languages the same weights, in any
+     * order.
      */
     public static @Nullable String preferenceMetBy(Key key, EncodedHead head) {
-        List<Weighted> asked = asked(key);
-        if (asked.isEmpty()) {
+        List<Weighted> accepted = accepted(key);
+        if (accepted.isEmpty()) {
             return null;
         }
         String language = head.decoded().fields().get(Header.CONTENT_LANGUAGE);
         if (language == null) {
-            return unordered(asked);
+            return unordered(accepted);
         }
-        // Some origins name one language whatever they send, so it counts only if it is what was asked for.
-        boolean wasWanted = asked.stream()
-                .anyMatch(one ->
-                        one.weight() == asked.get(0).weight() && one.token().equalsIgnoreCase(language));
-        return wasWanted ? language.toLowerCase(Locale.ROOT) : null;
+        // Some origins always send the same Content-Language, so trust it only if it is what the client preferred.
+        boolean isMostPreferred = accepted.stream()
+                .anyMatch(range -> range.weight() == accepted.get(0).weight()
+                        && range.token().equalsIgnoreCase(language));
+        return isMostPreferred ? language.toLowerCase(Locale.ROOT) : null;
     }
 
-    /** The wishes of the request that has this key. */
+    /** The preferences that would satisfy the request with this key. */
     public static List<String> preferencesOf(Key key) {
-        List<Weighted> asked = asked(key);
-        return asked.isEmpty() ? List.of() : List.of(asked.get(0).token(), unordered(asked));
+        List<Weighted> accepted = accepted(key);
+        return accepted.isEmpty() ? List.of() : List.of(accepted.get(0).token(), unordered(accepted));
     }
 
-    /** The most wanted first. */
-    private static List<Weighted> asked(Key key) {
-        if (!key.vary().equals(BY_LANGUAGE) || key.selection().length() > LONGEST_READ) {
+    /** The request's languages, the most preferred first. */
+    private static List<Weighted> accepted(Key key) {
+        if (!key.vary().equals(BY_LANGUAGE) || key.selection().length() > MAX_PARSED_LENGTH) {
             return List.of();
         }
-        List<Weighted> asked = Weighted.parse(Syntax.after(key.selection(), '=')).stream()
+        List<Weighted> accepted = Weighted.parse(Syntax.after(key.selection(), '=')).stream()
                 .sorted(Comparator.comparingDouble(Weighted::weight).reversed())
                 .toList();
-        return asked.isEmpty() || asked.get(0).weight() == 0 ? List.of() : asked;
+        return accepted.isEmpty() || accepted.get(0).weight() == 0 ? List.of() : accepted;
     }
 
-    private static String unordered(List<Weighted> asked) {
-        return asked.stream()
-                .map(one -> one.token() + ";" + one.weight() + ",")
+    private static String unordered(List<Weighted> accepted) {
+        return accepted.stream()
+                .map(range -> range.token() + ";" + range.weight() + ",")
                 .sorted()
                 .collect(Collectors.joining());
     }

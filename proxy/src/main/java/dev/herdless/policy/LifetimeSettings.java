@@ -3,7 +3,7 @@ package dev.herdless.policy;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** A route's settings for how long answers live. A null is a setting that the user did not give. */
+/** A route's settings for how long responses are used. Null means that the setting was not given. */
 public record LifetimeSettings(
         @Nullable Duration ttl,
         double beta,
@@ -12,7 +12,10 @@ public record LifetimeSettings(
         Duration negativeTtl,
         boolean ignoreOriginCacheControl,
         boolean honorClientCacheControl) {
-    /** Where {@code ttl} set the lifetime and nobody gave a window. The first is at most the lifetime. */
+    /**
+     * The two defaults apply where {@code ttl} set the lifetime and neither the route nor the origin gave a window.
+     * This one is also capped at the lifetime.
+     */
     public static final Duration DEFAULT_STALE_WHILE_REVALIDATE = Duration.ofMinutes(1);
 
     public static final Duration DEFAULT_STALE_IF_ERROR = Duration.ofMinutes(10);

@@ -11,19 +11,20 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * What a response tells a cache in front of its origin, from all the fields that can.
+ * Merges the caching directives of a response, from all the fields that can carry them.
  *
- * <p>A lifetime comes from the first that gives one of {@code CDN-Cache-Control} (RFC 9213), {@code Surrogate-Control},
- * nginx's {@code X-Accel-Expires} and {@code Cache-Control}. The middle two are no standards, and caches differ on
- * whether they overrule a {@code private} or {@code no-store} elsewhere. Here they can forbid storing, but not allow it.
+ * <p>The lifetime comes from the first of these that gives one: {@code CDN-Cache-Control} (RFC 9213),
+ * {@code Surrogate-Control}, nginx's {@code X-Accel-Expires}, {@code Cache-Control}. The middle two, called surrogate
+ * fields here, are not standardised, and caches differ on whether they override a {@code private} or {@code no-store}
+ * elsewhere. Here they can forbid storing, but never allow it.
  */
 final class OriginDirectives {
     private static final long SURROGATES = Header.mask(Header.SURROGATE_CONTROL, Header.X_ACCEL_EXPIRES);
 
-    /** These speak of the lifetime that a surrogate's field replaces. */
+    /** These belong to the lifetime that a surrogate field replaces, so they are dropped with it. */
     private static final Set<String> REPLACED = Set.of("s-maxage", "must-revalidate", "proxy-revalidate");
 
-    private static final Set<String> REFUSALS = Set.of("no-store", "private");
+    private static final Set<String> FORBID_STORING = Set.of("no-store", "private");
     private static final Set<String> CACHING =
             Set.of("no-store", "private", "no-cache", "max-age", "stale-while-revalidate", "stale-if-error");
 
@@ -38,9 +39,9 @@ final class OriginDirectives {
         Map<String, String> arguments = new HashMap<>(standard.arguments());
         Map<String, String> surrogate = accelExpires(response, wallMillis);
         surrogate.putAll(surrogateControl(response));
-        surrogate.keySet().retainAll(targeted != null ? REFUSALS : CACHING);
+        surrogate.keySet().retainAll(targeted != null ? FORBID_STORING : CACHING);
         if (surrogate.containsKey("no-store")) {
-            // It would lift the no-store beside it.
+            // must-understand would cancel the no-store.
             arguments.remove("must-understand");
         }
         if (surrogate.containsKey("max-age")) {
@@ -51,7 +52,7 @@ final class OriginDirectives {
         return new Directives(arguments);
     }
 
-    /** Seconds, or an {@code @} and a time. Zero and {@code off} turn caching off. */
+    /** The value is seconds, or {@code @} and a Unix time. Zero and {@code off} turn caching off. */
     private static Map<String, String> accelExpires(Fields response, long wallMillis) {
         Map<String, String> arguments = new HashMap<>();
         String value = response.get(Header.X_ACCEL_EXPIRES);
@@ -69,7 +70,7 @@ final class OriginDirectives {
         List<String> forUs = response.members(Header.SURROGATE_CONTROL).stream()
                 .filter(member ->
                         !member.contains(";") || member.toLowerCase(Locale.ROOT).contains("no-store"))
-                // max-age=60+30 allows 30 s of staleness besides.
+                // In max-age=60+30, the 30 is extra time for serving stale. It is ignored.
                 .map(member -> member.replaceFirst("(?<=\\d)\\+\\d+$", ""))
                 .toList();
         return Directives.parse(String.join(",", forUs)).arguments();

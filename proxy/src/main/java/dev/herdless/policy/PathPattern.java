@@ -6,13 +6,16 @@ import java.util.List;
 import java.util.Locale;
 
 /**
- * The paths of a route. {@code *} stands for one segment or part of one, and a final {@code **} for any rest, or none.
- * A slash at the end of the pattern or the path makes no difference.
+ * The paths that a route matches. {@code *} matches one segment or part of one, and a final {@code **} matches any
+ * number of further segments, including none. A slash at the end of the pattern or the path makes no difference.
+ *
+ * @param segments without the final {@code **}
+ * @param anyRest whether there is a final {@code **}
  */
 public record PathPattern(String text, List<String> segments, boolean anyRest) {
     public static final PathPattern ANY = parse("/**");
 
-    /** @throws IllegalArgumentException with what is wrong and how to mend it */
+    /** @throws IllegalArgumentException with what is wrong and how to fix it */
     public static PathPattern parse(String text) {
         if (!text.startsWith("/")) {
             throw new IllegalArgumentException("a path starts with a slash, as in /products/**");
@@ -53,7 +56,7 @@ public record PathPattern(String text, List<String> segments, boolean anyRest) {
     }
 
     /** Whether it ends in a name with a dot, as {@code /assets/*.js} does. */
-    boolean namesFormat() {
+    boolean endsInExtension() {
         return !anyRest
                 && !segments.isEmpty()
                 && segments.get(segments.size() - 1).contains(".");

@@ -9,14 +9,16 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The ways in which common origins read a path. Express and ASP.NET ignore letter case, servlet containers drop
- * {@code ;parameters}, WSGI and PHP decode {@code %2F}, IIS takes a backslash for a slash, and some leave {@code ..}
- * as it is. If a path reaches a personal page under one of these while it matches a shared route here, that page would
- * be stored for everyone.
+ * Lists the ways in which common origins might read a path.
+ *
+ * <p>Express and ASP.NET ignore letter case, servlet containers drop {@code ;parameters}, WSGI and PHP decode
+ * {@code %2F}, IIS takes a backslash for a slash, and some leave {@code ..} as it is. So {@code /public/..%2Faccount}
+ * matches a route for {@code /public/**} here, but may get a personal page from the origin. That page would then be
+ * stored for everyone. {@link Routes#isAmbiguous} prevents this by checking each reading against the routes.
  */
 final class PathReadings {
-    /** No honest path comes near it. */
-    private static final int MOST_READINGS = 32;
+    /** Only a crafted path has more. */
+    private static final int MAX_READINGS = 32;
 
     private static final Pattern PARAMETERS = Pattern.compile(";[^/]*+");
     private static final Pattern DELIMITERS = Pattern.compile("[\\x00\\r\\n?#]");
@@ -24,7 +26,7 @@ final class PathReadings {
 
     private static final Pattern SLASHES = Pattern.compile("//+");
 
-    /** In the order in which a server would take them. It may take any of them, or none. */
+    /** The transformations, in the order in which a server would apply them. A server may apply any subset. */
     private static final List<UnaryOperator<String>> STEPS = List.of(
             PathReadings::withoutParameters,
             Targets::decode,
@@ -36,7 +38,7 @@ final class PathReadings {
 
     private PathReadings() {}
 
-    /** False if every origin reads the path alike, but for letter case. It is quick, and true for few paths. */
+    /** False if every origin reads the path in the same way, apart from letter case. It is fast, and rarely true. */
     static boolean mayDiffer(String target) {
         char before = 0;
         for (int i = 0; i < target.length() && target.charAt(i) != '?'; i++) {
@@ -53,7 +55,7 @@ final class PathReadings {
         return before == '.';
     }
 
-    /** Each spelled as routes match it. Empty if there are too many. */
+    /** Every reading, in the normal form that routes match. Empty if there are too many. */
     static List<String> of(String target) {
         List<String> readings = new ArrayList<>(List.of(Targets.withNormalEscapes(Syntax.before(target, '?'))));
         for (UnaryOperator<String> step : STEPS) {
@@ -63,7 +65,7 @@ final class PathReadings {
                     readings.add(reading);
                 }
             }
-            if (readings.size() > MOST_READINGS) {
+            if (readings.size() > MAX_READINGS) {
                 return List.of();
             }
         }
@@ -86,7 +88,7 @@ final class PathReadings {
         return has ? TRAILING_DOTS.matcher(path).replaceAll("") : path;
     }
 
-    /** Of a byte outside ASCII, or of a space between words. */
+    /** Whether the escape is harmless: it encodes a byte outside ASCII, or a space between words. */
     private static boolean isPlainEscape(String target, int at) {
         return at + 2 < target.length()
                 && (Character.digit(target.charAt(at + 1), 16) >= 8

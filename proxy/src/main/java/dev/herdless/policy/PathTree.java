@@ -7,13 +7,16 @@ import java.util.Map;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
-/** The ranks of routes, filed under the segments of their paths. All segments with a star share one branch. */
+/**
+ * A tree of path segments that holds the ranks (positions in the list) of routes. All segments with a star share one
+ * branch, so the tree only finds candidates, and the caller's test decides.
+ */
 final class PathTree {
     private final Map<String, PathTree> literal = new HashMap<>();
     private final List<Integer> ranks = new ArrayList<>(1);
     private @Nullable PathTree starred;
 
-    /** In rising order. */
+    /** Ranks must be added in rising order. */
     void add(PathPattern pattern, int rank) {
         PathTree branch = this;
         for (String segment : pattern.segments()) {

@@ -10,14 +10,16 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The media types and languages that a request asks for, as part of its key.
+ * The media types and languages that a request prefers, as part of its key.
  *
- * <p>An origin that never planned for a cache picks its response by {@code Accept} or {@code Accept-Language} and sends
- * no {@code Vary}. So on a route with a {@code ttl} both keep entries apart. A request that has no entry of its own can
- * still get a <em>general</em> one, whose key has no preference, in two cases: the entry was warmed, or it has
- * the very type that the request wants most.
+ * <p>An origin that was not written for a cache may pick its response by {@code Accept} or {@code Accept-Language} and
+ * send no {@code Vary}. So on a route with a {@code ttl}, both fields are in the key.
  *
- * @param types empty if the request takes any, or the route does not ask
+ * <p>That alone would make warming useless, since each browser words these fields differently. So a request that has no
+ * entry of its own can still get a <em>general</em> entry, whose key lacks the preference, in two cases: the entry was
+ * warmed, or it has exactly the type that the request prefers most.
+ *
+ * @param types empty if the request accepts any, or if the route does not key on them
  * @param languages likewise
  */
 public record Preferences(String types, String languages) {
@@ -30,7 +32,7 @@ public record Preferences(String types, String languages) {
     private static final ParseCache<String> TYPES = new ParseCache<>(accept -> accept.equals(ANY_TYPE) ? "" : accept);
 
     private static final ParseCache<String> LANGUAGES =
-            new ParseCache<>(asked -> asked.equals("*") ? "" : Vary.normalise("accept-language", asked));
+            new ParseCache<>(preferred -> preferred.equals("*") ? "" : Vary.normalise("accept-language", preferred));
 
     private static final ParseCache<String> FIRST_CHOICE = new ParseCache<>(Preferences::firstChoice);
 
@@ -41,16 +43,16 @@ public record Preferences(String types, String languages) {
         SharingSettings sharing = route.sharing();
         String types = sharing.ignoresPreference("accept") ? null : request.get(Header.ACCEPT);
         String languages = sharing.ignoresPreference("accept-language") ? null : request.get(Header.ACCEPT_LANGUAGE);
-        Preferences asked = new Preferences(
+        Preferences preferred = new Preferences(
                 types == null ? "" : TYPES.get(types), languages == null ? "" : LANGUAGES.get(languages));
-        return asked.isEmpty() ? NONE : asked;
+        return preferred.isEmpty() ? NONE : preferred;
     }
 
     public boolean isEmpty() {
         return types.isEmpty() && languages.isEmpty();
     }
 
-    /** Those of the general entries that may serve this request, the closest first. */
+    /** The preferences of the general entries that may serve this request, the closest first. */
     public List<Preferences> moreGeneral() {
         if (isEmpty()) {
             return List.of();
@@ -62,13 +64,17 @@ public record Preferences(String types, String languages) {
         return types.isEmpty() ? NONE : new Preferences(types, "");
     }
 
-    /** @param general one of {@link #moreGeneral}, with which the response was fetched */
+    /**
+     * Whether a general entry may serve a request with these preferences.
+     *
+     * @param general the one of {@link #moreGeneral} that the entry was fetched with
+     */
     public boolean areMetBy(Preferences general, Provenance provenance, EncodedHead head) {
         return provenance.warmed()
                 || (general.languages.equals(languages) && head.decoded().hasMediaType(FIRST_CHOICE.get(types)));
     }
 
-    /** A request's fields, with no preference but these. */
+    /** A copy of the request's fields, without the preferences that are empty here. */
     public Fields appliedTo(Fields request) {
         Fields fields = request.copy();
         if (types.isEmpty() && fields.has(Header.ACCEPT)) {
@@ -88,12 +94,14 @@ public record Preferences(String types, String languages) {
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Preferences asked && types.equals(asked.types) && languages.equals(asked.languages);
+        return other instanceof Preferences preferred
+                && types.equals(preferred.types)
+                && languages.equals(preferred.languages);
     }
 
     /**
-     * The type that every origin takes for the most wanted: it comes first, and has no weight or parameter. Else a text
-     * that no media type equals.
+     * The type that every origin takes for the most preferred: the first, if it has no weight or parameter. Otherwise a
+     * text that equals no media type.
      */
     private static String firstChoice(String accept) {
         String first = Syntax.before(accept, ',').strip();

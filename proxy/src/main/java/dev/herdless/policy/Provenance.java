@@ -12,13 +12,21 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * What a stored response took for granted, so that a change of the settings drops just the entries that it makes wrong.
- * An entry stays right while its origin keeps one of the servers that it had, and while the route keeps each setting
- * that left something of its fetch out of the key.
+ * The servers and settings that a stored response relied on. It lets a reload drop only the entries that the new
+ * settings make wrong, and keep the rest.
  *
- * @param servers a digest of each
+ * <p>Some settings, called <em>relaxations</em>, make more requests share an entry, for example by ignoring a query
+ * parameter. Suppose {@code /a?ref=x} is fetched while {@code ref} is ignored, and is stored as {@code /a}. If
+ * {@code ref} is then put back into the key, that entry may be wrong for {@code /a}. An entry fetched without
+ * {@code ref} is still right. So each entry records the relaxations that affected its own fetch.
+ *
+ * <p>An entry stays valid while the route still has all of those, and while its origin keeps at least one of the
+ * servers that it had. {@link #isValidFor} checks this on every hit. Settings whose change makes every entry wrong are
+ * in the route's fingerprint instead.
+ *
+ * @param servers a digest of each of the origin's servers
  * @param relaxations as {@link SharingSettings#relaxations} names them
- * @param warmed whether it was fetched for no client, and so serves all {@link Preferences}
+ * @param warmed whether it was fetched by warming and not for a client, and so serves all {@link Preferences}
  */
 public record Provenance(List<Long> servers, List<String> relaxations, boolean warmed) {
     /** For a response from this origin that relied on no relaxation. */
@@ -50,7 +58,7 @@ public record Provenance(List<Long> servers, List<String> relaxations, boolean w
         return new Provenance(servers, relaxations, true);
     }
 
-    /** Asked on every hit. Most entries have their route's own instance. */
+    /** Called on every hit. Most entries share their route's instance, so the first comparison usually decides. */
     @SuppressWarnings("ReferenceEquality")
     public boolean isValidFor(Route route) {
         if (this == route.provenance()) {

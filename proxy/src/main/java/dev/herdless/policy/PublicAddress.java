@@ -10,15 +10,15 @@ import java.util.Locale;
 import java.util.Set;
 
 /**
- * The scheme, host and port that the client used. Behind a trusted proxy they come from its forwarding headers, of
- * whichever kind, so that every way of telling one address gives one key.
+ * The scheme, host and port that the client used. Behind a trusted proxy they come from its forwarding headers. Every
+ * way of writing one address in those headers gives the same key.
  *
  * @param hostHeader what the client sent as {@code Host}
- * @param authority with the port unless that is the scheme's default
- * @param agreed false if the headers are malformed or contradict each other. Origins differ in which they believe, so
- *     the address is then that of the request itself, and the headers keep entries apart as they stand
+ * @param authority with the port, unless that is the scheme's default
+ * @param consistent false if the headers are malformed or contradict each other. Origins differ in which header they
+ *     believe, so the address is then that of the request itself, and the headers go into the key unchanged
  */
-record PublicAddress(boolean secure, String hostHeader, String authority, boolean agreed) {
+record PublicAddress(boolean secure, String hostHeader, String authority, boolean consistent) {
     private static final Set<String> FIELDS = Set.of(
             "forwarded",
             "x-forwarded-host",
@@ -33,16 +33,16 @@ record PublicAddress(boolean secure, String hostHeader, String authority, boolea
         if (!fields.has(FieldKind.FORWARDING)) {
             return direct(request, true);
         }
-        Claims claims = new Claims();
+        Parser parser = new Parser();
         for (int i = 0; i < fields.size(); i++) {
-            if (isToldBy(fields.name(i))) {
-                claims.read(fields.name(i).lowerCase(), fields.value(i));
+            if (isSourceField(fields.name(i))) {
+                parser.read(fields.name(i).lowerCase(), fields.value(i));
             }
         }
-        return claims.toAddress(request);
+        return parser.toAddress(request);
     }
 
-    static boolean isToldBy(FieldName name) {
+    static boolean isSourceField(FieldName name) {
         return name.kind() == FieldKind.FORWARDING && FIELDS.contains(name.lowerCase());
     }
 
@@ -50,17 +50,17 @@ record PublicAddress(boolean secure, String hostHeader, String authority, boolea
         return secure ? "https" : "http";
     }
 
-    private static PublicAddress direct(Request request, boolean agreed) {
+    private static PublicAddress direct(Request request, boolean consistent) {
         return new PublicAddress(
-                request.secure(), request.host(), Url.withoutDefaultPort(request.host(), request.secure()), agreed);
+                request.secure(), request.host(), Url.withoutDefaultPort(request.host(), request.secure()), consistent);
     }
 
-    /** What the headers have said so far. Each part is empty until one of them gives it. */
-    private static final class Claims {
+    /** Collects the address from the headers. Each part is empty until a header gives it. */
+    private static final class Parser {
         private String scheme = "";
         private String host = "";
         private String port = "";
-        private boolean agreed = true;
+        private boolean consistent = true;
 
         void read(String name, String value) {
             switch (name) {
@@ -80,7 +80,7 @@ record PublicAddress(boolean secure, String hostHeader, String authority, boolea
             boolean wellFormed = (secure || scheme.isEmpty() || scheme.equals("http"))
                     && !named.isEmpty()
                     && (port.isEmpty() || (hasPort ? named.endsWith(":" + port) : Syntax.number(port) > 0));
-            if (!agreed || !wellFormed) {
+            if (!consistent || !wellFormed) {
                 return direct(request, false);
             }
             boolean defaultPort = port.isEmpty() || port.equals(secure ? "443" : "80");
@@ -100,24 +100,24 @@ record PublicAddress(boolean secure, String hostHeader, String authority, boolea
                         case "host" -> host = merge(host, argument);
                         case "proto" -> scheme = merge(scheme, argument);
                         case "for", "by" -> {}
-                        default -> agreed = false;
+                        default -> consistent = false;
                     }
                 }
             }
         }
 
-        /** @param told one value, or one from each of several proxies */
-        private String mergeAll(String known, String told) {
+        /** @param given one value, or one from each of several proxies */
+        private String mergeAll(String known, String given) {
             String merged = known;
-            for (String value : told.split(",", -1)) {
+            for (String value : given.split(",", -1)) {
                 merged = merge(merged, value.strip());
             }
             return merged;
         }
 
-        private String merge(String known, String told) {
-            agreed &= !told.isEmpty() && (known.isEmpty() || known.equalsIgnoreCase(told));
-            return told.toLowerCase(Locale.ROOT);
+        private String merge(String known, String given) {
+            consistent &= !given.isEmpty() && (known.isEmpty() || known.equalsIgnoreCase(given));
+            return given.toLowerCase(Locale.ROOT);
         }
     }
 }

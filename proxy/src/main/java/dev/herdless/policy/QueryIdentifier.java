@@ -15,33 +15,34 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Names the query that a request carries, so that equal queries share a key. Recent GraphQL requests are remembered,
- * since reading one takes far longer than a hit. Thread-safe.
+ * Gives a name to the query that a request carries, so that equal queries share a key. The name is a digest: of the
+ * body as it was sent, or for GraphQL of the query's canonical form. Results for recent GraphQL requests are cached,
+ * since parsing one takes far longer than a hit. Thread-safe.
  */
 public final class QueryIdentifier {
     public static final int MAX_BODY_BYTES = 256 * 1024;
 
-    private static final int REMEMBERED = 10_000;
+    private static final int MAX_CACHED = 10_000;
 
-    private final Map<Digest, Identity> remembered = Caffeine.newBuilder()
-            .maximumSize(REMEMBERED)
+    private final Map<Digest, Identity> cached = Caffeine.newBuilder()
+            .maximumSize(MAX_CACHED)
             .executor(Runnable::run)
             .<Digest, Identity>build()
             .asMap();
 
     public sealed interface Identity {
-        /** Equal for requests that ask the same, and never empty. */
+        /** @param name equal for requests with the same query, and never empty */
         record Query(String name) implements Identity {}
 
-        /** It may change something, or cannot be read with certainty. */
+        /** The request may be a write, or cannot be read with certainty. */
         record Uncertain() implements Identity {}
     }
 
-    /** The identity if it is quickly had; null if {@link #identify} has to parse GraphQL for it. */
+    /** The identity if it needs no parsing; null if {@link #identify} has to parse GraphQL to find it. */
     public @Nullable Identity recall(Route route, Request request, Body body) {
         Digest asSent = asSent(route, request, body);
         return route.cachePost() == Route.CachePost.GRAPHQL
-                ? remembered.get(asSent)
+                ? cached.get(asSent)
                 : new Identity.Query(asSent.toString());
     }
 
@@ -53,7 +54,7 @@ public final class QueryIdentifier {
                     ? new Identity.Uncertain()
                     : new Identity.Query(
                             Digest.of(method(request) + " " + canonical).toString());
-            remembered.put(asSent(route, request, body), identity);
+            cached.put(asSent(route, request, body), identity);
         }
         return identity;
     }
@@ -61,7 +62,7 @@ public final class QueryIdentifier {
     private static Digest asSent(Route route, Request request, Body body) {
         Fields fields = request.fields();
         String inTarget = route.cachePost() == Route.CachePost.GRAPHQL ? Syntax.after(request.target(), '?') : "";
-        byte[] about = String.join(
+        byte[] metadata = String.join(
                         "\n",
                         method(request),
                         inTarget,
@@ -70,8 +71,8 @@ public final class QueryIdentifier {
                         fields.get(Header.CONTENT_LANGUAGE),
                         "")
                 .getBytes(ISO_8859_1);
-        byte[] all = Arrays.copyOf(about, about.length + body.size());
-        body.copyTo(Unpooled.wrappedBuffer(all).writerIndex(about.length), 0, body.size());
+        byte[] all = Arrays.copyOf(metadata, metadata.length + body.size());
+        body.copyTo(Unpooled.wrappedBuffer(all).writerIndex(metadata.length), 0, body.size());
         return Digest.of(all);
     }
 

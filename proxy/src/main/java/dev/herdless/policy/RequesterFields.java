@@ -12,17 +12,20 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The fields of a response that describe its own request or caller. Only that caller gets them; no entry has them. */
+/**
+ * Separates the response fields that describe one request or caller, such as request ids, rate limits and echoed
+ * tokens. Only the client whose request was sent gets them. They are never stored.
+ */
 public final class RequesterFields {
-    private static final Pattern OF_ONE_REQUEST = Pattern.compile(
+    private static final Pattern PER_REQUEST_NAME = Pattern.compile(
             "(.*-)?(rate-?limit(ing)?|quota|api-call-limit)(-.*)?|server-timing|authentication-info"
                     + "|sforce-limit-info|x-(runtime|(response|process|processing|execution)-time|envoy-upstream-service-time|kong-(proxy|upstream)-latency)");
 
-    private static final ParseCache<Boolean> IS_OF_ONE_REQUEST =
-            new ParseCache<>(name -> OF_ONE_REQUEST.matcher(name).matches());
+    private static final ParseCache<Boolean> IS_PER_REQUEST_NAME =
+            new ParseCache<>(name -> PER_REQUEST_NAME.matcher(name).matches());
 
     /** A shorter value could be in a request and in its response by chance. */
-    private static final int SHORTEST_ID = 8;
+    private static final int MIN_ID_LENGTH = 8;
 
     private final Route route;
     private final Key key;
@@ -36,13 +39,13 @@ public final class RequesterFields {
         this.response = response;
     }
 
-    /** @param own the head for the requester; null if the stored one lacks nothing */
+    /** @param own the head for the client whose request was sent; null if it equals {@code stored} */
     public record Split(ResponseHead stored, @Nullable ResponseHead own) {}
 
     /**
-     * A storable response has {@code Set-Cookie} only if the route drops it, so neither head has that.
+     * Neither head has {@code Set-Cookie}: a response with it is storable only if the route drops it.
      *
-     * @param key the response's own, with its {@code Vary}
+     * @param key the key that the response is stored under, including its {@code Vary}
      */
     public static Split split(Route route, Key key, Fields request, ResponseHead head) {
         Fields fields = head.fields().copy().remove(Header.SET_COOKIE);
@@ -53,22 +56,22 @@ public final class RequesterFields {
         Fields stored = new Fields();
         for (int i = 0; i < fields.size(); i++) {
             FieldName name = fields.name(i);
-            if (!uncached.contains(name.lowerCase()) && !rules.isOwn(i)) {
+            if (!uncached.contains(name.lowerCase()) && !rules.isForRequester(i)) {
                 stored.add(name, fields.value(i));
             }
         }
         return new Split(head.with(stored), stored.size() == fields.size() ? null : head.with(fields));
     }
 
-    private boolean isOwn(int line) {
+    private boolean isForRequester(int line) {
         FieldName name = response.name(line);
         return switch (name.kind()) {
             case PER_REQUEST -> true;
             case CREDENTIAL, CERTIFICATE ->
-                IS_OF_ONE_REQUEST.get(name.lowerCase())
+                IS_PER_REQUEST_NAME.get(name.lowerCase())
                         || (key.audience() == Key.Audience.EVERYONE && isSecret(name))
                         || isEcho(line);
-            case CUSTOM -> IS_OF_ONE_REQUEST.get(name.lowerCase()) || isEcho(line);
+            case CUSTOM -> IS_PER_REQUEST_NAME.get(name.lowerCase()) || isEcho(line);
             default -> name.lowerCase().equals("idempotency-key") || name.is(Header.X_FORWARDED_FOR);
         };
     }
@@ -78,30 +81,34 @@ public final class RequesterFields {
         return CallerNames.isSecret(name.lowerCase()) && !name.lowerCase().contains("signature");
     }
 
-    /** Whether it repeats a request field that is not in the key, under that name or, if it is an id, under any. */
+    /**
+     * Whether this line echoes a request field that is not in the key: by the same name, or for an id, by the same
+     * value.
+     */
     private boolean isEcho(int line) {
         FieldName name = response.name(line);
         String value = response.value(line);
         for (int i = 0; i < request.size(); i++) {
-            FieldName asked = request.name(i);
-            if (asked.kind() == FieldKind.PER_REQUEST) {
-                if (value.length() >= SHORTEST_ID && value.equals(request.value(i)) && isOutOfKey(asked)) {
+            FieldName requestField = request.name(i);
+            if (requestField.kind() == FieldKind.PER_REQUEST) {
+                if (value.length() >= MIN_ID_LENGTH && value.equals(request.value(i)) && isOutOfKey(requestField)) {
                     return true;
                 }
-            } else if (asked.lowerCase().equals(name.lowerCase()) && mayDifferUnderKey(asked)) {
+            } else if (requestField.lowerCase().equals(name.lowerCase()) && mayDifferUnderKey(requestField)) {
                 return true;
             }
         }
         return false;
     }
 
-    private boolean mayDifferUnderKey(FieldName asked) {
+    private boolean mayDifferUnderKey(FieldName requestField) {
         SharingSettings sharing = route.sharing();
-        return (sharing.isCredential(asked) || sharing.ignoreHeaders().matches(asked.lowerCase())) && isOutOfKey(asked);
+        return (sharing.isCredential(requestField) || sharing.ignoreHeaders().matches(requestField.lowerCase()))
+                && isOutOfKey(requestField);
     }
 
-    private boolean isOutOfKey(FieldName asked) {
-        return !key.vary().names().contains(asked.lowerCase())
-                && !KeyedFields.in(key).contains(asked.lowerCase());
+    private boolean isOutOfKey(FieldName requestField) {
+        return !key.vary().names().contains(requestField.lowerCase())
+                && !KeyedFields.in(key).contains(requestField.lowerCase());
     }
 }

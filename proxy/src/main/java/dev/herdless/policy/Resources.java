@@ -8,16 +8,18 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * Names the resource of a URL: what its entries are filed under, and what a purge of it invalidates.
+ * Names the resource of a URL. Entries are indexed by resource, and a purge by URL invalidates resources.
  *
- * <p>The name depends on the URL alone and never on a route's settings, since nodes may have different settings, and
- * each may go back to earlier ones. All spellings of a URL have one name: escapes are undone and parameters are sorted.
- * A route can still file an entry under a shorter URL, by ignoring parameters or the whole query. So a purge also names
- * every URL that is left when some of its parameters are taken away.
+ * <p>The name depends only on the URL and never on a route's settings, because nodes may have different settings, and
+ * each may be reloaded with earlier ones. All spellings of a URL have one name: escapes are decoded and parameters are
+ * sorted.
+ *
+ * <p>A route can still store an entry under a shorter URL, by ignoring some parameters or the whole query. So a purge
+ * of {@code /p?a=1&b=2} also names {@code /p?a=1}, {@code /p?b=2} and {@code /p}.
  */
 public final class Resources {
     /** Each parameter doubles the resources that a purge names. */
-    private static final int MOST_PARAMETERS = 5;
+    private static final int MAX_PARAMETERS = 5;
 
     private Resources() {}
 
@@ -31,16 +33,16 @@ public final class Resources {
         return path.indexOf('%') < 0 ? path : Targets.withFewestEscapes(path, "%?");
     }
 
-    /** Whether {@link #withShorter} gives every shorter URL. Else it gives only the path. */
+    /** Whether {@link #withShorter} lists every shorter URL. If not, the only shorter one that it lists is the path. */
     public static boolean canListShorter(String target) {
-        return parameters(target).size() <= MOST_PARAMETERS;
+        return parameters(target).size() <= MAX_PARAMETERS;
     }
 
-    /** The target's resource, and those that a route may file it under. */
+    /** The target's resource, and the shorter ones that a route may store it under. */
     public static List<String> withShorter(String target) {
         String path = path(target);
         List<String> parameters = parameters(target);
-        if (parameters.size() > MOST_PARAMETERS) {
+        if (parameters.size() > MAX_PARAMETERS) {
             return List.of(path, join(path, parameters));
         }
         List<String> resources = new ArrayList<>(List.of(path));

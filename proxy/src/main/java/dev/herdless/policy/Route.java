@@ -6,12 +6,15 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The settings for the requests that match one path and host.
+ * The settings for the requests that match one path and host. Each setting is declared in {@code config.RouteSettings},
+ * which also says how to add one.
  *
  * @param host in lower case; any port matches unless it names one, and a leading {@code *.} matches subdomains. Null
  *     matches every host
- * @param maxWait for another request's fetch
- * @param provenance of a response that depends on none of the settings for sharing
+ * @param maxWait how long a request waits for another request's fetch
+ * @param fingerprint a digest of the settings whose change makes all entries wrong. It is part of every key, so after
+ *     such a change the route starts cold. Settings whose change makes only some wrong are in the {@link Provenance}
+ * @param provenance that of a response that relied on no relaxation, which most entries share
  */
 public record Route(
         String name,
@@ -28,7 +31,7 @@ public record Route(
         int maxBodyBytes,
         long fingerprint,
         Provenance provenance) {
-    /** The most that Redis holds in one value. */
+    /** The largest value that Redis can hold. */
     public static final int BODY_LIMIT_BYTES = 512 << 20;
 
     public enum Mode {
@@ -51,7 +54,7 @@ public record Route(
     /**
      * What a route knows of its origin.
      *
-     * @param name by which the origin is looked up
+     * @param name the name under {@code origins}, or the URL where the route gives one
      */
     public record Source(String name, List<Server> servers, Duration timeout) {}
 
@@ -92,7 +95,7 @@ public record Route(
         return isStrict() || cachePost == CachePost.GRAPHQL;
     }
 
-    /** Whether it keeps apart, or does not store, some responses that the other route would share. */
+    /** Whether this route keeps apart, or does not store, some responses that the other would share. */
     boolean sharesLessThan(Route other) {
         return (mode != Mode.CACHE && mode != other.mode)
                 || !sharing.relaxations().containsAll(other.sharing.relaxations())
@@ -102,6 +105,7 @@ public record Route(
                 || !other.sharing.credentialHeaders().containsAll(sharing.credentialHeaders());
     }
 
+    /** Whether every entry that was stored under the earlier settings is still valid under these. */
     boolean keepsEntriesOf(Route earlier) {
         return fingerprint == earlier.fingerprint
                 && earlier.provenance.isValidFor(this)
@@ -115,7 +119,7 @@ public record Route(
         }
         String name = Url.hostName(authority);
         if (name.endsWith(".") && !name.endsWith("..")) {
-            // The same host, written with DNS's root.
+            // A trailing dot (the DNS root) names the same host.
             return servesHost(name.substring(0, name.length() - 1) + authority.substring(name.length()));
         }
         return host.startsWith("*.") ? name.endsWith(host.substring(1)) : name.equals(host);

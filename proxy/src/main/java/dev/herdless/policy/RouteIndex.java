@@ -8,8 +8,8 @@ import java.util.Map;
 import java.util.function.IntPredicate;
 
 /**
- * Finds the rank of the first route that matches. Routes are filed by host and then by path, so a request tries only
- * those that could match, however many there are. Immutable once built.
+ * Finds the rank (position in the list) of the first route that matches. Routes are indexed by host and then by path,
+ * so a request tests only those that could match, however many there are. Immutable once built.
  */
 final class RouteIndex {
     private final List<Route> routes;
@@ -17,7 +17,7 @@ final class RouteIndex {
     private final PathTree hostless = new PathTree();
     private final PathTree hosted = new PathTree();
 
-    /** By a host's name, or for {@code *.shop.example} by {@code .shop.example}. */
+    /** Keyed by host name. {@code *.shop.example} is under {@code .shop.example}. */
     private final Map<String, PathTree> byHost = new HashMap<>();
 
     /** @param patterns the paths to match, one for each route */
@@ -36,7 +36,7 @@ final class RouteIndex {
         }
     }
 
-    /** The number of routes if none matches. */
+    /** Returns the number of routes if none matches, which is the rank of the fallback. */
     int first(String host, String path) {
         int best = firstForEveryHost(path);
         if (!byHost.isEmpty()) {
@@ -75,7 +75,7 @@ final class RouteIndex {
         return patterns.get(rank).matches(path);
     }
 
-    /** Without its port, or the dot of DNS's root. */
+    /** The host without its port or a trailing dot. */
     private static String nameOf(String authority) {
         String name = Url.hostName(authority);
         return name.endsWith(".") ? name.substring(0, name.length() - 1) : name;

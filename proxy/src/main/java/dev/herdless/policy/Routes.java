@@ -9,9 +9,17 @@ import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The routes in their order. The first that matches a request serves it. Immutable. */
+/**
+ * The routes, in the order of the configuration. The first that matches a request serves it, and a fallback made from
+ * {@code defaults} serves the rest. Immutable: a reload builds a new instance.
+ *
+ * <p>The route decides who shares a response, so Herdless and the origin must agree on which path a request means. They
+ * may not: an origin can ignore letter case, decode {@code %2F}, or treat {@code .json} as a format.
+ * {@link #isAmbiguous} therefore matches those readings too, and a request bypasses the cache if one of them belongs to
+ * another route. A second index, of the patterns in lower case, serves that check.
+ */
 public final class Routes {
-    /** Of the route for requests that match no other. */
+    /** The name of the route for requests that match no other. */
     public static final String FALLBACK_NAME = "default";
 
     private final List<Route> all;
@@ -59,16 +67,16 @@ public final class Routes {
             return false;
         }
         if (!PathReadings.mayDiffer(request.target())) {
-            return isOtherByCaseOrFormat(route, request.host(), Targets.normalPath(request.target()));
+            return isAmbiguousByCaseOrExtension(route, request.host(), Targets.normalPath(request.target()));
         }
         List<String> readings = PathReadings.of(request.target());
         return readings.isEmpty()
                 || readings.stream()
                         .anyMatch(path -> !isSame(route, match(request.host(), path))
-                                || isOtherByCaseOrFormat(route, request.host(), path));
+                                || isAmbiguousByCaseOrExtension(route, request.host(), path));
     }
 
-    /** The routes that cache, and whose entries from under the earlier settings are no longer right, or not all. */
+    /** The caching routes for which some or all entries stored under the earlier settings are no longer valid. */
     public List<Route> startingCold(Routes earlier) {
         Map<String, Route> byName = earlier.all.stream().collect(Collectors.toMap(Route::name, route -> route));
         return all.stream()
@@ -84,19 +92,20 @@ public final class Routes {
                 .toList();
     }
 
-    private boolean isOtherByCaseOrFormat(Route route, String host, String path) {
+    private boolean isAmbiguousByCaseOrExtension(Route route, String host, String path) {
         String lowered = path.toLowerCase(Locale.ROOT);
         if ((hasCapitals || !lowered.equals(path)) && !isSame(route, all.get(inLowerCase.first(host, lowered)))) {
             return true;
         }
-        // Most names with a dot are files. So this reading counts only where it matters, and no route names the suffix.
-        String bare = PathReadings.withoutFormat(lowered);
-        return bare != null
-                && !route.path().namesFormat()
-                && all.get(inLowerCase.first(host, bare)).sharesLessThan(route);
+        // Most names with a dot are files. So dropping the extension counts only if that leads to a route that shares
+        // less, and the matched route's pattern has no extension itself.
+        String withoutExtension = PathReadings.withoutFormat(lowered);
+        return withoutExtension != null
+                && !route.path().endsInExtension()
+                && all.get(inLowerCase.first(host, withoutExtension)).sharesLessThan(route);
     }
 
-    /** Two routes that differ only in letter case show that the origin tells the cases apart. */
+    /** Routes whose paths differ only in letter case count as the same: they show that the origin tells cases apart. */
     private static boolean isSame(Route route, Route other) {
         return route.name().equals(other.name())
                 || (!route.path().equals(other.path())

@@ -1,13 +1,13 @@
 package dev.herdless.policy;
 
-/** What to do with a stored copy for one request. */
+/** What to do with a stored entry for one request. */
 public enum ServingDecision {
     SERVE,
-    /** Answer with it at once, and fetch its successor in the background. */
+    /** Serve it at once, and refresh it in the background. */
     SERVE_AND_REFRESH,
     /** It is too old to serve, unless the origin fails. */
     FETCH,
-    /** It would do, but the client's own directives ask for a newer one. */
+    /** The client's own {@code Cache-Control} asks for a newer response. */
     FETCH_FOR_CLIENT;
 
     public boolean serves() {

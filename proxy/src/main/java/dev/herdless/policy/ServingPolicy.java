@@ -6,41 +6,54 @@ import dev.herdless.http.Header;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** Whether a copy may answer a request now, and whether its refresh is due (RFC 9111 §4.2, RFC 5861, XFetch). */
+/**
+ * Decides whether a stored entry may serve a request now, and whether to refresh it (RFC 9111 §4.2, RFC 5861).
+ *
+ * <p>A fresh entry is served. Near the end of its lifetime a hit may also start a background refresh, so that a popular
+ * entry is replaced before it expires and no client waits. A stale entry is served, and refreshed, within its
+ * {@code stale-while-revalidate} window. After that the request must fetch, and the entry is only a fallback for an
+ * origin error ({@link #mayServeOnError}). A strict route serves only fresh entries and never refreshes early.
+ *
+ * <p>An entry's times were fixed when it was stored, but a reload may have shortened the route's {@code ttl} or windows
+ * since. Each decision therefore uses the shorter of the stored and the current value. A client's own
+ * {@code Cache-Control} counts only if the route honours it, or any client could force a fetch.
+ */
 public final class ServingPolicy {
-    private static final long LAST_CALL_MILLIS = 1000;
+    private static final long FORCED_REFRESH_MILLIS = 1000;
 
     private ServingPolicy() {}
 
-    /** @param chance uniform in (0, 1] */
-    public static ServingDecision decide(Route route, Freshness stored, Fields request, long nowMillis, double chance) {
-        Freshness copy = underCurrentTtl(route, stored);
-        ServingDecision verdict = decide(route, copy, nowMillis, chance);
-        return route.lifetimes().honorClientCacheControl() ? askClient(verdict, copy, request, nowMillis) : verdict;
+    /** @param random uniform in (0, 1]. The smaller it is, the likelier an early refresh */
+    public static ServingDecision decide(Route route, Freshness stored, Fields request, long nowMillis, double random) {
+        Freshness freshness = underCurrentTtl(route, stored);
+        ServingDecision decision = decide(route, freshness, nowMillis, random);
+        return route.lifetimes().honorClientCacheControl()
+                ? applyClientDirectives(decision, freshness, request, nowMillis)
+                : decision;
     }
 
-    /** Whether it would serve a request that has no directives of its own. */
+    /** Whether the entry would serve a request that has no {@code Cache-Control} of its own. */
     public static boolean wouldServe(Route route, Freshness stored, long nowMillis) {
         return decide(route, underCurrentTtl(route, stored), nowMillis, 1).serves();
     }
 
     /** RFC 5861 §4. */
     public static boolean mayServeOnError(Route route, Freshness stored, long nowMillis) {
-        Freshness copy = underCurrentTtl(route, stored);
+        Freshness freshness = underCurrentTtl(route, stored);
         return !route.isStrict()
                 && nowMillis
-                        < copy.freshUntilMillis()
+                        < freshness.freshUntilMillis()
                                 + window(
-                                        copy.staleIfErrorMillis(),
+                                        freshness.staleIfErrorMillis(),
                                         route.lifetimes().staleIfError());
     }
 
-    /** Whether it is fresh or within either of its windows. */
+    /** Whether the entry is fresh, or within either of its stale windows. */
     public static boolean isUsable(Route route, Freshness stored, long nowMillis) {
         return wouldServe(route, stored, nowMillis) || mayServeOnError(route, stored, nowMillis);
     }
 
-    /** The copy's times under the route's present {@code ttl}, which a reload may have lowered. */
+    /** The entry's times under the route's current {@code ttl}, which a reload may have lowered. */
     public static Freshness underCurrentTtl(Route route, Freshness stored) {
         Duration ttl = route.lifetimes().ttl();
         return ttl == null || stored.isPinned() ? stored : stored.staleFrom(stored.arrivedMillis() + ttl.toMillis());
@@ -52,55 +65,65 @@ public final class ServingPolicy {
                 && Directives.of(request).has("only-if-cached");
     }
 
-    private static ServingDecision decide(Route route, Freshness copy, long nowMillis, double chance) {
-        boolean fresh = nowMillis < copy.freshUntilMillis();
+    private static ServingDecision decide(Route route, Freshness freshness, long nowMillis, double random) {
+        boolean fresh = nowMillis < freshness.freshUntilMillis();
         if (route.isStrict()) {
-            return fresh && !copy.possiblyPurged() ? ServingDecision.SERVE : ServingDecision.FETCH;
+            return fresh && !freshness.possiblyPurged() ? ServingDecision.SERVE : ServingDecision.FETCH;
         }
         if (fresh) {
-            return copy.possiblyPurged() || refreshIsDue(copy, route.lifetimes().beta(), nowMillis, chance)
+            return freshness.possiblyPurged()
+                            || refreshIsDue(freshness, route.lifetimes().beta(), nowMillis, random)
                     ? ServingDecision.SERVE_AND_REFRESH
                     : ServingDecision.SERVE;
         }
         long window =
-                window(copy.staleWhileRevalidateMillis(), route.lifetimes().staleWhileRevalidate());
-        return nowMillis < copy.freshUntilMillis() + window ? ServingDecision.SERVE_AND_REFRESH : ServingDecision.FETCH;
+                window(freshness.staleWhileRevalidateMillis(), route.lifetimes().staleWhileRevalidate());
+        return nowMillis < freshness.freshUntilMillis() + window
+                ? ServingDecision.SERVE_AND_REFRESH
+                : ServingDecision.FETCH;
     }
 
     /**
-     * XFetch (Vattani, Chierichetti and Lowenstein, VLDB 2015), between two bounds. Without the first, a slow origin
-     * with a short lifetime is fetched without pause. Without the second, a quick one is often refreshed too late.
+     * XFetch (Vattani, Chierichetti and Lowenstein, VLDB 2015): each hit refreshes with a probability that grows as
+     * expiry nears, and with the time that the last fetch took.
+     *
+     * <p>Two bounds are added. Nothing is refreshed in the first half of the lifetime, or a slow origin with a short
+     * lifetime would be fetched without pause. And every hit refreshes in the last second (or the last tenth, if that
+     * is shorter), or a fast origin would often be refreshed too late.
      */
-    private static boolean refreshIsDue(Freshness copy, double beta, long nowMillis, double chance) {
-        long left = copy.freshUntilMillis() - nowMillis;
-        long lifetime = copy.lifetimeMillis();
+    private static boolean refreshIsDue(Freshness freshness, double beta, long nowMillis, double random) {
+        long left = freshness.freshUntilMillis() - nowMillis;
+        long lifetime = freshness.lifetimeMillis();
         if (beta == 0 || left * 2 > lifetime) {
             return false;
         }
-        return left <= Math.min(LAST_CALL_MILLIS, lifetime / 10)
-                || copy.deltaMillis() * beta * -Math.log(chance) >= left;
+        return left <= Math.min(FORCED_REFRESH_MILLIS, lifetime / 10)
+                || freshness.deltaMillis() * beta * -Math.log(random) >= left;
     }
 
-    private static long window(long storedMillis, @Nullable Duration ofRoute) {
-        return ofRoute == null ? storedMillis : Math.min(storedMillis, ofRoute.toMillis());
+    private static long window(long storedMillis, @Nullable Duration fromRoute) {
+        return fromRoute == null ? storedMillis : Math.min(storedMillis, fromRoute.toMillis());
     }
 
-    /** RFC 9111 §5.2.1. {@code max-stale} never reaches beyond the copy's own windows. */
-    private static ServingDecision askClient(ServingDecision verdict, Freshness copy, Fields request, long nowMillis) {
-        Directives asked = Directives.of(request);
-        long left = copy.freshUntilMillis() - nowMillis;
-        boolean noCache = asked.has("no-cache")
+    /** RFC 9111 §5.2.1. {@code max-stale} never reaches beyond the entry's own stale windows. */
+    private static ServingDecision applyClientDirectives(
+            ServingDecision decision, Freshness freshness, Fields request, long nowMillis) {
+        Directives directives = Directives.of(request);
+        long left = freshness.freshUntilMillis() - nowMillis;
+        boolean noCache = directives.has("no-cache")
                 || (!request.has(Header.CACHE_CONTROL) && request.hasMember(Header.PRAGMA, "no-cache"));
-        boolean tooOld = asked.has("max-age") && nowMillis - copy.bornMillis() >= asked.seconds("max-age") * 1000;
-        boolean tooShortLived = asked.has("min-fresh") && left < asked.seconds("min-fresh") * 1000;
+        boolean tooOld =
+                directives.has("max-age") && nowMillis - freshness.bornMillis() >= directives.seconds("max-age") * 1000;
+        boolean tooShortLived = directives.has("min-fresh") && left < directives.seconds("min-fresh") * 1000;
         if (noCache || tooOld || tooShortLived) {
             return ServingDecision.FETCH_FOR_CLIENT;
         }
-        if (left > 0 || !asked.has("max-stale")) {
-            return left <= 0 && asked.has("max-age") ? ServingDecision.FETCH : verdict;
+        if (left > 0 || !directives.has("max-stale")) {
+            return left <= 0 && directives.has("max-age") ? ServingDecision.FETCH : decision;
         }
-        boolean tolerated = "".equals(asked.arguments().get("max-stale")) || -left <= asked.seconds("max-stale") * 1000;
-        return tolerated && nowMillis < copy.usableUntilMillis()
+        boolean tolerated =
+                "".equals(directives.arguments().get("max-stale")) || -left <= directives.seconds("max-stale") * 1000;
+        return tolerated && nowMillis < freshness.usableUntilMillis()
                 ? ServingDecision.SERVE_AND_REFRESH
                 : ServingDecision.FETCH;
     }

@@ -6,7 +6,7 @@ import dev.herdless.http.Syntax;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A route's settings for who may share an answer. Header names are in lower case. */
+/** A route's settings for which requests share a response. Header names are in lower case. */
 public record SharingSettings(
         Credentials credentials,
         List<String> credentialHeaders,
@@ -23,7 +23,10 @@ public record SharingSettings(
         SHARED
     }
 
-    /** These name the settings that make more requests share an entry. They go to Redis, so they must not change. */
+    /**
+     * The names of the relaxations: the settings that make more requests share an entry (see {@link Provenance}). They
+     * are stored in Redis, so they must not change.
+     */
     static final String SHARED = "credentials shared";
 
     static final String DROP_SET_COOKIE = "drop_set_cookie";
@@ -31,7 +34,10 @@ public record SharingSettings(
     static final String IGNORE_QUERY = "ignore_query ";
     static final String IGNORE_HEADER = "ignore_headers ";
 
-    /** Those of these settings that are in force, in a new list. Ignored cookies are not among them, since no fill sends those. */
+    /**
+     * The relaxations that are turned on, in a new list. Ignored cookies are not among them: a fill never sends those,
+     * so no response can depend on them.
+     */
     List<String> relaxations() {
         List<String> relaxations = new ArrayList<>();
         ignoreQuery.patterns().forEach(pattern -> relaxations.add(IGNORE_QUERY + pattern));
@@ -56,7 +62,10 @@ public record SharingSettings(
         };
     }
 
-    /** A pattern such as {@code *} is meant for non-standard headers, so it must start like these two to cover them. */
+    /**
+     * Whether {@code Accept} or {@code Accept-Language} is ignored. A pattern such as {@code *} is meant for custom
+     * headers, so only one that starts with {@code accept} covers these two.
+     */
     boolean ignoresPreference(String lowerCaseName) {
         for (int i = 0; i < ignoreHeaders.patterns().size(); i++) {
             String pattern = ignoreHeaders.patterns().get(i);
@@ -67,7 +76,10 @@ public record SharingSettings(
         return false;
     }
 
-    /** The route's word beats the guess from a name. A pattern does not, since it may match more than was meant. */
+    /**
+     * The route's lists override the guess from a header's name. Only an exact name exempts a header, since a wildcard
+     * may match more than was meant.
+     */
     boolean isCredential(FieldName name) {
         return isListed(name, credentialHeaders) || (name.kind() == FieldKind.CREDENTIAL && !ignoresExactly(name));
     }

@@ -18,33 +18,51 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Whether an answer may be stored and for whom (RFC 9111 §3), and what it does to the copy before it. */
+/**
+ * Decides whether a response may be stored (RFC 9111 §3), and whether it replaces the entry that was stored before.
+ *
+ * <p>The decision is made on the head alone, before the body arrives. It also decides sharing: a response that may not
+ * be stored is not given to the other clients that wait for the same key. Origin errors are the exception, and the
+ * cache handles them separately.
+ *
+ * <p>{@link #decide} first looks for anything that forbids storing, such as {@code Set-Cookie}, {@code no-store} or
+ * {@code private}. It then works out the effective {@code Vary}, and has {@link Expiry} compute the lifetime. That is
+ * cut short if the request's credential expires sooner, so that the cache does not accept a token for longer than the
+ * origin would. A response that is already past its lifetime and stale windows is kept only if it has a validator, with
+ * which it can be revalidated.
+ */
 public final class StoragePolicy {
-    /** They answer one client's conditions, not the request that the key stands for. */
+    /** These statuses respond to one client's conditions or range, not to the request that the key describes. */
     private static final Set<Integer> NEVER_STORED = Set.of(206, 304, 412, 416);
 
     private static final Set<String> ENDLESS_TYPES =
             Set.of("text/event-stream", "multipart/x-mixed-replace", "application/grpc");
 
-    /** The origin has checked one caller, and asks a web server in front to send that caller a file. */
+    /**
+     * With these fields the origin has authorised one caller, and asks a web server in front to send that caller a
+     * file.
+     */
     private static final Set<String> INTERNAL_REDIRECTS =
             Set.of("x-accel-redirect", "x-sendfile", "x-lighttpd-send-file", "x-litespeed-location");
 
-    /** How long a key goes uncollapsed after a reason that {@link #isLasting}. Long polls are minutes apart. */
+    /**
+     * For how long requests for a key are not collapsed after a reason that {@link #isLasting}. It must cover the gap
+     * between long polls, which can be minutes.
+     */
     public static final long LASTING_MILLIS = Duration.ofMinutes(5).toMillis();
 
     private StoragePolicy() {}
 
     /**
-     * @param sent the request, with the fields that were sent for it
-     * @param pin whether it is to stay fresh for good, if it is a success that may be stored at all
+     * @param sent the request, with the fields that were sent to the origin
+     * @param pin whether to keep the response fresh indefinitely, if it is a success that may be stored at all
      */
     public static Storability decide(
             Route route, Key key, Request sent, ResponseHead head, Arrival arrival, boolean pin) {
         Expiry expiry = Expiry.of(route, head, arrival);
-        Reason refusal = refusal(route, key, sent, head, expiry.directives());
-        if (refusal != null) {
-            return new Unstorable(refusal);
+        Reason forbidden = reasonNotToStore(route, key, sent, head, expiry.directives());
+        if (forbidden != null) {
+            return new Unstorable(forbidden);
         }
         Vary vary = vary(route, sent.fields(), head);
         if (vary.matchesNothing()) {
@@ -61,21 +79,23 @@ public final class StoragePolicy {
         if (credentialExpiry - arrival.wallMillis() < freshness.usableUntilMillis() - arrival.millis()) {
             freshness = freshness.endingBy(arrival.millis() + (credentialExpiry - arrival.wallMillis()));
         }
-        boolean ofLaterUse = freshness.usableUntilMillis() > arrival.millis() || Validators.any(head.fields());
-        if (!ofLaterUse && !reusesNothing(route)) {
+        boolean usableLater = freshness.usableUntilMillis() > arrival.millis() || Validators.any(head.fields());
+        if (!usableLater && !reusesNothing(route)) {
             return new Unstorable(expiry.needsValidation() ? Reason.NO_CACHE : Reason.EXPIRED);
         }
         return new Storability.Storable(vary, freshness, Provenance.of(route, sent, head.fields()));
     }
 
-    /** A strict route with {@code ttl: 0s}: its answers are shared among those who wait for them, and never kept. */
+    /**
+     * True for a strict route with {@code ttl: 0s}. Its responses are shared among waiting clients, but never stored.
+     */
     public static boolean reusesNothing(Route route) {
         return route.isStrict() && Duration.ZERO.equals(route.lifetimes().ttl());
     }
 
     /**
-     * Whether a response that was not shared for this reason says how its URL behaves, so that the next ones will most
-     * likely not be shared either. An error does not: a page that is not found may be about to launch.
+     * Whether this reason for not storing is likely to apply to the URL's next responses too. For an error it is not: a
+     * page that is not found now may be about to launch.
      */
     public static boolean isLasting(Reason reason, int status) {
         return switch (reason) {
@@ -94,12 +114,18 @@ public final class StoragePolicy {
         };
     }
 
-    /** Whether an answer of this status is news about the resource, so that an older copy must go. */
+    /**
+     * Whether a response with this status tells the resource's current state, so that an older entry must be dropped. A
+     * server error does not.
+     */
     public static boolean replacesEntry(int status) {
         return status < 400 || status == 401 || status == 403 || status == 404 || status == 410;
     }
 
-    /** Whether the answer to a write says that it is what a GET of the same URL would get, and for how long. */
+    /**
+     * Whether the response to a POST may be stored for a GET of the same URL. It must name that URL in
+     * {@code Content-Location} and have an explicit lifetime (RFC 9110 §9.3.3).
+     */
     public static boolean isCacheableAsGet(Route route, Request write, ResponseHead head) {
         String location = head.fields().get(Header.CONTENT_LOCATION);
         boolean mayKeep =
@@ -117,17 +143,17 @@ public final class StoragePolicy {
                         || head.fields().has(Header.EXPIRES));
     }
 
-    private static @Nullable Reason refusal(
+    private static @Nullable Reason reasonNotToStore(
             Route route, Key key, Request sent, ResponseHead head, Directives directives) {
         Fields fields = head.fields();
-        // First, since the other reasons are taken to hold for every request with this key.
+        // This check comes first, because callers take the other reasons to apply to every request with this key.
         if (ResponseHead.isRedirect(head.status()) && !KeyPolicy.keepsTarget(route, sent)) {
             return Reason.REDIRECT;
         }
         if (fields.has(Header.SET_COOKIE) && !route.sharing().dropSetCookie()) {
             return Reason.SET_COOKIE;
         }
-        // RFC 9111 §5.2.2.3: must-understand lifts the no-store beside it, for a cache that knows the status.
+        // RFC 9111 §5.2.2.3: a cache that knows the status ignores a no-store that comes with must-understand.
         if (directives.has("no-store") && !(directives.has("must-understand") && isUnderstood(head.status()))) {
             return Reason.NO_STORE;
         }
@@ -150,7 +176,7 @@ public final class StoragePolicy {
         return head.contentLength() > route.maxBodyBytes() ? Reason.TOO_LARGE : null;
     }
 
-    /** Such a redirect depends on something that is not in the key, such as a cookie, and would loop if it were stored. */
+    /** Such a redirect depends on something outside the key, such as a cookie, and would loop if it were stored. */
     private static boolean redirectsToItself(Key key, Request sent, ResponseHead head) {
         String location = head.fields().get(Header.LOCATION);
         Url url = location != null && ResponseHead.isRedirect(head.status())
@@ -170,7 +196,7 @@ public final class StoragePolicy {
         Fields fields = head.fields();
         List<String> names = new ArrayList<>(fields.members(Header.VARY));
         if (route.lifetimes().ttl() != null) {
-            // An origin that never planned for a cache gives these away without saying Vary.
+            // An origin that was not written for a cache may omit Vary. These response fields show what it read.
             if (fields.has(Header.CONTENT_LANGUAGE) && !route.sharing().ignoresPreference("accept-language")) {
                 names.add("accept-language");
             }

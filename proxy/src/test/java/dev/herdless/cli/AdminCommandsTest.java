@@ -49,7 +49,7 @@ class AdminCommandsTest {
     }
 
     @Test
-    void warmTellsEachOutcomeAndFailsIfOneIsNotStored() {
+    void warmPrintsEachOutcomeAndFailsIfOneIsNotStored() {
         Outcome outcome = herdless("warm", proxy + "/a", proxy + "/login");
 
         assertThat(outcome.out().lines())
@@ -59,7 +59,7 @@ class AdminCommandsTest {
     }
 
     @Test
-    void anOverrideHoldsUntilItIsEnded() {
+    void anOverrideAppliesUntilItIsEnded() {
         assertThat(herdless("override", "--route", "default", "--mode", "pass", "--for", "1h"))
                 .isEqualTo(Outcome.done("Set default to pass for 1h on 1 of 1 node"));
         assertThat(cacheStatus(proxy + "/a")).contains("bypass");
@@ -70,7 +70,7 @@ class AdminCommandsTest {
     }
 
     @Test
-    void whatTheNodeRefusesAsWrongIsWrongUsage() {
+    void aBadRequestToTheNodeIsAUsageError() {
         assertThat(herdless("override", "--route", "nope", "--mode", "freeze"))
                 .isEqualTo(new Outcome(2, "", "no route is named \"nope\""));
     }
@@ -89,11 +89,11 @@ class AdminCommandsTest {
         service.drain(Duration.ZERO, () -> false);
 
         assertThat(herdless("healthcheck"))
-                .isEqualTo(new Outcome(1, "", "Not ready: " + admin + "/readyz answered 503"));
+                .isEqualTo(new Outcome(1, "", "Not ready: " + admin + "/readyz returned 503"));
     }
 
     @Test
-    void theAddressAndTokenMayComeFromAFileThatIsWrongElsewhere(@TempDir Path directory) throws IOException {
+    void theAddressAndTokenMayComeFromAFileWithOtherMistakes(@TempDir Path directory) throws IOException {
         Path file = Files.writeString(
                 directory.resolve("herdless.yaml"),
                 "orign: a\nadmin: {listen: " + service.adminAddress().getPort() + ", token: hunter2}");
@@ -135,14 +135,14 @@ class AdminCommandsTest {
     }
 
     @Test
-    void aNodeThatDoesNotAnswerGetsOneLine() {
+    void anUnreachableNodeIsReportedInOneLine() {
         origin.on("/readyz", OriginResponse.none());
 
         Outcome outcome = herdless("healthcheck", "--admin", origin.url());
 
         assertThat(outcome.status()).isEqualTo(1);
         assertThat(outcome.err())
-                .startsWith("No answer from the admin API at " + origin.url())
+                .startsWith("No response from the admin API at " + origin.url())
                 .hasLineCount(1);
     }
 

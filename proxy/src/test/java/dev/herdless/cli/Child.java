@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Herdless in a JVM of its own, with the launcher's options. As in the image, it notes its admin address. */
+/** Herdless in a JVM of its own, with the launcher's options. As in the image, it saves its admin address in a file. */
 final class Child implements AutoCloseable {
     private final Process process;
     private final Path log;

@@ -19,7 +19,9 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** {@code ./herdless} and the image's command, in a small checkout whose Maven and Java only say how they were called. */
+/**
+ * Runs {@code ./herdless} and the image's command in a small checkout, whose fake Maven and Java print their arguments.
+ */
 class LaunchersTest {
     private static final String MAVEN = "echo built >>builds; mkdir -p proxy/target; touch proxy/target/herdless.jar";
 
@@ -90,7 +92,7 @@ class LaunchersTest {
     }
 
     @Test
-    void theImageRefusesALimitThatJavaCannotLiveIn() throws Exception {
+    void theImageRejectsAMemoryLimitTooSmallForJava() throws Exception {
         Outcome outcome = runInContainer("memory.max", "134217728");
 
         assertThat(outcome.status()).isEqualTo(2);

@@ -25,7 +25,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Signals, the log and exit statuses, which only a real process has. */
 class ProcessTest {
-    private static final Duration PATIENCE = Duration.ofMinutes(1);
+    private static final Duration TIMEOUT = Duration.ofMinutes(1);
 
     private final ScriptedOrigin origin = new ScriptedOrigin().on("/a", ok().body("a"));
     private final String settings =
@@ -60,7 +60,7 @@ class ProcessTest {
 
     @ParameterizedTest
     @CsvSource({"--listen, --admin-listen", "--admin-listen, --listen"})
-    void aPortInUseGetsOneLine(String taken, String free) throws Exception {
+    void aPortInUseIsReportedInOneLine(String taken, String free) throws Exception {
         String address = "127.0.0.1:" + origin.port();
         try (Child node = new Child(directory, "run", "--origin", "http://app", taken, address, free, "127.0.0.1:0")) {
             assertThat(node.exitStatus()).isEqualTo(1);
@@ -93,7 +93,7 @@ class ProcessTest {
     }
 
     @Test
-    void sigtermTurnsUnreadyFinishesWhatIsUnderWayAndExitsWith0() throws Exception {
+    void sigtermFailsReadinessFinishesOpenRequestsAndExitsWith0() throws Exception {
         Gate gate = origin.holding("/slow", call -> ok().body("whole"));
         try (Child node = new Child(directory, "run", "--config", write(settings + "drain_timeout: 2m"))) {
             String readyz = node.adminUrl() + "/readyz";
@@ -105,9 +105,9 @@ class ProcessTest {
             assertThat(get(readyz).statusCode()).isEqualTo(503);
             String cached = node.proxyUrl() + "/a";
             await("new connections are refused")
-                    .atMost(PATIENCE)
+                    .atMost(TIMEOUT)
                     .until(() -> Calls.begin(cached)
-                            .handle((answer, failure) -> failure != null)
+                            .handle((response, failure) -> failure != null)
                             .join());
             gate.open();
 
@@ -117,28 +117,28 @@ class ProcessTest {
     }
 
     @Test
-    void aNodeThatRunsOutOfTimeHandsBackItsLeaseAndLeavesTheFleet() throws Exception {
+    void aNodeWhoseDrainTimesOutReleasesItsLeaseAndLeavesTheFleet() throws Exception {
         Gate gate = origin.holding("/slow", call -> ok().body("whole"));
         try (RedisServer redis = RedisServer.start()) {
-            // The lease outlasts the test, so only its return lets the other node fetch.
+            // The lease would outlast the test, so the other node can fetch only if it is released.
             String inFleet = settings + "redis: {url: '" + redis.url() + "', timeout: 10s, lease: 10m}\n";
             try (Child leaver = new Child(directory, "run", "--config", write(inFleet + "drain_timeout: 0"));
-                    Service stayer = Service.start(new Inputs(null, Map.of(), Map.of()), inFleet)) {
+                    Service survivor = Service.start(new Inputs(null, Map.of(), Map.of()), inFleet)) {
                 String leaverUrl = leaver.proxyUrl();
-                await().atMost(PATIENCE).until(() -> stayer.node().fleet().liveNodes() == 2);
+                await().atMost(TIMEOUT).until(() -> survivor.node().fleet().liveNodes() == 2);
                 var cutOff = Calls.begin(leaverUrl + "/slow");
                 gate.awaitArrivals(1);
-                var waiter = Calls.begin(
-                        "http://" + AddressSyntax.format(stayer.node().server().address()) + "/slow");
+                var waiter = Calls.begin("http://"
+                        + AddressSyntax.format(survivor.node().server().address()) + "/slow");
 
                 leaver.signal(Signal.TERM);
 
                 assertThat(leaver.exitStatus()).isZero();
                 gate.awaitArrivals(2).open();
                 assertThat(waiter.join().body()).isEqualTo("whole");
-                assertThat(cutOff).failsWithin(PATIENCE);
+                assertThat(cutOff).failsWithin(TIMEOUT);
                 assertThat(leaver.log()).contains("Cutting off 1 connection");
-                assertThat(Outcome.of(Map.of(), "purge", "--all", "--admin", AdminAddress.url(stayer.adminAddress())))
+                assertThat(Outcome.of(Map.of(), "purge", "--all", "--admin", AdminAddress.url(survivor.adminAddress())))
                         .isEqualTo(Outcome.done("Purged on 1 of 1 node"));
             }
         }

@@ -51,7 +51,7 @@ class ReloadTest {
     }
 
     @Test
-    void entriesAndFetchesUnderWayOutliveAReload() throws IOException {
+    void entriesAndFetchesInProgressSurviveAReload() throws IOException {
         cacheStatus(proxy + "/a");
         Gate gate = origin.holding("/slow", call -> ok().body("slow"));
         var underWay = Calls.begin(proxy + "/slow");
@@ -68,7 +68,7 @@ class ReloadTest {
     }
 
     @Test
-    void aMistakeLeavesTheOldSettings() throws IOException {
+    void aMistakeKeepsTheOldSettings() throws IOException {
         LogWatcher.expectError("The old settings stay");
         Settings before = service.settings();
         Files.writeString(file, "routes: [{path: /a, mode: pas}]\n", APPEND);
@@ -79,7 +79,7 @@ class ReloadTest {
     }
 
     @Test
-    void aBrokenCertificateLeavesTheOldRoutesToo() throws IOException {
+    void aBrokenCertificateKeepsTheOldRoutesToo() throws IOException {
         LogWatcher.expectError("The old settings stay");
         Files.writeString(directory.resolve("ca.pem"), "-----BEGIN CERTIFICATE-----\nhalf");
         Files.writeString(file, "origins: {b: {servers: 'https://b', ca: ca.pem}}\nroutes: [{path: /b}]\n", APPEND);
@@ -101,10 +101,10 @@ class ReloadTest {
 
     @Test
     void aSwappedLinkIsNoticed() throws IOException {
-        look(3);
+        poll(3);
         swapIn("second", start + "routes: [{path: /b}]");
 
-        look(3);
+        poll(3);
 
         assertThat(routeNames()).containsExactly("/b", "default");
     }
@@ -112,33 +112,33 @@ class ReloadTest {
     @Test
     void aFileIsNotReadWhileItGrows() throws IOException {
         Files.writeString(file, "");
-        look(5);
+        poll(5);
         for (String part : List.of(start, "routes:\n", "  - path: /b\n", "  - path: /c\n")) {
             Files.writeString(file, part, APPEND);
-            look(2);
+            poll(2);
             assertThat(routeNames()).containsExactly("default");
             assertThat(service.settings().routes().all().get(0).lifetimes().ttl())
                     .hasHours(1);
         }
 
-        look(1);
+        poll(1);
 
         assertThat(routeNames()).containsExactly("/b", "/c", "default");
     }
 
     @Test
-    void aFileThatIsWrittenAgainUnchangedIsNoReload() throws IOException {
+    void rewritingTheSameContentDoesNotReload() throws IOException {
         Settings before = service.settings();
         swapIn("second", Files.readString(file));
 
-        look(3);
+        poll(3);
 
         assertThat(service.settings()).isSameAs(before);
     }
 
-    private void look(int times) {
+    private void poll(int times) {
         for (int i = 0; i < times; i++) {
-            service.configuration().reloadIfChanged();
+            service.reloader().reloadIfChanged();
         }
     }
 

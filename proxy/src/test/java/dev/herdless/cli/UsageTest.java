@@ -100,7 +100,7 @@ class UsageTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"tls: {certificate: a.pem, key: a.pem}", "origins: {b: {servers: 'https://b', ca: a.pem}}"})
-    void aCertificateThatWasCutOffIsAMistake(String line) throws IOException {
+    void aTruncatedCertificateIsAMistake(String line) throws IOException {
         Files.writeString(directory.resolve("a.pem"), "-----BEGIN CERTIFICATE-----\nMIIB\n-----END PRIVATE KEY-----");
         Path file = write("origin: http://app\n" + line);
 
@@ -112,7 +112,7 @@ class UsageTest {
     }
 
     @Test
-    void explainAnswersFromAFile() throws IOException {
+    void explainWorksFromAFile() throws IOException {
         Path file = write("origin: http://app\nroutes: [{path: /products/**, name: products, ttl: 1m}]");
 
         assertThat(herdless("explain", "/products/7", "--config", file).out())

@@ -150,7 +150,7 @@ class MistakesTest {
     void readingStopsAfterAHundredMistakes() {
         assertThat(mistakes(() -> Settings.parse(ORIGIN + "routes:\n" + "- {path: oops}\n".repeat(500))))
                 .hasSize(101)
-                .endsWith("There are more mistakes; mend these first.");
+                .endsWith("There are more mistakes; fix these first.");
     }
 
     @Test
@@ -170,7 +170,7 @@ class MistakesTest {
     }
 
     @Test
-    void aPinIsHeldAgainstTheRouteOfItsHostHeader() {
+    void aPinIsCheckedAgainstTheRouteOfItsHostHeader() {
         String yaml = "routes: [{host: a, mode: pass}]\nwarm: [{url: /a, headers: {Host: A}, pin: true}]";
 
         assertThat(mistakes(() -> Settings.parse(ORIGIN + yaml)))
@@ -181,7 +181,7 @@ class MistakesTest {
 
     @ParameterizedTest
     @CsvSource({"mode: pass, stores nothing in mode pass", "consistency: strict, is strict"})
-    void onlyARouteThatHoldsEntriesCanPin(String setting, String message) {
+    void onlyARouteThatStoresEntriesCanPin(String setting, String message) {
         assertThat(mistakes(() ->
                         Settings.parse(ORIGIN + "defaults: {" + setting + "}\nwarm: [{url: 'http://a/', pin: true}]")))
                 .singleElement()

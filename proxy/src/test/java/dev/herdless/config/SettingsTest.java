@@ -121,7 +121,7 @@ class SettingsTest {
     }
 
     @Test
-    void everyKeyArrivesAndPathsStartFromTheFile() throws IOException {
+    void everyKeyIsReadAndPathsAreRelativeToTheFile() throws IOException {
         Settings settings = everything(directory);
 
         assertThat(settings.server().tls())
@@ -182,7 +182,7 @@ class SettingsTest {
     }
 
     @Test
-    void theDescriptionHidesSecretsAndReadsBackTheSame() throws IOException {
+    void printedSettingsHideSecretsAndReadBackTheSame() throws IOException {
         Settings settings = everything(directory);
 
         String printed = new Yaml().dump(settings.describe());
@@ -207,7 +207,7 @@ class SettingsTest {
     }
 
     @Test
-    void aFlagBeatsItsVariableWhichBeatsTheFile() {
+    void aFlagOverridesItsVariableWhichOverridesTheFile() {
         Settings settings = new Inputs(
                         null,
                         Map.of(Flag.TTL, "1s", Flag.ORIGIN, "http://flag"),
@@ -251,7 +251,7 @@ class SettingsTest {
     }
 
     @Test
-    void whatIsEmptyOrLeftBlankIsInheritedAndNullIsNot() {
+    void anEmptyOrBlankValueInheritsButNullDoesNot() {
         Route route = first(Settings.parse(ORIGIN + """
                 defaults: {mode: shadow, credential_headers: [X-Badge], ignore_cookies: [_ga], key: {ignore_query: [a]}}
                 routes:
@@ -271,7 +271,7 @@ class SettingsTest {
     }
 
     @Test
-    void aReloadCannotPointTheOriginAtTheListenerThatStays() {
+    void aReloadCannotPointTheOriginAtTheCurrentListener() {
         Settings old = Settings.parse("listen: 8080\norigin: http://localhost:3000");
         Settings swapped = Settings.parse("listen: 3000\norigin: http://localhost:8080");
 

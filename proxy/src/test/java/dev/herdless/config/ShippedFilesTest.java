@@ -26,7 +26,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.yaml.snakeyaml.Yaml;
 
-/** The examples, the schema, the manifests and the reference say what the reader does. */
+/** Checks the examples, the schema, the manifests and the reference page against the configuration reader. */
 class ShippedFilesTest {
     private static final Path ROOT = Path.of("..");
     private static final ObjectMapper JSON = new ObjectMapper();
@@ -63,7 +63,7 @@ class ShippedFilesTest {
                 "routes: [{ttl: 5s}]",
                 "tls: {listen: 8443}"
             })
-    void theSchemaAndTheReaderRefuseAlike(String line) throws IOException {
+    void theSchemaAndTheReaderRejectTheSameMistakes(String line) throws IOException {
         String yaml = "origin: http://app\n" + line;
 
         assertThrows(SettingsException.class, () -> Settings.parse(yaml));
@@ -150,7 +150,7 @@ class ShippedFilesTest {
                 .isSubsetOf(Arrays.stream(Flag.values()).map(Flag::variable).toList());
     }
 
-    /** What the reader lists when it is given a word that is like nothing it knows. */
+    /** The choices that the reader lists when it is given a word that resembles none of them. */
     private static List<String> choicesOffered(String yaml) {
         return assertThrows(SettingsException.class, () -> Settings.parse(yaml))
                 .getMessage()

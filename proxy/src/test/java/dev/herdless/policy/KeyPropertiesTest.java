@@ -26,8 +26,8 @@ import net.jqwik.api.Provide;
 import net.jqwik.api.ShrinkingMode;
 
 /**
- * Two requests that may not share never have one key. Requests are drawn by the hundred from few, look-alike parts, so
- * that many do meet, and all that meet are held against a plain statement of the rules.
+ * Two requests that must not share a response never have the same key. Hundreds of requests are built from a few
+ * similar parts, so that many do get the same key. Those are then checked against a simple statement of the rules.
  */
 class KeyPropertiesTest {
     private static final Vary BY_ACCEPT = Vary.of(List.of("Accept", "Referer"));
@@ -71,7 +71,7 @@ class KeyPropertiesTest {
     }
 
     @Property(tries = 30, seed = "1", shrinking = ShrinkingMode.OFF, edgeCases = EdgeCasesMode.NONE)
-    void requestsWithOneKeyAgreeInAllThatCounts(@ForAll("requests") List<Request> requests) {
+    void requestsWithTheSameKeyMayShareAResponse(@ForAll("requests") List<Request> requests) {
         for (Route route : ROUTES) {
             Map<Key, Request> byKey = new HashMap<>();
             Map<Digest, Key> byDigest = new HashMap<>();

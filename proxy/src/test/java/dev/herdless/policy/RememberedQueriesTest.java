@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 
 class RememberedQueriesTest {
     @Test
-    void aRepeatedGraphQlRequestIsRecalledWithoutParsing() {
+    void aRepeatedGraphQlRequestIsIdentifiedWithoutParsing() {
         Route route = Settings.parse("origin: http://app\ndefaults: {cache_post: graphql}")
                 .routes()
                 .match("app", "/");

@@ -48,7 +48,7 @@ class RoutesTest {
     }
 
     @Test
-    void filingRoutesFindsWhatTryingEachInTurnWould() {
+    void theIndexFindsTheSameRouteAsALinearSearch() {
         Random random = new Random(1);
         for (int table = 0; table < 300; table++) {
             List<Route> listed = Stream.generate(() -> route(
@@ -95,26 +95,26 @@ class RoutesTest {
             ttl: 1m, key: {ignore_query: [a]} | ttl: 1m     | false
             ttl: 1m | ttl: 1m, consistency: strict          | false
             """)
-    void aChangeOfTheRulesKeepsAllEntriesOnlyIfItMakesNoneWrong(String before, String after, boolean meet) {
-        assertThat(Given.route(after).keepsEntriesOf(Given.route(before))).isEqualTo(meet);
+    void aChangeOfSettingsKeepsAllEntriesOnlyIfItMakesNoneWrong(String before, String after, boolean keepsEntries) {
+        assertThat(Given.route(after).keepsEntriesOf(Given.route(before))).isEqualTo(keepsEntries);
     }
 
     private static Route route(String path, @Nullable String host) {
-        Route usual = ROUTES.all().get(0);
+        Route template = ROUTES.all().get(0);
         return new Route(
                 host + path,
                 PathPattern.parse(path),
                 host,
-                usual.origin(),
-                usual.mode(),
-                usual.lifetimes(),
-                usual.sharing(),
-                usual.consistency(),
-                usual.maxWait(),
-                usual.cachePost(),
-                usual.compress(),
-                usual.maxBodyBytes(),
-                usual.fingerprint(),
+                template.origin(),
+                template.mode(),
+                template.lifetimes(),
+                template.sharing(),
+                template.consistency(),
+                template.maxWait(),
+                template.cachePost(),
+                template.compress(),
+                template.maxBodyBytes(),
+                template.fingerprint(),
                 Given.route(null).provenance());
     }
 

@@ -11,10 +11,13 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class ServingPolicyTest {
-    /** Each copy has a window of 10 s for revalidation and one of 20 s for errors. The draw is e to the minus {@code n}. */
+    /**
+     * Each entry has a stale-while-revalidate window of 10 s and a stale-if-error window of 20 s. The random number is
+     * e to the minus {@code n}.
+     */
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            # route             | lifetime | delta | now    | n  | verdict           | on error
+            # route             | lifetime | delta | now    | n  | decision          | on error
                                 | 100000   | 2000  | 89000  | 5  | SERVE             | true
                                 | 100000   | 2000  | 91000  | 5  | SERVE_AND_REFRESH | true
             beta: 2             | 100000   | 2000  | 81000  | 5  | SERVE_AND_REFRESH | true
@@ -36,14 +39,14 @@ class ServingPolicyTest {
             consistency: strict | 100000   | 2000  | 99999  | 50 | SERVE             | false
             consistency: strict | 100000   | 2000  | 100000 | 0  | FETCH             | false
             """)
-    void verdicts(
-            String settings, long lifetime, long delta, long now, int n, ServingDecision verdict, boolean onError) {
+    void decisions(
+            String settings, long lifetime, long delta, long now, int n, ServingDecision decision, boolean onError) {
         Route route = Given.route(settings);
-        Freshness copy = new Freshness(0, 0, lifetime, 10_000, 20_000, delta, false);
+        Freshness freshness = new Freshness(0, 0, lifetime, 10_000, 20_000, delta, false);
 
-        assertThat(ServingPolicy.decide(route, copy, new Fields(), now, Math.exp(-n)))
-                .isEqualTo(verdict);
-        assertThat(ServingPolicy.mayServeOnError(route, copy, now)).isEqualTo(onError);
+        assertThat(ServingPolicy.decide(route, freshness, new Fields(), now, Math.exp(-n)))
+                .isEqualTo(decision);
+        assertThat(ServingPolicy.mayServeOnError(route, freshness, now)).isEqualTo(onError);
     }
 
     @ParameterizedTest
@@ -53,25 +56,28 @@ class ServingPolicyTest {
         "max-stale=5, 106, FETCH",
         "max-age=500, 105, FETCH"
     })
-    void aClientMayAcceptAStaleCopyButNoneBeyondItsWindows(String directive, long nowSeconds, ServingDecision verdict) {
+    void aClientMayAcceptAStaleEntryButNoneBeyondItsWindows(
+            String directive, long nowSeconds, ServingDecision decision) {
         Route route = Given.route("honor_client_cache_control: true");
-        Freshness copy = new Freshness(0, 0, 100_000, 10_000, 20_000, 0, false);
+        Freshness freshness = new Freshness(0, 0, 100_000, 10_000, 20_000, 0, false);
 
-        assertThat(ServingPolicy.decide(route, copy, Given.fields("Cache-Control: " + directive), nowSeconds * 1000, 1))
-                .isEqualTo(verdict);
+        assertThat(ServingPolicy.decide(
+                        route, freshness, Given.fields("Cache-Control: " + directive), nowSeconds * 1000, 1))
+                .isEqualTo(decision);
     }
 
     @Test
     void aHotKeyIsRefreshedAboutAsEarlyAsTheFormulaSays() {
         Route route = Given.route(null);
-        Freshness copy = new Freshness(0, 0, 10_000, 0, 0, 320, false);
+        Freshness freshness = new Freshness(0, 0, 10_000, 0, 0, 320, false);
         Random random = new Random(1);
 
         double meanEarlyMillis = IntStream.range(0, 50)
                 .mapToLong(run -> IntStream.iterate(0, hit -> hit + 1)
                         .mapToLong(hit -> hit * 1000L / 2_500)
-                        .filter(now -> ServingPolicy.decide(route, copy, new Fields(), now, 1 - random.nextDouble())
-                                != ServingDecision.SERVE)
+                        .filter(now ->
+                                ServingPolicy.decide(route, freshness, new Fields(), now, 1 - random.nextDouble())
+                                        != ServingDecision.SERVE)
                         .findFirst()
                         .orElseThrow())
                 .map(now -> 10_000 - now)

@@ -92,7 +92,7 @@ class StoragePolicyTest {
         Route route = Given.route(settings);
         Key key = new Key("/a", 1, false, "shop.test", Key.Audience.EVERYONE, "", Preferences.NONE);
 
-        Storability verdict = StoragePolicy.decide(
+        Storability storability = StoragePolicy.decide(
                 route,
                 key,
                 Request.of(HttpMethod.GET, "http://shop.test/a", Map.of()),
@@ -100,15 +100,15 @@ class StoragePolicyTest {
                 ARRIVAL,
                 false);
 
-        assertThat(describe(verdict)).isEqualTo(outcome);
+        assertThat(describe(storability)).isEqualTo(outcome);
     }
 
-    private static String describe(Storability verdict) {
-        if (verdict instanceof Storability.Storable storable) {
+    private static String describe(Storability storability) {
+        if (storability instanceof Storability.Storable storable) {
             Freshness times = storable.freshness();
             return times.freshUntilMillis() / 1000 + " " + times.staleWhileRevalidateMillis() / 1000 + " "
                     + times.staleIfErrorMillis() / 1000;
         }
-        return ((Storability.Unstorable) verdict).reason().token();
+        return ((Storability.Unstorable) storability).reason().token();
     }
 }
