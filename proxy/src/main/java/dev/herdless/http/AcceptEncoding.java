@@ -6,18 +6,19 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * What a client can read (RFC 9110 §12.5.3). One that does not say gets no coding, as is the custom.
+ * The content codings that a client accepts (RFC 9110 §12.5.3). A request without {@code Accept-Encoding} gets an
+ * uncompressed response, as is customary.
  *
- * @param best the one with the highest weight
+ * @param best the acceptable coding with the highest weight
  */
 public record AcceptEncoding(Set<Coding> acceptable, Coding best) {
-    private static final AcceptEncoding UNSAID = new AcceptEncoding(Set.of(Coding.IDENTITY), Coding.IDENTITY);
-    private static final double UNNAMED_IDENTITY_WEIGHT = 0.0001;
+    private static final AcceptEncoding ABSENT = new AcceptEncoding(Set.of(Coding.IDENTITY), Coding.IDENTITY);
+    private static final double IMPLICIT_IDENTITY_WEIGHT = 0.0001;
     private static final ParseCache<AcceptEncoding> PARSED = new ParseCache<>(AcceptEncoding::parse);
 
     public static AcceptEncoding of(Fields request) {
         String value = request.get(Header.ACCEPT_ENCODING);
-        return value == null ? UNSAID : PARSED.get(value);
+        return value == null ? ABSENT : PARSED.get(value);
     }
 
     static AcceptEncoding parse(String value) {
@@ -35,8 +36,9 @@ public record AcceptEncoding(Set<Coding> acceptable, Coding best) {
         Coding best = Coding.IDENTITY;
         double bestWeight = 0;
         for (Coding coding : Coding.values()) {
-            double unnamed = wildcard != null ? wildcard : coding == Coding.IDENTITY ? UNNAMED_IDENTITY_WEIGHT : 0;
-            double q = weights.getOrDefault(coding, unnamed);
+            double defaultWeight =
+                    wildcard != null ? wildcard : coding == Coding.IDENTITY ? IMPLICIT_IDENTITY_WEIGHT : 0;
+            double q = weights.getOrDefault(coding, defaultWeight);
             if (q > 0) {
                 acceptable.add(coding);
                 best = q >= bestWeight ? coding : best;

@@ -12,8 +12,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A complete body, immutable and safe to share. It is held in segments, so that a large one needs no large array and
- * is never copied as it grows. The collector frees it: a slow reader may hold a body long after it was evicted.
+ * A complete body, immutable and safe to share between threads.
+ *
+ * <p>It is stored in segments, so a large body needs no large array and is not copied as it grows. It is freed by the
+ * garbage collector, not by a reference count, because a slow client may still be reading it long after its entry was
+ * evicted.
  */
 public final class Body {
     public static final int SEGMENT_BYTES = 256 * 1024;
@@ -74,7 +77,7 @@ public final class Body {
                 segment(from / SEGMENT_BYTES).slice(start, Math.min(to - from, SEGMENT_BYTES - start)));
     }
 
-    /** A view of it all. */
+    /** A view of the whole body. */
     public ByteBuf whole() {
         return Unpooled.wrappedBuffer(segments());
     }
@@ -129,13 +132,13 @@ public final class Body {
     /** Collects a body part by part. As an output stream, it is what an encoder writes to. */
     public static final class Builder extends OutputStream {
         private final List<byte[]> full = new ArrayList<>(1);
-        private byte[] open;
-        private int openLength;
+        private byte[] current;
+        private int currentLength;
         private int size;
 
         /** @param expectedBytes negative if it is not known */
         public Builder(long expectedBytes) {
-            open = new byte[expectedBytes < 0 ? 1024 : (int) Math.min(expectedBytes, SEGMENT_BYTES)];
+            current = new byte[expectedBytes < 0 ? 1024 : (int) Math.min(expectedBytes, SEGMENT_BYTES)];
         }
 
         public int size() {
@@ -146,8 +149,8 @@ public final class Body {
         public void add(ByteBuf part) {
             for (int at = part.readerIndex(); at < part.writerIndex(); ) {
                 int length = makeRoom(part.writerIndex() - at);
-                part.getBytes(at, open, openLength, length);
-                openLength += length;
+                part.getBytes(at, current, currentLength, length);
+                currentLength += length;
                 size += length;
                 at += length;
             }
@@ -165,22 +168,23 @@ public final class Body {
 
         /** The bytes so far. More may be added afterwards. */
         public Body build() {
-            byte[][] segments = full.toArray(new byte[full.size() + (openLength > 0 ? 1 : 0)][]);
-            if (openLength > 0) {
-                segments[full.size()] = openLength == open.length ? open : Arrays.copyOf(open, openLength);
+            byte[][] segments = full.toArray(new byte[full.size() + (currentLength > 0 ? 1 : 0)][]);
+            if (currentLength > 0) {
+                segments[full.size()] =
+                        currentLength == current.length ? current : Arrays.copyOf(current, currentLength);
             }
             return new Body(segments, size);
         }
 
         private int makeRoom(int wanted) {
-            if (openLength == SEGMENT_BYTES) {
-                full.add(open);
-                open = new byte[SEGMENT_BYTES];
-                openLength = 0;
+            if (currentLength == SEGMENT_BYTES) {
+                full.add(current);
+                current = new byte[SEGMENT_BYTES];
+                currentLength = 0;
             }
-            int length = Math.min(wanted, SEGMENT_BYTES - openLength);
-            if (openLength + length > open.length) {
-                open = Arrays.copyOf(open, Math.min(SEGMENT_BYTES, 2 * (openLength + length)));
+            int length = Math.min(wanted, SEGMENT_BYTES - currentLength);
+            if (currentLength + length > current.length) {
+                current = Arrays.copyOf(current, Math.min(SEGMENT_BYTES, 2 * (currentLength + length)));
             }
             return length;
         }

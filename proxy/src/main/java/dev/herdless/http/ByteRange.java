@@ -9,7 +9,7 @@ public sealed interface ByteRange {
 
     record Unsatisfiable() implements ByteRange {}
 
-    /** The field is malformed, has another unit or asks for several parts, so the whole body is the answer. */
+    /** The field is malformed, uses another unit or asks for several ranges, so the whole body is sent. */
     record Whole() implements ByteRange {}
 
     static boolean isInBytes(String range) {

@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * This cache's member of {@code Cache-Status} (RFC 9211).
  *
- * @param forwardStatus what the origin answered, if that is not what the client gets; else 0
+ * @param forwardStatus the origin's status if the client gets a different one, or else 0
  * @param ttlSeconds negative once stale; {@link #NO_TTL} to leave it out
  */
 public record CacheStatus(
@@ -17,7 +17,7 @@ public record CacheStatus(
         @Nullable Reason reason) {
     public static final long NO_TTL = Long.MIN_VALUE;
 
-    /** Where the answer came from or, if from the origin, why. */
+    /** Which tier served the response or, if the request went to the origin, why. */
     public enum Way {
         MEMORY("herdless; hit", "; detail=memory"),
         REDIS("herdless; hit", "; detail=redis"),
@@ -25,15 +25,15 @@ public record CacheStatus(
         URI_MISS("herdless; fwd=uri-miss", ""),
         VARY_MISS("herdless; fwd=vary-miss", ""),
         STALE("herdless; fwd=stale", ""),
-        /** The client's own directives refused a fresh copy. */
+        /** The request's own directives ruled out a fresh entry. */
         REQUEST("herdless; fwd=request", "");
 
-        private final String opening;
-        private final String closing;
+        private final String prefix;
+        private final String suffix;
 
-        Way(String opening, String closing) {
-            this.opening = opening;
-            this.closing = closing;
+        Way(String prefix, String suffix) {
+            this.prefix = prefix;
+            this.suffix = suffix;
         }
 
         public boolean isHit() {
@@ -66,7 +66,7 @@ public record CacheStatus(
     }
 
     public HeadBuffer writeTo(HeadBuffer out) {
-        out.text(way.opening);
+        out.text(way.prefix);
         if (forwardStatus != 0) {
             out.text("; fwd-status=").number(forwardStatus);
         }
@@ -79,7 +79,7 @@ public record CacheStatus(
         if (collapsed) {
             out.text("; collapsed");
         }
-        return reason == null ? out.text(way.closing) : out.text("; detail=").text(reason.token());
+        return reason == null ? out.text(way.suffix) : out.text("; detail=").text(reason.token());
     }
 
     @Override

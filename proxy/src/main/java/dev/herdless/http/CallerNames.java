@@ -3,7 +3,7 @@ package dev.herdless.http;
 import java.util.Locale;
 import java.util.regex.Pattern;
 
-/** What the name of a header, a cookie or a query parameter says about who is calling. */
+/** Guesses from the name of a header, cookie or query parameter whether its value identifies the caller. */
 public final class CallerNames {
     private static final Pattern CALLER_WORDS = Pattern.compile(
             "auth|token|secret|session|signature|jwt|tenant|account|passw|credential|cookie|bearer|oidc|principal"
@@ -13,13 +13,13 @@ public final class CallerNames {
             Pattern.compile("tenant|account|acct|organi[sz]ation|workspace|company|customer|realm"
                     + "|(?<![a-z])(org|team|project)(id|name|slug)?(?![a-z])");
 
-    /** For a name without its punctuation. */
+    /** Matched against a name with its punctuation removed. */
     private static final Pattern SECRETS = Pattern.compile(
             ".*(token|secret|signature|password|credential|jwt|hmac|sessid|sessionid)"
                     + "|.*(api|access|app|auth|client|consumer|licen[sc]e|private|secret|session|subscription)key(id)?"
                     + "|key|sig|auth|tokenauth|authorization|bearer|session|sid|passwd|pwd|otp|keypairid|hdnts|wpnonce");
 
-    /** These tokens say where a list goes on, and are the same for all callers. */
+    /** Pagination tokens mark a position in a list, and are the same for all callers. */
     private static final Pattern CURSORS = Pattern.compile(
             ".*(page|paging|pagination|next|prev|previous|continuation|continue|cursor|skip|sync|delta|scroll|start"
                     + "|starting|resume|resumption|after|before|offset)token");
@@ -34,7 +34,7 @@ public final class CallerNames {
 
     private CallerNames() {}
 
-    /** The wide test, for request headers and for what is hidden in logs. It takes in {@code user_id} too. */
+    /** The broad test, used for request headers and for redacting logs. It also matches names like {@code user_id}. */
     public static boolean mayIdentifyCaller(String name) {
         return CALLER_WORDS.matcher(name.toLowerCase(Locale.ROOT)).find();
     }

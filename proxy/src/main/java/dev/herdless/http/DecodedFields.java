@@ -13,13 +13,13 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets Netty's HTTP/1 decoder fill {@link Fields} directly, in place of its own hash table. Only the calls that the
- * decoder makes for every message are tuned.
+ * An adapter that lets Netty's HTTP/1 decoder fill {@link Fields} directly, instead of its own hash table. Only the
+ * methods that the decoder calls for every message are optimised.
  */
 public final class DecodedFields extends HttpHeaders {
     public static final int MAX_LINE_BYTES = 16 * 1024;
 
-    /** This and {@link #MAX_FIELDS} are the limits of a request. A response's are its decoder's. */
+    /** This and {@link #MAX_FIELDS} apply to requests. The decoder of responses has its own limits. */
     public static final int MAX_HEADER_BYTES = 64 * 1024;
 
     public static final int MAX_FIELDS = 1000;
@@ -45,7 +45,7 @@ public final class DecodedFields extends HttpHeaders {
         this.maxFields = maxFields;
     }
 
-    /** For the decoders of both sides. */
+    /** The configuration for a decoder of requests or of responses. */
     public static HttpDecoderConfig decoderConfig(int maxHeaderBytes, int maxFields) {
         Factory factory = new Factory(maxFields);
         return new HttpDecoderConfig()
@@ -173,55 +173,55 @@ public final class DecodedFields extends HttpHeaders {
 
     @Override
     public Integer getInt(CharSequence name) {
-        throw notForDecoding();
+        throw notUsedByDecoder();
     }
 
     @Override
     public int getInt(CharSequence name, int otherwise) {
-        throw notForDecoding();
+        throw notUsedByDecoder();
     }
 
     @Override
     public Short getShort(CharSequence name) {
-        throw notForDecoding();
+        throw notUsedByDecoder();
     }
 
     @Override
     public short getShort(CharSequence name, short otherwise) {
-        throw notForDecoding();
+        throw notUsedByDecoder();
     }
 
     @Override
     public Long getTimeMillis(CharSequence name) {
-        throw notForDecoding();
+        throw notUsedByDecoder();
     }
 
     @Override
     public long getTimeMillis(CharSequence name, long otherwise) {
-        throw notForDecoding();
+        throw notUsedByDecoder();
     }
 
     @Override
     public HttpHeaders addInt(CharSequence name, int value) {
-        throw notForDecoding();
+        throw notUsedByDecoder();
     }
 
     @Override
     public HttpHeaders addShort(CharSequence name, short value) {
-        throw notForDecoding();
+        throw notUsedByDecoder();
     }
 
     @Override
     public HttpHeaders setInt(CharSequence name, int value) {
-        throw notForDecoding();
+        throw notUsedByDecoder();
     }
 
     @Override
     public HttpHeaders setShort(CharSequence name, short value) {
-        throw notForDecoding();
+        throw notUsedByDecoder();
     }
 
-    private static UnsupportedOperationException notForDecoding() {
+    private static UnsupportedOperationException notUsedByDecoder() {
         return new UnsupportedOperationException("read the message's Fields instead");
     }
 }

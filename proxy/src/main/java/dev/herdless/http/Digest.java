@@ -8,7 +8,10 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 
-/** 128 bits of SHA-256: what stands for a URL or a key wherever its text, which may hold a credential, must not go. */
+/**
+ * The first 128 bits of a SHA-256 hash. It replaces a URL or key wherever the text, which may contain a credential,
+ * must not appear.
+ */
 public record Digest(long high, long low) {
     private static final FastThreadLocal<MessageDigest> SHA_256 = new FastThreadLocal<>() {
         @Override

@@ -33,7 +33,7 @@ public record Directives(Map<String, String> arguments) {
         if (value == null) {
             return NONE;
         }
-        // Stray quotes in two lines must not swallow a line between them.
+        // Parse each line separately, so that unbalanced quotes in two lines cannot hide a line between them.
         return value.indexOf('"') < 0 ? PARSED.get(value) : parseLines(fields.lines(Header.CACHE_CONTROL));
     }
 
@@ -41,22 +41,25 @@ public record Directives(Map<String, String> arguments) {
         return parseLines(List.of(value));
     }
 
-    /** Of a directive that stands twice, the more careful reading counts. */
+    /** If a directive appears twice, the stricter value wins. */
     private static Directives parseLines(List<String> lines) {
         Map<String, String> arguments = new HashMap<>();
         for (String member :
                 lines.stream().flatMap(line -> Syntax.split(line, ',').stream()).toList()) {
-            // Semicolons are a common slip, and "private; max-age=60" must not become public by it.
+            // Origins often use semicolons by mistake, and "private; max-age=60" must still be private.
             for (String directive : Syntax.split(member, ';')) {
                 String name = Syntax.before(directive, '=').trim().toLowerCase(Locale.ROOT);
                 String argument = Syntax.unquote(Syntax.after(directive, '='));
-                arguments.merge(name, argument, Directives::moreCareful);
+                arguments.merge(name, argument, Directives::stricter);
             }
         }
         return new Directives(Map.copyOf(arguments));
     }
 
-    /** Null if the field is absent, empty or not a structured dictionary, in which case it is to be ignored. */
+    /**
+     * The directives of {@code CDN-Cache-Control}. Null if that field is absent, empty or not a structured dictionary,
+     * in which case it must be ignored.
+     */
     public static @Nullable Directives targeted(Fields fields) {
         List<String> members = fields.members(Header.CDN_CACHE_CONTROL);
         if (members.isEmpty()) {
@@ -82,24 +85,24 @@ public record Directives(Map<String, String> arguments) {
         return arguments.containsKey(name);
     }
 
-    /** {@link #ABSENT}, or the count; 0 if it is malformed, since that is the safe reading (RFC 9111 §4.2.1). */
+    /** The directive's seconds, or {@link #ABSENT}. A malformed value counts as 0, which is safe (RFC 9111 §4.2.1). */
     public long seconds(String name) {
         String argument = arguments.get(name);
         return argument == null ? ABSENT : Math.max(0, Syntax.seconds(argument));
     }
 
-    /** Whether the whole answer needs validation before each use. */
+    /** Whether the whole response must be revalidated before each use. */
     public boolean noCache() {
         return has("no-cache") && uncachedFields().isEmpty();
     }
 
-    /** The names, in lower case, of the fields that {@code no-cache="…"} keeps out of a stored copy. */
+    /** The lower-case names of the fields that {@code no-cache="…"} excludes from a stored response. */
     public List<String> uncachedFields() {
         String names = arguments.get("no-cache");
         return names == null ? List.of() : Syntax.split(names.toLowerCase(Locale.ROOT), ',');
     }
 
-    private static String moreCareful(String first, String second) {
+    private static String stricter(String first, String second) {
         long a = Syntax.seconds(first);
         long b = Syntax.seconds(second);
         return a >= 0 && b >= 0 ? Long.toString(Math.min(a, b)) : "";

@@ -7,8 +7,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A response head as HTTP/1.1 sends it, less the closing blank line, so that a hit only has to copy it.
- * It is also the smallest form to keep: most stored heads are never looked into again.
+ * A response head as HTTP/1.1 bytes, without the final blank line, so that a hit only has to copy it. This is also the
+ * most compact form to store, and most stored heads are never parsed again.
  */
 public final class EncodedHead {
     private static final int STATUS_AT = "HTTP/1.1 ".length();
@@ -28,13 +28,13 @@ public final class EncodedHead {
     /** @throws IllegalArgumentException if these are not the {@link #bytes} of a head */
     public static EncodedHead read(byte[] bytes) {
         EncodedHead head = new EncodedHead(bytes);
-        if (bytes.length < REASON_AT + 2 || !Arrays.equals(of(head.split()).bytes, bytes)) {
+        if (bytes.length < REASON_AT + 2 || !Arrays.equals(of(head.parse()).bytes, bytes)) {
             throw new IllegalArgumentException("not a response head");
         }
         return head;
     }
 
-    /** Not to be changed. */
+    /** The internal array, which the caller must not modify. */
     public byte[] bytes() {
         return bytes;
     }
@@ -43,17 +43,17 @@ public final class EncodedHead {
         return (bytes[STATUS_AT] - '0') * 100 + (bytes[STATUS_AT + 1] - '0') * 10 + (bytes[STATUS_AT + 2] - '0');
     }
 
-    /** Shared between threads, so its fields are not to be changed. */
+    /** The parsed head. It is shared between threads, so the caller must not modify its fields. */
     public ResponseHead decoded() {
         ResponseHead head = decoded;
         if (head == null) {
-            head = split();
+            head = parse();
             decoded = head;
         }
         return head;
     }
 
-    private ResponseHead split() {
+    private ResponseHead parse() {
         List<String> lines = new String(bytes, REASON_AT, bytes.length - REASON_AT, ISO_8859_1)
                 .lines()
                 .toList();

@@ -2,21 +2,21 @@ package dev.herdless.http;
 
 import java.util.regex.Pattern;
 
-/** What a field's name says about a request: whether the field can make the response differ, and for whom. */
+/** Classifies a request header by its name: whether it can change the response, and for whom. */
 public enum FieldKind {
-    /** Defined by HTTP or by browsers, and known here by its exact name. Each has a rule of its own, or is a hint. */
+    /** Defined by HTTP or by browsers, and recognised by its exact name. Each has its own rule, or is only a hint. */
     STANDARD,
     /** About one connection, and never forwarded (RFC 9110 §7.6.1). */
     HOP_BY_HOP,
-    /** Tells the origin who asked, and at what address. Believed only from a trusted proxy. */
+    /** Tells the origin the client's address and the URL that it used. Accepted only from a trusted proxy. */
     FORWARDING,
-    /** Replaces the host or path in some frameworks, so it must always keep entries apart. */
+    /** Overrides the host or path in some frameworks, so it must always be part of the cache key. */
     REWRITING,
     METHOD_OVERRIDE,
     CREDENTIAL,
     /** A client certificate that a proxy has checked. A service mesh adds one to every request. */
     CERTIFICATE,
-    /** An id, a time or an address that tracing, load balancers and CDNs make anew for each request. */
+    /** An id, time or address that tracing, a load balancer or a CDN adds, and that differs for each request. */
     PER_REQUEST,
     CUSTOM;
 
@@ -50,7 +50,7 @@ public enum FieldKind {
             ".*(client|ssl|tls)-?cert(ificate)?(-.*)?|(.*-)?(ssl|tls)-client-(s-dn|i-dn|dn|cn|(subject|issuer)(-dn)?"
                     + "|serial|fingerprint|sha1|verify)");
 
-    /** Those that {@link #PER_REQUEST_ENDINGS} cannot tell by their last words. */
+    /** Per-request names that {@link #PER_REQUEST_ENDINGS} does not match. */
     private static final Pattern PER_REQUEST_NAMES = Pattern.compile(
             "traceparent|tracestate|traceresponse|baggage|b3|sentry-trace|newrelic|grpc-trace-bin|sw8|postman-token"
                     + "|x-b3-(parentspanid|sampled|flags)|x-datadog-(parent-id|sampling-priority|origin|tags)"
@@ -96,7 +96,7 @@ public enum FieldKind {
         return PER_REQUEST_ENDINGS.matcher(name).matches() && !CallerNames.isTenant(name) ? PER_REQUEST : CUSTOM;
     }
 
-    /** Counted from the top, since {@link Header} counts from the bottom. */
+    /** This kind's bit in a mask. Kinds use the highest bits and {@link Header}s the lowest, so one mask holds both. */
     public long bit() {
         return Long.MIN_VALUE >>> ordinal();
     }

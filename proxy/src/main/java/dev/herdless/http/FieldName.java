@@ -9,20 +9,20 @@ import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A field's name as it was spelled, with all that follows from it worked out once.
+ * A field name in its original spelling, with its lower-case form and its classification computed once.
  *
- * <p>Names recur endlessly, so recent ones are kept in a table that threads share without locks. Instances are
- * immutable, so a race costs no more than working one out again.
+ * <p>The same names occur in nearly every message, so recent instances are cached in tables that threads share without
+ * locks. Instances are immutable, so the worst result of a race is that one is computed twice.
  */
 public final class FieldName {
     private static final int WAYS = 4;
-    private static final int LONGEST_KEPT = 128;
+    private static final int MAX_CACHED_LENGTH = 128;
     private static final @Nullable FieldName[] RECENT = new FieldName[4096];
 
-    /** The names that Netty's decoder adds and asks for have their hashes at hand. */
+    /** A faster table for names that Netty's decoder passes as an {@code AsciiString}, which caches its hash. */
     private static final @Nullable FieldName[] BY_SPELLING = new FieldName[1024];
 
-    private static final List<FieldName> OF_HEADER =
+    private static final List<FieldName> BY_HEADER =
             Arrays.stream(Header.values()).map(header -> of(header.spelling())).toList();
 
     private final byte[] bytes;
@@ -46,7 +46,7 @@ public final class FieldName {
     }
 
     public static FieldName of(Header header) {
-        return OF_HEADER.get(header.ordinal());
+        return BY_HEADER.get(header.ordinal());
     }
 
     /** @throws IllegalArgumentException if it is not a token */
@@ -62,7 +62,7 @@ public final class FieldName {
     /** @throws IllegalArgumentException if it is not a token */
     public static FieldName of(byte[] line, int start, int length) {
         int end = start + length;
-        if (length == 0 || length > LONGEST_KEPT) {
+        if (length == 0 || length > MAX_CACHED_LENGTH) {
             return new FieldName(Arrays.copyOfRange(line, start, end));
         }
         int hash = ((length * 31 + line[start]) * 31 + line[start + length / 2]) * 31 + line[end - 1];
@@ -104,7 +104,7 @@ public final class FieldName {
         return (bits & mask) != 0;
     }
 
-    /** Whatever the case of its letters. */
+    /** Compares the names, ignoring case. */
     boolean isSameAs(FieldName other) {
         return hash == other.hash && lowerCase.equals(other.lowerCase);
     }

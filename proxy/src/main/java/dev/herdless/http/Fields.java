@@ -11,9 +11,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A message's field lines, in their order and spelling. Values hold one character per byte.
+ * A message's field lines, in their original order and spelling. Values hold one character per byte.
  *
- * <p>Not thread-safe: whoever builds it stops changing it before handing it on, and others change a {@link #copy}.
+ * <p>It is a flat list with a bit mask of the {@link Header}s and {@link FieldKind}s that are present, so testing for
+ * one does not search the list.
+ *
+ * <p>It is not thread-safe. The code that builds it must stop modifying it before sharing it, and other code modifies a
+ * {@link #copy}.
  */
 public final class Fields {
     private static final int USUAL_SIZE = 12;
@@ -162,7 +166,7 @@ public final class Fields {
         return this;
     }
 
-    /** Gives the field this one value, in the place of its first line if it has one. */
+    /** Replaces all lines of the field with one, at the position of the first, or adds it at the end. */
     public Fields set(Header header, String value) {
         int first = 0;
         while (first < size && !names[first].is(header)) {
@@ -208,7 +212,10 @@ public final class Fields {
         return removeFrom(0, unwanted);
     }
 
-    /** RFC 9110 §7.6.1. {@code Connection} cannot remove the two fields that say where a message goes and ends. */
+    /**
+     * Removes hop-by-hop fields, including those that {@code Connection} names (RFC 9110 §7.6.1). {@code Host} and
+     * {@code Content-Length} are always kept, because routing and framing depend on them.
+     */
     public Fields removeHopByHop() {
         String connection = get(Header.CONNECTION);
         if (connection != null && !connection.equalsIgnoreCase("keep-alive")) {

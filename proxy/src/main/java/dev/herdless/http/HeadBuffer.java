@@ -7,12 +7,12 @@ import io.netty.buffer.ByteBufAllocator;
 import io.netty.util.concurrent.FastThreadLocal;
 import java.util.Arrays;
 
-/** Where HTTP/1.1 heads are put together, one byte per character, before they are copied out in one piece. */
+/** A reusable buffer for building an HTTP/1.1 head, one byte per character, which is then copied out in one piece. */
 public final class HeadBuffer {
-    /** A buffer that grows past this serves its present use only, and its thread then starts a new one. */
+    /** A buffer that grows beyond this is not reused, so that one huge head does not hold memory for ever. */
     public static final int LARGEST_KEPT_BYTES = 256 * 1024;
 
-    private static final FastThreadLocal<HeadBuffer> OF_THREAD = new FastThreadLocal<>() {
+    private static final FastThreadLocal<HeadBuffer> PER_THREAD = new FastThreadLocal<>() {
         @Override
         protected HeadBuffer initialValue() {
             return new HeadBuffer();
@@ -24,9 +24,9 @@ public final class HeadBuffer {
 
     HeadBuffer() {}
 
-    /** This thread's buffer, emptied. Copy the result out before calling anything that might take it too. */
+    /** Returns this thread's buffer, emptied. Copy the result out before calling code that might also take it. */
     public static HeadBuffer take() {
-        HeadBuffer buffer = OF_THREAD.get();
+        HeadBuffer buffer = PER_THREAD.get();
         buffer.length = 0;
         return buffer;
     }
@@ -56,7 +56,7 @@ public final class HeadBuffer {
         return bytes(name.bytes()).character(':').character(' ').text(value).endLine();
     }
 
-    /** Leaves the line open. */
+    /** Writes the {@code Cache-Status} line without its CRLF. */
     public HeadBuffer cacheStatus(CacheStatus status) {
         return status.writeTo(text("Cache-Status: "));
     }
@@ -129,7 +129,7 @@ public final class HeadBuffer {
         if (length > bytes.length) {
             bytes = Arrays.copyOf(bytes, length * 2);
             if (bytes.length > LARGEST_KEPT_BYTES) {
-                OF_THREAD.remove();
+                PER_THREAD.remove();
             }
         }
         return at;

@@ -6,9 +6,9 @@ import java.util.OptionalLong;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** RFC 9110 §5.6.7. */
+/** Parses and formats HTTP dates (RFC 9110 §5.6.7). */
 public final class HttpDate {
-    /** Netty's parser is the forgiving one for cookies, so the three legal shapes are checked first. */
+    /** Netty's parser is lenient, because it is meant for cookies, so the three legal formats are checked first. */
     private static final Pattern LEGAL = Pattern.compile(
             "\\w{3}, \\d\\d \\w{3} \\d{4} \\d\\d:\\d\\d:\\d\\d GMT"
                     + "|\\w{6,9}, \\d\\d-\\w{3}-\\d\\d \\d\\d:\\d\\d:\\d\\d GMT"

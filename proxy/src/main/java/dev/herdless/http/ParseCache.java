@@ -5,12 +5,12 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Remembers what a pure parser made of recent texts, for fields that have few values in practice. Threads share it
- * without locks: its entries are immutable, so a race costs no more than parsing again.
+ * Caches the results of a pure parser, for fields that have few distinct values in practice. Threads share it without
+ * locks. Its entries are immutable, so the worst result of a race is that a value is parsed twice.
  */
 public final class ParseCache<T> {
     private static final int SLOTS = 256;
-    private static final int LONGEST_KEPT = 256;
+    private static final int MAX_CACHED_LENGTH = 256;
 
     private record Entry<T>(String text, T value) {}
 
@@ -26,7 +26,7 @@ public final class ParseCache<T> {
         Entry<T> entry = entries.get(slot);
         if (entry == null || !entry.text.equals(text)) {
             entry = new Entry<>(text, parser.apply(text));
-            if (text.length() <= LONGEST_KEPT) {
+            if (text.length() <= MAX_CACHED_LENGTH) {
                 entries.set(slot, entry);
             }
         }

@@ -7,9 +7,10 @@ import io.netty.handler.codec.http.HttpResponseStatus;
 import java.util.Locale;
 
 /**
- * An error that Herdless answers itself, as {@code application/problem+json} (RFC 9457) with {@code Proxy-Status}.
+ * An error response that Herdless generates itself, as {@code application/problem+json} (RFC 9457) with a {@code
+ * Proxy-Status} header.
  *
- * @param detail for the client, so it names no address or secret
+ * @param detail shown to the client, so it must not contain an address or a secret
  * @param retryAfterSeconds 0 for no {@code Retry-After}
  */
 public record Problem(Cause cause, int status, String detail, long retryAfterSeconds) {

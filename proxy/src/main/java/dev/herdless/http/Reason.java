@@ -2,7 +2,7 @@ package dev.herdless.http;
 
 import java.util.Locale;
 
-/** Why an answer was not cached: the {@code detail} of {@code Cache-Status}. */
+/** Why a response was not cached: the {@code detail} of {@code Cache-Status}. */
 public enum Reason {
     /** The route has {@code mode: pass}. */
     PASS,
@@ -13,19 +13,19 @@ public enum Reason {
     METHOD_OVERRIDE,
     /** A GET or HEAD came with a body. */
     REQUEST_BODY,
-    /** A query's body is above the limit for keys. */
+    /** A query's body is too large to be part of a cache key. */
     REQUEST_TOO_LARGE,
-    /** Not surely one GraphQL query: a mutation, a subscription, a batch, or something unreadable. */
+    /** Not certain to be a single GraphQL query: a mutation, a subscription, a batch, or unparseable. */
     NOT_A_QUERY,
     UPGRADE,
-    /** {@code If-Match} and {@code If-Unmodified-Since} are for the origin to judge. */
+    /** Only the origin can evaluate {@code If-Match} and {@code If-Unmodified-Since}. */
     PRECONDITION,
     /** {@code Range} has another unit than bytes, which only the origin can apply. */
     RANGE,
-    /** Origins differ in how they read the path, and the readings belong to different routes. */
+    /** The path can be interpreted in several ways, which match different routes. */
     AMBIGUOUS_PATH,
     CREDENTIALS,
-    /** The request's token or signed URL says that its time is over. */
+    /** The request's token or signed URL has expired. */
     CREDENTIAL_EXPIRED,
     CLIENT_NO_STORE,
     SET_COOKIE,
@@ -34,10 +34,10 @@ public enum Reason {
     NO_CACHE,
     /** Neither the route nor the origin gave a lifetime. */
     NO_LIFETIME,
-    /** Its lifetime was zero, or over when it came. */
+    /** The response's lifetime was zero, or had already passed when it arrived. */
     EXPIRED,
     STATUS,
-    /** A redirect that may depend on what the key leaves out of the query, or that points at its own URL. */
+    /** A redirect that may depend on query parameters that the key ignores, or that points to its own URL. */
     REDIRECT,
     /** The response tells a web server in front to send a file, as with {@code X-Accel-Redirect}. */
     INTERNAL_REDIRECT,
@@ -46,18 +46,18 @@ public enum Reason {
     /** The body does not end, or has trailers. */
     STREAM,
     GRAPHQL_ERRORS,
-    /** The stored body cannot be put into a coding that this client reads. */
+    /** The stored body cannot be converted to a coding that this client accepts. */
     ENCODING,
     ORIGIN_ERROR,
-    /** A purge, or another node's fetch, overtook this one. */
+    /** A purge, or another node's fetch, superseded this fetch. */
     PURGED,
-    /** Too many bytes are being collected at once. */
+    /** Too many bytes of bodies are being buffered at once. */
     MEMORY,
     /** A strict route reuses nothing while Redis is unreachable. */
     REDIS_DOWN,
     /** A write on a strict route, whose invalidation Redis did not confirm. */
     INVALIDATION_UNCONFIRMED,
-    /** Herdless answered by itself, with an error. */
+    /** Herdless rejected the request with an error of its own. */
     REFUSED;
 
     private final String token = name().toLowerCase(Locale.ROOT).replace('_', '-');

@@ -9,11 +9,11 @@ import java.util.Locale;
 import java.util.Map;
 
 /**
- * A client's request, the same over every version of HTTP.
+ * A client's request, independent of the version of HTTP.
  *
- * @param target path and query as they came, one character per byte
- * @param fields end-to-end fields only, {@code Host} among them. An upgrade keeps {@code Upgrade}
- * @param host the authority in lower case, with its port if it came with one
+ * @param target the path and query as received, one character per byte
+ * @param fields end-to-end fields only, including {@code Host}. An upgrade request keeps {@code Upgrade}
+ * @param host the authority in lower case, with its port if the client sent one
  * @param version for {@code Via}: 1.0, 1.1 or 2
  * @param peer the address of the other end of the connection
  * @param bodyLength 0 if it has no body, or {@link #UNKNOWN_LENGTH}
@@ -61,7 +61,7 @@ public record Request(
         return method.equals(HttpMethod.HEAD);
     }
 
-    /** RFC 9110 §9.2.1. A method that is unknown may change something. */
+    /** Whether the method is safe (RFC 9110 §9.2.1). An unknown method is assumed to be unsafe. */
     public boolean isSafe() {
         return method.equals(HttpMethod.GET)
                 || isHead()
@@ -70,7 +70,7 @@ public record Request(
                 || method.equals(HttpMethod.TRACE);
     }
 
-    /** Whether the client holds its body back until it is told to go on (RFC 9110 §10.1.1). */
+    /** Whether the client waits for a 100 response before sending its body (RFC 9110 §10.1.1). */
     public boolean expectsContinue() {
         return fields.hasMember(Header.EXPECT, "100-continue");
     }

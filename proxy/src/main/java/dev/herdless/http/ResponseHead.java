@@ -30,7 +30,9 @@ public record ResponseHead(int status, String reason, Fields fields) {
         return status / 100 == 3 && status != 304;
     }
 
-    /** Whether the status says that the origin is in trouble, so that an older copy is the better answer. */
+    /**
+     * Whether the status means that the origin is failing or overloaded, so that a stale entry is the better response.
+     */
     public boolean isOriginError() {
         return status == 500 || status == 502 || status == 503 || status == 504 || status == 429;
     }
@@ -42,7 +44,7 @@ public record ResponseHead(int status, String reason, Fields fields) {
                 .toLowerCase(Locale.ROOT);
     }
 
-    /** As a comparison with {@link #mediaType}, but it makes no string. */
+    /** Equivalent to comparing with {@link #mediaType}, but without allocating a string. */
     public boolean hasMediaType(String type) {
         String own = fields.get(Header.CONTENT_TYPE);
         return own != null
@@ -50,7 +52,7 @@ public record ResponseHead(int status, String reason, Fields fields) {
                 && (own.length() == type.length() || "; ".indexOf(own.charAt(type.length())) >= 0);
     }
 
-    /** What {@code Retry-After} asks for, in either of its forms; 0 if nothing. */
+    /** The delay in {@code Retry-After}, whether it is given as seconds or as a date; 0 if there is none. */
     public long retryAfterSeconds(long wallMillis) {
         String value = fields.get(Header.RETRY_AFTER);
         long seconds = Syntax.seconds(value);

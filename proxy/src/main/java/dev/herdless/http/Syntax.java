@@ -6,17 +6,17 @@ import org.jspecify.annotations.Nullable;
 
 /** The small pieces of grammar that fields share (RFC 9110 §5.6). */
 public final class Syntax {
-    /** What {@link #number} gives for anything that is not one. */
+    /** What {@link #number} returns for text that is not a number. */
     public static final long NOT_A_NUMBER = -1;
 
-    /** RFC 9111 §1.2.2: a larger count of seconds means this one. */
+    /** RFC 9111 §1.2.2: a larger number of seconds is treated as this value. */
     private static final long MAX_SECONDS = 1L << 31;
 
     private static final long MAX_NUMBER = Long.MAX_VALUE / 16;
 
     private Syntax() {}
 
-    /** The trimmed, non-empty pieces between separators that stand outside quotes. */
+    /** Splits at separators outside quotes, and returns the trimmed, non-empty pieces. */
     public static List<String> split(String text, char separator) {
         List<String> pieces = new ArrayList<>(4);
         boolean quoted = false;
@@ -57,7 +57,9 @@ public final class Syntax {
         return at < 0 ? "" : text.substring(at + 1);
     }
 
-    /** Digits and nothing else. A huge number saturates. */
+    /**
+     * Parses text that has only digits, or returns {@link #NOT_A_NUMBER}. A huge number is capped, and never overflows.
+     */
     public static long number(@Nullable String text) {
         if (text == null || text.isEmpty()) {
             return NOT_A_NUMBER;

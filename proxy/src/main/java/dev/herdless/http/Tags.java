@@ -13,11 +13,11 @@ import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
- * The names by which responses are purged together.
+ * Parses the tags by which responses are purged together.
  *
- * <p>Each field has a syntax of its own, but origins mix up commas, spaces and quotes. A tag that is missed leaves stale
- * content behind a confirmed purge, while a tag too many costs at most a fetch. So every reading is taken:
- * {@code red shoes, sale} has the tags {@code red shoes}, {@code red}, {@code shoes} and {@code sale}.
+ * <p>Each tag header has its own syntax, but origins mix up commas, spaces and quotes. A missed tag leaves stale
+ * content after a confirmed purge, while an extra tag costs at most one fetch. So every interpretation is used: {@code
+ * red shoes, sale} has the tags {@code red shoes}, {@code red}, {@code shoes} and {@code sale}.
  */
 public final class Tags {
     /** The longest tag that an operator can purge. */
@@ -94,7 +94,7 @@ public final class Tags {
             if (format == Format.COMMAS) {
                 tags.add(item);
             }
-            // A long list with spaces is one member here, and would take memory as a tag that no purge can name.
+            // A long space-separated list is one member here. As a tag, it would use memory and be too long to purge.
             if (format == Format.GROUPS || unquoted.length() <= MAX_LENGTH) {
                 tags.add(unquoted);
             }

@@ -5,14 +5,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.util.ArrayDeque;
 import java.util.HexFormat;
 
-/** Readings of a request's target. The target itself goes to the origin untouched. */
+/** Normalises, decodes and redacts request targets. The target that is sent to the origin is never changed. */
 public final class Targets {
     private static final HexFormat HEX = HexFormat.of().withUpperCase();
     private static final ParseCache<Boolean> IS_SECRET = new ParseCache<>(Targets::isSecret);
 
     private Targets() {}
 
-    /** The path in the one spelling that routes and purges match (RFC 3986 §6.2.2), with doubled slashes merged. */
+    /** The normalised path that routes and purges match against (RFC 3986 §6.2.2), with repeated slashes merged. */
     public static String normalPath(String target) {
         int end = 0;
         boolean normal = true;
@@ -28,7 +28,7 @@ public final class Targets {
         return normal || !path.startsWith("/") ? path : withoutDotSegments(withNormalEscapes(path));
     }
 
-    /** A person's text as a client would send it: spaces, controls and all outside ASCII as percent-encoded UTF-8. */
+    /** Escapes typed text as a client would: spaces, control characters and non-ASCII become percent-encoded UTF-8. */
     public static String escape(String text) {
         StringBuilder escaped = new StringBuilder();
         for (byte b : text.getBytes(UTF_8)) {
@@ -41,7 +41,7 @@ public final class Targets {
         return escaped.toString();
     }
 
-    /** The target as it may be logged or shown: parameters that sound like credentials lose their values. */
+    /** The target for logs and displays, with the values of parameters that look like credentials replaced. */
     public static String redact(String target) {
         if (target.indexOf('=') < 0) {
             return target;
@@ -74,17 +74,17 @@ public final class Targets {
 
     /** With every escape replaced by its byte, one character per byte. A stray {@code %} stays. */
     public static String decode(String text) {
-        return text.indexOf('%') < 0 ? text : respell(text, (c, wasEscaped) -> false);
+        return text.indexOf('%') < 0 ? text : reescape(text, (c, wasEscaped) -> false);
     }
 
-    /** In one spelling, however it was escaped: only {@code reserved} and what is not visible ASCII stay so. */
+    /** A canonical form in which only {@code reserved} characters and those that are not visible ASCII are escaped. */
     public static String withFewestEscapes(String text, String reserved) {
-        return respell(text, (c, wasEscaped) -> c <= ' ' || c >= 0x7f || reserved.indexOf(c) >= 0);
+        return reescape(text, (c, wasEscaped) -> c <= ' ' || c >= 0x7f || reserved.indexOf(c) >= 0);
     }
 
     /** Unreserved characters are decoded, and all other escapes are in upper case (RFC 3986 §6.2.2). */
     public static String withNormalEscapes(String text) {
-        return respell(
+        return reescape(
                 text,
                 (c, wasEscaped) -> c >= 0x7f || (wasEscaped && !Character.isLetterOrDigit(c) && "-._~".indexOf(c) < 0));
     }
@@ -93,7 +93,7 @@ public final class Targets {
         boolean escapes(int c, boolean wasEscaped);
     }
 
-    private static String respell(String text, Escaping escaping) {
+    private static String reescape(String text, Escaping escaping) {
         StringBuilder normal = new StringBuilder(text.length());
         for (int i = 0; i < text.length(); i++) {
             int c = text.charAt(i);
@@ -114,7 +114,7 @@ public final class Targets {
         return normal.toString();
     }
 
-    /** Doubled slashes are merged too. */
+    /** Resolves {@code .} and {@code ..} segments, and merges repeated slashes. */
     public static String withoutDotSegments(String path) {
         ArrayDeque<String> kept = new ArrayDeque<>();
         boolean endsInSlash = false;

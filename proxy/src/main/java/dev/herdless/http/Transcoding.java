@@ -12,7 +12,7 @@ import java.io.OutputStream;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
 
-/** Puts bodies into and out of content codings. It takes milliseconds, so it is not for event loops. */
+/** Compresses and decompresses bodies. This takes milliseconds, so it must not run on an event loop. */
 public final class Transcoding {
     private static final int BROTLI_QUALITY = 5;
     private static final int ZSTD_LEVEL = 6;

@@ -7,8 +7,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A URL split as a client would send it. Unlike {@code java.net.URI}, it takes what people really ask for: braces,
- * brackets, underscores in hosts.
+ * A URL, split into the parts that a client would send. Unlike {@code java.net.URI}, it accepts what occurs in real
+ * requests: braces, brackets, and underscores in hosts.
  *
  * @param host in lower case and without a default port; empty for a bare path
  */
@@ -25,7 +25,7 @@ public record Url(boolean secure, String host, String target) {
     });
 
     /**
-     * For text that a person gave: spaces and letters outside ASCII are percent-encoded.
+     * Parses text that a person typed. Spaces and non-ASCII characters are percent-encoded.
      *
      * @throws IllegalArgumentException if it is neither a path nor an http(s) URL
      */
@@ -37,7 +37,7 @@ public record Url(boolean secure, String host, String target) {
         return url;
     }
 
-    /** For text from a message, which stays byte for byte. Null if it is neither a path nor an http(s) URL. */
+    /** Parses text from an HTTP message, without escaping it. Null if it is neither a path nor an http(s) URL. */
     public static @Nullable Url read(String text) {
         Matcher parts = FORM.matcher(text);
         if (!parts.matches()) {
@@ -54,7 +54,7 @@ public record Url(boolean secure, String host, String target) {
         return authority.endsWith(port) ? authority.substring(0, authority.length() - port.length()) : authority;
     }
 
-    /** A {@code Location} or the like, as seen from the request for {@code baseTarget} (RFC 3986 §5.2). */
+    /** Resolves a reference, such as a {@code Location}, against the request for {@code baseTarget} (RFC 3986 §5.2). */
     public static @Nullable Url resolve(String baseTarget, String reference) {
         if (reference.startsWith("//")) {
             return read("http:" + reference);

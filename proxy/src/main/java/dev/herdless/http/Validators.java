@@ -3,7 +3,7 @@ package dev.herdless.http;
 import java.util.OptionalLong;
 import java.util.stream.Collectors;
 
-/** A client's conditions, held against a stored answer's validators (RFC 9110 §13, RFC 9111 §4.3.2). */
+/** Checks a request's conditions against a stored response's validators (RFC 9110 §13, RFC 9111 §4.3.2). */
 public final class Validators {
     private static final long STRONG_DATE_MARGIN_MILLIS = 1000;
 
@@ -11,15 +11,15 @@ public final class Validators {
 
     private Validators() {}
 
-    public static boolean any(Fields answer) {
-        return answer.has(Header.ETAG) || answer.has(Header.LAST_MODIFIED);
+    public static boolean any(Fields response) {
+        return response.has(Header.ETAG) || response.has(Header.LAST_MODIFIED);
     }
 
-    /** Whether the client already has this answer. */
-    public static boolean notModified(Fields request, Fields answer) {
+    /** Whether the client already has this response. */
+    public static boolean notModified(Fields request, Fields response) {
         String wanted = request.get(Header.IF_NONE_MATCH);
         if (wanted != null) {
-            String etag = answer.get(Header.ETAG);
+            String etag = response.get(Header.ETAG);
             return wanted.equals("*")
                     || wanted.equals(etag)
                     || (etag != null && Syntax.split(wanted, ',').stream().anyMatch(tag -> matchWeakly(tag, etag)));
@@ -29,23 +29,23 @@ public final class Validators {
             return false;
         }
         OptionalLong changed =
-                HttpDate.parse(answer.get(answer.has(Header.LAST_MODIFIED) ? Header.LAST_MODIFIED : Header.DATE));
+                HttpDate.parse(response.get(response.has(Header.LAST_MODIFIED) ? Header.LAST_MODIFIED : Header.DATE));
         return changed.isPresent() && changed.getAsLong() <= since.getAsLong();
     }
 
-    /** Whether a part of this answer fits the parts that the client has: {@code If-Range} needs a strong match. */
-    public static boolean rangeApplies(Fields request, Fields answer) {
+    /** Whether {@code If-Range}, if present, allows a partial response. It requires a strong match. */
+    public static boolean rangeApplies(Fields request, Fields response) {
         String condition = request.get(Header.IF_RANGE);
         if (condition == null) {
             return true;
         }
         if (condition.startsWith("\"")) {
-            return condition.equals(answer.get(Header.ETAG));
+            return condition.equals(response.get(Header.ETAG));
         }
         OptionalLong modified = HttpDate.parse(condition);
         return modified.isPresent()
-                && condition.equals(answer.get(Header.LAST_MODIFIED))
-                && HttpDate.parse(answer.get(Header.DATE)).orElse(0)
+                && condition.equals(response.get(Header.LAST_MODIFIED))
+                && HttpDate.parse(response.get(Header.DATE)).orElse(0)
                         >= modified.getAsLong() + STRONG_DATE_MARGIN_MILLIS;
     }
 
@@ -54,8 +54,9 @@ public final class Validators {
     }
 
     /**
-     * The entity tag for a body that Herdless has put into another coding. The bytes are not the origin's, so it is
-     * weak (RFC 9110 §8.8.1). A tag that was strong gets a mark, by which any node can give the origin its own tag back.
+     * The entity tag for a body that Herdless has converted to another coding. The bytes are not the origin's, so the
+     * tag is weak (RFC 9110 §8.8.1). A strong tag also gets a marker, from which any node can restore the original tag
+     * when it sends a request to the origin.
      */
     public static String recoded(String etag) {
         if (etag.startsWith("W/")) {

@@ -9,9 +9,9 @@ import java.util.Set;
 import java.util.stream.IntStream;
 
 /**
- * The request fields that select among an answer's variants (RFC 9111 §4.1).
+ * The request fields that select among a response's variants (RFC 9111 §4.1).
  *
- * @param names in lower case, sorted and each once
+ * @param names in lower case, sorted and without duplicates
  */
 public record Vary(List<String> names) {
     public static final Vary NONE = new Vary(List.of());
@@ -33,7 +33,7 @@ public record Vary(List<String> names) {
         return names.isEmpty();
     }
 
-    /** Whether no request can be known to match: {@code *}, or something that is no field's name. */
+    /** Whether no request can match, because the list has {@code *} or an invalid field name. */
     public boolean matchesNothing() {
         return names.stream().anyMatch(name -> name.equals("*") || HttpHeaderValidationUtil.validateToken(name) != -1);
     }
@@ -62,7 +62,7 @@ public record Vary(List<String> names) {
         return (namesCaller(names) ? selection.append(peer) : selection).toString();
     }
 
-    /** The names for which the request has other values than this result of {@link #select}. */
+    /** The names whose values in this request differ from those in an earlier result of {@link #select}. */
     public List<String> namesThatDiffer(String selection, Fields request, String peer) {
         String[] selected = selection.split("\n", -1);
         String[] asked = select(request, peer).split("\n", -1);
@@ -72,7 +72,10 @@ public record Vary(List<String> names) {
                 .toList();
     }
 
-    /** Fields of known grammar lose their spaces and case. A custom field loses only the space after a comma. */
+    /**
+     * Removes spaces and case from fields whose grammar is known. In a custom field, only a space after a comma is
+     * removed.
+     */
     public static String normalise(String name, String value) {
         if (!UNORDERED.contains(name) && !name.equals("accept-language")) {
             boolean list = value.contains(", ")

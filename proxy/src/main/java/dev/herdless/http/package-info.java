@@ -1,4 +1,4 @@
-/** HTTP's values, each parsed in one place. Knows nothing of routes, stored copies or connections. */
+/** HTTP's values, each parsed and written in one place. Knows nothing of routes, cache entries or connections. */
 @NullMarked
 package dev.herdless.http;
 

@@ -25,28 +25,31 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /**
- * A connection until it has chosen its version of HTTP: by ALPN over TLS, and otherwise by its first bytes (RFC 9113
- * §3). Then this leaves the pipeline, so it costs a request nothing.
+ * Handles a new connection until its version of HTTP is known. With TLS, ALPN decides. Without TLS, a connection that
+ * starts with the HTTP/2 preface is HTTP/2 and any other is HTTP/1 (RFC 9113 §3).
+ *
+ * <p>It then installs the handlers for that version and removes itself from the pipeline, so it adds nothing to the
+ * cost of a request.
  */
 final class ProtocolDetector extends ByteToMessageDecoder implements ClientConnection {
     private static final byte[] HTTP2_PREFACE = ByteBufUtil.getBytes(Http2CodecUtil.connectionPrefaceBuf());
 
     private final Channel channel;
-    private final RequestFactory reader;
+    private final RequestFactory requests;
     private final Consumer<Exchange> handler;
     private final OpenConnections connections;
     private final Clock clock;
-    private final TimeoutCounter wait = new TimeoutCounter();
-    private ClientTimeout patience = ClientTimeout.HEAD;
+    private final TimeoutCounter timeoutCounter = new TimeoutCounter();
+    private ClientTimeout timeout = ClientTimeout.HEAD;
 
     ProtocolDetector(
             Channel channel,
-            RequestFactory reader,
+            RequestFactory requests,
             Consumer<Exchange> handler,
             OpenConnections connections,
             Clock clock) {
         this.channel = channel;
-        this.reader = reader;
+        this.requests = requests;
         this.handler = handler;
         this.connections = connections;
         this.clock = clock;
@@ -59,14 +62,14 @@ final class ProtocolDetector extends ByteToMessageDecoder implements ClientConne
 
     @Override
     protected void decode(ChannelHandlerContext context, ByteBuf in, List<Object> out) {
-        if (!reader.isSecure()) {
+        if (!requests.isSecure()) {
             int matching = matchingPreface(in);
             if (matching == HTTP2_PREFACE.length || matching < in.readableBytes()) {
-                handOver(matching == HTTP2_PREFACE.length);
+                switchProtocol(matching == HTTP2_PREFACE.length);
             }
         } else if (context.pipeline().get(SslHandler.class) == null) {
             in.skipBytes(in.readableBytes());
-            refusePlainText();
+            rejectPlainText();
         }
     }
 
@@ -74,7 +77,7 @@ final class ProtocolDetector extends ByteToMessageDecoder implements ClientConne
     public void userEventTriggered(ChannelHandlerContext context, Object event) {
         if (event instanceof SslHandshakeCompletionEvent handshake && handshake.isSuccess()) {
             String protocol = context.pipeline().get(SslHandler.class).applicationProtocol();
-            handOver(ApplicationProtocolNames.HTTP_2.equals(protocol));
+            switchProtocol(ApplicationProtocolNames.HTTP_2.equals(protocol));
         } else if (event instanceof ChannelInputShutdownEvent) {
             close();
         }
@@ -82,7 +85,7 @@ final class ProtocolDetector extends ByteToMessageDecoder implements ClientConne
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-        closeAfter(cause);
+        closeOnError(cause);
     }
 
     @Override
@@ -92,20 +95,20 @@ final class ProtocolDetector extends ByteToMessageDecoder implements ClientConne
 
     @Override
     public void tick() {
-        if (wait.tick(patience, 0)) {
+        if (timeoutCounter.tick(timeout, 0)) {
             close();
         }
     }
 
     @Override
     public boolean isIdle() {
-        return wait.isStalled();
+        return timeoutCounter.isStalled();
     }
 
     @Override
     public void drain() {
-        if (patience == ClientTimeout.HEAD) {
-            patience = ClientTimeout.LAST_REQUEST;
+        if (timeout == ClientTimeout.HEAD) {
+            timeout = ClientTimeout.DRAIN;
         }
     }
 
@@ -115,30 +118,30 @@ final class ProtocolDetector extends ByteToMessageDecoder implements ClientConne
     }
 
     private static int matchingPreface(ByteBuf in) {
-        int most = Math.min(in.readableBytes(), HTTP2_PREFACE.length);
+        int limit = Math.min(in.readableBytes(), HTTP2_PREFACE.length);
         int matching = 0;
-        while (matching < most && in.getByte(in.readerIndex() + matching) == HTTP2_PREFACE[matching]) {
+        while (matching < limit && in.getByte(in.readerIndex() + matching) == HTTP2_PREFACE[matching]) {
             matching++;
         }
         return matching;
     }
 
-    /** What has been read already goes to the successor when this is removed. */
-    private void handOver(boolean http2) {
+    /** When this handler is removed, Netty passes the bytes that it has buffered to the new handlers. */
+    private void switchProtocol(boolean http2) {
         if (http2) {
-            Http2Connection.serve(channel, reader, handler, connections, clock);
+            Http2Connection.serve(channel, requests, handler, connections, clock);
         } else {
-            Http1Connection.serve(channel, reader, handler, connections, clock);
+            Http1Connection.serve(channel, requests, handler, connections, clock);
         }
         channel.pipeline().remove(this);
     }
 
-    private void refusePlainText() {
-        if (patience != ClientTimeout.GOODBYE) {
-            patience = ClientTimeout.GOODBYE;
+    private void rejectPlainText() {
+        if (timeout != ClientTimeout.LINGER) {
+            timeout = ClientTimeout.LINGER;
             Http1Writer writer = new Http1Writer(channel);
             writer.reply(
-                    new InvalidRequestException(400, "This port speaks TLS. Use https://.").reply(false, clock),
+                    new InvalidRequestException(400, "This port requires TLS. Use https://.").reply(false, clock),
                     Http1Writer.Persistence.CLOSE);
             writer.flush();
         }

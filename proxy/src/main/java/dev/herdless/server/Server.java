@@ -43,12 +43,18 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Listens for clients, and hands each of their requests to the handler on its connection's event loop. */
+/**
+ * Listens for clients, and passes each request to the handler as an {@link Exchange}, on its connection's event loop.
+ *
+ * <p>A new connection starts with a {@link ProtocolDetector}, which hands it to the HTTP/1 or HTTP/2 handlers. Each
+ * event loop tracks its own connections in an {@link OpenConnections}, and only the total count is shared. At the
+ * connection limit, an idle connection is closed to make room. If none is found, the new one is rejected.
+ */
 public final class Server implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Server.class);
 
     private static final int HEAP_BYTES_PER_CONNECTION = 8 * 1024;
-    private static final int MAX_FILES_KEPT_BACK = 4096;
+    private static final int MAX_RESERVED_FILES = 4096;
     private static final long DRAIN_CHECK_MILLIS = 20;
 
     private final Transport transport;
@@ -61,7 +67,7 @@ public final class Server implements AutoCloseable {
     private final int maxConnections = maxConnections();
     private final LogThrottle limitWarning = new LogThrottle();
     private volatile List<Subnet> trustedProxies = List.of();
-    private volatile @Nullable TlsContexts handshakes;
+    private volatile @Nullable TlsContexts tlsContexts;
 
     public Server(Transport transport, EventLoopGroup loops, Consumer<Exchange> handler, Clock clock) {
         this.transport = transport;
@@ -75,26 +81,29 @@ public final class Server implements AutoCloseable {
     public void start(ServerSettings settings) throws IOException {
         trust(settings.trustedProxies());
         ServerSettings.Tls tls = settings.tls();
-        handshakes = tls == null ? null : new TlsContexts(tls.certificate(), tls.key());
+        tlsContexts = tls == null ? null : new TlsContexts(tls.certificate(), tls.key());
         listen(settings.listen(), null);
         if (tls != null) {
-            listen(tls.listen(), handshakes);
+            listen(tls.listen(), tlsContexts);
         }
     }
 
-    /** Takes effect on open connections too. */
+    /** Sets the trusted proxies, for connections that are already open too. */
     public void trust(List<Subnet> proxies) {
         trustedProxies = List.copyOf(proxies);
     }
 
-    /** Reads the TLS files, and takes a renewed pair at its second sight. For a background thread, every second or so. */
+    /**
+     * Rereads the TLS files, and switches to a renewed pair once two calls in a row have seen it. Call it about once a
+     * second, from a background thread.
+     */
     public void renewCertificate() {
-        if (handshakes != null) {
-            handshakes.renew();
+        if (tlsContexts != null) {
+            tlsContexts.renew();
         }
     }
 
-    /** Of the plain listener, with the port that it really has. */
+    /** The address of the plain listener, with the port that was actually bound. */
     public InetSocketAddress address() {
         return (InetSocketAddress) listeners.get(0).localAddress();
     }
@@ -108,10 +117,10 @@ public final class Server implements AutoCloseable {
         return open.get();
     }
 
-    /** Stops listening. The stage completes when every connection has finished its answer and closed. */
+    /** Stops listening. The stage completes when every connection has finished its responses and closed. */
     public CompletionStage<Void> drain() {
         listeners.forEach(listener -> listener.close().awaitUninterruptibly());
-        connections.forEach((loop, ofLoop) -> loop.execute(ofLoop::drain));
+        connections.forEach((loop, loopConnections) -> loop.execute(loopConnections::drain));
         CompletableFuture<Void> drained = new CompletableFuture<>();
         ScheduledFuture<?> check = loops.scheduleWithFixedDelay(
                 () -> {
@@ -128,9 +137,10 @@ public final class Server implements AutoCloseable {
     @Override
     public void close() {
         listeners.forEach(listener -> listener.close().awaitUninterruptibly());
-        connections.forEach((loop, ofLoop) -> loop.submit(ofLoop::close).awaitUninterruptibly());
-        if (handshakes != null) {
-            handshakes.close();
+        connections.forEach(
+                (loop, loopConnections) -> loop.submit(loopConnections::close).awaitUninterruptibly());
+        if (tlsContexts != null) {
+            tlsContexts.close();
         }
     }
 
@@ -166,28 +176,28 @@ public final class Server implements AutoCloseable {
     }
 
     private void accept(Channel channel, @Nullable TlsContexts tls) {
-        OpenConnections ofLoop = requireNonNull(connections.get(channel.eventLoop()));
+        OpenConnections loopConnections = requireNonNull(connections.get(channel.eventLoop()));
         if (!(channel.remoteAddress() instanceof InetSocketAddress peer)) {
             channel.close();
-        } else if (open.get() >= maxConnections && !ofLoop.shedOne()) {
-            turnAway(channel, tls != null);
+        } else if (open.get() >= maxConnections && !loopConnections.closeOneIdle()) {
+            rejectOverLimit(channel, tls != null);
         } else {
             if (tls != null) {
                 channel.pipeline().addLast(tls.newHandler());
             }
-            RequestFactory reader = new RequestFactory(peer, tls != null, () -> trustedProxies);
-            channel.pipeline().addLast(new ProtocolDetector(channel, reader, handler, ofLoop, clock));
+            RequestFactory requests = new RequestFactory(peer, tls != null, () -> trustedProxies);
+            channel.pipeline().addLast(new ProtocolDetector(channel, requests, handler, loopConnections, clock));
         }
     }
 
-    private void turnAway(Channel channel, boolean secure) {
+    private void rejectOverLimit(Channel channel, boolean secure) {
         if (limitWarning.isDue()) {
             LOG.warn(
-                    "Turning clients away: {} connections are busy. More open files (ulimit -n) or heap raise the limit.",
+                    "Rejecting new connections: {} connections are busy. More open files (ulimit -n) or heap raise the limit.",
                     maxConnections);
         }
         if (secure) {
-            // Saying why would take a handshake, the costliest part of a connection.
+            // An error response would need a TLS handshake, which is the most expensive part of a connection.
             channel.close();
             return;
         }
@@ -204,12 +214,14 @@ public final class Server implements AutoCloseable {
         writer.closeWhenSent();
     }
 
-    /** As many as the heap and the limit on open files allow, with files kept back for origins, Redis and the admin API. */
+    /**
+     * As many as the heap and the open-file limit allow, with some files reserved for origins, Redis and the admin API.
+     */
     private static int maxConnections() {
         long byHeap = Runtime.getRuntime().maxMemory() / HEAP_BYTES_PER_CONNECTION;
         long files = ManagementFactory.getOperatingSystemMXBean() instanceof UnixOperatingSystemMXBean unix
                 ? unix.getMaxFileDescriptorCount()
                 : Integer.MAX_VALUE;
-        return (int) Math.min(byHeap, files - Math.min(files / 2, MAX_FILES_KEPT_BACK));
+        return (int) Math.min(byHeap, files - Math.min(files / 2, MAX_RESERVED_FILES));
     }
 }

@@ -7,7 +7,7 @@ import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** @param trustedProxies whose {@code X-Forwarded-*} and {@code Forwarded} are believed */
+/** @param trustedProxies the peers whose {@code X-Forwarded-*} and {@code Forwarded} headers are trusted */
 public record ServerSettings(
         InetSocketAddress listen, @Nullable Tls tls, List<Subnet> trustedProxies, Duration drainTimeout) {
     public record Tls(InetSocketAddress listen, Path certificate, Path key) {}

@@ -87,14 +87,14 @@ public final class HttpFuzz {
     public static final class OfValidators {
         public static void fuzzerTestOneInput(byte[] data) {
             String value = value(data);
-            Fields answer = new Fields().add(Header.ETAG, "\"v1\"");
+            Fields response = new Fields().add(Header.ETAG, "\"v1\"");
 
-            if (Validators.notModified(new Fields().add(Header.IF_NONE_MATCH, value), answer)) {
+            if (Validators.notModified(new Fields().add(Header.IF_NONE_MATCH, value), response)) {
                 assertThat(value.equals("*") || value.contains("\"v1\"")).isTrue();
             }
-            assertThat(Validators.rangeApplies(new Fields().add(Header.IF_RANGE, value), answer))
+            assertThat(Validators.rangeApplies(new Fields().add(Header.IF_RANGE, value), response))
                     .isEqualTo(value.equals("\"v1\""));
-            assertThat(Validators.notModified(new Fields().add(Header.IF_MODIFIED_SINCE, value), answer))
+            assertThat(Validators.notModified(new Fields().add(Header.IF_MODIFIED_SINCE, value), response))
                     .isFalse();
             HttpDate.parse(value)
                     .ifPresent(millis ->

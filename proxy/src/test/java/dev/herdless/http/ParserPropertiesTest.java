@@ -137,7 +137,7 @@ class ParserPropertiesTest {
     }
 
     @Property(seed = "9", tries = 30)
-    void aBodyIsTheSameHoweverItsPartsCame(
+    void aBodyIsTheSameHoweverItWasSplit(
             @ForAll @Size(max = 5) List<@IntRange(max = 300_000) Integer> partSizes, @ForAll boolean offHeap) {
         byte[] bytes = new byte[partSizes.stream().mapToInt(size -> size).sum()];
         new Random(bytes.length).nextBytes(bytes);

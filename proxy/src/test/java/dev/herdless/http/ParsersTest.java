@@ -139,7 +139,7 @@ class ParsersTest {
     }
 
     @Test
-    void connectionCannotRemoveWhereAMessageGoesOrEnds() {
+    void connectionCannotRemoveHostOrContentLength() {
         Fields fields = Given.fields(
                 "Connection: Host, content-length & connection: X-A & Host: a & Content-Length: 1 & x-a: 1");
 

@@ -68,7 +68,7 @@ class TagsTest {
             Cache-Tag: caf\u00c3\u00a9             | café
             Cache-Tag: voil\u00c3\u00a0            | voilà
             """)
-    void eachFieldKeepsItsOwnReadingToo(String headers, String tags) {
+    void eachFieldIsAlsoParsedByItsOwnSyntax(String headers, String tags) {
         assertThat(Tags.of(Given.fields(headers))).containsExactlyInAnyOrder(tags.split(" \\+ ", -1));
     }
 

@@ -34,11 +34,11 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** HTTP/2 frame by frame, for what real clients cannot be told to do. It gives credit only when the test says so. */
+/** A frame-level HTTP/2 client, for cases that real clients cannot produce. It never sends WINDOW_UPDATE by itself. */
 final class Http2Client {
     static final int FRAME_BYTES = 16_384;
 
-    /** @param headers of a HEADERS, with its CONTINUATION */
+    /** @param headers for a HEADERS frame, decoded together with its CONTINUATION frames */
     record Frame(byte type, int flags, int stream, ByteBuffer payload, Http2Headers headers) {
         boolean endsStream() {
             return type == RST_STREAM || ((type == DATA || type == HEADERS) && (flags & Http2Flags.END_STREAM) != 0);
@@ -61,15 +61,21 @@ final class Http2Client {
     }
 
     Http2Client(InputStream in, Consumer<byte[]> out) {
+        this(in, out, true);
+    }
+
+    Http2Client(InputStream in, Consumer<byte[]> out, boolean acknowledgeSettings) {
         this.in = new DataInputStream(in);
         this.out = out;
         out.accept(ByteBufUtil.getBytes(Http2CodecUtil.connectionPrefaceBuf()));
         send(SETTINGS, 0, 0, new byte[0]);
         await(frame -> frame.type() == SETTINGS);
-        send(SETTINGS, Http2Flags.ACK, 0, new byte[0]);
+        if (acknowledgeSettings) {
+            send(SETTINGS, Http2Flags.ACK, 0, new byte[0]);
+        }
     }
 
-    /** @param fields names and values by turns */
+    /** @param fields alternating names and values */
     int get(String path, String... fields) {
         return open(true, head("GET", path, fields));
     }
@@ -111,7 +117,7 @@ final class Http2Client {
         send(DATA, last ? Http2Flags.END_STREAM : 0, stream, text.getBytes(ISO_8859_1));
     }
 
-    void credit(int stream, int bytes) {
+    void windowUpdate(int stream, int bytes) {
         send(WINDOW_UPDATE, 0, stream, ByteBuffer.allocate(4).putInt(bytes).array());
     }
 
@@ -119,7 +125,7 @@ final class Http2Client {
         send(RST_STREAM, 0, stream, new byte[] {0, 0, 0, (byte) Http2Error.CANCEL.code()});
     }
 
-    /** Returns when the server has handled, and this has read the answers to, all that was sent before. */
+    /** Returns once the server has handled everything sent so far, and its replies have been read. */
     void ping() {
         send(PING, 0, 0, new byte[8]);
         seen.remove(await(frame -> frame.type() == PING));
@@ -206,7 +212,7 @@ final class Http2Client {
                 (byte) start, in.readUnsignedByte(), in.readInt(), ByteBuffer.wrap(in.readNBytes(start >>> 8)), null);
     }
 
-    private void send(byte type, int flags, int stream, byte[] payload) {
+    void send(byte type, int flags, int stream, byte[] payload) {
         out.accept(ByteBuffer.allocate(9 + payload.length)
                 .putInt(payload.length << 8 | type)
                 .put((byte) flags)

@@ -1,9 +1,12 @@
 package dev.herdless.server;
 
 import static dev.herdless.server.Http2Client.FRAME_BYTES;
+import static io.netty.handler.codec.http2.Http2FrameTypes.CONTINUATION;
 import static io.netty.handler.codec.http2.Http2FrameTypes.GO_AWAY;
 import static io.netty.handler.codec.http2.Http2FrameTypes.HEADERS;
+import static io.netty.handler.codec.http2.Http2FrameTypes.PING;
 import static io.netty.handler.codec.http2.Http2FrameTypes.RST_STREAM;
+import static io.netty.handler.codec.http2.Http2FrameTypes.SETTINGS;
 import static io.netty.handler.codec.http2.Http2FrameTypes.WINDOW_UPDATE;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -22,9 +25,13 @@ import dev.herdless.server.connection.RequestFactory;
 import dev.herdless.testing.FakeClock;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelOutboundHandlerAdapter;
 import io.netty.channel.embedded.EmbeddedChannel;
+import io.netty.handler.codec.http2.AbstractHttp2ConnectionHandlerBuilder;
 import io.netty.handler.codec.http2.Http2Error;
 import java.io.InputStream;
+import java.lang.reflect.Method;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
@@ -33,6 +40,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** One connection with no socket and no cache, so that the test decides who reads, and how much time passes. */
 class Http2LimitsTest {
@@ -110,32 +119,32 @@ class Http2LimitsTest {
     void anIdleConnectionIsToldToGoAway() {
         Http2Client client = connect();
         int stream = client.get("/a");
-        answer(last(), 1).end(new Fields());
+        respond(last(), 1).end(new Fields());
 
-        pass(ClientTimeout.NEXT_REQUEST.seconds - 1);
+        advanceSeconds(ClientTimeout.KEEP_ALIVE_IDLE.seconds - 1);
         client.ping();
         assertThat(client.seen(GO_AWAY, 0)).isEmpty();
-        pass(2);
+        advanceSeconds(2);
 
         assertThat(client.await(frame -> frame.type() == GO_AWAY).number(0)).isEqualTo(stream);
-        assertClosesAfter(ClientTimeout.GOODBYE);
+        assertClosesAfter(ClientTimeout.LINGER);
     }
 
     @Test
-    void anAnswerWaitsForTheWindow() {
+    void aResponseWaitsForTheWindow() {
         Http2Client client = connect();
         int stream = client.get("/a");
-        Exchange exchange = answer(last(), 100_000);
+        Exchange exchange = respond(last(), 100_000);
         client.ping();
         assertThat(client.bodySoFar(stream)).hasSize(FIRST_WINDOW_BYTES);
         assertThat(exchange.isWritable()).isFalse();
         Listener listener = listen(exchange);
         listener.whenWritable = () -> exchange.end(new Fields());
 
-        client.credit(stream, 100_000);
+        client.windowUpdate(stream, 100_000);
         client.ping();
         assertThat(client.bodySoFar(stream)).hasSize(FIRST_WINDOW_BYTES);
-        client.credit(0, 100_000);
+        client.windowUpdate(0, 100_000);
 
         assertThat(client.bodyOf(stream)).hasSize(100_000);
     }
@@ -144,36 +153,36 @@ class Http2LimitsTest {
     void streamsTakeTurnsAtTheConnectionsWindow() {
         Http2Client client = connect();
         int first = client.get("/a");
-        client.credit(first, 1_000_000);
-        answer(last(), 1_000_000);
+        client.windowUpdate(first, 1_000_000);
+        respond(last(), 1_000_000);
         int second = client.get("/b");
-        answer(last(), 10).end(new Fields());
+        respond(last(), 10).end(new Fields());
 
-        client.credit(0, 1000);
-        client.credit(0, 1000);
+        client.windowUpdate(0, 1000);
+        client.windowUpdate(0, 1000);
 
         assertThat(client.bodyOf(second)).hasSize(10);
     }
 
     @Test
-    void anAnswerThatIsNeverTakenIsGivenUp() {
+    void aResponseThatIsNeverReadIsCancelled() {
         Http2Client client = connect();
         int stream = client.get("/a");
-        Listener listener = listen(answer(last(), 100_000));
+        Listener listener = listen(respond(last(), 100_000));
 
-        pass(ClientTimeout.DOWNLOAD.seconds - 1);
-        client.credit(0, 1);
-        client.credit(stream, 1);
-        pass(ClientTimeout.DOWNLOAD.seconds - 1);
+        advanceSeconds(ClientTimeout.DOWNLOAD.seconds - 1);
+        client.windowUpdate(0, 1);
+        client.windowUpdate(stream, 1);
+        advanceSeconds(ClientTimeout.DOWNLOAD.seconds - 1);
         assertThat(listener.gone).isFalse();
-        pass(2);
+        advanceSeconds(2);
 
         assertThat(listener.gone).isTrue();
         assertThat(client.resetOf(stream)).isEqualTo(Http2Error.CANCEL);
     }
 
     @Test
-    void anUploadThatIsNotReadGetsNoCreditAndHoldsUpNoOther() {
+    void anUnreadUploadGetsNoWindowUpdateAndBlocksNoOther() {
         Http2Client client = connect();
         int stalled = client.post("/a");
         Exchange exchange = last();
@@ -207,7 +216,7 @@ class Http2LimitsTest {
     }
 
     @Test
-    void aBodyIsHeldUntilSomeoneAttends() {
+    void aBodyIsBufferedUntilAListenerIsSet() {
         Http2Client client = connect();
         client.data(client.post("/a"), "early", true);
 
@@ -223,19 +232,19 @@ class Http2LimitsTest {
         int stream = client.post("/a");
         Listener listener = listen(last());
 
-        pass(ClientTimeout.UPLOAD.seconds + 1);
+        advanceSeconds(ClientTimeout.UPLOAD.seconds + 1);
 
         assertThat(client.statusOf(stream)).isEqualTo(408);
         assertThat(listener.gone).isTrue();
     }
 
     @Test
-    void anUploadThatWasAnsweredEarlyIsStoppedWithoutAnError() {
+    void anUploadIsStoppedWithoutAnErrorAfterAnEarlyResponse() {
         Http2Client client = connect();
         int stream = client.post("/a");
-        answer(last(), 1).end(new Fields());
+        respond(last(), 1).end(new Fields());
 
-        pass(ClientTimeout.GOODBYE.seconds + 1);
+        advanceSeconds(ClientTimeout.LINGER.seconds + 1);
         upload(client, stream, 3);
         client.ping();
 
@@ -245,12 +254,12 @@ class Http2LimitsTest {
     }
 
     @Test
-    void streamsAreLimitedEvenIfTheyAreAnsweredWhileTheClientReadsNothing() {
+    void streamsWithUnreadResponsesCountTowardsTheLimit() {
         Http2Client client = connect();
         channel.unsafe().outboundBuffer().setUserDefinedWritability(1, false);
         for (int i = 0; i < 128; i++) {
             client.get("/a");
-            answer(last(), 0).end(new Fields());
+            respond(last(), 0).end(new Fields());
         }
 
         assertThat(client.resetOf(client.get("/a"))).isEqualTo(Http2Error.REFUSED_STREAM);
@@ -280,7 +289,7 @@ class Http2LimitsTest {
     }
 
     @Test
-    void anUploadBeyondTheLimitOfStreamsIsRefusedAlone() {
+    void anUploadBeyondTheStreamLimitIsRefusedWithoutClosingTheConnection() {
         Http2Client client = connect();
         for (int i = 0; i < 128; i++) {
             client.get("/a");
@@ -294,11 +303,11 @@ class Http2LimitsTest {
     }
 
     @Test
-    void cancellingIsFineButNotWithoutEnd() {
+    void steadyCancellingIsAllowedButAFloodClosesTheConnection() {
         Http2Client client = connect();
         for (int i = 0; i < 3000; i++) {
             client.cancel(client.get("/a"));
-            pass(i % 100 == 0 ? 1 : 0);
+            advanceSeconds(i % 100 == 0 ? 1 : 0);
         }
         assertThat(listen(last()).gone).isTrue();
         assertThat(channel.isOpen()).isTrue();
@@ -313,26 +322,197 @@ class Http2LimitsTest {
     }
 
     @Test
+    void aFloodOfStreamErrorsClosesTheConnection() {
+        Http2Client client = connect();
+        for (int i = 0; i < 1000; i++) {
+            client.windowUpdate(client.get("/a"), 0);
+        }
+        assertThat(channel.isOpen()).isTrue();
+
+        client.windowUpdate(client.get("/a"), 0);
+
+        assertClosedWith(client, Http2Error.ENHANCE_YOUR_CALM);
+    }
+
+    @Test
+    void aFloodOfRefusedStreamsClosesTheConnection() {
+        Http2Client client = connect();
+        for (int i = 0; i < 128 + 1000; i++) {
+            client.get("/a");
+        }
+        assertThat(channel.isOpen()).isTrue();
+
+        client.get("/a");
+
+        assertClosedWith(client, Http2Error.ENHANCE_YOUR_CALM);
+    }
+
+    @Test
+    void streamsAreLimitedBeforeTheClientAcknowledgesTheLimit() {
+        Http2Client client = new Http2Client(output(), this::receive, /* acknowledgeSettings= */ false);
+        for (int i = 0; i < 128; i++) {
+            client.get("/a");
+        }
+
+        assertThat(client.resetOf(client.get("/a"))).isEqualTo(Http2Error.REFUSED_STREAM);
+        assertThat(exchanges).hasSize(128);
+    }
+
+    @Test
+    void aThirdEmptyDataFrameInARowClosesTheConnection() {
+        Http2Client client = connect();
+        int stream = client.post("/a");
+        client.data(stream, "", false);
+        client.data(stream, "", false);
+        assertThat(channel.isOpen()).isTrue();
+
+        client.data(stream, "", false);
+
+        assertClosedWith(client, Http2Error.ENHANCE_YOUR_CALM);
+    }
+
+    @Test
+    void emptyDataFramesAreAllowedBetweenOthersAndAtTheEndOfABody() {
+        Http2Client client = connect();
+        int stream = client.post("/a");
+        Listener listener = listen(last());
+
+        for (String part : List.of("", "", "x", "", "")) {
+            client.data(stream, part, false);
+        }
+        client.get("/b");
+        client.data(stream, "", false);
+        client.data(stream, "", false);
+        client.data(stream, "", true);
+
+        assertThat(listener.ended).isTrue();
+        assertThat(channel.isOpen()).isTrue();
+    }
+
+    @Test
+    void aFloodOfSmallContinuationFramesClosesTheConnection() {
+        Http2Client client = connect();
+        client.send(HEADERS, 0, 1, new byte[0]);
+        for (int i = 0; i < 10; i++) {
+            client.send(CONTINUATION, 0, 1, new byte[0]);
+        }
+        assertThat(channel.isOpen()).isTrue();
+
+        for (int i = 0; i < 7; i++) {
+            client.send(CONTINUATION, 0, 1, new byte[0]);
+        }
+
+        assertClosedWith(client, Http2Error.ENHANCE_YOUR_CALM);
+    }
+
+    @Test
+    void anEndlessHeaderBlockClosesTheConnection() {
+        Http2Client client = connect();
+        client.send(HEADERS, 0, 1, new byte[0]);
+
+        for (int i = 0; i < 10; i++) {
+            client.send(CONTINUATION, 0, 1, new byte[FRAME_BYTES]);
+        }
+
+        assertClosedWith(client, Http2Error.PROTOCOL_ERROR);
+    }
+
+    @ParameterizedTest
+    @ValueSource(bytes = {PING, SETTINGS})
+    void tooManyUnreadAcknowledgementsCloseTheConnection(byte type) {
+        Http2Client client = connect();
+        byte[] payload = new byte[type == PING ? 8 : 0];
+        stopReading();
+
+        for (int i = 0; i < 10_000; i++) {
+            client.send(type, 0, 0, payload);
+        }
+        assertThat(channel.config().isAutoRead()).isFalse();
+        assertThat(channel.isOpen()).isTrue();
+        client.send(type, 0, 0, payload);
+
+        assertThat(channel.isOpen()).isFalse();
+    }
+
+    @Test
+    void unreadResetsCountTogetherWithUnreadAcknowledgements() {
+        Http2Client client = connect();
+        stopReading();
+        for (int i = 0; i < 10_000; i++) {
+            client.send(PING, 0, 0, new byte[8]);
+        }
+
+        client.windowUpdate(client.get("/a"), 0);
+
+        assertThat(channel.isOpen()).isFalse();
+    }
+
+    @Test
+    void aClientThatReadsMaySendAnyNumberOfPingsAtOnce() {
+        Http2Client client = connect();
+        ByteBuf pings = Unpooled.buffer();
+        for (int i = 0; i < 10_100; i++) {
+            pings.writeMedium(8).writeByte(PING).writeByte(0).writeInt(0).writeLong(i);
+        }
+
+        channel.writeInbound(pings);
+
+        assertThat(channel.isOpen()).isTrue();
+        client.await(frame -> frame.type() == PING && frame.number(1) == 10_099);
+    }
+
+    /** The server does not use Netty's builder, so a guard that a new Netty adds to it must be added here by hand. */
+    @Test
+    void nettysBuilderHasNoGuardThatTheServerLacks() {
+        assertThat(AbstractHttp2ConnectionHandlerBuilder.class.getDeclaredMethods())
+                .extracting(Method::getName)
+                .filteredOn(name -> name.contains("Enforce"))
+                .containsOnly(
+                        "decoderEnforceMaxConsecutiveEmptyDataFrames",
+                        "decoderEnforceMaxRstFramesPerWindow",
+                        "decoderEnforceMaxSmallContinuationFrames",
+                        "encoderEnforceMaxQueuedControlFrames",
+                        "encoderEnforceMaxRstFramesPerWindow",
+                        // Only for clients.
+                        "encoderEnforceMaxConcurrentStreams");
+    }
+
+    @Test
     void aRequestThatCrossesTheFirstGoAwayIsServed() {
         Http2Client client = connect();
         connections.drain();
 
         int crossing = client.get("/a");
-        pass(ClientTimeout.LAST_REQUEST.seconds + 1);
+        advanceSeconds(ClientTimeout.DRAIN.seconds + 1);
         int late = client.get("/b");
-        answer(last(), 1).end(new Fields());
+        respond(last(), 1).end(new Fields());
 
         assertThat(client.bodyOf(crossing)).hasSize(1);
         assertThat(client.resetOf(late)).isEqualTo(Http2Error.REFUSED_STREAM);
-        assertClosesAfter(ClientTimeout.GOODBYE);
+        assertClosesAfter(ClientTimeout.LINGER);
     }
 
     private Http2Client connect() {
-        return new Http2Client(output(), bytes -> {
-            if (channel.isOpen()) {
-                channel.writeInbound(Unpooled.wrappedBuffer(bytes));
-            }
+        return new Http2Client(output(), this::receive);
+    }
+
+    private void receive(byte[] bytes) {
+        if (channel.isOpen()) {
+            channel.writeInbound(Unpooled.wrappedBuffer(bytes));
+        }
+    }
+
+    /** From now on, whatever the server writes stays queued, as it does when a client's socket buffer is full. */
+    private void stopReading() {
+        channel.pipeline().addFirst(new ChannelOutboundHandlerAdapter() {
+            @Override
+            public void flush(ChannelHandlerContext context) {}
         });
+    }
+
+    private void assertClosedWith(Http2Client client, Http2Error error) {
+        assertThat(client.await(frame -> frame.type() == GO_AWAY).number(1)).isEqualTo(error.code());
+        assertThat(channel.isOpen()).isFalse();
     }
 
     private InputStream output() {
@@ -371,7 +551,7 @@ class Http2LimitsTest {
         return listener;
     }
 
-    private static Exchange answer(Exchange exchange, int bodyBytes) {
+    private static Exchange respond(Exchange exchange, int bodyBytes) {
         exchange.begin(new ResponseHead(200, new Fields()), CacheStatus.stored(CacheStatus.Way.URI_MISS));
         exchange.write(Unpooled.wrappedBuffer(new byte[bodyBytes]));
         exchange.flush();
@@ -384,17 +564,17 @@ class Http2LimitsTest {
         }
     }
 
-    private void pass(int seconds) {
+    private void advanceSeconds(int seconds) {
         for (int i = 0; i < seconds; i++) {
             channel.advanceTimeBy(1, SECONDS);
             channel.runPendingTasks();
         }
     }
 
-    private void assertClosesAfter(ClientTimeout patience) {
-        pass(patience.seconds - 1);
+    private void assertClosesAfter(ClientTimeout timeout) {
+        advanceSeconds(timeout.seconds - 1);
         assertThat(channel.isOpen()).isTrue();
-        pass(2);
+        advanceSeconds(2);
         assertThat(channel.isOpen()).isFalse();
     }
 }

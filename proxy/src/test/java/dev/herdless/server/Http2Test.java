@@ -83,7 +83,7 @@ class Http2Test {
     }
 
     @OnOneNode
-    void h2loadGetsEveryAnswer(Stage stage) {
+    void h2loadGetsEveryResponse(Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/a", ok().body("a".repeat(3000)));
         String url = "http://127.0.0.1:" + stage.node(0).server().address().getPort() + "/a";
 
@@ -112,12 +112,12 @@ class Http2Test {
     }
 
     @OnOneNode
-    void aMalformedRequestIsToldWhyAndTheConnectionGoesOn(Stage stage) {
+    void aMalformedRequestGetsItsReasonAndTheConnectionStaysOpen(Stage stage) {
         stage.origin().on("/a", ok());
         Http2Client client = new Http2Client(stage.connect());
         Map<String, String[]> requests = Map.ofEntries(
                 Map.entry("differs from :authority", head("GET", "/a", "host", "other.test")),
-                Map.entry("capitals", head("GET", "/a", "Accept", "*/*")),
+                Map.entry("upper-case", head("GET", "/a", "Accept", "*/*")),
                 Map.entry("no transfer-encoding", head("GET", "/a", "transfer-encoding", "chunked")),
                 Map.entry("no te header", head("GET", "/a", "te", "gzip")),
                 Map.entry("line break", head("GET", "/a", "x", "a\r\nb: c")),
@@ -145,7 +145,7 @@ class Http2Test {
     }
 
     @OnOneNode
-    void aBodyOfAnotherLengthThanItSaysIsReset(Stage stage) {
+    void aBodyThatDiffersFromItsContentLengthIsReset(Stage stage) {
         stage.origin().on("/a", ok());
         Http2Client client = new Http2Client(stage.connect());
         for (String body : List.of("1234", "123456")) {
@@ -207,7 +207,7 @@ class Http2Test {
     }
 
     @OnOneNode
-    void aDrainFinishesWhatIsUnderWay(Stage stage) throws Exception {
+    void aDrainFinishesRequestsInProgress(Stage stage) throws Exception {
         Gate gate = stage.origin().holding("/a", call -> ok().body("A"));
         Client socket = stage.connect();
         Http2Client client = new Http2Client(socket);

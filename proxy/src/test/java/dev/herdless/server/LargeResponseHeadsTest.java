@@ -14,10 +14,10 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.extension.ExtendWith;
 
-/** Shops name every product of a page in its headers. */
+/** Online shops list every product of a page as a tag, which makes response heads very large. */
 @ExtendWith(StageExtension.class)
 class LargeResponseHeadsTest {
-    private static final String OPENING = "HTTP/1.1 200 OK\r\n";
+    private static final String STATUS_LINE = "HTTP/1.1 200 OK\r\n";
 
     @OnEveryFleet
     void oneLongLineOfTagsIsServedAndPurged(Stage stage) {
@@ -47,7 +47,8 @@ class LargeResponseHeadsTest {
             stage.origin()
                     .raw(
                             "/" + i,
-                            (request, wire) -> wire.write(OPENING + head).in().read());
+                            (request, wire) ->
+                                    wire.write(STATUS_LINE + head).in().read());
             stage.origin().on("/well", ok());
 
             Response response = stage.get("/" + i);
@@ -62,7 +63,7 @@ class LargeResponseHeadsTest {
     @OnOneNode
     void foldedLinesUpToTheirLimitAreJoinedInEveryResponse(Stage stage) {
         String word = " " + "a".repeat(80);
-        String head = OPENING + "Content-Length: 0\r\nxkey: a\r\n" + (word + "\r\n").repeat(1000) + "\r\n";
+        String head = STATUS_LINE + "Content-Length: 0\r\nxkey: a\r\n" + (word + "\r\n").repeat(1000) + "\r\n";
         stage.defaults("mode: pass").origin().raw("/a", (request, wire) -> wire.write(head));
         var client = stage.connect();
 
@@ -119,9 +120,9 @@ class LargeResponseHeadsTest {
     }
 
     private static OriginResponse tagged(List<String> lines) {
-        OriginResponse answer = ok();
-        lines.forEach(line -> answer.header("Surrogate-Key", line));
-        return answer;
+        OriginResponse response = ok();
+        lines.forEach(line -> response.header("Surrogate-Key", line));
+        return response;
     }
 
     private static List<String> tags(int count) {

@@ -103,7 +103,7 @@ class TlsTest {
     }
 
     @OnOneNode
-    void speaksAndResumesTls12And13(Stage stage) {
+    void supportsAndResumesTls12And13(Stage stage) {
         serve(stage, "site");
         for (String version : List.of("2", "3")) {
             String client = "openssl s_client -ign_eof -tls1_" + version + " -connect 127.0.0.1:" + port(stage);
@@ -118,7 +118,7 @@ class TlsTest {
     }
 
     @OnOneNode
-    void alpnChoosesTheVersionAndTheOriginHearsOfHttps(Stage stage) throws Exception {
+    void alpnChoosesTheVersionAndTheOriginIsToldOfHttps(Stage stage) throws Exception {
         URI url = URI.create(serve(stage, "site") + "/a");
         for (HttpClient.Version version : HttpClient.Version.values()) {
             HttpResponse<String> response = trusting("site.crt")
@@ -133,7 +133,7 @@ class TlsTest {
     }
 
     @OnOneNode
-    void takesARenewalBehindASwappedLink(Stage stage) throws IOException {
+    void picksUpARenewalThroughASwappedSymlink(Stage stage) throws IOException {
         for (String name : List.of("old", "new")) {
             programs.makePair(name);
             Path version = Files.createDirectory(folder.resolve(name));
@@ -152,7 +152,7 @@ class TlsTest {
     }
 
     @OnOneNode
-    void keepsTheOldPairAndItsConnectionsUntilTheNewIsWhole(Stage stage) throws Exception {
+    void keepsTheOldPairAndItsConnectionsUntilTheNewIsComplete(Stage stage) throws Exception {
         String url = serve(stage, "site") + "/a";
         Files.copy(folder.resolve("site.crt"), folder.resolve("old.crt"));
         Client open = stage.own(
@@ -161,7 +161,7 @@ class TlsTest {
         programs.makePair("new");
 
         Files.move(folder.resolve("new.key"), folder.resolve("site.key"), ATOMIC_MOVE);
-        Stage.until("it has looked", () -> logged("Keeping the certificate in use") == 1);
+        Stage.until("the files have been checked", () -> logged("Keeping the certificate in use") == 1);
         assertThat(programs.run("curl -sS --cacert old.crt " + url)).isEqualTo("A");
         Files.move(folder.resolve("new.crt"), folder.resolve("site.crt"), ATOMIC_MOVE);
         Stage.until("it is renewed", () -> logged("Using the new certificate") == 1);
@@ -171,14 +171,14 @@ class TlsTest {
     }
 
     @Test
-    void complainsOfABadPairOnce() throws IOException {
-        try (TlsContexts handshakes = new TlsContexts(folder.resolve("site.crt"), folder.resolve("site.key"))) {
+    void logsABadPairOnce() throws IOException {
+        try (TlsContexts tlsContexts = new TlsContexts(folder.resolve("site.crt"), folder.resolve("site.key"))) {
             Files.writeString(folder.resolve("site.crt"), text("site.crt").substring(0, 200));
-            handshakes.renew();
+            tlsContexts.renew();
             assertThat(LogWatcher.lines()).as("while it may still be written").isEmpty();
 
-            for (int look = 0; look < 5; look++) {
-                handshakes.renew();
+            for (int check = 0; check < 5; check++) {
+                tlsContexts.renew();
             }
         }
         assertThat(LogWatcher.lines()).singleElement().asString().contains("site.crt is cut short");
@@ -196,7 +196,7 @@ class TlsTest {
     }
 
     @OnOneNode
-    void saysNothingOfClientsThatFailTheHandshake(Stage stage) {
+    void doesNotLogFailedHandshakes(Stage stage) {
         String url = serve(stage, "site") + "/a";
         programs.makePair("other");
         String old = "openssl s_client -tls1_1 -cipher DEFAULT:@SECLEVEL=0 -connect 127.0.0.1:" + port(stage);
@@ -210,7 +210,7 @@ class TlsTest {
     }
 
     @OnOneNode
-    void aConnectionThatHasSaidNothingCountsAndDrains(Stage stage) throws Exception {
+    void aSilentConnectionIsCountedAndDrained(Stage stage) throws Exception {
         serve(stage, "site");
         Server server = stage.node(0).server();
         List<Client> silent = List.of(stage.connect(), stage.own(new Client(server.tlsAddress())));

@@ -5,21 +5,21 @@ import io.netty.channel.ChannelOutboundBuffer;
 import java.io.IOException;
 import org.slf4j.LoggerFactory;
 
-/** A client's connection, as its event loop's {@link OpenConnections} looks after it. */
+/** A client's connection, as {@link OpenConnections} manages it. Only its event loop may call it. */
 public interface ClientConnection {
-    /** Called once a second, so that no request needs a timer of its own. */
+    /** Checks the timeouts. It is called once a second, so that no request needs a timer of its own. */
     void tick();
 
-    /** Whether it has made no request for a second or more, and closing it would break off no answer. */
+    /** Whether it has had no request for at least a second, and closing it would not interrupt a response. */
     boolean isIdle();
 
-    /** Finish what is under way, take no more, and close. */
+    /** Starts a graceful shutdown: requests in progress are finished, and then the connection closes. */
     void drain();
 
     void close();
 
-    /** A reset or a failed handshake is the client's affair, and is not logged. */
-    default void closeAfter(Throwable cause) {
+    /** I/O errors, such as a reset or a failed TLS handshake, are caused by the client and are not logged. */
+    default void closeOnError(Throwable cause) {
         if (!(cause instanceof IOException || cause.getCause() instanceof IOException)) {
             LoggerFactory.getLogger(ClientConnection.class)
                     .error("Closing a client's connection after an unexpected failure", cause);
@@ -27,7 +27,7 @@ public interface ClientConnection {
         close();
     }
 
-    /** Goes down with every byte that the client takes. */
+    /** How many bytes are queued for the client. It falls as the client reads, even partway through a buffer. */
     static long unsentBytes(Channel channel) {
         ChannelOutboundBuffer queue = channel.unsafe().outboundBuffer();
         return queue == null ? 0 : Math.max(0, queue.totalPendingWriteBytes() - queue.currentProgress());

@@ -6,12 +6,18 @@ import dev.herdless.http.Request;
 import io.netty.buffer.ByteBuf;
 import org.jspecify.annotations.Nullable;
 
-/** What an exchange is in every version of HTTP: a request, and an attendant who hears from its client until it is over. */
+/**
+ * The part of an exchange that is the same in every version of HTTP: the request, and the listener that is told about
+ * the client's side of it until the response ends.
+ *
+ * <p>The request's body is not read until a listener is set. A listener that is set after the client has disconnected
+ * is told so at once.
+ */
 public abstract class ClientExchange implements Exchange {
     protected final Request request;
 
-    /** Once the answer has ended or the client has gone, nothing more passes either way. */
-    protected boolean over;
+    /** Set once the response has ended or the client has disconnected. After that, nothing is read or written. */
+    protected boolean finished;
 
     private @Nullable Listener listener;
     private boolean reading = true;
@@ -21,7 +27,7 @@ public abstract class ClientExchange implements Exchange {
         this.request = request;
     }
 
-    /** Hands on as much of the request's body as was held back. */
+    /** Delivers the part of the request's body that was buffered while nobody was reading. */
     protected abstract void resumeUpload();
 
     @Override
@@ -44,7 +50,7 @@ public abstract class ClientExchange implements Exchange {
     public void setReading(boolean on) {
         boolean resumed = on && !reading;
         reading = on;
-        if (resumed && !over) {
+        if (resumed && !finished) {
             resumeUpload();
         }
     }
@@ -54,7 +60,7 @@ public abstract class ClientExchange implements Exchange {
     }
 
     public void uploadPart(ByteBuf part) {
-        if (listener == null || over) {
+        if (listener == null || finished) {
             part.release();
         } else {
             listener.uploadPart(part);
@@ -62,26 +68,26 @@ public abstract class ClientExchange implements Exchange {
     }
 
     public void uploadFlush() {
-        if (listener != null && !over) {
+        if (listener != null && !finished) {
             listener.uploadFlush();
         }
     }
 
     public void uploadEnd(Fields trailers) {
-        if (listener != null && !over) {
+        if (listener != null && !finished) {
             listener.uploadEnd(trailers);
         }
     }
 
     public void writable() {
-        if (listener != null && !over) {
+        if (listener != null && !finished) {
             listener.writable();
         }
     }
 
     public void gone() {
-        if (!over) {
-            over = true;
+        if (!finished) {
+            finished = true;
             clientGone = true;
             if (listener != null) {
                 listener.gone();

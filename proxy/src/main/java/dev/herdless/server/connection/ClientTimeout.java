@@ -1,21 +1,27 @@
 package dev.herdless.server.connection;
 
-/** How many seconds a client may take over each thing that a connection waits for. */
+/** What a connection can be waiting for from its client, and how many seconds it waits. */
 public enum ClientTimeout {
-    /** From a head's first byte, or from connecting, to its last. */
+    /** For a complete request head, counted from its first byte or from the start of the connection. */
     HEAD(30),
-    /** Between requests. Longer than load balancers keep theirs, so that it is never this side that closes under a request. */
-    NEXT_REQUEST(620),
+    /**
+     * Between requests. It is longer than the idle timeouts of load balancers, so that the load balancer closes first
+     * and never sends a request on a connection that this side is closing.
+     */
+    KEEP_ALIVE_IDLE(620),
     /** Between two parts of a request's body. */
     UPLOAD(60),
-    /** Without taking any of an answer that is waiting. */
+    /** For the client to read any more of a response that is queued for it. */
     DOWNLOAD(120),
-    /** To close its side, once this side has said its last. Closing first could reset the connection under the answer. */
-    GOODBYE(2),
-    /** A request may be on its way when the server starts to drain. */
-    LAST_REQUEST(1),
-    /** It is the client that waits. */
-    NOTHING(Integer.MAX_VALUE);
+    /**
+     * For the client to close its side after the last response. Closing while it is still sending causes a TCP reset,
+     * which can destroy the response before the client has read it.
+     */
+    LINGER(2),
+    /** For a request that may already be in transit when the server starts to drain. */
+    DRAIN(1),
+    /** No timeout: the client is waiting for the server. */
+    NONE(Integer.MAX_VALUE);
 
     public final int seconds;
 

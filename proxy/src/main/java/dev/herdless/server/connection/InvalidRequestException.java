@@ -9,7 +9,7 @@ import dev.herdless.http.Problem;
 import dev.herdless.http.Reason;
 import dev.herdless.runtime.Clock;
 
-/** A request that is malformed or beyond a limit, and never reaches the cache. */
+/** A request that is malformed or exceeds a limit. The server responds with the error itself, without the cache. */
 public final class InvalidRequestException extends Exception {
     private static final long serialVersionUID = 1;
 
@@ -24,7 +24,7 @@ public final class InvalidRequestException extends Exception {
         return new InvalidRequestException(400, "The request is malformed: " + why);
     }
 
-    public static InvalidRequestException tooSlow() {
+    public static InvalidRequestException timedOut() {
         return new InvalidRequestException(408, "The request took too long to arrive.");
     }
 

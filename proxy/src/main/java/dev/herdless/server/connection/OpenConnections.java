@@ -9,8 +9,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** The open connections of one event loop, oldest first. Only that loop uses it. */
 public final class OpenConnections {
-    /** How many of the oldest are looked at to find one that can make room. */
-    private static final int SHED_CANDIDATES = 64;
+    /** How many of the oldest connections {@link #closeOneIdle} examines. */
+    private static final int IDLE_CANDIDATES = 64;
 
     private final Set<ClientConnection> open = new LinkedHashSet<>();
     private final AtomicInteger openInNode;
@@ -35,15 +35,15 @@ public final class OpenConnections {
         }
     }
 
-    /** Closes an old connection that has nothing under way. False if none was found. */
-    public boolean shedOne() {
-        for (ClientConnection connection : open.stream().limit(SHED_CANDIDATES).toList()) {
+    /** Makes room for a new connection by closing an old idle one. Returns false if none was found. */
+    public boolean closeOneIdle() {
+        for (ClientConnection connection : open.stream().limit(IDLE_CANDIDATES).toList()) {
             if (connection.isIdle()) {
                 remove(connection);
                 connection.close();
                 return true;
             }
-            // To the back, so that the next search starts with others.
+            // Move it to the end, so that the next search starts with other connections.
             open.remove(connection);
             open.add(connection);
         }

@@ -12,7 +12,11 @@ import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Makes requests of what one connection sends, by the rules that every version of HTTP shares. On its loop. */
+/**
+ * Validates the request heads of one connection and turns them into {@link Request}s, by the rules that all versions of
+ * HTTP share. It removes hop-by-hop fields, and forwarding fields unless the peer is a trusted proxy. Only the
+ * connection's event loop may use it.
+ */
 public final class RequestFactory {
     private final InetSocketAddress peer;
     private final String peerAddress;
@@ -34,10 +38,10 @@ public final class RequestFactory {
     }
 
     /**
-     * @param fields as they came, with {@code Host}. They become the request's
+     * @param fields as received, including {@code Host}. They are modified in place and become the request's fields
      * @param version 1.0, 1.1 or 2
      */
-    public Request read(HttpMethod method, String target, Fields fields, String version, long bodyLength)
+    public Request create(HttpMethod method, String target, Fields fields, String version, long bodyLength)
             throws InvalidRequestException {
         if (method.equals(HttpMethod.CONNECT)) {
             throw new InvalidRequestException(501, "CONNECT is for forward proxies.");
@@ -79,7 +83,7 @@ public final class RequestFactory {
         }
     }
 
-    /** Two lines of {@code Host} arrive here joined by a comma, which no host has. */
+    /** Two {@code Host} lines arrive here joined by a comma. No valid host has a comma, so they are rejected. */
     private static String host(@Nullable String sent) throws InvalidRequestException {
         if (sent == null) {
             throw new InvalidRequestException(400, "The request has no Host.");
@@ -91,7 +95,7 @@ public final class RequestFactory {
         return host;
     }
 
-    @SuppressWarnings("ReferenceEquality") // A reload brings a new list.
+    @SuppressWarnings("ReferenceEquality") // A reload always installs a new list.
     private boolean isTrusted() {
         List<Subnet> subnets = trustedProxies.get();
         if (subnets != lastTrustedProxies) {

@@ -1,24 +1,29 @@
 package dev.herdless.server.connection;
 
-/** Counts the seconds for which a client has been waited for, without a sign of progress. */
+/** Counts the seconds that a connection or stream has waited for its client without progress. */
 public final class TimeoutCounter {
-    private ClientTimeout waitingFor = ClientTimeout.HEAD;
+    private ClientTimeout counting = ClientTimeout.HEAD;
     private int waitedSeconds;
     private boolean progressed;
-    private long unsentAtLastTick;
+    private long bytesAtLastTick;
 
-    public void progressed() {
+    public void recordProgress() {
         progressed = true;
     }
 
-    /** Called once a second. Whether the client has used up the patience for what is awaited now. */
-    public boolean tick(ClientTimeout now, long unsentBytes) {
-        boolean moved = progressed || (now == ClientTimeout.DOWNLOAD && unsentBytes != unsentAtLastTick);
-        waitedSeconds = now != waitingFor || moved ? 0 : waitedSeconds + 1;
-        waitingFor = now;
-        unsentAtLastTick = unsentBytes;
+    /**
+     * Counts one second, and returns whether the timeout has expired. The count restarts after progress, and when a
+     * different timeout applies than at the last tick.
+     *
+     * @param downloadBytes any byte count that changes when the client reads, which is progress in a download
+     */
+    public boolean tick(ClientTimeout timeout, long downloadBytes) {
+        boolean anyProgress = progressed || (timeout == ClientTimeout.DOWNLOAD && downloadBytes != bytesAtLastTick);
+        waitedSeconds = timeout != counting || anyProgress ? 0 : waitedSeconds + 1;
+        counting = timeout;
+        bytesAtLastTick = downloadBytes;
         progressed = false;
-        return waitedSeconds >= now.seconds;
+        return waitedSeconds >= timeout.seconds;
     }
 
     /** Whether a whole second has passed with no progress. */

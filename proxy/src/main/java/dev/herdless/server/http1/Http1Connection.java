@@ -36,40 +36,71 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The reading side of an HTTP/1 connection: one request at a time, in order.
+ * The reading side of an HTTP/1 connection. It handles one request at a time, in order, and {@link State} says how far
+ * that request has come. Each request becomes an {@link Http1Exchange}, which writes its response through the
+ * connection's {@link Http1Writer}.
  *
- * <p>What has been decoded but cannot be taken yet, such as a pipelined request or a body that nobody reads, waits in
- * the inbox. While anything does, nothing more is decoded or read, which holds the client back.
+ * <p>Everything from the decoder goes through the {@code pending} queue. A message stays there while it cannot be
+ * dispatched: a pipelined request until the previous response has ended and the socket is writable, and a part of a
+ * body until the exchange is reading. While anything is pending, the decoder is paused and the socket is not read, so
+ * TCP's flow control slows the client down.
+ *
+ * <p>Two things can happen in any state, and so are flags beside it: the client closes its sending side, and the server
+ * starts to drain. There are no timers. Once a second, {@link #tick} works out from the state what the client is being
+ * waited for, and enforces that timeout.
  */
 public final class Http1Connection extends ChannelInboundHandlerAdapter implements ClientConnection {
+    private enum State {
+        /** Waiting for the first request. */
+        NEW,
+        /** Between two requests. */
+        IDLE,
+        /** The current request's body is still arriving. Its response may already have started. */
+        RECEIVING_BODY,
+        /** Everything has been received for the current request, and its response has not ended. */
+        RESPONDING,
+        /** After a 101 response, until the client stops sending. */
+        TUNNELING,
+        /** No more requests are handled, and input is discarded. No other state follows. */
+        CLOSING;
+
+        /** Whether the next bytes from the client belong to the current exchange. */
+        boolean isUploading() {
+            return this == RECEIVING_BODY || this == TUNNELING;
+        }
+    }
+
     private final Channel channel;
     private final RequestDecoder decoder;
-    private final RequestFactory reader;
+    private final RequestFactory requests;
     private final Http1Writer writer;
     private final Consumer<Exchange> handler;
     private final OpenConnections connections;
     private final Clock clock;
-    private final Queue<Object> inbox = new ArrayDeque<>(2);
-    private final TimeoutCounter wait = new TimeoutCounter();
+    private final Queue<Object> pending = new ArrayDeque<>(2);
+    private final TimeoutCounter timeoutCounter = new TimeoutCounter();
 
+    private State state = State.NEW;
+
+    /** Null while the state is NEW, IDLE or CLOSING. */
     private @Nullable Http1Exchange current;
-    private boolean bodyOpen;
-    private boolean taking;
+
     private boolean inputEnded;
-    private boolean closing;
     private boolean draining;
-    private boolean used;
+
+    /** Guards {@link #dispatchPending} against reentry: a hit ends its response from inside the dispatch. */
+    private boolean dispatching;
 
     private Http1Connection(
             Channel channel,
             RequestDecoder decoder,
-            RequestFactory reader,
+            RequestFactory requests,
             Consumer<Exchange> handler,
             OpenConnections connections,
             Clock clock) {
         this.channel = channel;
         this.decoder = decoder;
-        this.reader = reader;
+        this.requests = requests;
         this.writer = new Http1Writer(channel);
         this.handler = handler;
         this.connections = connections;
@@ -78,31 +109,31 @@ public final class Http1Connection extends ChannelInboundHandlerAdapter implemen
 
     public static void serve(
             Channel channel,
-            RequestFactory reader,
+            RequestFactory requests,
             Consumer<Exchange> handler,
             OpenConnections connections,
             Clock clock) {
         RequestDecoder decoder = new RequestDecoder();
-        Http1Connection connection = new Http1Connection(channel, decoder, reader, handler, connections, clock);
+        Http1Connection connection = new Http1Connection(channel, decoder, requests, handler, connections, clock);
         channel.pipeline().addLast(decoder, connection);
         connections.add(connection);
     }
 
     @Override
     public void channelRead(ChannelHandlerContext context, Object message) {
-        if (closing) {
+        if (state == State.CLOSING) {
             ReferenceCountUtil.release(message);
             return;
         }
         writer.holdFlushes();
-        inbox.add(message);
-        take();
+        pending.add(message);
+        dispatchPending();
     }
 
     @Override
     public void channelReadComplete(ChannelHandlerContext context) {
         writer.releaseFlushes();
-        if (current != null && bodyOpen) {
+        if (current != null && state.isUploading()) {
             current.uploadFlush();
         }
     }
@@ -112,10 +143,10 @@ public final class Http1Connection extends ChannelInboundHandlerAdapter implemen
         if (!channel.isWritable()) {
             return;
         }
-        wait.progressed();
-        if (current != null || !inbox.isEmpty()) {
-            // Not from within the flush that made the room, since that is often within a write.
-            channel.eventLoop().execute(this::writable);
+        timeoutCounter.recordProgress();
+        if (current != null || !pending.isEmpty()) {
+            // Deferred, because this event fires inside a flush, which a writer may be in the middle of calling.
+            channel.eventLoop().execute(this::onWritable);
         }
     }
 
@@ -135,100 +166,100 @@ public final class Http1Connection extends ChannelInboundHandlerAdapter implemen
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-        closeAfter(cause);
+        closeOnError(cause);
     }
 
-    private void writable() {
+    private void onWritable() {
         if (current != null) {
             current.writable();
         }
         resume();
     }
 
-    /** Takes from the inbox what can now be taken, outside a read. */
+    /** Dispatches the pending messages that have become ready, such as after a response has ended. */
     void resume() {
-        if (taking) {
+        if (dispatching) {
             return;
         }
-        boolean hadMore = !inbox.isEmpty();
+        boolean hadMore = !pending.isEmpty();
         boolean withinRead = writer.holdFlushes();
-        take();
+        dispatchPending();
         if (!withinRead) {
             writer.releaseFlushes();
-            if (hadMore && current != null && bodyOpen) {
+            if (hadMore && current != null && state.isUploading()) {
                 current.uploadFlush();
             }
         }
     }
 
-    private void take() {
-        if (taking) {
+    private void dispatchPending() {
+        if (dispatching) {
             return;
         }
-        taking = true;
+        dispatching = true;
         try {
-            while (!closing && !inbox.isEmpty() && canTake(inbox.peek())) {
-                wait.progressed();
-                accept(inbox.remove());
+            while (state != State.CLOSING && !pending.isEmpty() && canDispatch(pending.peek())) {
+                timeoutCounter.recordProgress();
+                dispatch(pending.remove());
             }
         } finally {
-            taking = false;
+            dispatching = false;
         }
-        if (inbox.isEmpty()) {
+        if (pending.isEmpty()) {
             decoder.resume();
         } else {
             decoder.pause();
         }
-        boolean read = closing || inbox.isEmpty();
+        boolean read = state == State.CLOSING || pending.isEmpty();
         if (read != channel.config().isAutoRead()) {
             channel.config().setAutoRead(read);
         }
-        if (inputEnded && inbox.isEmpty()) {
-            afterInput();
+        if (inputEnded && pending.isEmpty()) {
+            onInputEnded();
         }
     }
 
-    private boolean canTake(Object message) {
+    private boolean canDispatch(Object message) {
         if (message instanceof HttpRequest) {
             return current == null && channel.isWritable();
         }
-        return !bodyOpen || (current != null && current.isReading());
+        return !state.isUploading() || (current != null && current.isReading());
     }
 
-    private void accept(Object message) {
+    private void dispatch(Object message) {
         try {
             if (message instanceof HttpRequest head) {
-                begin(head);
+                beginRequest(head);
             } else if (message instanceof HttpContent content) {
-                upload(content);
+                receiveContent(content);
             } else if (current != null) {
                 current.uploadPart((ByteBuf) message);
             } else {
                 ReferenceCountUtil.release(message);
             }
-        } catch (InvalidRequestException refusal) {
+        } catch (InvalidRequestException error) {
             ReferenceCountUtil.release(message);
-            refuse(refusal, message instanceof HttpRequest head && head.method().equals(HttpMethod.HEAD));
+            reject(error, message instanceof HttpRequest head && head.method().equals(HttpMethod.HEAD));
         }
     }
 
-    private void begin(HttpRequest head) throws InvalidRequestException {
+    private void beginRequest(HttpRequest head) throws InvalidRequestException {
         if (head.decoderResult().isFailure()) {
             throw malformed(head.decoderResult().cause());
         }
-        boolean old = head.protocolVersion().equals(HttpVersion.HTTP_1_0);
-        if (!old && !head.protocolVersion().equals(HttpVersion.HTTP_1_1)) {
-            throw new InvalidRequestException(505, "Only HTTP/1.0, HTTP/1.1 and HTTP/2 are spoken here.");
+        boolean http10 = head.protocolVersion().equals(HttpVersion.HTTP_1_0);
+        if (!http10 && !head.protocolVersion().equals(HttpVersion.HTTP_1_1)) {
+            throw new InvalidRequestException(505, "Only HTTP/1.0, HTTP/1.1 and HTTP/2 are supported.");
         }
         Fields fields = DecodedFields.of(head.headers());
         boolean keepAlive = !fields.hasMember(Header.CONNECTION, "close")
-                && (!old || fields.hasMember(Header.CONNECTION, "keep-alive"));
-        if (old && !fields.has(Header.HOST)) {
+                && (!http10 || fields.hasMember(Header.CONNECTION, "keep-alive"));
+        if (http10 && !fields.has(Header.HOST)) {
             fields.add(Header.HOST, NetUtil.toSocketAddressString((InetSocketAddress) channel.localAddress()));
         }
-        Request request = reader.read(head.method(), head.uri(), fields, old ? "1.0" : "1.1", bodyLength(fields));
-        used = true;
-        bodyOpen = request.hasBody();
+        Request request =
+                requests.create(head.method(), head.uri(), fields, http10 ? "1.0" : "1.1", bodyLength(fields));
+        moveTo(request.hasBody() ? State.RECEIVING_BODY : State.RESPONDING);
         current = new Http1Exchange(this, writer, request, keepAlive);
         handler.accept(current);
     }
@@ -252,15 +283,15 @@ public final class Http1Connection extends ChannelInboundHandlerAdapter implemen
                 Objects.toString(cause.getMessage(), cause.getClass().getSimpleName()));
     }
 
-    private void upload(HttpContent content) throws InvalidRequestException {
+    private void receiveContent(HttpContent content) throws InvalidRequestException {
         if (content.decoderResult().isFailure()) {
             throw malformed(content.decoderResult().cause());
         }
-        if (!bodyOpen && content.content().isReadable()) {
-            // Netty gives a draft of WebSocket a body that no field announces.
+        if (!state.isUploading() && content.content().isReadable()) {
+            // Netty reads an 8-byte body after a handshake of an old WebSocket draft, although no header declares it.
             throw new InvalidRequestException(400, "The request has a body but no Content-Length.");
         }
-        if (!bodyOpen || current == null) {
+        if (!state.isUploading() || current == null) {
             return;
         }
         Http1Exchange exchange = current;
@@ -271,126 +302,137 @@ public final class Http1Connection extends ChannelInboundHandlerAdapter implemen
             content.release();
         }
         if (trailers != null) {
-            bodyOpen = false;
+            moveTo(State.RESPONDING);
             exchange.uploadEnd(trailers);
         }
     }
 
-    /** The client will send nothing more. It may have left, or may only have closed its half and still be listening. */
-    private void afterInput() {
-        if (closing) {
+    /** Handles the end of the input. The client may have disconnected, or only half-closed and still be reading. */
+    private void onInputEnded() {
+        if (state == State.CLOSING) {
             writer.closeWhenSent();
         } else if (current == null) {
-            finish();
-        } else if (current.isTunnel()) {
-            if (bodyOpen) {
-                bodyOpen = false;
-                current.uploadEnd(new Fields());
-            }
-        } else if (bodyOpen) {
-            refuse(new InvalidRequestException(400, "The request ended within its body."), false);
-        } else if (!current.hasBegun()) {
+            finish(/* unreadInput= */ false);
+        } else if (state == State.TUNNELING) {
+            moveTo(State.RESPONDING);
+            current.uploadEnd(new Fields());
+        } else if (state == State.RECEIVING_BODY) {
+            reject(new InvalidRequestException(400, "The request's body is incomplete."), false);
+        } else if (!current.hasResponseStarted()) {
             writer.probe();
         }
     }
 
-    /** Whether the connection can carry another request, as far as this side is concerned. */
-    boolean mayStayOpen() {
-        return !draining && !bodyOpen;
+    /** Any write or callback may close the connection before it returns, and a closed connection must stay closed. */
+    private void moveTo(State next) {
+        if (state != State.CLOSING) {
+            state = next;
+        }
     }
 
-    /** From here on the client's bytes belong to the tunnel. */
+    /** Whether the connection can be reused: the server is not draining, and no request body is left unread. */
+    boolean mayStayOpen() {
+        return !draining && !state.isUploading();
+    }
+
+    /** After a 101 response, the bytes from the client are passed on without being decoded. */
     void becomeTunnel() {
-        bodyOpen = true;
+        moveTo(State.TUNNELING);
         // A tunnel has no timeout, so only the kernel can notice a client that has vanished.
         channel.config().setOption(ChannelOption.SO_KEEPALIVE, true);
         channel.pipeline().remove(decoder);
     }
 
-    void answered(boolean keepAlive) {
+    void responseEnded(boolean keepAlive) {
         current = null;
         if (!keepAlive) {
-            finish();
-        } else if (!inbox.isEmpty() || inputEnded) {
+            finish(state.isUploading());
+            return;
+        }
+        moveTo(State.IDLE);
+        if (!pending.isEmpty() || inputEnded) {
             resume();
         }
     }
 
-    private void refuse(InvalidRequestException refusal, boolean headOnly) {
-        boolean begun = current != null && current.hasBegun();
-        if (begun) {
+    private void reject(InvalidRequestException error, boolean headOnly) {
+        if (current != null && current.hasResponseStarted()) {
             close();
             return;
         }
-        writer.reply(refusal.reply(headOnly, clock), Http1Writer.Persistence.CLOSE);
-        bodyOpen = true;
-        finish();
+        writer.reply(error.reply(headOnly, clock), Http1Writer.Persistence.CLOSE);
+        finish(/* unreadInput= */ true);
     }
 
-    /** Closes once all is sent. If the client may still be sending, it gets a moment to read first. */
-    private void finish() {
-        boolean quiet =
-                inputEnded || (!bodyOpen && !draining && inbox.stream().noneMatch(HttpRequest.class::isInstance));
-        stopTaking();
-        if (quiet) {
+    /**
+     * Closes the connection once everything has been sent. If the client may still be sending, closing could cause a
+     * TCP reset that destroys the response, so its input is read and discarded until {@link ClientTimeout#LINGER}.
+     *
+     * @param unreadInput whether the rest of the current request may still arrive
+     */
+    private void finish(boolean unreadInput) {
+        boolean clientIsDone =
+                inputEnded || (!unreadInput && !draining && pending.stream().noneMatch(HttpRequest.class::isInstance));
+        enterClosing();
+        if (clientIsDone) {
             writer.closeWhenSent();
             return;
         }
         channel.config().setAutoRead(true);
         writer.whenSent(() -> {
-            if (!reader.isSecure() && channel instanceof DuplexChannel socket) {
+            if (!requests.isSecure() && channel instanceof DuplexChannel socket) {
                 socket.shutdownOutput();
             }
         });
     }
 
-    private void stopTaking() {
-        closing = true;
-        inbox.forEach(ReferenceCountUtil::release);
-        inbox.clear();
-        Http1Exchange unanswered = current;
+    private void enterClosing() {
+        state = State.CLOSING;
+        pending.forEach(ReferenceCountUtil::release);
+        pending.clear();
+        Http1Exchange unfinished = current;
         current = null;
-        if (unanswered != null) {
-            unanswered.gone();
+        if (unfinished != null) {
+            unfinished.gone();
         }
     }
 
     @Override
     public void tick() {
-
         long unsent = ClientConnection.unsentBytes(channel);
-        ClientTimeout now = patience(unsent);
-        if (!wait.tick(now, unsent)) {
+        ClientTimeout timeout = currentTimeout(unsent);
+        if (!timeoutCounter.tick(timeout, unsent)) {
             return;
         }
-        if (now == ClientTimeout.UPLOAD || (now == ClientTimeout.HEAD && decoder.isWithinHead())) {
-            refuse(InvalidRequestException.tooSlow(), false);
+        if (timeout == ClientTimeout.UPLOAD || (timeout == ClientTimeout.HEAD && decoder.isWithinHead())) {
+            reject(InvalidRequestException.timedOut(), false);
         } else {
             close();
         }
     }
 
-    private ClientTimeout patience(long unsentBytes) {
+    private ClientTimeout currentTimeout(long unsentBytes) {
         if (unsentBytes > 0) {
             return ClientTimeout.DOWNLOAD;
         }
-        if (closing) {
-            return ClientTimeout.GOODBYE;
-        }
-        if (current != null) {
-            return bodyOpen && !current.isTunnel() && current.isReading() && inbox.isEmpty()
-                    ? ClientTimeout.UPLOAD
-                    : ClientTimeout.NOTHING;
-        }
-        if (decoder.isWithinHead()) {
-            return ClientTimeout.HEAD;
-        }
-        return draining ? ClientTimeout.LAST_REQUEST : used ? ClientTimeout.NEXT_REQUEST : ClientTimeout.HEAD;
+        return switch (state) {
+            case NEW -> draining && !decoder.isWithinHead() ? ClientTimeout.DRAIN : ClientTimeout.HEAD;
+            case IDLE -> {
+                if (decoder.isWithinHead()) {
+                    yield ClientTimeout.HEAD;
+                }
+                yield draining ? ClientTimeout.DRAIN : ClientTimeout.KEEP_ALIVE_IDLE;
+            }
+            case RECEIVING_BODY ->
+                current != null && current.isReading() && pending.isEmpty() ? ClientTimeout.UPLOAD : ClientTimeout.NONE;
+            case RESPONDING, TUNNELING -> ClientTimeout.NONE;
+            case CLOSING -> ClientTimeout.LINGER;
+        };
     }
 
     @Override
     public boolean isIdle() {
-        return wait.isStalled() && current == null && ClientConnection.unsentBytes(channel) == 0;
+        return timeoutCounter.isStalled() && current == null && ClientConnection.unsentBytes(channel) == 0;
     }
 
     @Override
@@ -400,7 +442,7 @@ public final class Http1Connection extends ChannelInboundHandlerAdapter implemen
 
     @Override
     public void close() {
-        stopTaking();
+        enterClosing();
         writer.closeNow();
     }
 }

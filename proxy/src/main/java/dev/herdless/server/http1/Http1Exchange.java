@@ -11,12 +11,12 @@ import dev.herdless.server.http1.Http1Writer.Persistence;
 import io.netty.buffer.ByteBuf;
 import io.netty.util.concurrent.EventExecutor;
 
-/** One request on an HTTP/1 connection, and the framing of its answer (RFC 9112 §6). */
+/** One request on an HTTP/1 connection. It chooses how the response is framed (RFC 9112 §6). */
 final class Http1Exchange extends ClientExchange {
     private enum Framing {
-        NOT_BEGUN,
-        /** By {@code Content-Length}, or there is no body. */
-        COUNTED,
+        NOT_STARTED,
+        /** {@code Content-Length} gives the length, or there is no body. */
+        FIXED_LENGTH,
         CHUNKED,
         /** For an HTTP/1.0 client: the end of the connection is the end of the body. */
         UNTIL_CLOSE,
@@ -26,7 +26,7 @@ final class Http1Exchange extends ClientExchange {
     private final Http1Connection connection;
     private final Http1Writer writer;
     private boolean keepAlive;
-    private Framing framing = Framing.NOT_BEGUN;
+    private Framing framing = Framing.NOT_STARTED;
 
     Http1Exchange(Http1Connection connection, Http1Writer writer, Request request, boolean keepAlive) {
         super(request);
@@ -47,7 +47,7 @@ final class Http1Exchange extends ClientExchange {
 
     @Override
     public void reply(Reply reply) {
-        if (!over) {
+        if (!finished) {
             writer.reply(reply, persistence());
             finish();
         }
@@ -55,14 +55,14 @@ final class Http1Exchange extends ClientExchange {
 
     @Override
     public void inform(ResponseHead interim) {
-        if (!over && !hasBegun() && !isOld()) {
+        if (!finished && !hasResponseStarted() && !isHttp10()) {
             writer.inform(interim);
         }
     }
 
     @Override
     public void begin(ResponseHead head, CacheStatus status) {
-        if (over) {
+        if (finished) {
             return;
         }
         if (head.status() == 101) {
@@ -73,16 +73,16 @@ final class Http1Exchange extends ClientExchange {
             connection.becomeTunnel();
             return;
         }
-        boolean counted =
+        boolean fixedLength =
                 !head.mayHaveBody() || request.isHead() || head.fields().has(Header.CONTENT_LENGTH);
-        framing = counted ? Framing.COUNTED : isOld() ? Framing.UNTIL_CLOSE : Framing.CHUNKED;
+        framing = fixedLength ? Framing.FIXED_LENGTH : isHttp10() ? Framing.UNTIL_CLOSE : Framing.CHUNKED;
         keepAlive &= framing != Framing.UNTIL_CLOSE;
         writer.begin(head, status, framing == Framing.CHUNKED, persistence());
     }
 
     @Override
     public void write(ByteBuf part) {
-        if (over || !part.isReadable()) {
+        if (finished || !part.isReadable()) {
             part.release();
         } else if (framing == Framing.CHUNKED) {
             writer.chunk(part);
@@ -93,19 +93,19 @@ final class Http1Exchange extends ClientExchange {
 
     @Override
     public void flush() {
-        if (!over) {
+        if (!finished) {
             writer.flush();
         }
     }
 
     @Override
     public boolean isWritable() {
-        return over || writer.isWritable();
+        return finished || writer.isWritable();
     }
 
     @Override
     public void end(Fields trailers) {
-        if (!over) {
+        if (!finished) {
             if (framing == Framing.CHUNKED) {
                 writer.lastChunk(trailers);
             }
@@ -115,32 +115,28 @@ final class Http1Exchange extends ClientExchange {
 
     @Override
     public void abort() {
-        if (!over) {
-            over = true;
-            writer.breakOff(framing == Framing.UNTIL_CLOSE);
+        if (!finished) {
+            finished = true;
+            writer.abort(framing == Framing.UNTIL_CLOSE);
         }
     }
 
-    boolean hasBegun() {
-        return framing != Framing.NOT_BEGUN;
+    boolean hasResponseStarted() {
+        return framing != Framing.NOT_STARTED;
     }
 
-    boolean isTunnel() {
-        return framing == Framing.TUNNEL;
-    }
-
-    private boolean isOld() {
+    private boolean isHttp10() {
         return request.version().equals("1.0");
     }
 
     private Persistence persistence() {
         keepAlive &= connection.mayStayOpen();
-        return !keepAlive ? Persistence.CLOSE : isOld() ? Persistence.KEEP_ALIVE : Persistence.IMPLIED;
+        return !keepAlive ? Persistence.CLOSE : isHttp10() ? Persistence.KEEP_ALIVE : Persistence.IMPLIED;
     }
 
     private void finish() {
-        over = true;
+        finished = true;
         writer.flush();
-        connection.answered(keepAlive);
+        connection.responseEnded(keepAlive);
     }
 }

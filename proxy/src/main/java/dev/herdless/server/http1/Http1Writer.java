@@ -19,16 +19,19 @@ import io.netty.util.concurrent.EventExecutor;
 import io.netty.util.concurrent.ScheduledFuture;
 import org.jspecify.annotations.Nullable;
 
-/** The writing side of an HTTP/1 connection. A small answer leaves in one buffer, and one read's answers in one flush. */
+/**
+ * The writing side of an HTTP/1 connection. To save system calls, flushes are deferred while a read is being handled,
+ * so the responses to pipelined requests leave together.
+ */
 public final class Http1Writer {
-    /** What the {@code ClientConnection} field says. */
+    /** What the response says in its {@code Connection} header. {@code IMPLIED} sends none. */
     public enum Persistence {
         IMPLIED("\r\n\r\n"),
         KEEP_ALIVE("\r\nConnection: keep-alive\r\n\r\n"),
         CLOSE("\r\nConnection: close\r\n\r\n"),
         UPGRADE("\r\nConnection: upgrade\r\n\r\n");
 
-        /** Ends the line before it, and the head. */
+        /** Ends the open {@code Cache-Status} line, and then the head. */
         private final String ending;
 
         Persistence(String ending) {
@@ -36,8 +39,8 @@ public final class Http1Writer {
         }
     }
 
-    /** How every answer begins, and so what may be sent before there is one. */
-    private static final String OPENING = "HTTP/1.1 ";
+    /** Every response starts with these bytes, so {@link #probe} can send them before the response is known. */
+    private static final String STATUS_LINE_PREFIX = "HTTP/1.1 ";
 
     private static final long FIRST_PROBE_PAUSE_MILLIS = 50;
 
@@ -49,7 +52,7 @@ public final class Http1Writer {
     private boolean holding;
     private boolean flushWanted;
 
-    private int openingSent;
+    private int prefixBytesSent;
     private @Nullable ScheduledFuture<?> nextProbe;
 
     public Http1Writer(Channel channel) {
@@ -110,7 +113,7 @@ public final class Http1Writer {
         }
     }
 
-    /** Puts flushes off until {@link #releaseFlushes}. Returns whether they were put off already. */
+    /** Defers flushes until {@link #releaseFlushes}. Returns whether they were already deferred. */
     boolean holdFlushes() {
         boolean before = holding;
         holding = true;
@@ -126,20 +129,21 @@ public final class Http1Writer {
     }
 
     /**
-     * Finds out whether a client that has closed its half is still listening. The two look the same until something
-     * is sent, which a client that has left answers with a reset. So the coming answer's first bytes go ahead, one by
-     * one and ever more slowly.
+     * Finds out whether a client that has stopped sending is still reading. A half-closed connection and a closed one
+     * look the same until something is sent, which makes a closed one reset. So the first bytes of the coming response
+     * are sent early, one at a time, at doubling intervals.
      */
     void probe() {
-        if (nextProbe == null && openingSent < OPENING.length() && channel.isActive()) {
-            channel.writeAndFlush(Unpooled.wrappedBuffer(new byte[] {(byte) OPENING.charAt(openingSent)}))
+        if (nextProbe == null && prefixBytesSent < STATUS_LINE_PREFIX.length() && channel.isActive()) {
+            channel.writeAndFlush(
+                            Unpooled.wrappedBuffer(new byte[] {(byte) STATUS_LINE_PREFIX.charAt(prefixBytesSent)}))
                     .addListener(ChannelFutureListener.CLOSE_ON_FAILURE);
             nextProbe = loop().schedule(
                             () -> {
                                 nextProbe = null;
                                 probe();
                             },
-                            FIRST_PROBE_PAUSE_MILLIS << openingSent++,
+                            FIRST_PROBE_PAUSE_MILLIS << prefixBytesSent++,
                             MILLISECONDS);
         }
     }
@@ -154,11 +158,11 @@ public final class Http1Writer {
     }
 
     /**
-     * Ends a body early.
+     * Closes the connection before the body is complete.
      *
-     * @param reset whether a plain close would pass for the body's end
+     * @param reset whether to send a TCP reset, because the client would take a normal close for the end of the body
      */
-    void breakOff(boolean reset) {
+    void abort(boolean reset) {
         whenSent(() -> {
             if (reset && channel.isActive()) {
                 channel.config().setOption(ChannelOption.SO_LINGER, 0);
@@ -167,7 +171,7 @@ public final class Http1Writer {
         });
     }
 
-    /** Without TLS's farewell, which would tell the client that all was sent. */
+    /** Closes without TLS's {@code close_notify}, which would tell the client that the response is complete. */
     void closeNow() {
         message.discard();
         ChannelHandlerContext first = channel.pipeline().firstContext();
@@ -178,9 +182,9 @@ public final class Http1Writer {
 
     private void writeHead(HeadBuffer head, int bodyRoomBytes) {
         message.head(head, bodyRoomBytes);
-        if (openingSent > 0) {
-            message.skipHeadBytes(openingSent);
-            openingSent = 0;
+        if (prefixBytesSent > 0) {
+            message.skipHeadBytes(prefixBytesSent);
+            prefixBytesSent = 0;
             if (nextProbe != null) {
                 nextProbe.cancel(false);
                 nextProbe = null;

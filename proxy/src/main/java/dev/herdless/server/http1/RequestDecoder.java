@@ -30,12 +30,12 @@ import org.jspecify.annotations.Nullable;
  * of requests without reading the responses, they are kept here as bytes.
  */
 final class RequestDecoder extends HttpRequestDecoder {
-    /** Bytes, and perhaps the event that ends them. */
+    /** Input that arrived while paused: buffers, and possibly an event for the end of the input. */
     private final ArrayDeque<Object> held = new ArrayDeque<>(0);
 
     private @Nullable ChannelHandlerContext context;
     private boolean paused;
-    private boolean feeding;
+    private boolean resuming;
     private boolean withinHead;
     private boolean sawLength;
 
@@ -43,7 +43,7 @@ final class RequestDecoder extends HttpRequestDecoder {
         super(DecodedFields.decoderConfig(DecodedFields.MAX_HEADER_BYTES, DecodedFields.MAX_FIELDS));
     }
 
-    /** Whether some of a request's head has come, but not all. */
+    /** Whether part of a request head has arrived, but not all of it. */
     boolean isWithinHead() {
         return withinHead || actualReadableBytes() > 0;
     }
@@ -59,13 +59,13 @@ final class RequestDecoder extends HttpRequestDecoder {
         paused = true;
     }
 
-    /** Decodes what was held back, until it is paused again. */
+    /** Decodes the input that arrived while paused, stopping if it is paused again. */
     void resume() {
         paused = false;
-        if (feeding || held.isEmpty()) {
+        if (resuming || held.isEmpty()) {
             return;
         }
-        feeding = true;
+        resuming = true;
         try {
             while (!paused && !held.isEmpty()) {
                 Object next = held.remove();
@@ -78,7 +78,7 @@ final class RequestDecoder extends HttpRequestDecoder {
         } catch (Exception failure) {
             requireNonNull(context).fireExceptionCaught(failure);
         } finally {
-            feeding = false;
+            resuming = false;
         }
     }
 
@@ -105,7 +105,7 @@ final class RequestDecoder extends HttpRequestDecoder {
         }
     }
 
-    /** Netty's own would read on after a read that gave no message, and so defeat the pause. */
+    /** Netty's version requests another read when a read produced no message, which would defeat the pause. */
     @Override
     public void channelReadComplete(ChannelHandlerContext ctx) {
         discardSomeReadBytes();
@@ -137,7 +137,7 @@ final class RequestDecoder extends HttpRequestDecoder {
         HttpVersion version = HttpVersion.valueOf(initialLine[2]);
         HttpMethod method = HttpMethod.valueOf(initialLine[0]);
         withinHead = true;
-        // The target is checked by RequestReader, for every version of HTTP alike.
+        // RequestFactory validates the target, in the same way for every version of HTTP.
         return new DefaultHttpRequest(version, method, initialLine[1], headersFactory.newHeaders(), false);
     }
 
@@ -145,7 +145,7 @@ final class RequestDecoder extends HttpRequestDecoder {
     protected AsciiString splitHeaderName(byte[] line, int start, int length) {
         FieldName name = FieldName.of(line, start, length);
         if (name.is(Header.CONTENT_LENGTH)) {
-            // Netty lets an HTTP/1.0 request have two.
+            // Netty would accept two of them in an HTTP/1.0 request.
             if (sawLength) {
                 throw new IllegalArgumentException("more than one Content-Length");
             }

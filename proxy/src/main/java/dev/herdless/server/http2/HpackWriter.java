@@ -7,11 +7,13 @@ import io.netty.util.concurrent.FastThreadLocal;
 import java.util.Arrays;
 
 /**
- * Turns a head from the form that it is stored in, HTTP/1.1's, into HPACK (RFC 7541) in one pass. Every field is a
- * literal: that takes no object and no table per connection, and no secret shares a table with another's text (§7.1).
+ * Converts a response head from its stored form, which is HTTP/1.1 text, to an HPACK block (RFC 7541) in one pass.
+ *
+ * <p>Every field is written as a literal, without the dynamic table. That makes heads larger, but needs no allocation
+ * and no state per connection. It also rules out attacks that guess a secret from how well it compresses (§7.1).
  */
 final class HpackWriter {
-    private static final FastThreadLocal<HpackWriter> OF_THREAD = new FastThreadLocal<>() {
+    private static final FastThreadLocal<HpackWriter> PER_THREAD = new FastThreadLocal<>() {
         @Override
         protected HpackWriter initialValue() {
             return new HpackWriter();
@@ -30,17 +32,17 @@ final class HpackWriter {
     private HpackWriter() {}
 
     /**
-     * This thread's block, emptied.
+     * Returns this thread's writer, emptied.
      *
-     * @param first whether it is its connection's first, which tells the client that it needs no table (§6.3)
+     * @param first whether this is the connection's first block, which sets the dynamic table's size to zero (§6.3)
      */
     static HpackWriter take(boolean first) {
-        HpackWriter block = OF_THREAD.get();
-        block.length = 0;
+        HpackWriter writer = PER_THREAD.get();
+        writer.length = 0;
         if (first) {
-            block.put(NO_DYNAMIC_TABLE);
+            writer.put(NO_DYNAMIC_TABLE);
         }
-        return block;
+        return writer;
     }
 
     HpackWriter status(int status) {
@@ -63,12 +65,12 @@ final class HpackWriter {
 
     /** @param text lines of a name, a colon, a space, a value and CRLF */
     HpackWriter fields(byte[] text, int start, int end) {
-        // A line grows by at most five bytes, and has at least five.
-        int most = length + 2 * (end - start);
-        if (most > bytes.length) {
-            bytes = Arrays.copyOf(bytes, most);
-            if (most > HeadBuffer.LARGEST_KEPT_BYTES) {
-                OF_THREAD.remove();
+        // Twice the input is enough: a line has at least five bytes, and grows by at most five.
+        int neededBytes = length + 2 * (end - start);
+        if (neededBytes > bytes.length) {
+            bytes = Arrays.copyOf(bytes, neededBytes);
+            if (neededBytes > HeadBuffer.LARGEST_KEPT_BYTES) {
+                PER_THREAD.remove();
             }
         }
         for (int at = start; at < end; ) {
@@ -104,7 +106,7 @@ final class HpackWriter {
         return at;
     }
 
-    /** §5.1, with a prefix of seven bits. */
+    /** Writes an integer with a 7-bit prefix (§5.1). */
     private void putLength(int count) {
         if (count < LONGEST_SHORT_LENGTH) {
             put(count);

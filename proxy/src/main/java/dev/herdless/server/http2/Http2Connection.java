@@ -34,26 +34,46 @@ import io.netty.handler.codec.http2.UniformStreamByteDistributor;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** An HTTP/2 connection as a whole: its limits, its flushes and its end. {@link Http2Streams} has what goes on inside. */
+/**
+ * An HTTP/2 connection as a whole: its settings, timeouts and shutdown. Netty parses the frames and tracks the streams.
+ * {@link Http2Streams} turns the streams into exchanges, and {@link Http2Writer} writes the responses.
+ *
+ * <p>The codec is assembled by hand, because Netty's builder has no way to decode headers into {@link
+ * Http2RequestHeaders}. The builder would also add guards against floods, so each of those has its counterpart here.
+ * {@link Http2Streams} limits concurrent streams, resets in both directions and empty DATA frames. {@link
+ * ControlFrameLimiter} limits unsent acknowledgements and resets. Netty's frame reader limits the size of a header
+ * block and its number of small CONTINUATION frames.
+ */
 public final class Http2Connection extends Http2ConnectionHandler implements ClientConnection {
     static final int MAX_STREAMS = 128;
 
-    /** How much of one request's body, and of all of a connection's, may wait to be read. */
+    /** How many unread bytes of one request's body may be buffered. The next limit is for all streams together. */
     private static final int STREAM_WINDOW_BYTES = 256 * 1024;
 
     private static final int CONNECTION_WINDOW_BYTES = 1024 * 1024;
 
-    /** Credit goes back once a tenth of a window is used, so that stalled uploads keep none from the others. */
+    /**
+     * A WINDOW_UPDATE is sent once a tenth of a window has been consumed. With a later threshold, stalled uploads could
+     * hold so much of the connection's window that it is never reached, which would block the other uploads.
+     */
     private static final float WINDOW_UPDATE_RATIO = 0.9f;
 
-    /** Bodies stop well short of it. Past it, a client is not read until it has taken its heads and acknowledgements. */
+    /**
+     * Reading stops while more than this is queued for the client. Bodies are held back long before that, so only heads
+     * and acknowledgements, which have no flow control, can reach it.
+     */
     private static final int MAX_UNSENT_BYTES = 256 * 1024;
+
+    /** Tiny CONTINUATION frames could keep a header block open for a long time without reaching its size limit. */
+    private static final int MAX_SMALL_CONTINUATION_FRAMES = 16;
+
+    private static final int NOT_DRAINING = -1;
 
     private final Channel channel;
     private final OpenConnections connections;
-    private final TimeoutCounter wait = new TimeoutCounter();
+    private final TimeoutCounter timeoutCounter = new TimeoutCounter();
     private @Nullable Http2Streams streams;
-    private int drainingSeconds = -1;
+    private int drainingSeconds = NOT_DRAINING;
     private boolean closing;
 
     private Http2Connection(
@@ -76,7 +96,7 @@ public final class Http2Connection extends Http2ConnectionHandler implements Cli
 
     public static void serve(
             Channel channel,
-            RequestFactory reader,
+            RequestFactory requests,
             Consumer<Exchange> handler,
             OpenConnections connections,
             Clock clock) {
@@ -85,11 +105,12 @@ public final class Http2Connection extends Http2ConnectionHandler implements Cli
         state.remote()
                 .flowController(new DefaultHttp2RemoteFlowController(state, new UniformStreamByteDistributor(state)));
         state.local().flowController(new DefaultHttp2LocalFlowController(state, WINDOW_UPDATE_RATIO, false));
-        Http2ConnectionEncoder encoder = new DefaultHttp2ConnectionEncoder(state, new DefaultHttp2FrameWriter());
+        Http2ConnectionEncoder encoder =
+                new ControlFrameLimiter(new DefaultHttp2ConnectionEncoder(state, new DefaultHttp2FrameWriter()));
         Http2ConnectionDecoder decoder = new DefaultHttp2ConnectionDecoder(
                 state,
                 encoder,
-                new DefaultHttp2FrameReader(Http2RequestHeaders.newDecoder()),
+                new DefaultHttp2FrameReader(Http2RequestHeaders.newDecoder(), MAX_SMALL_CONTINUATION_FRAMES),
                 Http2PromisedRequestVerifier.ALWAYS_VERIFY,
                 /* autoAckSettings= */ true,
                 /* autoAckPing= */ true,
@@ -97,11 +118,11 @@ public final class Http2Connection extends Http2ConnectionHandler implements Cli
         Http2Connection connection = new Http2Connection(decoder, encoder, channel, connections);
         channel.config().setOption(ChannelOption.ALLOW_HALF_CLOSURE, false);
         channel.pipeline().addLast(connection);
-        connection.start(reader, handler, clock);
+        connection.start(requests, handler, clock);
     }
 
-    private void start(RequestFactory reader, Consumer<Exchange> handler, Clock clock) {
-        Http2Streams listener = new Http2Streams(this, new Http2Writer(context(), this), reader, handler, clock);
+    private void start(RequestFactory requests, Consumer<Exchange> handler, Clock clock) {
+        Http2Streams listener = new Http2Streams(this, new Http2Writer(context(), this), requests, handler, clock);
         streams = listener;
         decoder().frameListener(listener);
         connection().addListener(listener);
@@ -120,11 +141,11 @@ public final class Http2Connection extends Http2ConnectionHandler implements Cli
 
     @Override
     public void channelRead(ChannelHandlerContext context, Object message) throws Exception {
-        streams().readBegins();
+        streams().readStarted();
         super.channelRead(context, message);
     }
 
-    /** In place of Netty's, which asks for another read even when reading is off. */
+    /** Replaces Netty's version, which requests another read even when reading is turned off. */
     @Override
     public void channelReadComplete(ChannelHandlerContext context) {
         discardSomeReadBytes();
@@ -137,10 +158,10 @@ public final class Http2Connection extends Http2ConnectionHandler implements Cli
     @Override
     public void channelWritabilityChanged(ChannelHandlerContext context) {
         if (channel.isWritable()) {
-            wait.progressed();
+            timeoutCounter.recordProgress();
             channel.config().setAutoRead(true);
-            // Not from within the flush that made the room, since that is often within a write.
-            channel.eventLoop().execute(streams()::resumeAnswers);
+            // Deferred, because this event fires inside a flush, which a writer may be in the middle of calling.
+            channel.eventLoop().execute(streams()::resumeResponses);
         }
     }
 
@@ -152,14 +173,14 @@ public final class Http2Connection extends Http2ConnectionHandler implements Cli
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-        closeAfter(cause);
+        closeOnError(cause);
     }
 
     @Override
     protected void onConnectionError(
             ChannelHandlerContext context, boolean outbound, Throwable cause, @Nullable Http2Exception known) {
         if (known == null) {
-            closeAfter(cause);
+            closeOnError(cause);
         } else {
             super.onConnectionError(context, outbound, cause, known);
         }
@@ -168,7 +189,7 @@ public final class Http2Connection extends Http2ConnectionHandler implements Cli
     @Override
     protected void onStreamError(
             ChannelHandlerContext context, boolean outbound, Throwable cause, Http2Exception.StreamException error) {
-        // RFC 9113 §5.1: frames that were on their way when their stream was reset are ignored.
+        // RFC 9113 §5.1: ignore frames that were in transit when their stream was reset.
         if (error.error() != Http2Error.STREAM_CLOSED || connection().stream(error.streamId()) != null) {
             super.onStreamError(context, outbound, cause, error);
             streams().countReset();
@@ -177,21 +198,21 @@ public final class Http2Connection extends Http2ConnectionHandler implements Cli
 
     @Override
     protected void handleServerHeaderDecodeSizeError(ChannelHandlerContext context, Http2Stream stream) {
-        streams().refuse(stream, InvalidRequestException.headersTooLarge(), false);
+        streams().reject(stream, InvalidRequestException.headersTooLarge(), false);
     }
 
     @Override
     public void tick() {
-        if (drainingSeconds >= 0 && drainingSeconds++ == ClientTimeout.LAST_REQUEST.seconds) {
+        if (drainingSeconds != NOT_DRAINING && drainingSeconds++ == ClientTimeout.DRAIN.seconds) {
             goAway(Http2Error.NO_ERROR);
         }
         if (streams().tick()) {
-            wait.progressed();
+            timeoutCounter.recordProgress();
         }
         long unsent = ClientConnection.unsentBytes(channel);
-        ClientTimeout now = patience(unsent);
-        if (wait.tick(now, unsent)) {
-            if (now == ClientTimeout.NEXT_REQUEST) {
+        ClientTimeout timeout = currentTimeout(unsent);
+        if (timeoutCounter.tick(timeout, unsent)) {
+            if (timeout == ClientTimeout.KEEP_ALIVE_IDLE) {
                 goAway(Http2Error.NO_ERROR);
             } else {
                 close();
@@ -199,29 +220,31 @@ public final class Http2Connection extends Http2ConnectionHandler implements Cli
         }
     }
 
-    private ClientTimeout patience(long unsentBytes) {
+    private ClientTimeout currentTimeout(long unsentBytes) {
         if (unsentBytes > 0) {
             return ClientTimeout.DOWNLOAD;
         }
         if (connection().numActiveStreams() > 0) {
-            return ClientTimeout.NOTHING;
+            return ClientTimeout.NONE;
         }
         if (closing) {
-            return ClientTimeout.GOODBYE;
+            return ClientTimeout.LINGER;
         }
         boolean unused = connection().remote().lastStreamCreated() == 0;
-        return unused || actualReadableBytes() > 0 ? ClientTimeout.HEAD : ClientTimeout.NEXT_REQUEST;
+        return unused || actualReadableBytes() > 0 ? ClientTimeout.HEAD : ClientTimeout.KEEP_ALIVE_IDLE;
     }
 
     @Override
     public boolean isIdle() {
-        return wait.isStalled() && connection().numActiveStreams() == 0 && ClientConnection.unsentBytes(channel) == 0;
+        return timeoutCounter.isStalled()
+                && connection().numActiveStreams() == 0
+                && ClientConnection.unsentBytes(channel) == 0;
     }
 
-    /** RFC 9113 §6.8: the first GOAWAY only warns, so that requests on their way are still served. */
+    /** RFC 9113 §6.8: the first GOAWAY is only a warning, so that requests in transit are still served. */
     @Override
     public void drain() {
-        if (!closing && drainingSeconds < 0) {
+        if (!closing && drainingSeconds == NOT_DRAINING) {
             drainingSeconds = 0;
             sendGoAway(Integer.MAX_VALUE, Http2Error.NO_ERROR);
         }
@@ -235,7 +258,7 @@ public final class Http2Connection extends Http2ConnectionHandler implements Cli
         channel.close();
     }
 
-    /** Takes no more streams. For an error, Netty closes the connection once that is sent. */
+    /** Refuses new streams from now on. If it is for an error, Netty closes the connection once the frame is sent. */
     void goAway(Http2Error error) {
         if (!closing || error != Http2Error.NO_ERROR) {
             closing = true;

@@ -17,15 +17,15 @@ import io.netty.util.concurrent.EventExecutor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One request on an HTTP/2 stream. What nobody reads of its body is held here and not credited to the client's window,
- * which bounds it and holds the client back.
+ * One request on an HTTP/2 stream. While nobody is reading the request's body, it is buffered here and the client gets
+ * no WINDOW_UPDATE for it. The stream's window therefore bounds the buffer and slows the client down.
  */
 final class Http2Exchange extends ClientExchange {
     private final Http2Streams streams;
     private final Http2Writer writer;
     private final Http2Stream stream;
-    private final Http2ResponseQueue answer;
-    private final TimeoutCounter wait = new TimeoutCounter();
+    private final Http2ResponseQueue response;
+    private final TimeoutCounter timeoutCounter = new TimeoutCounter();
     private @Nullable ByteBuf heldBody;
     private @Nullable Fields heldTrailers;
 
@@ -34,7 +34,7 @@ final class Http2Exchange extends ClientExchange {
         this.streams = streams;
         this.writer = writer;
         this.stream = stream;
-        this.answer = new Http2ResponseQueue(writer, stream);
+        this.response = new Http2ResponseQueue(writer, stream);
     }
 
     @Override
@@ -44,15 +44,15 @@ final class Http2Exchange extends ClientExchange {
 
     @Override
     public void reply(Reply reply) {
-        if (!over) {
-            over = true;
-            sendWhole(reply);
+        if (!finished) {
+            finished = true;
+            sendReply(reply);
         }
     }
 
     @Override
     public void inform(ResponseHead interim) {
-        if (!over && !answer.hasBegun()) {
+        if (!finished && !response.hasStarted()) {
             writer.inform(stream, interim);
             writer.flush();
         }
@@ -60,18 +60,18 @@ final class Http2Exchange extends ClientExchange {
 
     @Override
     public void begin(ResponseHead head, CacheStatus status) {
-        if (!over) {
-            answer.begin(head, status);
+        if (!finished) {
+            response.begin(head, status);
         }
     }
 
     @Override
     public void write(ByteBuf part) {
-        if (over || !part.isReadable()) {
+        if (finished || !part.isReadable()) {
             part.release();
         } else {
-            answer.write(part);
-            awaitRoom();
+            response.write(part);
+            waitForCapacity();
         }
     }
 
@@ -82,38 +82,42 @@ final class Http2Exchange extends ClientExchange {
 
     @Override
     public boolean isWritable() {
-        return over || !answer.isBehind();
+        return finished || !response.isBlocked();
     }
 
     @Override
     public void end(Fields trailers) {
-        if (!over) {
-            over = true;
-            answer.end(trailers);
+        if (!finished) {
+            finished = true;
+            response.end(trailers);
             finish();
         }
     }
 
     @Override
     public void abort() {
-        if (!over) {
-            over = true;
+        if (!finished) {
+            finished = true;
             writer.reset(stream, Http2Error.INTERNAL_ERROR);
         }
     }
 
-    /** A part of the request's body, which stays the caller's. Returns how many of its bytes are done with. */
+    /**
+     * Receives a part of the request's body, which the caller still owns.
+     *
+     * @return how many bytes were consumed, and so can be returned to the client's window
+     */
     int received(ByteBuf part) {
         int bytes = part.readableBytes();
-        if (over || bytes == 0) {
+        if (finished || bytes == 0) {
             return bytes;
         }
-        wait.progressed();
+        timeoutCounter.recordProgress();
         if (heldBody == null && isReading()) {
             uploadPart(part.retainedSlice());
             return bytes;
         }
-        // A copy, since a small slice would keep all of its read alive.
+        // Copy it, because a small slice would keep its whole read buffer in memory.
         heldBody = (heldBody == null ? Unpooled.buffer(bytes) : heldBody).writeBytes(part);
         return 0;
     }
@@ -128,7 +132,7 @@ final class Http2Exchange extends ClientExchange {
     @Override
     protected void resumeUpload() {
         ByteBuf part = heldBody;
-        if (part != null && (over || isReading())) {
+        if (part != null && (finished || isReading())) {
             heldBody = null;
             writer.consumed(stream, part.readableBytes());
             uploadPart(part);
@@ -141,71 +145,71 @@ final class Http2Exchange extends ClientExchange {
         }
     }
 
-    /** The socket or a window may have room again. */
-    void resumeAnswer() {
-        answer.send();
-        if (answer.isBehind()) {
-            awaitRoom();
+    /** Called when the socket has become writable or a window has grown. */
+    void resumeResponse() {
+        response.send();
+        if (response.isBlocked()) {
+            waitForCapacity();
         } else {
             writable();
         }
     }
 
-    void refuse(Reply refusal) {
-        if (answer.hasBegun()) {
+    void reject(Reply errorReply) {
+        if (response.hasStarted()) {
             writer.reset(stream, Http2Error.CANCEL);
         } else {
             gone();
-            sendWhole(refusal);
+            sendReply(errorReply);
         }
     }
 
     void closed() {
         heldBody = null;
-        answer.discard();
+        response.discard();
         gone();
     }
 
     /** Called once a second. */
     void tick() {
-        ClientTimeout now = patience();
-        if (!wait.tick(now, answer.sentBytes())) {
+        ClientTimeout timeout = currentTimeout();
+        if (!timeoutCounter.tick(timeout, response.sentBytes())) {
             return;
         }
-        if (now == ClientTimeout.UPLOAD) {
-            refuse(streams.replyTo(InvalidRequestException.tooSlow(), request.isHead()));
+        if (timeout == ClientTimeout.UPLOAD) {
+            reject(streams.replyTo(InvalidRequestException.timedOut(), request.isHead()));
         } else {
-            // RFC 9113 §8.1: NO_ERROR stops the upload and leaves the answer standing.
-            writer.reset(stream, now == ClientTimeout.GOODBYE ? Http2Error.NO_ERROR : Http2Error.CANCEL);
+            // RFC 9113 §8.1: NO_ERROR stops the upload without making the client discard the response.
+            writer.reset(stream, timeout == ClientTimeout.LINGER ? Http2Error.NO_ERROR : Http2Error.CANCEL);
         }
     }
 
-    private ClientTimeout patience() {
-        if (answer.isBehind()) {
+    private ClientTimeout currentTimeout() {
+        if (response.isBlocked()) {
             return ClientTimeout.DOWNLOAD;
         }
-        if (over) {
-            return ClientTimeout.GOODBYE;
+        if (finished) {
+            return ClientTimeout.LINGER;
         }
         return request.hasBody() && stream.state().remoteSideOpen() && isReading()
                 ? ClientTimeout.UPLOAD
-                : ClientTimeout.NOTHING;
+                : ClientTimeout.NONE;
     }
 
-    private void sendWhole(Reply reply) {
-        answer.reply(reply);
+    private void sendReply(Reply reply) {
+        response.reply(reply);
         finish();
     }
 
     private void finish() {
         resumeUpload();
-        awaitRoom();
+        waitForCapacity();
         writer.flush();
     }
 
-    private void awaitRoom() {
-        if (answer.isBehind()) {
-            streams.awaitRoom(this);
+    private void waitForCapacity() {
+        if (response.isBlocked()) {
+            streams.waitForCapacity(this);
         }
     }
 }

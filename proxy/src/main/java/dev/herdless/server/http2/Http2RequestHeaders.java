@@ -22,11 +22,12 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A request's head or trailers in HTTP/2. Netty's HPACK decoder fills {@link Fields} through it, and it checks what RFC
- * 9113 §8.2 and §8.3 ask, so that a malformed request is told why.
+ * A request's headers or trailers in HTTP/2. Netty's HPACK decoder adds each field here, and it goes straight into
+ * {@link Fields}. This class makes the checks of RFC 9113 §8.2 and §8.3 in place of Netty, so that a malformed request
+ * gets a 400 that says why, instead of a stream reset.
  */
 final class Http2RequestHeaders extends DefaultHttp2Headers {
-    /** HTTP/1's two limits together, with what HTTP/2 counts on top for each field (RFC 9113 §6.5.2). */
+    /** The sum of HTTP/1's limits on the request line and the headers, plus 32 bytes per field (RFC 9113 §6.5.2). */
     static final int MAX_BYTES =
             DecodedFields.MAX_LINE_BYTES + DecodedFields.MAX_HEADER_BYTES + 32 * DecodedFields.MAX_FIELDS;
 
@@ -37,7 +38,7 @@ final class Http2RequestHeaders extends DefaultHttp2Headers {
     private @Nullable String path;
     private boolean anyPseudoHeader;
     private int fieldBytes;
-    private @Nullable InvalidRequestException refusal;
+    private @Nullable InvalidRequestException error;
 
     private Http2RequestHeaders() {
         super(false, false, 0);
@@ -52,16 +53,19 @@ final class Http2RequestHeaders extends DefaultHttp2Headers {
         };
     }
 
-    /** Throws nothing, since the decoder has to finish the block to stay in step with the client. */
+    /**
+     * Records an error instead of throwing it. The decoder must finish the block, or its HPACK table would no longer
+     * match the client's.
+     */
     @Override
     public Http2Headers add(CharSequence name, CharSequence value) {
-        if (refusal == null) {
+        if (error == null) {
             try {
-                take(AsciiString.of(name), AsciiString.of(value));
+                addField(AsciiString.of(name), AsciiString.of(value));
             } catch (IllegalArgumentException e) {
-                refusal = InvalidRequestException.malformed(Objects.toString(e.getMessage()));
+                error = InvalidRequestException.malformed(Objects.toString(e.getMessage()));
             } catch (InvalidRequestException e) {
-                refusal = e;
+                error = e;
             }
         }
         return this;
@@ -72,9 +76,9 @@ final class Http2RequestHeaders extends DefaultHttp2Headers {
     }
 
     /** @param ended whether the stream ends with this head */
-    Request toRequest(RequestFactory reader, boolean ended) throws InvalidRequestException {
-        if (refusal != null) {
-            throw refusal;
+    Request toRequest(RequestFactory requests, boolean ended) throws InvalidRequestException {
+        if (error != null) {
+            throw error;
         }
         if (method == null || (!method.equals("CONNECT") && (scheme == null || path == null))) {
             throw InvalidRequestException.malformed("it lacks :method, :scheme or :path");
@@ -93,12 +97,12 @@ final class Http2RequestHeaders extends DefaultHttp2Headers {
         if (cookie != null) {
             fields.set(Header.COOKIE, cookie);
         }
-        return reader.read(HttpMethod.valueOf(method), Objects.toString(path, ""), fields, "2", bodyLength(ended));
+        return requests.create(HttpMethod.valueOf(method), Objects.toString(path, ""), fields, "2", bodyLength(ended));
     }
 
     Fields toTrailers() throws InvalidRequestException {
-        if (refusal != null) {
-            throw refusal;
+        if (error != null) {
+            throw error;
         }
         if (anyPseudoHeader) {
             throw InvalidRequestException.malformed("its trailers have a pseudo-header");
@@ -111,10 +115,10 @@ final class Http2RequestHeaders extends DefaultHttp2Headers {
         return ended ? 0 : length == null ? Request.UNKNOWN_LENGTH : Syntax.number(length);
     }
 
-    private void take(AsciiString name, AsciiString value) throws InvalidRequestException {
+    private void addField(AsciiString name, AsciiString value) throws InvalidRequestException {
         String text = new String(value.array(), value.arrayOffset(), value.length(), ISO_8859_1);
         if (!name.isEmpty() && name.byteAt(0) == ':') {
-            takePseudoHeader(name, text);
+            addPseudoHeader(name, text);
             return;
         }
         FieldName field = FieldName.of(name);
@@ -123,7 +127,7 @@ final class Http2RequestHeaders extends DefaultHttp2Headers {
             throw InvalidRequestException.headersTooLarge();
         }
         if (!field.lowerCase().equals(field.toString())) {
-            throw InvalidRequestException.malformed("a header's name has capitals");
+            throw InvalidRequestException.malformed("a header's name has upper-case letters");
         }
         if (field.kind() == FieldKind.HOP_BY_HOP
                 && (HttpHeaderValidationUtil.isConnectionHeader(name, true)
@@ -134,13 +138,13 @@ final class Http2RequestHeaders extends DefaultHttp2Headers {
             if (fields.has(Header.CONTENT_LENGTH) || Syntax.number(text) == Syntax.NOT_A_NUMBER) {
                 throw InvalidRequestException.malformed("Content-Length is not one number");
             }
-            // Netty holds the body to the length that it finds here.
+            // Netty checks the body's length against the value that it finds here.
             super.add(name, value);
         }
         fields.add(field, text.trim());
     }
 
-    private void takePseudoHeader(AsciiString name, String value) throws InvalidRequestException {
+    private void addPseudoHeader(AsciiString name, String value) throws InvalidRequestException {
         anyPseudoHeader = true;
         if (fields.size() > 0) {
             throw InvalidRequestException.malformed("a pseudo-header comes after a header");

@@ -11,25 +11,28 @@ import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One stream's answer, sent as the client's windows and the socket allow.
+ * The unsent part of one stream's response. It is sent as the client's flow-control windows and the socket allow.
  *
- * <p>Even its end waits for the socket. So a client that does not read keeps its streams open, and the limit on streams
- * bounds what it can have queued.
+ * <p>Even the frame that ends the stream waits until the socket is writable. A client that does not read therefore
+ * keeps its streams open, and the limit on concurrent streams bounds how much can be queued for it.
  */
 final class Http2ResponseQueue {
-    /** Flow control does not cover heads, so a client could otherwise have a large one copied for each of its streams. */
+    /**
+     * A larger head is not encoded until the socket is writable. Flow control does not cover heads, so a client that
+     * does not read could otherwise have a copy of a large head queued for each of its streams.
+     */
     private static final int LARGEST_QUEUED_HEAD_BYTES = 16 * 1024;
 
     private final Http2Writer writer;
     private final Http2Stream stream;
     private final Queue<ByteBuf> unsent = new ArrayDeque<>(0);
-    private boolean begun;
+    private boolean started;
     private long sentBytes;
 
     /** A reply whose head waits for the socket. */
     private @Nullable Reply unsentHead;
 
-    /** Not null from the answer's end until that has been sent. */
+    /** Set when the response ends, and cleared once the end has been sent. */
     private @Nullable Fields trailers;
 
     Http2ResponseQueue(Http2Writer writer, Http2Stream stream) {
@@ -37,12 +40,12 @@ final class Http2ResponseQueue {
         this.stream = stream;
     }
 
-    boolean hasBegun() {
-        return begun;
+    boolean hasStarted() {
+        return started;
     }
 
-    /** Whether something waits for room. */
-    boolean isBehind() {
+    /** Whether part of the response is waiting for a window or for the socket. */
+    boolean isBlocked() {
         return !unsent.isEmpty() || trailers != null;
     }
 
@@ -51,8 +54,8 @@ final class Http2ResponseQueue {
     }
 
     void reply(Reply reply) {
-        begun = true;
-        if (writer.isWritable() && reply.to() - reply.from() <= writer.roomBytes(stream)) {
+        started = true;
+        if (writer.isWritable() && reply.to() - reply.from() <= writer.capacityBytes(stream)) {
             writer.reply(stream, reply);
             writer.ended(stream);
             return;
@@ -71,7 +74,7 @@ final class Http2ResponseQueue {
     }
 
     void begin(ResponseHead head, CacheStatus status) {
-        begun = true;
+        started = true;
         writer.begin(stream, head, status);
     }
 
@@ -85,7 +88,7 @@ final class Http2ResponseQueue {
         send();
     }
 
-    /** As much as there is room for. */
+    /** Sends as much as the windows and the socket allow. */
     void send() {
         if (unsentHead != null) {
             if (!writer.isWritable()) {
@@ -95,9 +98,9 @@ final class Http2ResponseQueue {
             unsentHead = null;
             writer.begin(stream, reply);
         }
-        while (writer.isWritable() && !unsent.isEmpty() && writer.roomBytes(stream) > 0) {
+        while (writer.isWritable() && !unsent.isEmpty() && writer.capacityBytes(stream) > 0) {
             ByteBuf part = unsent.element();
-            int length = Math.min(part.readableBytes(), writer.roomBytes(stream));
+            int length = Math.min(part.readableBytes(), writer.capacityBytes(stream));
             sentBytes += length;
             writer.data(stream, part, length);
             if (!part.isReadable()) {

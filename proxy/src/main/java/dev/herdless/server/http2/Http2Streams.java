@@ -12,6 +12,7 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http2.Http2Error;
 import io.netty.handler.codec.http2.Http2EventAdapter;
+import io.netty.handler.codec.http2.Http2Exception;
 import io.netty.handler.codec.http2.Http2Headers;
 import io.netty.handler.codec.http2.Http2Settings;
 import io.netty.handler.codec.http2.Http2Stream;
@@ -24,42 +25,52 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 
-/** The streams of one HTTP/2 connection: makes an exchange of each, hands it its frames, and shares out room to send. */
+/**
+ * The streams of one HTTP/2 connection. It creates an exchange for each stream and passes it the stream's frames. When
+ * the socket or a window has capacity again, it resumes the blocked responses in turn.
+ */
 final class Http2Streams extends Http2EventAdapter {
-    /** A reset frees a stream's place at once but not the work that it began, so resets have a limit of their own. */
-    private static final int MAX_RESETS_AT_ONCE = 1000;
+    /**
+     * A reset frees a stream's slot at once, but does not stop the work that its request started. Without a limit on
+     * resets, a client could get around the limit on concurrent streams (CVE-2023-44487).
+     */
+    private static final int MAX_RESET_BURST = 1000;
 
     private static final int MAX_RESETS_PER_SECOND = 100;
 
-    /** Stands in where no request could be read, so that the refusal is sent like any answer. */
-    private static final Request UNREADABLE = Request.of(HttpMethod.GET, "/", Map.of());
+    /** An empty DATA frame takes time to handle but uses no window, so flow control does not limit it (CVE-2019-9518). */
+    private static final int MAX_CONSECUTIVE_EMPTY_DATA_FRAMES = 2;
+
+    /** Used when a request could not be parsed, so that its error is sent like any other response. */
+    private static final Request PLACEHOLDER_REQUEST = Request.of(HttpMethod.GET, "/", Map.of());
 
     private final Http2Connection connection;
     private final Http2Writer writer;
-    private final RequestFactory reader;
+    private final RequestFactory requests;
     private final Consumer<Exchange> handler;
     private final Clock clock;
     private final IntObjectMap<Http2Exchange> open = new IntObjectHashMap<>();
-    private final Set<Http2Exchange> awaitingRoom = new LinkedHashSet<>();
-    private final Set<Http2Exchange> uploadedTo = new LinkedHashSet<>();
+    private final Set<Http2Exchange> blocked = new LinkedHashSet<>();
+    private final Set<Http2Exchange> uploadsToFlush = new LinkedHashSet<>();
     private boolean windowsGrew;
-    private boolean anyRequest;
+    private boolean receivedRequest;
     private int recentResets;
+    private int consecutiveEmptyDataFrames;
 
     Http2Streams(
             Http2Connection connection,
             Http2Writer writer,
-            RequestFactory reader,
+            RequestFactory requests,
             Consumer<Exchange> handler,
             Clock clock) {
         this.connection = connection;
         this.writer = writer;
-        this.reader = reader;
+        this.requests = requests;
         this.handler = handler;
         this.clock = clock;
     }
 
-    /** Netty's decoder calls this form for every HEADERS. Priorities are not heeded (RFC 9113 §5.3.2). */
+    /** Netty's decoder calls this overload for every HEADERS frame. Priorities are ignored (RFC 9113 §5.3.2). */
     @Override
     public void onHeadersRead(
             ChannelHandlerContext context,
@@ -73,7 +84,8 @@ final class Http2Streams extends Http2EventAdapter {
         Http2RequestHeaders head = (Http2RequestHeaders) headers;
         Http2Stream stream = connection.connection().stream(id);
         Http2Exchange exchange = open.get(id);
-        anyRequest = true;
+        receivedRequest = true;
+        consecutiveEmptyDataFrames = 0;
         if (exchange == null && open.size() >= Http2Connection.MAX_STREAMS) {
             connection.resetStream(context, id, Http2Error.REFUSED_STREAM.code(), context.newPromise());
             context.flush();
@@ -82,17 +94,23 @@ final class Http2Streams extends Http2EventAdapter {
         }
         try {
             if (exchange == null) {
-                handler.accept(begin(stream, head.toRequest(reader, last)));
+                handler.accept(begin(stream, head.toRequest(requests, last)));
             } else {
                 exchange.receivedEnd(head.toTrailers());
             }
-        } catch (InvalidRequestException refusal) {
-            refuse(stream, refusal, head.isHead());
+        } catch (InvalidRequestException error) {
+            reject(stream, error, head.isHead());
         }
     }
 
     @Override
-    public int onDataRead(ChannelHandlerContext context, int id, ByteBuf data, int padding, boolean last) {
+    public int onDataRead(ChannelHandlerContext context, int id, ByteBuf data, int padding, boolean last)
+            throws Http2Exception {
+        if (last || data.isReadable()) {
+            consecutiveEmptyDataFrames = 0;
+        } else if (++consecutiveEmptyDataFrames == MAX_CONSECUTIVE_EMPTY_DATA_FRAMES + 1) {
+            throw Http2Exception.connectionError(Http2Error.ENHANCE_YOUR_CALM, "too many empty DATA frames");
+        }
         Http2Exchange exchange = open.get(id);
         if (exchange == null) {
             return data.readableBytes() + padding;
@@ -101,7 +119,7 @@ final class Http2Streams extends Http2EventAdapter {
         if (last) {
             exchange.receivedEnd(new Fields());
         } else {
-            uploadedTo.add(exchange);
+            uploadsToFlush.add(exchange);
         }
         return done + padding;
     }
@@ -116,7 +134,11 @@ final class Http2Streams extends Http2EventAdapter {
         windowsGrew = true;
     }
 
-    /** Netty has just begun to hold the limit on streams. Its refusal makes the stream's DATA an error of the whole connection. */
+    /**
+     * Turns off Netty's limit on concurrent streams, which it enables on this acknowledgement. When Netty refuses a
+     * stream, DATA that is already in transit for it fails the whole connection. {@link #onHeadersRead} enforces the
+     * limit instead.
+     */
     @Override
     public void onSettingsAckRead(ChannelHandlerContext context) {
         connection.connection().remote().maxActiveStreams(Integer.MAX_VALUE);
@@ -131,67 +153,67 @@ final class Http2Streams extends Http2EventAdapter {
     public void onStreamClosed(Http2Stream stream) {
         Http2Exchange exchange = open.remove(stream.id());
         if (exchange != null) {
-            if (!awaitingRoom.isEmpty()) {
-                awaitingRoom.remove(exchange);
+            if (!blocked.isEmpty()) {
+                blocked.remove(exchange);
             }
             exchange.closed();
         }
     }
 
-    void refuse(Http2Stream stream, InvalidRequestException refusal, boolean headOnly) {
+    void reject(Http2Stream stream, InvalidRequestException error, boolean headOnly) {
         Http2Exchange exchange = open.get(stream.id());
-        (exchange == null ? begin(stream, UNREADABLE) : exchange).refuse(replyTo(refusal, headOnly));
+        (exchange == null ? begin(stream, PLACEHOLDER_REQUEST) : exchange).reject(replyTo(error, headOnly));
     }
 
-    Reply replyTo(InvalidRequestException refusal, boolean headOnly) {
-        return refusal.reply(headOnly, clock);
+    Reply replyTo(InvalidRequestException error, boolean headOnly) {
+        return error.reply(headOnly, clock);
     }
 
     void countReset() {
-        if (++recentResets == MAX_RESETS_AT_ONCE + 1) {
+        if (++recentResets == MAX_RESET_BURST + 1) {
             connection.goAway(Http2Error.ENHANCE_YOUR_CALM);
         }
     }
 
-    void readBegins() {
+    void readStarted() {
         writer.holdFlushes();
     }
 
     void readEnded() {
-        if (!uploadedTo.isEmpty()) {
-            takeAll(uploadedTo).forEach(Http2Exchange::uploadFlush);
+        if (!uploadsToFlush.isEmpty()) {
+            takeAll(uploadsToFlush).forEach(Http2Exchange::uploadFlush);
         }
         if (windowsGrew) {
             windowsGrew = false;
-            resumeAnswers();
+            resumeResponses();
         } else {
             writer.releaseFlushes();
         }
     }
 
-    void awaitRoom(Http2Exchange exchange) {
-        awaitingRoom.add(exchange);
+    void waitForCapacity(Http2Exchange exchange) {
+        blocked.add(exchange);
     }
 
-    /** The first in line may take all the room that there is, so it goes to the back. */
-    void resumeAnswers() {
+    /** The first response may use up all the capacity, so it moves to the back of the queue for the next round. */
+    void resumeResponses() {
         writer.holdFlushes();
-        List<Http2Exchange> line = takeAll(awaitingRoom);
-        line.forEach(Http2Exchange::resumeAnswer);
-        if (!line.isEmpty() && awaitingRoom.remove(line.get(0))) {
-            awaitingRoom.add(line.get(0));
+        List<Http2Exchange> waiting = takeAll(blocked);
+        waiting.forEach(Http2Exchange::resumeResponse);
+        if (!waiting.isEmpty() && blocked.remove(waiting.get(0))) {
+            blocked.add(waiting.get(0));
         }
         writer.releaseFlushes();
     }
 
-    /** Called once a second. Whether a request has come since the last time. */
+    /** Called once a second. Returns whether a request has arrived since the last call. */
     boolean tick() {
-        if (recentResets <= MAX_RESETS_AT_ONCE) {
+        if (recentResets <= MAX_RESET_BURST) {
             recentResets = Math.max(0, recentResets - MAX_RESETS_PER_SECOND);
         }
         List.copyOf(open.values()).forEach(Http2Exchange::tick);
-        boolean any = anyRequest;
-        anyRequest = false;
+        boolean any = receivedRequest;
+        receivedRequest = false;
         return any;
     }
 

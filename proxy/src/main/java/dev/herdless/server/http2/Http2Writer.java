@@ -20,14 +20,20 @@ import io.netty.handler.codec.http2.Http2Stream;
 import io.netty.util.concurrent.EventExecutor;
 
 /**
- * The writing side of an HTTP/2 connection. Netty keeps the streams' states and windows and sends the control frames.
- * Answers are framed here, so that a hit leaves in one buffer with no promise, and one read's answers in one flush.
+ * The writing side of an HTTP/2 connection. Netty tracks the streams' states and windows and sends the control frames,
+ * but the HEADERS and DATA frames of responses are built here.
+ *
+ * <p>This lets a hit be written as one buffer, straight from the stored head, with no header objects and no promises.
+ * It saves over a quarter of a hit's CPU time compared with Netty's frame codec. In return, this class must do what
+ * Netty's encoder would: subtract each DATA frame from the windows, and report the end of each stream.
+ *
+ * <p>Flushes are deferred while a read is being handled, so the responses to its requests leave together.
  */
 final class Http2Writer {
     private final ChannelHandlerContext context;
     private final Http2ConnectionHandler codec;
     private final Http2RemoteFlowController windows;
-    private final Http2Stream wholeConnection;
+    private final Http2Stream connectionStream;
     private boolean firstBlock = true;
     private boolean holding;
 
@@ -35,7 +41,7 @@ final class Http2Writer {
         this.context = context;
         this.codec = codec;
         this.windows = codec.encoder().flowController();
-        this.wholeConnection = codec.connection().connectionStream();
+        this.connectionStream = codec.connection().connectionStream();
     }
 
     EventExecutor loop() {
@@ -47,15 +53,15 @@ final class Http2Writer {
     }
 
     /** The most that the stream's next DATA frame may carry. Never negative. */
-    int roomBytes(Http2Stream stream) {
-        int window = Math.min(windows.windowSize(stream), windows.windowSize(wholeConnection));
+    int capacityBytes(Http2Stream stream) {
+        int window = Math.min(windows.windowSize(stream), windows.windowSize(connectionStream));
         return Math.max(0, Math.min(window, DEFAULT_MAX_FRAME_SIZE));
     }
 
-    /** All of an answer whose body fits {@link #roomBytes}. */
+    /** Writes a whole response. Its body must fit in {@link #capacityBytes}. */
     void reply(Http2Stream stream, Reply reply) {
         int length = reply.to() - reply.from();
-        ByteBuf out = frames(stream, block(reply), length == 0, FRAME_HEADER_LENGTH + length);
+        ByteBuf out = headerFrames(stream, block(reply), length == 0, FRAME_HEADER_LENGTH + length);
         if (length > 0) {
             startData(out, stream, length, true);
             reply.body().copyTo(out, reply.from(), reply.to());
@@ -64,19 +70,19 @@ final class Http2Writer {
     }
 
     void begin(Http2Stream stream, Reply reply) {
-        send(frames(stream, block(reply), false, 0));
+        send(headerFrames(stream, block(reply), false, 0));
     }
 
     void begin(Http2Stream stream, ResponseHead head, CacheStatus status) {
         HeadBuffer text = HeadBuffer.take().head(head).cacheStatus(status).endLine();
-        send(frames(stream, block(head.status(), text), false, 0));
+        send(headerFrames(stream, block(head.status(), text), false, 0));
     }
 
     void inform(Http2Stream stream, ResponseHead interim) {
-        send(frames(stream, block(interim.status(), HeadBuffer.take().head(interim)), false, 0));
+        send(headerFrames(stream, block(interim.status(), HeadBuffer.take().head(interim)), false, 0));
     }
 
-    /** Takes this many bytes of the part, which is no more than {@link #roomBytes}. */
+    /** Writes the next {@code length} bytes of the part as one frame. They must fit in {@link #capacityBytes}. */
     void data(Http2Stream stream, ByteBuf part, int length) {
         ByteBuf out = context.alloc().directBuffer(FRAME_HEADER_LENGTH + length);
         send(startData(out, stream, length, false).writeBytes(part, length));
@@ -87,7 +93,7 @@ final class Http2Writer {
             send(startData(context.alloc().directBuffer(FRAME_HEADER_LENGTH), stream, 0, true));
         } else {
             HeadBuffer text = HeadBuffer.take().fields(trailers);
-            send(frames(stream, HpackWriter.take(false).fields(text.array(), 0, text.length()), true, 0));
+            send(headerFrames(stream, HpackWriter.take(false).fields(text.array(), 0, text.length()), true, 0));
         }
     }
 
@@ -96,14 +102,14 @@ final class Http2Writer {
         codec.closeStreamLocal(stream, context.newSucceededFuture());
     }
 
-    /** The stream closes now, not when a slow client has taken the frame. */
+    /** Resets the stream and closes it at once, without waiting for a slow client to read the frame. */
     void reset(Http2Stream stream, Http2Error error) {
         codec.resetStream(context, stream.id(), error.code(), context.newPromise());
         stream.close();
         flush();
     }
 
-    /** Lets the client send this many more bytes of bodies. */
+    /** Returns this many bytes of a request's body to the client's windows. */
     void consumed(Http2Stream stream, int bytes) {
         try {
             if (codec.decoder().flowController().consumeBytes(stream, bytes)) {
@@ -120,7 +126,7 @@ final class Http2Writer {
         }
     }
 
-    /** Puts flushes off until {@link #releaseFlushes}. */
+    /** Defers flushes until {@link #releaseFlushes}. */
     void holdFlushes() {
         holding = true;
     }
@@ -140,10 +146,10 @@ final class Http2Writer {
         return block;
     }
 
-    /** HEADERS, and as many CONTINUATION as it takes, in a buffer with room for this many more bytes. */
-    private ByteBuf frames(Http2Stream stream, HpackWriter block, boolean last, int roomBytes) {
-        int frames = block.length() / DEFAULT_MAX_FRAME_SIZE + 1;
-        ByteBuf out = context.alloc().directBuffer(frames * FRAME_HEADER_LENGTH + block.length() + roomBytes);
+    /** A HEADERS frame and any CONTINUATION frames, in a buffer with {@code extraBytes} to spare. */
+    private ByteBuf headerFrames(Http2Stream stream, HpackWriter block, boolean last, int extraBytes) {
+        int count = block.length() / DEFAULT_MAX_FRAME_SIZE + 1;
+        ByteBuf out = context.alloc().directBuffer(count * FRAME_HEADER_LENGTH + block.length() + extraBytes);
         for (int at = 0; at < block.length(); at += DEFAULT_MAX_FRAME_SIZE) {
             int length = Math.min(block.length() - at, DEFAULT_MAX_FRAME_SIZE);
             int flags = (at == 0 && last ? Http2Flags.END_STREAM : 0)
@@ -157,7 +163,7 @@ final class Http2Writer {
     private ByteBuf startData(ByteBuf out, Http2Stream stream, int length, boolean last) {
         try {
             windows.incrementWindowSize(stream, -length);
-            windows.incrementWindowSize(wholeConnection, -length);
+            windows.incrementWindowSize(connectionStream, -length);
         } catch (Http2Exception e) {
             throw new IllegalStateException("only a window that grows can overflow", e);
         }

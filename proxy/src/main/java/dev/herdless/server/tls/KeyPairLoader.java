@@ -25,7 +25,7 @@ import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
-/** A certificate chain, the server's own first, and the private key that belongs to it. */
+/** Reads a certificate chain and its private key from PEM files, and checks that they belong together. */
 public final class KeyPairLoader {
     private static final int MAX_FILE_BYTES = 4 << 20;
     private static final Pattern BLOCK =
@@ -79,7 +79,7 @@ public final class KeyPairLoader {
             PrivateKey key = KeyFactory.getInstance(publicKey.getAlgorithm())
                     .generatePrivate(new PKCS8EncodedKeySpec(
                             block.group(1).equals("PRIVATE KEY") ? der : toPkcs8(der, publicKey)));
-            if (!arePair(key, publicKey)) {
+            if (!keysMatch(key, publicKey)) {
                 throw new IOException(mismatch);
             }
             return new CertifiedKey(chain, key);
@@ -103,7 +103,7 @@ public final class KeyPairLoader {
         }
     }
 
-    /** At least one. Blocks of other kinds and text between them are passed over (RFC 7468 §2). */
+    /** The PEM blocks of this kind, at least one. Other blocks and text between blocks are ignored (RFC 7468 §2). */
     private static List<MatchResult> blocks(Path file, String text, String kind) throws IOException {
         List<MatchResult> blocks = BLOCK.matcher(text)
                 .results()
@@ -118,7 +118,7 @@ public final class KeyPairLoader {
         return blocks;
     }
 
-    private static boolean arePair(PrivateKey key, PublicKey publicKey) throws GeneralSecurityException {
+    private static boolean keysMatch(PrivateKey key, PublicKey publicKey) throws GeneralSecurityException {
         Signature signature =
                 Signature.getInstance(key.getAlgorithm().equals("EC") ? "SHA256withECDSA" : "SHA256withRSA");
         signature.initSign(key);
@@ -128,8 +128,9 @@ public final class KeyPairLoader {
     }
 
     /**
-     * Java reads only PKCS #8, which is an "RSA PRIVATE KEY" or "EC PRIVATE KEY" behind the name of its algorithm (RFC
-     * 5958 §2). The public key's encoding opens with that same name (RFC 5280 §4.1).
+     * Java reads only PKCS #8 keys. A PKCS #8 key is an "RSA PRIVATE KEY" or "EC PRIVATE KEY" preceded by an algorithm
+     * identifier (RFC 5958 §2). The encoded public key starts with the same identifier (RFC 5280 §4.1), so it is copied
+     * from there.
      */
     private static byte[] toPkcs8(byte[] key, PublicKey publicKey) {
         byte[] info = publicKey.getEncoded();

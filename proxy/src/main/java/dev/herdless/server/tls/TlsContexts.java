@@ -25,10 +25,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * TLS for new connections, with the last good certificate that the files have held.
+ * Provides TLS for new connections, using the last valid certificate and key that were found in the files.
  *
- * <p>Event loops start handshakes, and one other thread at a time calls {@link #renew}. A context is native and counted:
- * each connection holds the one that it began with, and the monitor keeps it from being freed before then.
+ * <p>Event loops start handshakes, while one background thread at a time calls {@link #renew}. An {@link SslContext} is
+ * native memory with a reference count. Each connection retains the context that it started with, so a renewal does not
+ * disturb it. This object's lock keeps a context from being freed before a new connection has retained it.
  */
 public final class TlsContexts implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(TlsContexts.class);
@@ -45,10 +46,10 @@ public final class TlsContexts implements AutoCloseable {
     public TlsContexts(Path certificateFile, Path keyFile) throws IOException {
         lastSeen = PemFiles.read(certificateFile, keyFile);
         lastTried = lastSeen;
-        context = contextOf(KeyPairLoader.parse(lastSeen));
+        context = buildContext(KeyPairLoader.parse(lastSeen));
     }
 
-    /** Starts TLS when the client does. If its first bytes are something else, it passes them on and leaves. */
+    /** A handler that starts TLS if the client does. Otherwise it passes the bytes on and removes itself. */
     public ChannelHandler newHandler() {
         return new OptionalSslHandler(context) {
             @Override
@@ -58,21 +59,24 @@ public final class TlsContexts implements AutoCloseable {
         };
     }
 
-    /** Takes what the files hold, if that is new and was there at the last call too, so is not still being written. */
+    /**
+     * Switches to the pair in the files, if it has changed. The contents must be the same as at the previous call, so
+     * that a file that is still being written is not used.
+     */
     public void renew() {
-        PemFiles now = PemFiles.read(lastSeen.certificateFile(), lastSeen.keyFile());
-        boolean settled = now.equals(lastSeen);
-        lastSeen = now;
-        if (!settled || now.equals(lastTried)) {
+        PemFiles current = PemFiles.read(lastSeen.certificateFile(), lastSeen.keyFile());
+        boolean stable = current.equals(lastSeen);
+        lastSeen = current;
+        if (!stable || current.equals(lastTried)) {
             return;
         }
-        lastTried = now;
+        lastTried = current;
         try {
-            CertifiedKey pair = KeyPairLoader.parse(now);
-            replace(contextOf(pair));
+            CertifiedKey pair = KeyPairLoader.parse(current);
+            replace(buildContext(pair));
             LOG.info(
                     "Using the new certificate in {}, valid until {}",
-                    now.certificateFile(),
+                    current.certificateFile(),
                     pair.chain().get(0).getNotAfter().toInstant());
         } catch (IOException e) {
             LOG.warn("Keeping the certificate in use: {}", e.getMessage());
@@ -98,7 +102,7 @@ public final class TlsContexts implements AutoCloseable {
         context = next;
     }
 
-    private static SslContext contextOf(CertifiedKey pair) throws IOException {
+    private static SslContext buildContext(CertifiedKey pair) throws IOException {
         SslContext context = SslContextBuilder.forServer(pair.key(), pair.chain())
                 .sslProvider(OpenSsl.isAvailable() ? SslProvider.OPENSSL_REFCNT : SslProvider.JDK)
                 .protocols("TLSv1.3", "TLSv1.2")
@@ -113,7 +117,7 @@ public final class TlsContexts implements AutoCloseable {
                 .option(OpenSslContextOption.USE_TASKS, false)
                 .build();
         if (context.sessionContext() instanceof OpenSslSessionContext sessions) {
-            // With no keys given, this turns tickets on and leaves BoringSSL to make and rotate its own.
+            // Passing no keys turns session tickets on, and lets BoringSSL generate and rotate the keys.
             sessions.setTicketKeys(new OpenSslSessionTicketKey[0]);
         }
         return context;

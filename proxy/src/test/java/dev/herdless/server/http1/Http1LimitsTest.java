@@ -30,7 +30,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** Clients that are slow, silent or greedy, on a channel whose time the test moves. */
+/** Slow and silent clients, and pipelining, on an in-memory channel whose clock the test advances. */
 class Http1LimitsTest {
     private static final String GET = ClientRequest.get("/a").text();
 
@@ -54,11 +54,11 @@ class Http1LimitsTest {
                 }
             }
         });
-        RequestFactory reader =
+        RequestFactory requests =
                 new RequestFactory(new InetSocketAddress(InetAddress.getLoopbackAddress(), 1), false, List::of);
         Http1Connection.serve(
                 channel,
-                reader,
+                requests,
                 exchange -> {
                     exchanges.add(exchange);
                     exchange.listen(() -> gone = true);
@@ -74,7 +74,7 @@ class Http1LimitsTest {
     }
 
     @Test
-    void aSilentConnectionIsClosedWithoutAWord() {
+    void aSilentConnectionIsClosedWithoutAResponse() {
         assertClosesAfter(ClientTimeout.HEAD);
 
         assertThat(output()).isEmpty();
@@ -85,14 +85,14 @@ class Http1LimitsTest {
         send("GET /a HTTP/1.1\r\n");
 
         for (int second = 1; second < ClientTimeout.HEAD.seconds; second++) {
-            pass(1);
+            advanceSeconds(1);
             send("X-" + second + ": 1\r\n");
         }
         assertThat(output()).isEmpty();
-        pass(2);
+        advanceSeconds(2);
 
         assertThat(output()).startsWith("HTTP/1.1 408");
-        pass(ClientTimeout.GOODBYE.seconds + 1);
+        advanceSeconds(ClientTimeout.LINGER.seconds + 1);
         assertThat(channel.isOpen()).isFalse();
     }
 
@@ -101,37 +101,37 @@ class Http1LimitsTest {
         send(ClientRequest.of("POST", "/a", "Content-Length: 100").text());
 
         for (int i = 0; i < 5; i++) {
-            pass(ClientTimeout.UPLOAD.seconds - 1);
+            advanceSeconds(ClientTimeout.UPLOAD.seconds - 1);
             send("x");
         }
         assertThat(output()).isEmpty();
-        pass(ClientTimeout.UPLOAD.seconds + 1);
+        advanceSeconds(ClientTimeout.UPLOAD.seconds + 1);
 
         assertThat(output()).startsWith("HTTP/1.1 408");
         assertThat(gone).isTrue();
     }
 
     @Test
-    void timeSpentWaitingForTheOriginIsNotHeldAgainstTheClient() {
+    void waitingForTheOriginDoesNotTimeOutTheClient() {
         handler = exchange -> exchange.setReading(false);
         send(ClientRequest.post("/a", "x", "Content-Length: 100").text());
 
-        pass(2 * ClientTimeout.NEXT_REQUEST.seconds);
+        advanceSeconds(2 * ClientTimeout.KEEP_ALIVE_IDLE.seconds);
 
         assertThat(channel.isOpen()).isTrue();
         assertThat(output()).isEmpty();
     }
 
     @Test
-    void anIdleConnectionOutlastsALoadBalancers() {
-        handler = this::answer;
+    void anIdleConnectionClosesAfterTheKeepAliveTimeout() {
+        handler = this::respond;
         send(GET);
 
-        assertClosesAfter(ClientTimeout.NEXT_REQUEST);
+        assertClosesAfter(ClientTimeout.KEEP_ALIVE_IDLE);
     }
 
     @Test
-    void aReaderThatTakesNothingIsDropped() {
+    void aClientThatReadsNothingIsDisconnected() {
         clientReads = false;
         send(GET);
         exchanges.get(0).begin(new ResponseHead(200, new Fields()), CacheStatus.stored(CacheStatus.Way.URI_MISS));
@@ -145,7 +145,7 @@ class Http1LimitsTest {
     @Test
     void pipeliningWithoutReadingStopsBeingRead() {
         clientReads = false;
-        handler = this::answer;
+        handler = this::respond;
 
         send(GET.repeat(2_000));
 
@@ -160,32 +160,32 @@ class Http1LimitsTest {
     }
 
     @Test
-    void aDrainLetsTheAnswerUnderWayEndAndThenCloses() {
+    void aDrainFinishesTheCurrentResponseAndThenCloses() {
         send(GET);
 
         connections.drain();
-        pass(100);
-        answer(exchanges.get(0));
+        advanceSeconds(100);
+        respond(exchanges.get(0));
 
         assertThat(output()).contains("Connection: close");
-        pass(ClientTimeout.GOODBYE.seconds + 1);
+        advanceSeconds(ClientTimeout.LINGER.seconds + 1);
         assertThat(channel.isOpen()).isFalse();
     }
 
     @Test
-    void onlyAnIdleConnectionIsShedToMakeRoom() {
+    void onlyAnIdleConnectionIsClosedToMakeRoom() {
         send(GET);
-        assertThat(connections.shedOne()).isFalse();
+        assertThat(connections.closeOneIdle()).isFalse();
 
-        answer(exchanges.get(0));
-        assertThat(connections.shedOne()).as("still in use").isFalse();
-        pass(2);
+        respond(exchanges.get(0));
+        assertThat(connections.closeOneIdle()).as("still in use").isFalse();
+        advanceSeconds(2);
 
-        assertThat(connections.shedOne()).isTrue();
+        assertThat(connections.closeOneIdle()).isTrue();
         assertThat(channel.isOpen()).isFalse();
     }
 
-    private void answer(Exchange exchange) {
+    private void respond(Exchange exchange) {
         exchange.reply(Reply.of(
                 Problem.ofRequest(404, "None."),
                 CacheStatus.stored(CacheStatus.Way.URI_MISS),
@@ -193,14 +193,14 @@ class Http1LimitsTest {
                 clock.wallMillis()));
     }
 
-    private void assertClosesAfter(ClientTimeout patience) {
-        pass(patience.seconds - 1);
+    private void assertClosesAfter(ClientTimeout timeout) {
+        advanceSeconds(timeout.seconds - 1);
         assertThat(channel.isOpen()).isTrue();
-        pass(2);
+        advanceSeconds(2);
         assertThat(channel.isOpen()).isFalse();
     }
 
-    private void pass(int seconds) {
+    private void advanceSeconds(int seconds) {
         for (int i = 0; i < seconds; i++) {
             channel.advanceTimeBy(1, TimeUnit.SECONDS);
             channel.runPendingTasks();

@@ -19,7 +19,7 @@ class RequestDecoderTest {
     private static final String REFUSED = "refused";
     private static final List<String> USUAL_LINES =
             List.of("Host: shop.test", "Accept: */*", "Authorization: Bearer ann", "Cookie: a=1", "Cookie: b=2");
-    private static final List<String> ODD_LINES = List.of(
+    private static final List<String> UNUSUAL_LINES = List.of(
             "Authorization: Bearer anne",
             "Authorization: Bearer an",
             "authorization: Bearer ann",
@@ -38,7 +38,7 @@ class RequestDecoderTest {
             "no colon");
 
     @Test
-    void aRequestReadsTheSameWhateverItsConnectionSentBefore() {
+    void aRequestIsDecodedTheSameWhateverPrecededItAndHoweverItIsSplit() {
         Random random = new Random(1);
         int accepted = 0;
         for (int connection = 0; connection < 150; connection++) {
@@ -65,7 +65,7 @@ class RequestDecoderTest {
     }
 
     @Test
-    void aRepeatedLengthStillCountsAsASecondOne() {
+    void twoContentLengthsAreRefusedInHttp10() {
         EmbeddedChannel channel = new EmbeddedChannel(new RequestDecoder());
         for (int i = 0; i < 3; i++) {
             read(channel, request(List.of("Host: shop.test", "Content-Length: 2"), "1.0"), 0);
@@ -84,7 +84,7 @@ class RequestDecoderTest {
                 lines.remove(at);
             }
             if (random.nextInt(4) > 0) {
-                lines.add(at, ODD_LINES.get(random.nextInt(ODD_LINES.size())));
+                lines.add(at, UNUSUAL_LINES.get(random.nextInt(UNUSUAL_LINES.size())));
             }
         }
         return lines;
