@@ -29,7 +29,7 @@ final class Burst {
 
     private final World world;
     private final Kind kind;
-    private final Crowd crowd;
+    private final Workload workload;
     private final List<Page> pages;
     private final Page page;
     private final List<FakeNode> nodes;
@@ -39,10 +39,10 @@ final class Burst {
      * @param pages the first is read; {@link Kind#GROUP_WRITES} needs a second with the same tag
      * @param nodes the simulation's own list, in which a node that is killed is replaced
      */
-    Burst(Stage stage, Kind kind, Crowd crowd, List<Page> pages, List<FakeNode> nodes) {
+    Burst(Stage stage, Kind kind, Workload workload, List<Page> pages, List<FakeNode> nodes) {
         this.world = stage.world();
         this.kind = kind;
-        this.crowd = crowd;
+        this.workload = workload;
         this.pages = pages;
         this.page = pages.get(0);
         this.nodes = nodes;
@@ -57,21 +57,21 @@ final class Burst {
         }
         // About five reads in a fetch time, so that the nodes compete for the lease and flights have waiters.
         for (long atNanos = 0; atNanos < lengthNanos; atNanos += world.random.nextLong(fetchNanos * 2 / 5)) {
-            world.outside.after(atNanos, () -> crowd.read(anyNode(), page));
+            world.outside.after(atNanos, () -> workload.read(anyNode(), page));
         }
     }
 
     private void invalidate(FakeNode node) {
         switch (kind) {
-            case WRITES -> crowd.write(node, page, List.of(page));
-            case GROUP_WRITES -> crowd.write(node, pages.get(1), pages);
-            case URL_PURGES -> crowd.purge(node, PurgeOperation.byUrl(page, false));
-            case TAG_PURGES -> crowd.purge(node, PurgeOperation.byTag(page, pages, false));
+            case WRITES -> workload.write(node, page, List.of(page));
+            case GROUP_WRITES -> workload.write(node, pages.get(1), pages);
+            case URL_PURGES -> workload.purge(node, PurgeOperation.byUrl(page, false));
+            case TAG_PURGES -> workload.purge(node, PurgeOperation.byTag(page, pages, false));
             case MIXED -> {
                 if (world.oneIn(2)) {
-                    crowd.write(node, page);
+                    workload.write(node, page);
                 } else {
-                    crowd.purge(node, page);
+                    workload.purge(node, page);
                 }
             }
         }

@@ -14,9 +14,9 @@ import java.io.ByteArrayOutputStream;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** One request, and a client that takes its answer. It tells of every ending that it is given, even a second one. */
+/** One request and its client. It reports every response that it is given, so that the checker sees a second one. */
 final class FakeClient implements Exchange {
-    interface Endings {
+    interface Observer {
         void whole(ResponseHead head, CacheStatus status, byte[] body);
 
         /** @param status {@link ReadResult#BROKEN} or {@link ReadResult#ABANDONED} */
@@ -27,16 +27,16 @@ final class FakeClient implements Exchange {
 
     private final Request request;
     private final FakeLoop loop;
-    private final Endings endings;
+    private final Observer observer;
     private @Nullable Listener listener;
     private @Nullable Begun begun;
     private boolean ended;
     private boolean gone;
 
-    FakeClient(Request request, FakeLoop loop, Endings endings) {
+    FakeClient(Request request, FakeLoop loop, Observer observer) {
         this.request = request;
         this.loop = loop;
-        this.endings = endings;
+        this.observer = observer;
     }
 
     /** On its loop. */
@@ -46,13 +46,13 @@ final class FakeClient implements Exchange {
         }
     }
 
-    /** Ends it without a word to the cache. False if it had ended already. */
+    /** Ends the request without telling the cache. False if it had ended already. */
     boolean vanish() {
         if (ended || gone) {
             return false;
         }
         gone = true;
-        endings.none(ReadResult.ABANDONED);
+        observer.none(ReadResult.ABANDONED);
         return true;
     }
 
@@ -78,11 +78,11 @@ final class FakeClient implements Exchange {
     @Override
     public void reply(Reply reply) {
         if (begun != null) {
-            throw new IllegalStateException("a whole answer came after the beginning of another");
+            throw new IllegalStateException("a whole response came after the beginning of another");
         }
         if (ends()) {
             byte[] body = Arrays.copyOfRange(reply.body().toByteArray(), reply.from(), reply.to());
-            endings.whole(reply.head().decoded(), reply.status(), body);
+            observer.whole(reply.head().decoded(), reply.status(), body);
         }
     }
 
@@ -90,7 +90,7 @@ final class FakeClient implements Exchange {
     public void begin(ResponseHead head, CacheStatus status) {
         loop.requireRunning();
         if (begun != null || ended) {
-            throw new IllegalStateException("an answer began twice");
+            throw new IllegalStateException("a response began twice");
         }
         begun = new Begun(head.with(head.fields().copy()), status, new ByteArrayOutputStream());
     }
@@ -104,14 +104,14 @@ final class FakeClient implements Exchange {
     @Override
     public void end(Fields trailers) {
         if (ends()) {
-            endings.whole(begun().head, begun().status, begun().body.toByteArray());
+            observer.whole(begun().head, begun().status, begun().body.toByteArray());
         }
     }
 
     @Override
     public void abort() {
         if (ends()) {
-            endings.none(ReadResult.BROKEN);
+            observer.none(ReadResult.BROKEN);
         }
     }
 

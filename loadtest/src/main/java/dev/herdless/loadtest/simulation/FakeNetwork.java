@@ -7,23 +7,31 @@ import dev.herdless.fleet.protocol.Session;
 import dev.herdless.fleet.protocol.StoreConnector;
 import dev.herdless.fleet.protocol.StoreException;
 import dev.herdless.fleet.protocol.Urgency;
+import java.util.EnumMap;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The network between one node and the {@link ModelRedis}. Commands, replies and messages each travel on a lane of their
- * own, in order, and each lane can be stalled. A command that the node has given up on still runs when it arrives.
+ * The network between one node and the {@link ModelRedis}.
+ *
+ * <p>Within a session, commands, replies and messages each travel in order on a lane of their own, which can be stalled.
+ * A command that the node has given up on still runs when it arrives. Sessions do not share lanes, so a command of a
+ * session that has ended may arrive after those of the next.
  */
 final class FakeNetwork implements StoreConnector {
-    final World.Lane commands;
-    final World.Lane replies;
-    final World.Lane messages;
+    enum Direction {
+        COMMANDS,
+        REPLIES,
+        MESSAGES
+    }
 
     private final World world;
     private final ModelRedis redis;
     private final World.Lane loop;
     private final ModelStore.Observer observer;
+    private final Map<Direction, Long> stalledUntilNanos = new EnumMap<>(Direction.class);
     private @Nullable Sockets latest;
     private long refusingUntilNanos;
     private long losingMessagesUntilNanos;
@@ -34,20 +42,24 @@ final class FakeNetwork implements StoreConnector {
         this.redis = redis;
         this.loop = loop;
         this.observer = observer;
-        commands = world.newLane();
-        replies = world.newLane();
-        messages = world.newLane();
     }
 
     @Override
     public CompletableFuture<FleetStore> connect(Session session, long nodeId, Subscriber subscriber) {
         Sockets sockets = new Sockets(session);
         latest = sockets;
+        stalledUntilNanos.forEach((direction, untilNanos) -> {
+            if (untilNanos > world.nanos()) {
+                sockets.lane(direction).stall(untilNanos - world.nanos());
+            }
+        });
         if (world.nanos() < refusingUntilNanos) {
             sockets.cut();
         }
         return sockets.send(Urgency.BACKGROUND, () -> {
-            redis.subscribe(nodeId, message -> sockets.deliver(() -> message.accept(subscriber)));
+            if (!session.hasEnded()) {
+                redis.subscribe(nodeId, message -> sockets.deliver(() -> message.accept(subscriber)));
+            }
             return new ModelStore(redis, sockets, nodeId, redis.replicationId(), observer);
         });
     }
@@ -63,6 +75,19 @@ final class FakeNetwork implements StoreConnector {
         }
     }
 
+    /** Holds up the open connections, and any that are opened in this time. */
+    void stall(Direction direction, long forNanos) {
+        stalledUntilNanos.merge(direction, world.nanos() + forNanos, Math::max);
+        stallOpenConnections(direction, forNanos);
+    }
+
+    /** New connections work, as when only the packets of one are being lost and resent. */
+    void stallOpenConnections(Direction direction, long forNanos) {
+        if (latest != null) {
+            latest.lane(direction).stall(forNanos);
+        }
+    }
+
     /** Without closing the subscription, as a proxy in front of Redis might. */
     void loseMessages(long forNanos) {
         losingMessagesUntilNanos = Math.max(losingMessagesUntilNanos, world.nanos() + forNanos);
@@ -70,6 +95,9 @@ final class FakeNetwork implements StoreConnector {
 
     /** The connections of one session: one for commands, and one for the subscription. */
     final class Sockets {
+        private final World.Lane commands = world.newLane();
+        private final World.Lane replies = world.newLane();
+        private final World.Lane messages = world.newLane();
         private final Session session;
         private final CommandQueue queue;
         private final long replicationId = redis.replicationId();
@@ -84,6 +112,14 @@ final class FakeNetwork implements StoreConnector {
         /** @param script runs when the command reaches Redis. A {@link StoreException} from it is an error reply */
         <T> CompletableFuture<T> send(Urgency urgency, Supplier<T> script) {
             return queue.send(urgency, () -> roundTrip(script, replies));
+        }
+
+        private World.Lane lane(Direction direction) {
+            return switch (direction) {
+                case COMMANDS -> commands;
+                case REPLIES -> replies;
+                case MESSAGES -> messages;
+            };
         }
 
         private <T> CompletableFuture<T> roundTrip(Supplier<T> script, World.Lane back) {

@@ -67,23 +67,23 @@ final class FakeNode implements Clock, CacheListener {
         fleet.join(cache.member());
     }
 
-    /** As receipts give it. */
+    /** The node's name in receipts. */
     static String name(int number) {
         return Integer.toString(number);
     }
 
-    /** @param patienceNanos after which the client leaves; 0 if it never does */
-    void send(HttpMethod method, Page page, Fields fields, long patienceNanos, FakeClient.Endings endings) {
+    /** @param leaveAfterNanos how long the client waits before it leaves; 0 if it never does */
+    void send(HttpMethod method, Page page, Fields fields, long leaveAfterNanos, FakeClient.Observer observer) {
         FakeLoop loop = loops.get(world.random.nextInt(loops.size()));
         Request request =
                 new Request(method, page.path(), fields.add(Header.HOST, HOST), HOST, false, "1.1", "192.0.2.1", 0);
-        FakeClient client = new FakeClient(request, loop, endings);
+        FakeClient client = new FakeClient(request, loop, observer);
         clients.add(client);
         loop.execute(() -> {
             unreported++;
             cache.handle(client);
-            if (patienceNanos > 0) {
-                loop.lane().after(patienceNanos, client::leave);
+            if (leaveAfterNanos > 0) {
+                loop.lane().after(leaveAfterNanos, client::leave);
             }
         });
     }
@@ -92,7 +92,7 @@ final class FakeNode implements Clock, CacheListener {
         threads.get(3).post(task);
     }
 
-    /** The whole process, or only one of its threads. */
+    /** Pauses the whole process, or only one of its threads. */
     void pause(long nanos) {
         if (world.oneIn(3)) {
             threads.get(world.random.nextInt(threads.size())).stall(nanos);

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The site behind the {@link Origin} interface. It sends each body in two parts. */
 final class FakeOrigin implements Origin {
-    private static final List<Behaviour> TROUBLES = List.of(
+    private static final List<Behaviour> ERRORS = List.of(
             Behaviour.SLOW,
             Behaviour.SLOW,
             Behaviour.SLOW,
@@ -34,15 +34,15 @@ final class FakeOrigin implements Origin {
     private final World world;
     private final Timings timings;
     private final Site site;
-    private final int troublePercent;
+    private final int errorPercent;
     private final long shortestPromptNanos;
 
     /** @param nearLongest whether every healthy response takes at least nine tenths of the longest time allowed */
-    FakeOrigin(Stage stage, Site site, int troublePercent, boolean nearLongest) {
+    FakeOrigin(Stage stage, Site site, int errorPercent, boolean nearLongest) {
         this.world = stage.world();
         this.timings = stage.timings();
         this.site = site;
-        this.troublePercent = troublePercent;
+        this.errorPercent = errorPercent;
         this.shortestPromptNanos = nearLongest ? timings.promptFetch().toNanos() * 9 / 10 : 0;
     }
 
@@ -69,8 +69,8 @@ final class FakeOrigin implements Origin {
             if (over) {
                 return;
             }
-            Behaviour behaviour = world.random.nextInt(100) < troublePercent
-                    ? TROUBLES.get(world.random.nextInt(TROUBLES.size()))
+            Behaviour behaviour = world.random.nextInt(100) < errorPercent
+                    ? ERRORS.get(world.random.nextInt(ERRORS.size()))
                     : site.healthyBehaviour(request.target(), world.random);
             Site.Response response = request.method().equals(HttpMethod.GET)
                     ? site.get(request.target(), request.fields(), behaviour, world.nanos())
@@ -84,7 +84,7 @@ final class FakeOrigin implements Origin {
                             shortestPromptNanos, timings.promptFetch().toNanos());
             };
             if (fetch != null) {
-                // This stands if the node is killed first.
+                // This end time stays if the node is killed first.
                 fetch.end(world.nanos() + totalNanos);
             }
             if (behaviour == Behaviour.STALL) {

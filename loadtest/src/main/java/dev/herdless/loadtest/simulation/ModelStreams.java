@@ -23,12 +23,19 @@ import java.util.function.Consumer;
 /**
  * The model of Redis's keys for the fleet as a whole: the epoch, the streams, the members, the overrides and the turns.
  * Each method does what the Lua script of its name does. No node writes format 1 here, and a history is too short for a
- * stream to be trimmed.
+ * stream to be trimmed, though it may be evicted.
  */
 final class ModelStreams {
     private static final long NO_EPOCH = 0;
     private static final int PAGE = 200;
     private static final long MISSING_MILLIS = 60_000;
+
+    enum FleetKey {
+        STATE,
+        MEMBERS,
+        BROAD,
+        NARROW
+    }
 
     private record Stored(long atMillis, long senderId, long receiptId, Notice notice) {}
 
@@ -48,6 +55,10 @@ final class ModelStreams {
     private final Map<String, Long> turnsUntilMillis = new HashMap<>();
     private long epoch = NO_EPOCH;
 
+    // How many of each stream's first entries have been evicted.
+    private int broadLost;
+    private int narrowLost;
+
     /** The replication id known to the node that began the epoch. */
     private long epochReplicationId;
 
@@ -64,8 +75,19 @@ final class ModelStreams {
         copy.overrides.putAll(overrides);
         copy.turnsUntilMillis.putAll(turnsUntilMillis);
         copy.epoch = epoch;
+        copy.broadLost = broadLost;
+        copy.narrowLost = narrowLost;
         copy.epochReplicationId = epochReplicationId;
         return copy;
+    }
+
+    void evict(FleetKey key) {
+        switch (key) {
+            case STATE -> epoch = NO_EPOCH;
+            case MEMBERS -> members.clear();
+            case BROAD -> broadLost = broad.size();
+            case NARROW -> narrowLost = narrow.size();
+        }
     }
 
     Joined join(long nodeId, long replicationId, String name, boolean justConnected, boolean newEpoch) {
@@ -81,7 +103,12 @@ final class ModelStreams {
                 active.add(new RouteOverride(route, override.mode, Duration.ofMillis(leftMillis)));
             }
         });
-        return new Joined(epoch, new StreamRange(0, broad.size()), new StreamRange(0, narrow.size()), false, active);
+        return new Joined(
+                epoch,
+                new StreamRange(broadLost, broad.size()),
+                new StreamRange(narrowLost, narrow.size()),
+                false,
+                active);
     }
 
     List<Heartbeat> heartbeat(long nodeId, String name) {
@@ -105,11 +132,12 @@ final class ModelStreams {
 
     StreamPages follow(long replicationId, long afterBroad, long afterNarrow) {
         requireEpoch(replicationId);
-        return new StreamPages(epoch, page(broad, afterBroad), page(narrow, afterNarrow));
+        return new StreamPages(
+                epoch, page(broad, Math.max(broadLost, afterBroad)), page(narrow, Math.max(narrowLost, afterNarrow)));
     }
 
     BroadHead broadHead() {
-        return new BroadHead(epoch, broad.size());
+        return new BroadHead(epoch, epoch == NO_EPOCH ? 0 : broad.size());
     }
 
     boolean takeTurn(String job, long holdMillis) {
@@ -138,6 +166,8 @@ final class ModelStreams {
     private void beginEpoch(long replicationId) {
         broad.clear();
         narrow.clear();
+        broadLost = 0;
+        narrowLost = 0;
         epoch = world.tokens.next();
         epochReplicationId = replicationId;
         broadcast.accept(Subscriber::membersOrEpochChanged);

@@ -16,23 +16,23 @@ import java.util.function.Function;
 import java.util.spi.ToolProvider;
 import picocli.CommandLine.Command;
 
-@Command(name = "mutate", description = "Takes out one check at a time, and shows that the simulation notices.")
+@Command(name = "mutate", description = "Removes one check at a time, and shows that the simulation notices.")
 public final class MutateCommand implements Callable<Integer> {
     private static final long MAX_HISTORIES = 100_000;
 
-    /** Gives the first line of the first failure, or nothing. Its type is one that all class loaders share. */
+    /** Returns the first line of the first failure, or nothing. It is a {@link Function} so that it can be called across class loaders. */
     public static final class Search implements Function<String, String> {
         @Override
         public String apply(String omission) {
             String failure =
-                    Campaign.run(1, MAX_HISTORIES, Omission.valueOf(omission)).failure();
+                    SeedSweep.run(1, MAX_HISTORIES, Omission.valueOf(omission)).failure();
             return failure == null ? "" : failure.lines().findFirst().orElseThrow();
         }
     }
 
     private final Path checkout = Checkout.findRoot();
     private final ScenarioReport report = new ScenarioReport();
-    private final Table table = report.table("Checks taken out", "Check", "In", "What the checker says");
+    private final Table table = report.table("Checks removed", "Check", "In", "What the checker says");
 
     @Override
     public Integer call() throws IOException, ReflectiveOperationException {
@@ -54,7 +54,7 @@ public final class MutateCommand implements Callable<Integer> {
         table.row(check, place, failure);
     }
 
-    /** Gives the directory of the classes. */
+    /** Returns the directory of the classes. */
     private Path compile(Mutant mutant) throws IOException {
         Path directory =
                 Files.createDirectories(checkout.resolve("loadtest/target/mutants/" + Mutant.ALL.indexOf(mutant)));
@@ -69,7 +69,7 @@ public final class MutateCommand implements Callable<Integer> {
         return directory;
     }
 
-    /** Loads everything anew, with the patched classes first. */
+    /** Loads all classes again, with the patched classes first. */
     @SuppressWarnings("unchecked")
     private static String searchWith(Path patched) throws IOException, ReflectiveOperationException {
         List<URL> urls = new ArrayList<>(List.of(patched.toUri().toURL()));

@@ -31,15 +31,15 @@ public final class SimulateCommand implements Callable<Integer> {
             return 0;
         }
         long startNanos = System.nanoTime();
-        Campaign campaign = Campaign.run(seed, histories, omission);
-        if (campaign.failure() != null) {
-            System.out.print(campaign.failure());
+        SeedSweep sweep = SeedSweep.run(seed, histories, omission);
+        if (sweep.failure() != null) {
+            System.out.print(sweep.failure());
             return 1;
         }
         ScenarioReport report = new ScenarioReport();
         var table = report.table("%,d histories from seed %d".formatted(histories, seed), "Promise", "Cases held");
         for (Promise promise : Promise.values()) {
-            table.row(promise.title(), campaign.verdict().cases(promise));
+            table.row(promise.title(), sweep.verdict().cases(promise));
         }
         report.note(
                 "It took " + Duration.ofNanos(System.nanoTime() - startNanos).toSeconds() + " s on one thread.");

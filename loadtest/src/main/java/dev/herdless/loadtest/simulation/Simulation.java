@@ -19,8 +19,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes one history. It keeps to a page or two, so that things collide, and draws its own share of each kind of
- * trouble, so that some histories are calm and others are all faults. Some also have a {@link Burst}.
+ * Produces one history from a seed: two or three nodes, and a few dozen reads, writes, purges and faults at random times.
+ *
+ * <p>A history uses only one or two pages, so that operations collide. It draws its own rates of changes, faults and
+ * origin errors, so that some histories are calm and others are mostly faults. Some also have a {@link Burst}. When the
+ * last action is over, the nodes run until they are idle, and must then hold nothing and be able to use Redis.
  */
 final class Simulation {
     /** A fifth of the defaults, so that a history of a few seconds sees leases expire and connections time out. */
@@ -55,7 +58,7 @@ final class Simulation {
     private final List<Page> pages;
     private final Site site;
     private final FakeOrigin origin;
-    private final Crowd crowd;
+    private final Workload workload;
     private final List<FakeNode> nodes = new ArrayList<>();
     private final @Nullable Burst burst;
     private final int actsLeftAtBurst;
@@ -72,8 +75,8 @@ final class Simulation {
         pages = burstKind == Burst.Kind.GROUP_WRITES ? twoPagesWithOneTag() : onePageOrTwo();
         site = new Site(history, pages, page -> 8);
         origin = new FakeOrigin(stage, site, anyOf(List.of(0, 0, 15, 50)), burstKind != null);
-        crowd = new Crowd(stage, site, pages, () -> nodesStarted);
-        burst = burstKind == null ? null : new Burst(stage, burstKind, crowd, pages, nodes);
+        workload = new Workload(stage, site, pages, () -> nodesStarted);
+        burst = burstKind == null ? null : new Burst(stage, burstKind, workload, pages, nodes);
         actsLeftAtBurst = 1 + world.random.nextInt(ACTIONS);
         changePercent = anyOf(List.of(0, 6, 12, 25));
         faultPercent = anyOf(List.of(0, 4, 8, 16));
@@ -95,7 +98,7 @@ final class Simulation {
         } catch (RuntimeException thrown) {
             stage.recordThrown(thrown);
         }
-        crowd.finish();
+        workload.finish();
         nodes.forEach(node -> node.leftovers().forEach(history::anomaly));
         return history;
     }
@@ -127,11 +130,11 @@ final class Simulation {
         if (draw < faultPercent) {
             injectFault(node);
         } else if (draw >= faultPercent + changePercent) {
-            crowd.read(node, page);
+            workload.read(node, page);
         } else if (world.oneIn(page.isStrict() ? 3 : 4) == page.isStrict()) {
-            crowd.purge(node, page);
+            workload.purge(node, page);
         } else {
-            crowd.write(node, page);
+            workload.write(node, page);
         }
         if (world.oneIn(12)) {
             site.change(List.of(page));
@@ -146,7 +149,7 @@ final class Simulation {
         }
     }
 
-    /** On the scales of a hop, a fetch, the last call of a lifetime, and a lifetime. */
+    /** On the scale of a network hop, of a fetch, of the early-refresh window, or of a whole lifetime. */
     private long gapNanos() {
         int draw = world.random.nextInt(100);
         return world.upToMillis(draw < 30 ? 3 : draw < 65 ? 20 : draw < 92 ? 90 : 1200);
@@ -155,43 +158,48 @@ final class Simulation {
     private void injectFault(FakeNode node) {
         long nanos = world.upToMillis(world.oneIn(2) ? 60 : LONGEST_FAULT_MILLIS);
         FakeNetwork network = node.network;
-        switch (world.random.nextInt(12)) {
-            case 0, 1, 2 -> note(Kind.NODE_PAUSED, node.number, nanos, () -> node.pause(nanos));
-            case 3 ->
-                note(Kind.NODE_KILLED, node.number, 0, () -> {
-                    node.kill();
-                    nodes.set(nodes.indexOf(node), startNode());
-                });
-            case 4, 5 ->
-                note(
-                        Kind.REDIS_SILENT,
-                        node.number,
-                        nanos,
-                        () -> anyOf(List.of(network.commands, network.replies, network.messages))
-                                .stall(nanos));
-            case 6 -> note(Kind.REDIS_SILENT, node.number, nanos, () -> network.loseMessages(nanos));
-            case 7 -> note(Kind.REDIS_SILENT, node.number, nanos, () -> network.disconnect(nanos));
-            case 8 ->
-                note(
-                        Kind.REDIS_SILENT,
-                        Fault.ALL_NODES,
-                        nanos,
-                        () -> nodes.forEach(each -> each.network.commands.stall(nanos)));
-            case 9 ->
-                note(Kind.REDIS_FULL, Fault.ALL_NODES, nanos, () -> {
-                    redis.beFull(nanos);
-                    redis.resources().evictOneKindOfKey();
-                });
-            case 10 -> note(Kind.REDIS_FLUSHED, Fault.ALL_NODES, 0, redis::flush);
-            default ->
-                note(Kind.REDIS_FAILED_OVER, Fault.ALL_NODES, nanos, () -> {
-                    redis.failOver();
-                    nodes.forEach(each -> each.network.disconnect(world.random.nextLong(nanos + 1)));
-                });
+        FakeNetwork.Direction direction = anyOf(List.of(FakeNetwork.Direction.values()));
+        switch (world.random.nextInt(14)) {
+            case 0, 1, 2 -> inject(Kind.NODE_PAUSED, node.number, nanos, () -> node.pause(nanos));
+            case 3 -> inject(Kind.NODE_KILLED, node.number, 0, () -> replace(node));
+            case 4, 5 -> inject(Kind.REDIS_SILENT, node.number, nanos, () -> network.stall(direction, nanos));
+            case 6 ->
+                inject(Kind.REDIS_SILENT, node.number, nanos, () -> network.stallOpenConnections(direction, nanos));
+            case 7 -> inject(Kind.REDIS_SILENT, node.number, nanos, () -> network.loseMessages(nanos));
+            case 8 -> inject(Kind.REDIS_SILENT, node.number, nanos, () -> network.disconnect(nanos));
+            case 9 -> inject(Kind.REDIS_SILENT, Fault.ALL_NODES, nanos, () -> stallRedis(nanos));
+            case 10 -> inject(Kind.REDIS_FULL, Fault.ALL_NODES, nanos, () -> fillRedis(nanos));
+            case 11 -> inject(Kind.REDIS_FLUSHED, Fault.ALL_NODES, 0, redis::flush);
+            case 12 -> inject(Kind.REDIS_FLUSHED, Fault.ALL_NODES, 0, this::evictFleetKey);
+            default -> inject(Kind.REDIS_FAILED_OVER, Fault.ALL_NODES, nanos, () -> failOver(nanos));
         }
     }
 
-    private void note(Kind kind, int node, long nanos, Runnable fault) {
+    private void replace(FakeNode node) {
+        node.kill();
+        nodes.set(nodes.indexOf(node), startNode());
+    }
+
+    private void stallRedis(long nanos) {
+        nodes.forEach(node -> node.network.stall(FakeNetwork.Direction.COMMANDS, nanos));
+    }
+
+    private void fillRedis(long nanos) {
+        redis.beFull(nanos);
+        redis.resources().evictOneKindOfKey();
+    }
+
+    /** As {@code allkeys-lru} may. Unlike a flush, it leaves envelopes behind that the lost purges applied to. */
+    private void evictFleetKey() {
+        redis.streams().evict(anyOf(List.of(ModelStreams.FleetKey.values())));
+    }
+
+    private void failOver(long nanos) {
+        redis.failOver();
+        nodes.forEach(node -> node.network.disconnect(world.random.nextLong(nanos + 1)));
+    }
+
+    private void inject(Kind kind, int node, long nanos, Runnable fault) {
         history.add(new Fault(kind, node, world.nanos(), world.nanos() + nanos));
         lastFaultEndsNanos = Math.max(lastFaultEndsNanos, world.nanos() + nanos);
         fault.run();

@@ -19,7 +19,7 @@ final class World {
         }
     }
 
-    /** A thread, or one direction of a connection: what is posted to it happens in order, each after a short hop. */
+    /** A thread, or one direction of a connection: its tasks run in order, each after a short random delay. */
     final class Lane {
         private long lastPostedNanos;
         private long stalledUntilNanos;

@@ -91,6 +91,8 @@ abstract class FleetStoreContract {
 
     abstract void flush() throws Exception;
 
+    abstract void evict(ModelStreams.FleetKey key) throws Exception;
+
     abstract void runOutOfMemory() throws Exception;
 
     /** Keeps the data. Connections made before it are not used afterwards. */
@@ -377,6 +379,46 @@ abstract class FleetStoreContract {
 
         assertThat(a.broadHead()).isEqualTo(new BroadHead(0, 0));
         assertThat(a.follow(1, 0).epoch()).isNotIn(epoch, 0L);
+    }
+
+    @Test
+    void anEvictedStreamKeepsItsNumbering() throws Exception {
+        long epoch = a.append(TAG_PURGE, 0).epoch();
+        a.append(URL_PURGE, 0);
+
+        evict(ModelStreams.FleetKey.BROAD);
+        evict(ModelStreams.FleetKey.NARROW);
+
+        assertThat(b.follow(0, 0).broad()).isEqualTo(new StreamPage(1, List.of()));
+        a.append(TAG_PURGE, 0);
+        assertThat(b.follow(0, 0).broad().entries()).map(StreamEntry::number).containsExactly(2L);
+        assertThat(b.join())
+                .isEqualTo(new Joined(epoch, new StreamRange(1, 2), new StreamRange(1, 1), false, List.of()));
+    }
+
+    @Test
+    void evictingTheStateEndsTheEpochAndLeavesTheEnvelopes() throws Exception {
+        a.complete(a.lease(KEY), KEY, 5);
+        long epoch = a.append(TAG_PURGE, 0).epoch();
+
+        evict(ModelStreams.FleetKey.STATE);
+
+        assertThat(a.broadHead()).isEqualTo(new BroadHead(0, 0));
+        StreamPages pages = a.follow(0, 0);
+        assertThat(pages.epoch()).isNotIn(epoch, 0L);
+        assertThat(pages.broad()).isEqualTo(new StreamPage(0, List.of()));
+        assertThat(a.find(KEY)).isInstanceOf(Lookup.Found.class);
+    }
+
+    @Test
+    void evictedMembersAreNotListedUntilTheirNextHeartbeat() throws Exception {
+        b.join();
+
+        evict(ModelStreams.FleetKey.MEMBERS);
+
+        assertThat(a.append(TAG_PURGE, 33).members()).isEmpty();
+        b.run(store -> store.heartbeat("b"));
+        assertThat(a.append(TAG_PURGE, 34).members()).map(Heartbeat::nodeId).containsExactly(b.id);
     }
 
     @Test

@@ -36,6 +36,11 @@ class ModelStoreTest extends FleetStoreContract {
     }
 
     @Override
+    void evict(ModelStreams.FleetKey key) {
+        redis.streams().evict(key);
+    }
+
+    @Override
     void runOutOfMemory() {
         redis.beFull(Duration.ofHours(1).toNanos());
     }

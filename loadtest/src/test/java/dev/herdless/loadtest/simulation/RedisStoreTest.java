@@ -12,6 +12,7 @@ import dev.herdless.loadtest.rig.Rig;
 import io.netty.channel.EventLoop;
 import java.time.Duration;
 import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -68,6 +69,12 @@ class RedisStoreTest extends FleetStoreContract {
     }
 
     @Override
+    void evict(ModelStreams.FleetKey key) throws Exception {
+        assertThat(cli("DEL", "contract:{fleet}:" + key.name().toLowerCase(Locale.ROOT)))
+                .isEqualTo("1");
+    }
+
+    @Override
     void runOutOfMemory() throws Exception {
         cli("CONFIG", "SET", "maxmemory-policy", "noeviction", "maxmemory", "1");
     }
@@ -77,10 +84,12 @@ class RedisStoreTest extends FleetStoreContract {
         cli("DEBUG", "CHANGE-REPL-ID");
     }
 
-    private void cli(String... command) throws Exception {
+    private String cli(String... command) throws Exception {
         Object[] line = Stream.concat(
                         Stream.of("redis-cli", "-h", "127.0.0.1", "-p", Integer.toString(port)), Stream.of(command))
                 .toArray();
-        assertThat(rig.run(line)).contains("OK");
+        String reply = rig.run(line).strip();
+        assertThat(reply).matches("OK|\\d+");
+        return reply;
     }
 }

@@ -14,11 +14,11 @@ class SimulationTest {
 
     @Test
     void everyPromiseIsPutToTheTestAndHolds() {
-        Campaign campaign = Campaign.run(1, HISTORIES, Omission.NONE);
+        SeedSweep sweep = SeedSweep.run(1, HISTORIES, Omission.NONE);
 
-        assertThat(campaign.failure()).isNull();
+        assertThat(sweep.failure()).isNull();
         assertThat(Promise.values())
-                .allSatisfy(promise -> assertThat(campaign.verdict().cases(promise))
+                .allSatisfy(promise -> assertThat(sweep.verdict().cases(promise))
                         .as(promise.title())
                         .isGreaterThan(100));
     }
@@ -34,6 +34,6 @@ class SimulationTest {
     @ParameterizedTest
     @EnumSource(names = "NONE", mode = EnumSource.Mode.EXCLUDE)
     void theCheckerNoticesAMissingCheck(Omission omission) {
-        assertThat(Campaign.run(1, 10 * HISTORIES, omission).failure()).startsWith("Seed ");
+        assertThat(SeedSweep.run(1, 10 * HISTORIES, omission).failure()).startsWith("Seed ");
     }
 }

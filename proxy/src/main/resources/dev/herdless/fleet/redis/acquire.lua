@@ -1,7 +1,13 @@
 #!lua flags=allow-oom
--- Gives an envelope that the caller does not know, or the lease, or the time that another's lease has left.
+-- Looks a key up, and grants its lease if there is nothing to use. Returns the first of these that applies:
+--   {'ended', nonce, outcome}       the awaited fetch has ended without an envelope
+--   {'varies', names}               the caller must ask again with a key that varies by these headers
+--   {'found', ...}                  an envelope that the caller neither has nor has rejected
+--   {'ended', nonce, outcome}       the last response could not be shared, or the caller should not wait again
+--   {'held', token, nonce, millis}  another fetch has the lease, and the caller is woken when it ends
+--   {'granted', nonce}              the caller has the lease
 local lease, entry, vary, unshareable, awaited_outcome = KEYS[2], KEYS[3], KEYS[4], KEYS[5], KEYS[6]
-local token, lease_millis, names, known_id, rejected_id, inbox, awaited_nonce, wake_up = unpack(ARGV)
+local token, lease_millis, names, known_id, rejected_id, wake_channel, awaited_nonce, wake_message = unpack(ARGV)
 local overtaken = ARGV[9] == '1'
 
 local outcome = awaited_outcome and redis.call('GET', awaited_outcome)
@@ -9,7 +15,7 @@ if outcome then
   return {'ended', nonce_or(token), outcome}
 end
 
-local other_names = varies_otherwise(vary, names)
+local other_names = other_vary_names(vary, names)
 if other_names then
   return other_names
 end
@@ -28,20 +34,21 @@ end
 
 local holder = redis.call('HMGET', lease, 'nonce', 'owner')
 if holder[1] == nonce then
-  -- A purge came while the caller waited, and overtook that fetch. The next purge may overtake this one too.
+  -- A purge invalidated the fetch that the caller waited for. It does not wait for this one too: on a key that is
+  -- purged often, it could wait forever.
   if overtaken or (awaited_nonce ~= '0' and awaited_nonce ~= nonce) then
     return {'ended', nonce, 'not-held'}
   end
-  redis.call('HSET', lease, 'wake:' .. inbox, '')
+  redis.call('HSET', lease, 'wake:' .. wake_channel, '')
   return {'held', holder[2], nonce, redis.call('PTTL', lease)}
 end
 
--- Any lease that is left here is one that a purge has voided, and its waiters wait in vain.
+-- Any lease that is left here was invalidated by a purge, so wake its waiters.
 if holder[1] then
-  end_lease(lease, wake_up)
+  end_lease(lease, wake_message)
 end
 redis.call('HSET', lease, 'nonce', nonce, 'owner', token)
 redis.call('PEXPIRE', lease, lease_millis)
 redis.call('HSET', record, 'granted', token)
-outlive(lease_millis)
+keep_record_for(lease_millis)
 return {'granted', nonce}

@@ -1,18 +1,19 @@
 #!lua flags=allow-oom
--- Appends a notice and rings the bell. Gives the epoch, the entry's number and, for a receipt, the members.
+-- Appends a notice to a stream and tells all nodes. Returns the epoch, the entry's number and, if a receipt is wanted,
+-- the members.
 local stream, length, from, receipt, notice, route, mode, override_millis = unpack(ARGV, 4)
 
 local reply = {epoch()}
-local met_format_1 = has_met_format_1()
+local seen_format_1 = has_seen_format_1()
 add(reply, redis.call('HINCRBY', state, stream, 1))
-if not met_format_1 then
-  redis.call('HSET', state, 'format2', narrow_note())
+if not seen_format_1 then
+  redis.call('HSET', state, 'format2', format_2_marker())
 end
 redis.call('XADD', streams[stream], 'MAXLEN', '~', length, reply[2] .. '-0',
   'at', now, 'from', from, 'receipt', receipt, 'notice', notice, 'format', 2)
-redis.call('PUBLISH', bell, from)
+redis.call('PUBLISH', change_channel, from)
 
--- The end of an override is kept as long as that would have lasted, for a node that misses the notice.
+-- An OFF is kept for as long as the override that it ends would have lasted, for nodes that miss the notice.
 if route then
   local ends = now + override_millis
   for _, earlier in ipairs(fields_after(overrides, now)) do

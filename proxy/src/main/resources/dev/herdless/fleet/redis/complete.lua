@@ -1,5 +1,6 @@
 #!lua
--- Stores an envelope and ends its lease. Gives 0 if the lease is lost. A full Redis refuses the whole script.
+-- Stores an envelope and ends its lease. Returns 1, or 0 if the lease was lost. This is the only script without
+-- allow-oom, so a full Redis refuses it before it changes anything.
 local entry, vary = KEYS[4], KEYS[5]
 local id, envelope, segments, names = ARGV[4], ARGV[5], ARGV[6], ARGV[7]
 local keep_millis = tonumber(ARGV[8])
@@ -13,7 +14,7 @@ local function keep(key)
   end
 end
 
--- Empty names are worth noting only for those who still ask with the old ones.
+-- An empty list of Vary names is stored only if some caller may still ask with earlier names.
 local function note_vary()
   local left_millis = redis.call('PTTL', vary)
   if names ~= '' or left_millis ~= -2 or entry ~= leased_entry then
@@ -45,6 +46,6 @@ if pinned then
   redis.call('HSET', record, 'pin:' .. entry, vary)
   keep(record)
 else
-  outlive(keep_millis)
+  keep_record_for(keep_millis)
 end
 return 1

@@ -1,5 +1,5 @@
 #!lua flags=allow-oom
--- Gives an envelope or its Vary names as acquire does, but changes nothing.
+-- Returns 'varies' or 'found' as acquire.lua does, or else 'absent'. Changes nothing.
 local entry, vary = KEYS[2], KEYS[3]
 
-return varies_otherwise(vary, ARGV[1]) or find(entry, redis.call('HGET', record, 'nonce')) or {'absent'}
+return other_vary_names(vary, ARGV[1]) or find(entry, redis.call('HGET', record, 'nonce')) or {'absent'}

@@ -1,20 +1,21 @@
--- Put before each script that works on the fleet's fixed keys, which share one hash slot.
+-- The prelude of each script that works on the fleet's own keys, which share one hash slot.
+-- ARGV: the epoch to use if a new one begins, a digest of the masters' replication ids, and the channel to all nodes.
 local state, members, overrides = KEYS[1], KEYS[2], KEYS[3]
 local streams = {broad = KEYS[4], narrow = KEYS[5]}
-local fresh_epoch, shards, bell = ARGV[1], ARGV[2], ARGV[3]
+local fresh_epoch, shards, change_channel = ARGV[1], ARGV[2], ARGV[3]
 
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 
--- With no sender, the bell says that the epoch or the members have changed.
-local function ring_for_change()
-  redis.call('PUBLISH', bell, '')
+-- A message without a sender says that the epoch or the members have changed.
+local function publish_change()
+  redis.call('PUBLISH', change_channel, '')
 end
 
 local function begin_epoch()
   redis.call('UNLINK', streams.broad, streams.narrow)
   redis.call('HSET', state, 'epoch', fresh_epoch, 'shards', shards, 'broad', 0, 'narrow', 0)
-  ring_for_change()
+  publish_change()
   return fresh_epoch
 end
 
@@ -22,18 +23,18 @@ local function epoch()
   return redis.call('HGET', state, 'epoch') or begin_epoch()
 end
 
--- A stream's ids are 1-0, 2-0 and so on. The last is noted outside the stream, so that a lost stream shows.
+-- A stream's ids are 1-0, 2-0 and so on. The last is also kept in the state, so that an evicted stream is noticed.
 local function head(name)
   return tonumber(redis.call('HGET', state, name))
 end
 
--- Nodes that write format 1 do not keep this note up, so it falls behind once one of them adds to the narrow stream.
-local function narrow_note()
+-- Nodes that write format 1 do not update this marker, so it falls behind once one appends to the narrow stream.
+local function format_2_marker()
   return epoch() .. ' ' .. head('narrow')
 end
 
-local function has_met_format_1()
-  return head('narrow') > 0 and redis.call('HGET', state, 'format2') ~= narrow_note()
+local function has_seen_format_1()
+  return head('narrow') > 0 and redis.call('HGET', state, 'format2') ~= format_2_marker()
 end
 
 local function number_of(stream_entry)
@@ -47,7 +48,7 @@ local function add(list, ...)
   return list
 end
 
--- Both hashes hold '<time> <text>'. Gives the fields whose time is later than the one given, and deletes the others.
+-- Both hashes hold '<time> <text>'. Returns the fields whose time is later than the one given, and deletes the others.
 local function fields_after(hash, time)
   local found, fields = {}, redis.call('HGETALL', hash)
   for i = 1, #fields, 2 do

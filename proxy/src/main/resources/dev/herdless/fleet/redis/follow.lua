@@ -1,5 +1,5 @@
 #!lua flags=allow-oom
--- Gives the epoch, then for each stream its head and a page of the entries after the caller's cursor.
+-- Returns the epoch and then, for each stream, its head and a page of the entries after the caller's cursor.
 local PAGE = 200
 
 local reply = {epoch()}

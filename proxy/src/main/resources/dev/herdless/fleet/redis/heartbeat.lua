@@ -1,9 +1,10 @@
 #!lua flags=allow-oom
--- A node's heartbeat; with no name, its farewell. Gives each member's id, name and milliseconds of silence.
+-- Notes that a node is alive or, if the name is empty, that it has left. Returns each member's id, name and
+-- milliseconds since its last heartbeat.
 local id, name = ARGV[4], ARGV[5]
 
 register(id, name)
 if name == '' then
-  ring_for_change()
+  publish_change()
 end
 return add_members({})

@@ -1,5 +1,5 @@
 #!lua flags=allow-oom
--- Gives the record's nonce, which is ARGV[1] if there was no record.
+-- Returns the record's nonce. If there is no record, it makes one with ARGV[1].
 local nonce = nonce_or(ARGV[1])
-outlive(0)
+keep_record_for(0)
 return nonce

@@ -1,5 +1,6 @@
 #!lua flags=allow-oom
--- Names what this user may not do, so that a missing permission shows on joining and not at the first purge.
+-- Returns the commands that this user may not run, so that a missing permission shows on connecting and not at the
+-- first purge.
 local key, channel = KEYS[1], ARGV[1]
 local needed = {
   {'GET', key}, {'SET', key, ''}, {'UNLINK', key}, {'PEXPIRE', key, '1'}, {'PERSIST', key}, {'PTTL', key},

@@ -1,5 +1,6 @@
 #!lua flags=allow-oom
--- Gives 1 if a purge in the narrow stream names the resource, or if the stream no longer reaches back to format 1.
+-- Returns 1 if a purge in the narrow stream names the resource, or if the stream no longer reaches back to an entry
+-- of format 1. Otherwise 0.
 local digest = ARGV[4]
 
 local reaches_back = false

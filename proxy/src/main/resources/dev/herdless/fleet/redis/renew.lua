@@ -1,5 +1,5 @@
 #!lua flags=allow-oom
--- Extends a lease. Gives 0 if it is lost.
+-- Extends a lease. Returns 1, or 0 if it was lost.
 local lease_millis = ARGV[4]
 
 if not holds() then
@@ -8,5 +8,5 @@ if not holds() then
 end
 redis.call('HSET', lease, 'nonce', nonce, 'owner', token)
 redis.call('PEXPIRE', lease, lease_millis)
-outlive(lease_millis)
+keep_record_for(lease_millis)
 return 1

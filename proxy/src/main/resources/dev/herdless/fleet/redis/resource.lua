@@ -1,4 +1,5 @@
--- Put before each script that works on one resource. All of a resource's keys share its record's hash slot.
+-- The prelude of each script that works on one resource. All of a resource's keys share its record's hash slot.
+-- The record holds a random nonce. An entry or a lease counts only while its own nonce equals the record's.
 local record = KEYS[1]
 
 -- How long a record lives on after the last thing that needs it.
@@ -9,8 +10,8 @@ local function now()
   return time[1] * 1000 + math.floor(time[2] / 1000)
 end
 
--- Keeps the record for at least this long. GT leaves a pinned record without an expiry.
-local function outlive(millis)
+-- Never shortens the expiry, and GT leaves a pinned record without one.
+local function keep_record_for(millis)
   redis.call('PEXPIRE', record, millis + RECORD_SPARE_MILLIS, 'GT')
 end
 
@@ -24,7 +25,7 @@ local function nonce_or(fresh)
   return fresh
 end
 
-local function varies_otherwise(vary, names)
+local function other_vary_names(vary, names)
   local known_names = redis.call('GET', vary)
   return known_names and known_names ~= names and {'varies', known_names}
 end
@@ -35,12 +36,12 @@ local function find(entry, nonce)
     and {'found', nonce, stored[2], math.max(0, now() - stored[3]), stored[4], stored[5]}
 end
 
--- Deletes a lease and sends its waiters the message. Says whether there were any.
-local function end_lease(lease, wake_up)
+-- Deletes a lease and sends its waiters the message. Returns whether there were any.
+local function end_lease(lease, wake_message)
   local waited = false
   for _, field in ipairs(redis.call('HKEYS', lease)) do
     if field:sub(1, 5) == 'wake:' then
-      redis.call('PUBLISH', field:sub(6), wake_up)
+      redis.call('PUBLISH', field:sub(6), wake_message)
       waited = true
     end
   end

@@ -19,7 +19,7 @@ class BreakerTest {
             },
             () -> {});
 
-    private int ticksToRecoverFromAHiccup() {
+    private int ticksToRecoverFromOneLateReply() {
         breaker.tick(true);
         int ticks = 0;
         for (; breaker.isOpen(); ticks++) {
@@ -30,7 +30,7 @@ class BreakerTest {
     }
 
     @Test
-    void aProbeThatIsItselfLateLeavesItOpen() {
+    void aLateProbeLeavesItOpen() {
         IntStream.range(0, 300).forEach(i -> breaker.tick(i == 299));
         breaker.tick(false);
 
@@ -41,12 +41,12 @@ class BreakerTest {
     }
 
     @Test
-    void hiccupsThatFollowEachOtherKeepItOpenLongerUntilThereIsCalm() {
-        assertThat(IntStream.range(0, 9).map(i -> ticksToRecoverFromAHiccup()))
+    void eachReopeningDoublesThePauseUntilTheStoreIsStable() {
+        assertThat(IntStream.range(0, 9).map(i -> ticksToRecoverFromOneLateReply()))
                 .containsExactly(2, 4, 8, 16, 32, 64, 101, 101, 101);
 
         IntStream.range(0, 300).forEach(i -> breaker.tick(false));
 
-        assertThat(ticksToRecoverFromAHiccup()).isEqualTo(1);
+        assertThat(ticksToRecoverFromOneLateReply()).isEqualTo(1);
     }
 }

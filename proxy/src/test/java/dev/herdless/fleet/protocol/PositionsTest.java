@@ -16,7 +16,7 @@ class PositionsTest {
     }
 
     @Test
-    void aPositionStandsForTheLastEntryAppliedByThen() {
+    void aPositionMapsToTheLastEntryAppliedByThen() {
         assertThat(positions.toNumber(99)).isEmpty();
         assertThat(positions.toNumber(104)).hasValue(10);
         assertThat(positions.toNumber(105)).hasValue(11);
@@ -24,7 +24,7 @@ class PositionsTest {
     }
 
     @Test
-    void anEntryStandsForAPositionBeforeEveryLaterOneAndNotAfterTheQuestion() {
+    void aNumberMapsToAPositionBeforeEveryLaterEntryAndNotAfterTheLookup() {
         assertThat(positions.toPosition(9, 120)).isEmpty();
         assertThat(positions.toPosition(10, 120)).hasValue(104);
         assertThat(positions.toPosition(10, 102)).hasValue(102);
@@ -42,7 +42,7 @@ class PositionsTest {
     }
 
     @Test
-    void nothingCrossesAGap() {
+    void nothingIsTranslatedAcrossAGap() {
         positions.trustFrom(110);
 
         assertThat(positions.toNumber(109)).isEmpty();

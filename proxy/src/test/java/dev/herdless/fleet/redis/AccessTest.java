@@ -28,7 +28,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Signing in, and the one line that says why it failed. */
+/** Logging in, and the one log line that says why it failed. */
 class AccessTest {
     /** As {@code docs/fleet.md} gives them. */
     private static final String COMMANDS = "+@connection +info +script|load +evalsha +subscribe +publish +time"

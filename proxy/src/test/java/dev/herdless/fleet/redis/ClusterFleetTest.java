@@ -21,7 +21,7 @@ class ClusterFleetTest extends FleetContract {
     }
 
     @Test
-    void anEnvelopeMovesWithItsSlotAndNoGapComesOfIt() {
+    void anEnvelopeMovesWithItsSlotWithoutAGap() {
         Key key = Stream.iterate(0, i -> i + 1)
                 .map(i -> Samples.key("/" + i))
                 .filter(candidate -> SlotHash.getSlot(candidate.resourceDigest().toString()) == 0)

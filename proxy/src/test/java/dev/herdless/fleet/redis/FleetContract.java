@@ -74,7 +74,7 @@ abstract class FleetContract {
                 .toList();
     }
 
-    /** Returns once Redis has told the node to wait: its check follows its question on one connection. */
+    /** Returns once Redis has told the node to wait: the check follows the acquire on the same connection. */
     static CompletableFuture<Claim> waiting(Node node, Key key) {
         CompletableFuture<Claim> claim = node.ask(key);
         result(node.fleet.check(key));
@@ -83,7 +83,7 @@ abstract class FleetContract {
     }
 
     @Test
-    void anEnvelopeCrossesWholeWithItsTimesOnTheReadersClock() {
+    void anotherNodeReadsTheWholeEnvelopeWithTimesOnItsOwnClock() {
         Envelope stored = a.fill(KEY);
 
         Envelope found = b.find(KEY);
@@ -104,12 +104,12 @@ abstract class FleetContract {
     void waitersAreWokenWithTheHoldersEnvelope() {
         Lease lease = a.lease(KEY);
         var waiters = List.of(waiting(b, KEY), waiting(join("c"), KEY));
-        Envelope answer = a.answer(KEY, lease);
+        Envelope response = a.response(KEY, lease);
 
-        lease.store(answer);
+        lease.store(response);
 
         assertThat(waiters).map(Node::result).allSatisfy(claim -> {
-            assertThat(envelope(claim).id()).isEqualTo(answer.id());
+            assertThat(envelope(claim).id()).isEqualTo(response.id());
             assertThat(((Claim.Found) claim).waited()).isTrue();
         });
     }
@@ -118,7 +118,7 @@ abstract class FleetContract {
     void aRefreshFindsTheEnvelopeThatAnotherNodeHasJustStored() {
         Envelope old = a.fill(KEY);
         Lease refresh = lease(result(a.fleet.acquire(KEY, old.id(), FILL_MILLIS)));
-        Envelope newer = a.answer(KEY, refresh);
+        Envelope newer = a.response(KEY, refresh);
         result(refresh.store(newer));
 
         Claim claim = result(b.fleet.acquire(KEY, old.id(), FILL_MILLIS));
@@ -138,7 +138,7 @@ abstract class FleetContract {
     }
 
     @Test
-    void anUnshareableAnswerReachesItsWaitersAndCanRemoveTheCopy() {
+    void waitersAreToldOfAnUnshareableResponseAndItDropsTheEnvelope() {
         Envelope old = a.fill(KEY);
         Lease lease = lease(result(a.fleet.acquire(KEY, old.id(), FILL_MILLIS)));
         var waiter = b.fleet.acquire(KEY, old.id(), FILL_MILLIS);
@@ -154,7 +154,7 @@ abstract class FleetContract {
     }
 
     @Test
-    void aNodeThatLeavesHandsBackItsLeasesAndIsNotMissed() {
+    void aNodeThatLeavesReleasesItsLeasesAndIsNotMissingFromReceipts() {
         a.lease(KEY);
         var waiter = waiting(b, KEY);
 
@@ -170,27 +170,27 @@ abstract class FleetContract {
         Key europe = inRegion(KEY, "eu");
         Lease lease = a.lease(KEY);
         var waiter = waiting(b, KEY);
-        Envelope answer = a.answer(europe, lease);
+        Envelope response = a.response(europe, lease);
 
-        lease.store(answer);
+        lease.store(response);
 
         assertThat(result(waiter)).isEqualTo(new Claim.Varies(europe.vary(), true));
-        assertThat(b.find(europe).id()).isEqualTo(answer.id());
+        assertThat(b.find(europe).id()).isEqualTo(response.id());
         a.lease(inRegion(KEY, "us"));
         b.lease(inRegion(KEY, "kr"));
     }
 
     @Test
-    void anAnswerThatStopsVaryingSendsCallersBackToThePlainKey() {
+    void aResponseThatStopsVaryingSendsCallersBackToThePlainKey() {
         Lease lease = a.lease(inRegion(KEY, "eu"));
-        result(lease.store(a.answer(KEY, lease)));
+        result(lease.store(a.response(KEY, lease)));
 
         assertThat(b.claim(inRegion(KEY, "us"))).isEqualTo(new Claim.Varies(KEY.vary(), false));
         b.find(KEY);
     }
 
     @Test
-    void aLargeBodyCrossesInSegmentsThatGoWithIt() {
+    void aLargeBodyIsStoredInSegmentsThatAreDeletedWithIt() {
         Body large = Samples.randomBody(3 * Body.SEGMENT_BYTES + 1);
         Envelope stored = a.fill(KEY, large, a.freshness());
 
@@ -198,12 +198,12 @@ abstract class FleetContract {
         assertThat(keys("*:body:*")).hasSize(4);
 
         Lease refresh = lease(result(a.fleet.acquire(KEY, stored.id(), FILL_MILLIS)));
-        result(refresh.store(a.answer(KEY, refresh)));
+        result(refresh.store(a.response(KEY, refresh)));
         assertThat(keys("*:body:*")).isEmpty();
     }
 
     @Test
-    void aPurgeByUrlVoidsEveryVariantAndReachesEachMemberOnce() {
+    void aPurgeByUrlInvalidatesEveryVariantAndReachesEachMemberOnce() {
         a.fill(inRegion(KEY, "eu"));
         a.fill(inRegion(KEY, "us"));
         a.fill(key("/other"));
@@ -225,16 +225,16 @@ abstract class FleetContract {
         assertThat(result(b.fleet.invalidate(url(KEY)))).isTrue();
         Lease next = b.lease(KEY);
 
-        assertThat(result(overtaken.store(a.answer(KEY, overtaken)))).isFalse();
+        assertThat(result(overtaken.store(a.response(KEY, overtaken)))).isFalse();
 
         var waiter = waiting(a, KEY);
-        Envelope answer = b.answer(KEY, next);
-        next.store(answer);
-        assertThat(envelope(result(waiter)).id()).isEqualTo(answer.id());
+        Envelope response = b.response(KEY, next);
+        next.store(response);
+        assertThat(envelope(result(waiter)).id()).isEqualTo(response.id());
     }
 
     @Test
-    void anEnvelopeFetchedAfterAPurgeByUrlIsNotHeldAgainstIt() {
+    void anEnvelopeFetchedAfterAPurgeByUrlIsNotCheckedAgainstIt() {
         result(a.fleet.purge(url(KEY)));
         a.fill(KEY);
 
@@ -278,7 +278,7 @@ abstract class FleetContract {
     }
 
     @Test
-    void aCheckGivesTheNonceOfTheEnvelopeUntilAWriteVoidsIt() {
+    void aCheckReturnsTheEnvelopesNonceUntilAWriteInvalidatesIt() {
         long nonce = result(b.fleet.check(KEY));
         assertThat(a.fill(KEY).nonce()).isEqualTo(nonce).isNotEqualTo(Envelope.NO_NONCE);
         assertThat(result(b.fleet.check(KEY))).isEqualTo(nonce);

@@ -14,7 +14,7 @@ import java.util.List;
 
 /** A target for {@code scripts/fuzz}: what Redis holds is unreadable, or survives being written again. */
 public final class FormatFuzz {
-    private static final byte[] SOUND = EnvelopeCodec.encode(new StoredEnvelope(
+    private static final byte[] VALID = EnvelopeCodec.encode(new StoredEnvelope(
             1,
             2,
             new Freshness(-3, 0, 4, 5, 6, 7, false),
@@ -28,29 +28,29 @@ public final class FormatFuzz {
     private FormatFuzz() {}
 
     public static void fuzzerTestOneInput(byte[] data) {
-        checkParcel(data);
-        checkParcel(damaged(data));
+        checkEnvelope(data);
+        checkEnvelope(damaged(data));
         Notice notice = NoticeCodec.decode(data);
         if (notice != null) {
             assertThat(NoticeCodec.decode(NoticeCodec.encode(notice))).isEqualTo(notice);
         }
     }
 
-    /** Each pair of bytes is a place in a sound parcel, and what to put there. */
+    /** Each pair of bytes is an offset in a valid envelope, and what to put there. */
     private static byte[] damaged(byte[] edits) {
-        byte[] bytes = SOUND.clone();
+        byte[] bytes = VALID.clone();
         for (int at = 0; at + 1 < edits.length; at += 2) {
             bytes[Byte.toUnsignedInt(edits[at]) % bytes.length] = edits[at + 1];
         }
         return bytes;
     }
 
-    private static void checkParcel(byte[] bytes) {
-        StoredEnvelope parcel = EnvelopeCodec.decode(bytes);
-        if (parcel != null) {
-            byte[] written = EnvelopeCodec.encode(parcel);
+    private static void checkEnvelope(byte[] bytes) {
+        StoredEnvelope envelope = EnvelopeCodec.decode(bytes);
+        if (envelope != null) {
+            byte[] written = EnvelopeCodec.encode(envelope);
             assertThat(EnvelopeCodec.encode(EnvelopeCodec.decode(written))).isEqualTo(written);
-            assertThat(parcel.head().decoded().status()).isBetween(100, 999);
+            assertThat(envelope.head().decoded().status()).isBetween(100, 999);
         }
     }
 }

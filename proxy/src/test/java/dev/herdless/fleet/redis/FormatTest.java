@@ -35,7 +35,7 @@ class FormatTest {
             + "000000010000000a736f72745f7175657279" // relaxations
             + "01"; // warmed
 
-    private static final byte[] PARCEL = HexFormat.of().parseHex("02" + TIMES + PROVENANCE + CONTENT);
+    private static final byte[] ENVELOPE = HexFormat.of().parseHex("02" + TIMES + PROVENANCE + CONTENT);
 
     private static final byte[] PURGE =
             HexFormat.of().parseHex("0150" + "00000000" + "00000000" + "000000010000000473686f70" + "0000");
@@ -43,43 +43,43 @@ class FormatTest {
     private static final Freshness FRESHNESS = new Freshness(-5_000, 0, 60_000, 30_000, 60_000, 320, false);
 
     @Test
-    void theSampleEnvelopeIsReadAndWrittenAlike() {
-        Envelope read = EnvelopeCodec.decode(PARCEL).toEnvelope(1, KEY, Samples.BODY, 777, 2, 3);
+    void theSampleEnvelopeRoundTrips() {
+        Envelope read = EnvelopeCodec.decode(ENVELOPE).toEnvelope(1, KEY, Samples.BODY, 777, 2, 3);
 
         assertThat(read.freshness()).isEqualTo(FRESHNESS.shifted(777));
         assertThat(read.tags()).containsExactly("shop", "신발");
         assertThat(read.provenance()).isEqualTo(Samples.PROVENANCE);
         assertThat(read.coding()).isEqualTo(Coding.IDENTITY);
         assertThat(read.head().status()).isEqualTo(200);
-        assertThat(EnvelopeCodec.decode(PARCEL).inlineBody()).isEqualTo(Samples.BODY);
-        assertThat(EnvelopeCodec.encode(StoredEnvelope.of(read, 9, 4, 777))).isEqualTo(PARCEL);
+        assertThat(EnvelopeCodec.decode(ENVELOPE).inlineBody()).isEqualTo(Samples.BODY);
+        assertThat(EnvelopeCodec.encode(StoredEnvelope.of(read, 9, 4, 777))).isEqualTo(ENVELOPE);
     }
 
     @Test
-    void anEnvelopeOfFormat1IsReadWholeButIsRightForNoRoute() {
+    void anEnvelopeOfFormat1IsDecodedButMatchesNoRoute() {
         StoredEnvelope old = EnvelopeCodec.decode(HexFormat.of().parseHex("01" + TIMES + CONTENT));
 
         assertThat(old)
                 .usingRecursiveComparison()
                 .ignoringFields("provenance", "head", "inlineBody")
-                .isEqualTo(EnvelopeCodec.decode(PARCEL));
+                .isEqualTo(EnvelopeCodec.decode(ENVELOPE));
         assertThat(old.head().bytes())
-                .isEqualTo(EnvelopeCodec.decode(PARCEL).head().bytes());
+                .isEqualTo(EnvelopeCodec.decode(ENVELOPE).head().bytes());
         assertThat(old.inlineBody()).isEqualTo(Samples.BODY);
         assertThat(old.provenance().isValidFor(Given.route(null))).isFalse();
     }
 
     @Test
-    void theSampleNoticeIsReadAndWrittenAlike() {
+    void theSampleNoticeRoundTrips() {
         assertThat(NoticeCodec.decode(PURGE)).isEqualTo(new Notice.Purged(tag("shop")));
         assertThat(NoticeCodec.encode(new Notice.Purged(tag("shop")))).isEqualTo(PURGE);
     }
 
     @Test
-    void bytesThatAreCutShortOrRunOnAreUnreadable() {
-        for (int length = 0; length < PARCEL.length + 3; length++) {
-            assertThat(EnvelopeCodec.decode(Arrays.copyOf(PARCEL, length)) != null)
-                    .isEqualTo(length == PARCEL.length);
+    void truncatedOrOverlongBytesAreUnreadable() {
+        for (int length = 0; length < ENVELOPE.length + 3; length++) {
+            assertThat(EnvelopeCodec.decode(Arrays.copyOf(ENVELOPE, length)) != null)
+                    .isEqualTo(length == ENVELOPE.length);
         }
     }
 
@@ -87,11 +87,11 @@ class FormatTest {
     void damagedBytesAreUnreadableOrNoLargerThanTheyWere() {
         Random random = new Random(1);
         for (int round = 0; round < 20_000; round++) {
-            StoredEnvelope parcel = EnvelopeCodec.decode(damaged(PARCEL, random));
+            StoredEnvelope envelope = EnvelopeCodec.decode(damaged(ENVELOPE, random));
             Notice notice = NoticeCodec.decode(damaged(PURGE, random));
 
-            assertThat(parcel == null ? 0 : parcel.inlineBody().size()).isLessThan(PARCEL.length);
-            assertThat(parcel == null ? 200 : parcel.head().status()).isBetween(100, 999);
+            assertThat(envelope == null ? 0 : envelope.inlineBody().size()).isLessThan(ENVELOPE.length);
+            assertThat(envelope == null ? 200 : envelope.head().status()).isBetween(100, 999);
             assertThat(notice == null || notice.equals(NoticeCodec.decode(NoticeCodec.encode(notice))))
                     .isTrue();
         }

@@ -60,7 +60,7 @@ class GapTest {
         node.awaitUp();
     }
 
-    private String fixed(String name) {
+    private String fleetKey(String name) {
         return nodes.prefix + ":{fleet}:" + name;
     }
 
@@ -126,7 +126,7 @@ class GapTest {
     }
 
     @Test
-    void aNodeThatStartsAfterTheRestartSeesThroughTheSnapshotToo() {
+    void aNodeThatStartsAfterTheRestartDistrustsTheSnapshotToo() {
         a.fill(KEY);
         redis.call("SAVE");
         a.fleet.close();
@@ -136,6 +136,14 @@ class GapTest {
         redis.resume();
 
         nodes.join("c", redis.url()).lease(KEY);
+    }
+
+    @Test
+    void anOverrideOfAnUnknownModeDoesNotKeepANodeFromJoining() {
+        redis.call("HSET", fleetKey("overrides"), "other", "99999999999999 FROM_A_LATER_RELEASE");
+        result(a.fleet.override(FREEZE));
+
+        assertThat(nodes.join("late", redis.url()).overrides).extracting("mode").containsExactly(FREEZE.mode());
     }
 
     @Test
@@ -160,28 +168,41 @@ class GapTest {
         assertThat(b.purges()).containsExactly(url(KEY));
     }
 
+    /** To a new node, a flushed Redis looks like a new fleet. Only the receipt's count of nodes shows the difference. */
+    @Test
+    void aNodeThatStartsAfterAFlushDoesNotCountANodeThatIsStillAway() {
+        a.fleet.close();
+        whileAway(() -> {
+            redis.call("FLUSHALL");
+            Node late = nodes.join("late", redis.url());
+            assertThat(result(late.fleet.purge(url(KEY)))).isEqualTo(new Receipt(1, 1, List.of()));
+        });
+
+        assertThat(b.purges()).containsExactly(url(KEY));
+    }
+
     @Test
     void aFetchThatSpansAGapIsNotShared() {
         Lease lease = a.lease(KEY);
-        Envelope answer = a.answer(KEY, lease);
+        Envelope response = a.response(KEY, lease);
 
-        redis.call("DEL", fixed("state"));
+        redis.call("DEL", fleetKey("state"));
         awaitGap(a);
         awaitGap(b);
 
-        assertThat(result(lease.store(answer))).isTrue();
+        assertThat(result(lease.store(response))).isTrue();
         b.lease(KEY);
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"1", "0"})
-    void trimmedOrEvictedEntriesAreAGapAndVoidOlderEnvelopes(String retained) {
+    void trimmedOrEvictedEntriesAreAGapAndInvalidateOlderEnvelopes(String retained) {
         a.fill(KEY);
 
         whileAway(() -> {
             result(a.fleet.invalidate(tag("shop")));
             result(a.fleet.invalidate(tag("other")));
-            redis.call("XTRIM", fixed("broad"), "MAXLEN", retained);
+            redis.call("XTRIM", fleetKey("broad"), "MAXLEN", retained);
         });
 
         assertThat(b.gaps).hasSize(2);
@@ -197,13 +218,13 @@ class GapTest {
             a.fleet.override(FREEZE);
             result(a.fleet.invalidate(url(key("/first"))));
             a.fleet.close();
-            redis.call("EVAL", FLOOD, "2", fixed("state"), fixed("narrow"), "" + 2 * FleetStore.STREAM_LENGTH);
+            redis.call("EVAL", FLOOD, "2", fleetKey("state"), fleetKey("narrow"), "" + 2 * FleetStore.STREAM_LENGTH);
             Node c = nodes.join("c", redis.url());
             result(c.fleet.invalidate(url(key("/last"))));
             result(c.fleet.check(KEY));
         });
 
-        assertThat(Long.parseLong(redis.call("XLEN", fixed("narrow")))).isLessThan(FleetStore.STREAM_LENGTH + 200);
+        assertThat(Long.parseLong(redis.call("XLEN", fleetKey("narrow")))).isLessThan(FleetStore.STREAM_LENGTH + 200);
         assertThat(b.gaps).hasSize(2);
         assertThat(b.overrides).extracting("mode").containsExactly(FREEZE.mode());
         b.find(KEY);

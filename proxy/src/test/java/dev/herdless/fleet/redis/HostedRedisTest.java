@@ -64,7 +64,7 @@ class HostedRedisTest {
 
     /** A proxy in front of Redis keeps its clients' connections through a failover. */
     @Test
-    void aServerThatGoesBackUnseenIsFoundOutByItsStreams() {
+    void aRollbackWithoutADisconnectIsDetectedByTheStreams() {
         Node a = nodes.join("a", redis.url());
         a.fill(KEY);
         result(a.fleet.purge(tag("other")));

@@ -48,7 +48,7 @@ class LeaseTest {
                 .isGreaterThan(firstEnd + nodes.lease.toMillis()));
 
         assertThat(waiter).isNotDone();
-        assertThat(result(lease.store(a.answer(KEY, lease)))).isTrue();
+        assertThat(result(lease.store(a.response(KEY, lease)))).isTrue();
         envelope(result(waiter));
     }
 
@@ -80,8 +80,8 @@ class LeaseTest {
         relay.restore();
         a.awaitUp();
 
-        assertThat(result(lost.store(a.answer(KEY, lost)))).isFalse();
-        next.store(successor.answer(KEY, next));
+        assertThat(result(lost.store(a.response(KEY, lost)))).isFalse();
+        next.store(successor.response(KEY, next));
         assertThat(waiters)
                 .map(Node::result)
                 .filteredOn(Claim.Found.class::isInstance)
@@ -103,7 +103,7 @@ class LeaseTest {
 
         evictLease();
 
-        assertThat(result(lease.store(a.answer(KEY, lease)))).isTrue();
+        assertThat(result(lease.store(a.response(KEY, lease)))).isTrue();
         a.find(KEY);
     }
 
@@ -114,13 +114,13 @@ class LeaseTest {
         evictLease();
         Envelope newer = join("b").fill(KEY);
 
-        assertThat(result(lease.store(a.answer(KEY, lease)))).isFalse();
+        assertThat(result(lease.store(a.response(KEY, lease)))).isFalse();
 
         assertThat(a.find(KEY).id()).isEqualTo(newer.id());
     }
 
     @Test
-    void anAnswerThatIsAlreadyUselessLetsItsWaitersFetchSideBySide() {
+    void aResponseThatHasAlreadyExpiredLetsItsWaitersFetchInParallel() {
         Node a = join("a");
         Lease lease = a.lease(KEY);
         var waiters = List.of(waiting(join("b"), KEY), waiting(join("c"), KEY));

@@ -28,7 +28,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ThreadLocalRandom;
 import org.awaitility.core.ThrowingRunnable;
 
-/** A node with no cache: its fleet, and a member that notes what it is told. Its clock stands still, at its own time. */
+/** A node with no cache: its fleet, and a member that records what it is told. Its clock stands still, at its own time. */
 final class Node implements Member, Clock {
     static final long FILL_MILLIS = 60_000;
 
@@ -108,7 +108,7 @@ final class Node implements Member, Clock {
         return new Freshness(millis - 5_000, millis, millis + 60_000, 30_000, 60_000, 320, false);
     }
 
-    Envelope answer(Key key, Lease lease) {
+    Envelope response(Key key, Lease lease) {
         return Samples.envelope(key, Samples.BODY, freshness(), lease.nonce(), position());
     }
 
@@ -127,7 +127,7 @@ final class Node implements Member, Clock {
         return applied.stream().map(Applied::purge).toList();
     }
 
-    /** The purges that a cache would hold this envelope against. */
+    /** The purges that a cache would check this envelope against. */
     List<Purge> purgesAfter(Envelope envelope) {
         return applied.stream()
                 .filter(purge -> purge.position() > envelope.position())

@@ -42,7 +42,7 @@ class OutageTest {
     }
 
     @Test
-    void absentAtStartThenFoundUnaided() {
+    void aRedisThatIsDownAtStartIsConnectedToLater() {
         Node a = nodes.start("a", redis.url());
         assertServesAloneAtOnce(a);
         assertThat(a.redis().trouble()).contains("refused");
@@ -56,7 +56,7 @@ class OutageTest {
     }
 
     @Test
-    void whileItAnswersLateNoRequestPaysTheTimeoutButTheFirst() {
+    void whileRedisIsSlowOnlyTheFirstRequestWaitsForTheTimeout() {
         nodes.timeout = Duration.ofMillis(100);
         RedisRelay relay = nodes.own(new RedisRelay(redis.resume()));
         Node a = nodes.join("a", relay.url());
@@ -80,7 +80,7 @@ class OutageTest {
     }
 
     @Test
-    void aLeaseThatIsGrantedTooLateIsHandedBack() {
+    void aLeaseThatIsGrantedTooLateIsReleased() {
         Node b = nodes.join("b", redis.resume().url());
         nodes.timeout = Duration.ofMillis(100);
         RedisRelay relay = nodes.own(new RedisRelay(redis));
@@ -105,7 +105,7 @@ class OutageTest {
 
         relay.silenceOpenConnections();
 
-        assertThat(result(own.store(a.answer(key("/own"), own)))).isTrue();
+        assertThat(result(own.store(a.response(key("/own"), own)))).isTrue();
         assertThat(result(a.fleet.invalidate(url(key("/written"))))).isFalse();
         assertThat(result(waiter)).isEqualTo(Node.ALONE);
         awaitSharing(a);
@@ -119,10 +119,10 @@ class OutageTest {
         Node a = nodes.join("a", relay.url());
         relay.delay(Duration.ofMillis(100));
         var underWay = a.ask(KEY);
-        // An empty purge sends nothing, and completes once the question before it has been sent.
+        // An empty purge sends nothing, and completes once the acquire before it has been sent.
         result(a.fleet.invalidate(Samples.urls(0)));
 
-        // The member is called on the fleet's thread, so a member that stalls stands for a starved JVM.
+        // The member is called on the fleet's thread, so a member that stalls simulates a starved JVM.
         synchronized (a) {
             assertThat(a.ask(key("/stalls"))).failsWithin(Duration.ofMillis(1_500));
         }
@@ -139,7 +139,7 @@ class OutageTest {
         Lease lease = a.lease(KEY);
         var waiter = waiting(b, KEY);
 
-        assertThat(result(lease.store(a.answer(KEY, lease)))).isTrue();
+        assertThat(result(lease.store(a.response(KEY, lease)))).isTrue();
 
         assertThat(result(waiter)).isEqualTo(new Claim.Granted(new Lease.Local(lease.nonce())));
         a.fill(key("/large"), Samples.randomBody(100_000), a.freshness());

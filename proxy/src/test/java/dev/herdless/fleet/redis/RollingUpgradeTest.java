@@ -56,14 +56,14 @@ class RollingUpgradeTest {
     @Test
     void itsConfirmationCountsOnlyForAPurgeOfEverything() {
         long now = Long.parseLong(redis.call("TIME").lines().findFirst().orElseThrow()) * 1000;
-        redis.call("HSET", fixed("members"), "7", now + " old");
+        redis.call("HSET", fleetKey("members"), "7", now + " old");
 
         assertThat(confirmedByOldNode(tag("shop"))).isEqualTo(new Receipt(2, 1, List.of("old")));
         assertThat(confirmedByOldNode(ALL)).isEqualTo(new Receipt(2, 2, List.of()));
     }
 
     @Test
-    void aFleetThatNeverMetOneLooksForNoOldPins() {
+    void aFleetWithoutOldNodesLooksForNoOldPins() {
         result(node.fleet.purge(url(KEY)));
 
         assertThat(nodes.join("later", redis.url()).fleet.mayHoldFormat1()).isFalse();
@@ -75,17 +75,17 @@ class RollingUpgradeTest {
         redis.call("EVAL", """
                 local entry = redis.call('XREVRANGE', KEYS[1], '+', '-', 'COUNT', 1)[1][2]
                 redis.call('PUBLISH', ARGV[1] .. ':confirm:' .. entry[4], entry[6] .. ' 7')
-                """, "1", fixed("broad"), nodes.prefix);
+                """, "1", fleetKey("broad"), nodes.prefix);
         return result(receipt);
     }
 
     private void append(String stream, Purge purge) {
         String notice = HexFormat.of().formatHex(NoticeCodec.encode(new Notice.Purged(purge)));
-        assertThat(redis.call("EVAL", APPEND, "2", keys.state(), fixed(stream), stream, notice))
+        assertThat(redis.call("EVAL", APPEND, "2", keys.state(), fleetKey(stream), stream, notice))
                 .isEmpty();
     }
 
-    private String fixed(String name) {
+    private String fleetKey(String name) {
         return nodes.prefix + ":{fleet}:" + name;
     }
 }

@@ -21,7 +21,7 @@ import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** What lies in Redis, and for how long. */
+/** What is stored in Redis, and for how long. */
 class StorageTest {
     @RegisterExtension
     final Nodes nodes = new Nodes();
@@ -76,7 +76,7 @@ class StorageTest {
         Envelope pinned = a.fill(key, Samples.BODY, a.freshness().pinned());
         Lease lease = lease(result(a.fleet.acquire(key, pinned.id(), FILL_MILLIS)));
 
-        result(lease.store(a.answer(key, lease)));
+        result(lease.store(a.response(key, lease)));
 
         assertThat(lastingKeys()).isEmpty();
         assertThat(millisLeft("*}")).isGreaterThan(millisLeft("*:entry:*"));
@@ -96,7 +96,7 @@ class StorageTest {
     }
 
     @Test
-    void theLargestBodyCrossesWhole() {
+    void theLargestBodyIsSharedWhole() {
         Body body = Samples.randomBody(16 * 1024 * 1024);
 
         a.fill(KEY, body, a.freshness());

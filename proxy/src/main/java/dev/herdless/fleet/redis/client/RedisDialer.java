@@ -92,8 +92,9 @@ public final class RedisDialer {
     }
 
     /**
-     * Starts off the loop, because the first connection loads classes for most of a second. From there Lettuce may miss
-     * a handshake that fails quickly, and with it the reason, so that attempt is repeated on the loop.
+     * Connects from another thread, because the first connection loads classes for most of a second and would block
+     * the loop. Called that way, Lettuce may miss a handshake that fails quickly and lose the reason, so such an attempt
+     * is repeated on the loop.
      */
     private <T> CompletableFuture<T> dial(Function<RedisClient, CompletionStage<T>> connect) {
         return CompletableFuture.supplyAsync(() -> begin(connect))

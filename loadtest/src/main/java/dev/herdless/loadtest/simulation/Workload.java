@@ -21,8 +21,8 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.IntSupplier;
 
-/** The clients and the operator. They note what they see in the history. */
-final class Crowd {
+/** The clients and the operator. They record what they see in the history. */
+final class Workload {
     private static final int LEAVING_ONE_IN = 16;
 
     private final Stage stage;
@@ -33,7 +33,7 @@ final class Crowd {
     private final IntSupplier nodesStarted;
     private final List<Runnable> unconfirmed = new ArrayList<>();
 
-    Crowd(Stage stage, Site site, List<Page> pages, IntSupplier nodesStarted) {
+    Workload(Stage stage, Site site, List<Page> pages, IntSupplier nodesStarted) {
         this.stage = stage;
         this.world = stage.world();
         this.history = stage.history();
@@ -47,7 +47,7 @@ final class Crowd {
                 ? world.random.nextInt(1, 3)
                 : 0;
         Read read = history.read(node.number, page, caller, world.oneIn(3) ? "ko" : "en", world.nanos());
-        node.send(HttpMethod.GET, page, read.fields(), patienceNanos(), new FakeClient.Endings() {
+        node.send(HttpMethod.GET, page, read.fields(), leaveAfterNanos(), new FakeClient.Observer() {
             @Override
             public void whole(ResponseHead head, CacheStatus status, byte[] body) {
                 history.add(ReadResult.whole(read, world.nanos(), head.status(), served(status), head.fields(), body));
@@ -67,7 +67,7 @@ final class Crowd {
     /** @param changed if it has more than the page, the response names their tag in {@code Cache-Group-Invalidation} */
     void write(FakeNode node, Page page, List<Page> changed) {
         Write write = history.write(node.number, page, changed, world.nanos());
-        node.send(HttpMethod.PUT, page, write.fields(), patienceNanos(), new FakeClient.Endings() {
+        node.send(HttpMethod.PUT, page, write.fields(), leaveAfterNanos(), new FakeClient.Observer() {
             @Override
             public void whole(ResponseHead head, CacheStatus status, byte[] body) {
                 boolean confirmed = status.reason() != Reason.INVALIDATION_UNCONFIRMED;
@@ -76,7 +76,7 @@ final class Crowd {
 
             @Override
             public void none(int status) {
-                // The node goes on waiting for the origin's answer, and voids the page then.
+                // The node goes on waiting for the origin's response, and invalidates the page then.
                 unconfirmed.add(() -> history.add(write.changes(world.nanos(), status, false)));
             }
         });
@@ -86,23 +86,23 @@ final class Crowd {
         purge(node, PurgeOperation.draw(world.random, page, pages));
     }
 
-    void purge(FakeNode node, PurgeOperation order) {
-        long version = site.change(order.pages());
+    void purge(FakeNode node, PurgeOperation purge) {
+        long version = site.change(purge.pages());
         long beganNanos = world.nanos();
-        Runnable lost = () -> history.add(order.changes(version, beganNanos, world.nanos(), Nodes.NONE));
+        Runnable lost = () -> history.add(purge.changes(version, beganNanos, world.nanos(), Nodes.NONE));
         unconfirmed.add(lost);
         node.onWorker(() -> {
             Set<Integer> members = Set.copyOf(stage.joinedNodes());
             node.cache
-                    .purge(order.urls(), order.prefixes(), order.tags(), order.all(), order.soft())
+                    .purge(purge.urls(), purge.prefixes(), purge.tags(), purge.all(), purge.soft())
                     .thenAccept(receipt -> {
                         unconfirmed.remove(lost);
-                        history.add(order.changes(version, beganNanos, world.nanos(), bound(node, members, receipt)));
+                        history.add(purge.changes(version, beganNanos, world.nanos(), bound(node, members, receipt)));
                     });
         });
     }
 
-    /** Notes the changes whose end nobody saw. */
+    /** Records the writes and purges that never got a response. */
     void finish() {
         unconfirmed.forEach(Runnable::run);
     }
@@ -110,7 +110,7 @@ final class Crowd {
     /**
      * The nodes in the receipt, and those that start later. A receipt must cover every node that Redis has ever listed
      * to the sender, and Redis lists its members in reply to the purge itself. The only node that can be left out is
-     * one whose registration was lost in a flush or a failover before the sender had seen it.
+     * one whose registration was lost in a flush, a failover or an eviction before the sender had seen it.
      */
     private Nodes bound(FakeNode sender, Set<Integer> members, Receipt receipt) {
         if (receipt.missing().contains("redis")) {
@@ -124,7 +124,7 @@ final class Crowd {
                 nodesStarted.getAsInt());
     }
 
-    private long patienceNanos() {
+    private long leaveAfterNanos() {
         return world.oneIn(LEAVING_ONE_IN) ? 1 + world.upTo(stage.timings().promptFetch()) : 0;
     }
 

@@ -12,10 +12,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param failure its seed, the promise and a short trace; null if all held
  */
-record Campaign(long histories, Verdict verdict, @Nullable String failure) {
+record SeedSweep(long histories, Verdict verdict, @Nullable String failure) {
     private static final int TRACE_LINES = 30;
 
-    static Campaign run(long firstSeed, long count, Omission omission) {
+    static SeedSweep run(long firstSeed, long count, Omission omission) {
         Verdict total = new Verdict();
         for (long done = 0; done < count; done++) {
             long seed = firstSeed + done;
@@ -23,12 +23,12 @@ record Campaign(long histories, Verdict verdict, @Nullable String failure) {
             total.add(Checker.check(history, Simulation.TIMINGS));
             if (!total.violations().isEmpty()) {
                 Violation first = total.violations().get(0);
-                return new Campaign(
+                return new SeedSweep(
                         done + 1,
                         total,
                         "Seed " + seed + " breaks " + first + "\n" + Trace.before(first, history, TRACE_LINES));
             }
         }
-        return new Campaign(count, total, null);
+        return new SeedSweep(count, total, null);
     }
 }
