@@ -13,6 +13,8 @@ class PackageOrderTest {
     private static final String[] ORDER = """
             runtime
             http
+            policy.route
+            policy.key
             policy
             store
 

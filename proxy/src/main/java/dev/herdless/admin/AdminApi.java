@@ -22,7 +22,7 @@ import dev.herdless.insight.Insight;
 import dev.herdless.insight.Report;
 import dev.herdless.insight.metrics.Metrics;
 import dev.herdless.origin.upstream.Origins;
-import dev.herdless.policy.RouteOverride;
+import dev.herdless.policy.route.RouteOverride;
 import dev.herdless.warm.WarmJob;
 import dev.herdless.warm.Warmer;
 import io.netty.handler.codec.http.HttpMethod;

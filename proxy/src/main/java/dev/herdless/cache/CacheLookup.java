@@ -17,7 +17,7 @@ import dev.herdless.exchange.ResponseStream;
 import dev.herdless.fleet.Fleet;
 import dev.herdless.http.Body;
 import dev.herdless.http.CacheStatus;
-import dev.herdless.http.CacheStatus.Way;
+import dev.herdless.http.CacheStatus.Disposition;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
 import dev.herdless.http.Problem;
@@ -25,15 +25,15 @@ import dev.herdless.http.Reason;
 import dev.herdless.http.Request;
 import dev.herdless.http.ResponseHead;
 import dev.herdless.http.Vary;
-import dev.herdless.policy.Admission;
-import dev.herdless.policy.CallerCredentials;
 import dev.herdless.policy.Conditions;
-import dev.herdless.policy.Key;
-import dev.herdless.policy.KeyPolicy;
-import dev.herdless.policy.Route;
 import dev.herdless.policy.ServingDecision;
 import dev.herdless.policy.ServingPolicy;
 import dev.herdless.policy.StoragePolicy;
+import dev.herdless.policy.key.Admission;
+import dev.herdless.policy.key.CallerCredentials;
+import dev.herdless.policy.key.Key;
+import dev.herdless.policy.key.KeyPolicy;
+import dev.herdless.policy.route.Route;
 import dev.herdless.runtime.Clock;
 import dev.herdless.runtime.RandomSource;
 import dev.herdless.runtime.Stages;
@@ -111,13 +111,13 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
     private long position;
 
     private long nonce = Envelope.NO_NONCE;
-    private Way way = Way.URI_MISS;
+    private Disposition disposition = Disposition.URI_MISS;
 
     /**
      * The tier that {@code Cache-Status} names for an entry found in memory now; null once the request has waited for a
      * fetch.
      */
-    private @Nullable Way tier = Way.MEMORY;
+    private @Nullable Disposition tier = Disposition.MEMORY;
 
     private @Nullable Reason unshareable;
     private @Nullable Flight flight;
@@ -230,7 +230,7 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
                                         key, fields, request().peer()))
                         instanceof CacheEntry other
                 && decide(other, isCurrent(other), nowMillis) == ServingDecision.SERVE) {
-            respond(other, hit(Way.MEMORY, other, nowMillis), nowMillis);
+            respond(other, hit(Disposition.MEMORY, other, nowMillis), nowMillis);
             return true;
         }
         return false;
@@ -241,7 +241,7 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
     }
 
     private CacheStatus foundInMemory(CacheEntry entry, long nowMillis) {
-        return tier != null ? hit(tier, entry, nowMillis) : CacheStatus.collapsed(way);
+        return tier != null ? hit(tier, entry, nowMillis) : CacheStatus.collapsed(disposition);
     }
 
     /** The one check of whether an entry may serve this request, whether it came from memory, the fleet or a flight. */
@@ -307,9 +307,11 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
     }
 
     private void miss(@Nullable StoreItem item, ServingDecision decision, long nowMillis) {
-        way = decision == ServingDecision.FETCH_FOR_CLIENT
-                ? Way.REQUEST
-                : item != null ? Way.STALE : holdsOtherVariants() ? Way.VARY_MISS : Way.URI_MISS;
+        disposition = decision == ServingDecision.FETCH_FOR_CLIENT
+                ? Disposition.REQUEST
+                : item != null
+                        ? Disposition.STALE
+                        : holdsOtherVariants() ? Disposition.VARY_MISS : Disposition.URI_MISS;
         Reason uncacheableReason = unshareable != null ? unshareable : uncacheable.reason(key, nowMillis);
         Problem backingOff = uncacheableReason == null ? failing.refusal(key, request(), nowMillis) : null;
         if (ServingPolicy.onlyIfCached(route, fields)) {
@@ -362,7 +364,7 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
             return;
         }
         stopWaiting();
-        tier = result instanceof FillResult.FoundGeneral ? Way.REDIS : null;
+        tier = result instanceof FillResult.FoundGeneral ? Disposition.REDIS : null;
         if (result instanceof FillResult.Filled filled) {
             useFilled(finished, filled);
         } else if (result instanceof FillResult.Varies varies) {
@@ -389,7 +391,10 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
         selectVariant(entry.envelope().key().vary());
         if (requester && fetched) {
             responder.useOwnHead(filled.ownHead());
-            respond(entry, filled.notStored() == null ? CacheStatus.stored(way) : notCached(filled.notStored()), now);
+            respond(
+                    entry,
+                    filled.notStored() == null ? CacheStatus.stored(disposition) : notCached(filled.notStored()),
+                    now);
             return;
         }
         boolean cameAfterPurge = filled.notStored() == Reason.PURGED && position > finished.position();
@@ -410,7 +415,9 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
             serve(
                     entry,
                     decision,
-                    filled.source() == Source.FLEET ? hit(Way.REDIS, entry, now) : CacheStatus.collapsed(way),
+                    filled.source() == Source.FLEET
+                            ? hit(Disposition.REDIS, entry, now)
+                            : CacheStatus.collapsed(disposition),
                     now);
         } else {
             start();
@@ -434,7 +441,7 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
                 notModified != null
                         ? notModified
                         : reason == null ? head.with(head.fields().copy().remove(Header.SET_COOKIE)) : head,
-                reason == null ? CacheStatus.stored(way) : notCached(reason));
+                reason == null ? CacheStatus.stored(disposition) : notCached(reason));
         if (notModified == null && !request().isHead()) {
             return stream;
         }
@@ -468,7 +475,7 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
     public void gone() {
         gone = true;
         leave();
-        responder.abandoned(new CacheStatus(way, 0, CacheStatus.NO_TTL, false, !requester, null));
+        responder.abandoned(new CacheStatus(disposition, 0, CacheStatus.NO_TTL, false, !requester, null));
     }
 
     private void leave() {
@@ -495,7 +502,12 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
             responder.problem(
                     problem,
                     new CacheStatus(
-                            way, 0, CacheStatus.NO_TTL, false, flightsJoined > 0 && !requester, Reason.ORIGIN_ERROR));
+                            disposition,
+                            0,
+                            CacheStatus.NO_TTL,
+                            false,
+                            flightsJoined > 0 && !requester,
+                            Reason.ORIGIN_ERROR));
         }
     }
 
@@ -552,13 +564,13 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
                 false);
     }
 
-    private CacheStatus hit(Way tier, CacheEntry entry, long nowMillis) {
+    private CacheStatus hit(Disposition tier, CacheEntry entry, long nowMillis) {
         return CacheStatus.hit(
                 tier, ServingPolicy.underCurrentTtl(route, entry.freshness()).ttlSeconds(nowMillis));
     }
 
     private CacheStatus notCached(Reason reason) {
-        return CacheStatus.notCached(way, reason);
+        return CacheStatus.notCached(disposition, reason);
     }
 
     private Request request() {

@@ -1,7 +1,7 @@
 package dev.herdless.cache;
 
-import dev.herdless.policy.Route;
-import dev.herdless.policy.RouteOverride;
+import dev.herdless.policy.route.Route;
+import dev.herdless.policy.route.RouteOverride;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

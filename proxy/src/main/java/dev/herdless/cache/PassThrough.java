@@ -8,7 +8,7 @@ import dev.herdless.exchange.ResponseStream;
 import dev.herdless.fleet.Fleet;
 import dev.herdless.http.Body;
 import dev.herdless.http.CacheStatus;
-import dev.herdless.http.CacheStatus.Way;
+import dev.herdless.http.CacheStatus.Disposition;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
 import dev.herdless.http.Problem;
@@ -19,9 +19,9 @@ import dev.herdless.origin.Call;
 import dev.herdless.origin.Origin;
 import dev.herdless.origin.OriginRequest;
 import dev.herdless.origin.Receiver;
-import dev.herdless.policy.Admission;
 import dev.herdless.policy.Forwarding;
 import dev.herdless.policy.Invalidation;
+import dev.herdless.policy.key.Admission;
 import dev.herdless.runtime.Clock;
 import dev.herdless.runtime.Stages;
 import dev.herdless.store.MemoryStore;
@@ -272,7 +272,7 @@ final class PassThrough implements Receiver, Exchange.Listener {
                 confirmed -> next.accept(
                         confirmed || !responder.route().isStrict()
                                 ? cacheStatus
-                                : CacheStatus.notCached(Way.BYPASS, Reason.INVALIDATION_UNCONFIRMED)));
+                                : CacheStatus.notCached(Disposition.BYPASS, Reason.INVALIDATION_UNCONFIRMED)));
     }
 
     private @Nullable Invalidation unanswered(boolean mayHaveHappened) {

@@ -6,19 +6,19 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.herdless.exchange.Exchange;
 import dev.herdless.http.Body;
 import dev.herdless.http.CacheStatus;
-import dev.herdless.http.CacheStatus.Way;
+import dev.herdless.http.CacheStatus.Disposition;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Problem;
 import dev.herdless.http.Reason;
 import dev.herdless.http.Request;
 import dev.herdless.http.ResponseHead;
-import dev.herdless.policy.Admission;
 import dev.herdless.policy.Forwarding;
-import dev.herdless.policy.KeyPolicy;
-import dev.herdless.policy.QueryIdentifier;
-import dev.herdless.policy.QueryIdentifier.Identity;
-import dev.herdless.policy.Route;
-import dev.herdless.policy.RouteOverride;
+import dev.herdless.policy.key.Admission;
+import dev.herdless.policy.key.KeyPolicy;
+import dev.herdless.policy.key.QueryIdentifier;
+import dev.herdless.policy.key.QueryIdentifier.Identity;
+import dev.herdless.policy.route.Route;
+import dev.herdless.policy.route.RouteOverride;
 import dev.herdless.runtime.Stages;
 import dev.herdless.store.BufferBudget;
 import io.netty.buffer.ByteBuf;
@@ -78,7 +78,7 @@ final class RequestDispatcher implements Exchange.Listener {
     void start() {
         Problem refusal = forwarding.refusal(request);
         if (refusal != null) {
-            responder.problem(refusal, CacheStatus.notCached(Way.BYPASS, Reason.REFUSED));
+            responder.problem(refusal, CacheStatus.notCached(Disposition.BYPASS, Reason.REFUSED));
             return;
         }
         Admission admission = KeyPolicy.admit(routing.routes(), responder.route(), request);
@@ -123,7 +123,7 @@ final class RequestDispatcher implements Exchange.Listener {
     public void gone() {
         gone = true;
         releaseReservation();
-        responder.abandoned(CacheStatus.notCached(Way.BYPASS, Reason.REQUEST_BODY));
+        responder.abandoned(CacheStatus.notCached(Disposition.BYPASS, Reason.REQUEST_BODY));
     }
 
     private void identify(Body body) {
@@ -156,7 +156,7 @@ final class RequestDispatcher implements Exchange.Listener {
     }
 
     private PassThrough passThrough(Reason reason, boolean isQuery) {
-        return passThroughs.create(routing, responder, CacheStatus.notCached(Way.BYPASS, reason), isQuery);
+        return passThroughs.create(routing, responder, CacheStatus.notCached(Disposition.BYPASS, reason), isQuery);
     }
 
     private void releaseReservation() {

@@ -3,8 +3,8 @@ package dev.herdless.cache;
 import static java.util.Objects.requireNonNull;
 
 import dev.herdless.origin.Origin;
-import dev.herdless.policy.Route;
-import dev.herdless.policy.Routes;
+import dev.herdless.policy.route.Route;
+import dev.herdless.policy.route.Routes;
 import java.util.Map;
 
 /** The routes and origins in force. A reload replaces it whole, and a request keeps the one that it started with. */

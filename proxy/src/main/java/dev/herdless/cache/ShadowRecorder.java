@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.herdless.http.Request;
 import dev.herdless.http.ResponseHead;
-import dev.herdless.policy.Admission;
-import dev.herdless.policy.Route;
+import dev.herdless.policy.key.Admission;
+import dev.herdless.policy.route.Route;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import java.util.zip.CRC32C;

@@ -5,7 +5,7 @@ import dev.herdless.config.Inputs;
 import dev.herdless.config.Reload;
 import dev.herdless.config.Settings;
 import dev.herdless.config.SettingsException;
-import dev.herdless.policy.Route;
+import dev.herdless.policy.route.Route;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

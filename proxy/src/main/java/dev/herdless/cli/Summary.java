@@ -7,7 +7,7 @@ import dev.herdless.config.Settings;
 import dev.herdless.config.Units;
 import dev.herdless.fleet.redis.RedisSettings;
 import dev.herdless.origin.OriginSettings;
-import dev.herdless.policy.Route;
+import dev.herdless.policy.route.Route;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.stream.Collectors;

@@ -1,9 +1,9 @@
 package dev.herdless.config;
 
 import dev.herdless.origin.OriginSettings;
-import dev.herdless.policy.PathPattern;
-import dev.herdless.policy.Route;
-import dev.herdless.policy.Routes;
+import dev.herdless.policy.route.PathPattern;
+import dev.herdless.policy.route.Route;
+import dev.herdless.policy.route.Routes;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.IdentityHashMap;

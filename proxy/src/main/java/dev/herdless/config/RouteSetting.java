@@ -1,6 +1,6 @@
 package dev.herdless.config;
 
-import dev.herdless.policy.Route;
+import dev.herdless.policy.route.Route;
 import org.jspecify.annotations.Nullable;
 
 /**

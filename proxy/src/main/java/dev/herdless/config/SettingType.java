@@ -1,6 +1,6 @@
 package dev.herdless.config;
 
-import dev.herdless.policy.Globs;
+import dev.herdless.policy.route.Globs;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Function;

@@ -2,7 +2,7 @@ package dev.herdless.config;
 
 import dev.herdless.fleet.redis.RedisSettings;
 import dev.herdless.origin.OriginSettings;
-import dev.herdless.policy.Routes;
+import dev.herdless.policy.route.Routes;
 import dev.herdless.server.ServerSettings;
 import dev.herdless.warm.WarmJob;
 import java.util.List;

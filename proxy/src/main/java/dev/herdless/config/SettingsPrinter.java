@@ -3,7 +3,7 @@ package dev.herdless.config;
 import dev.herdless.fleet.redis.RedisSettings;
 import dev.herdless.http.Targets;
 import dev.herdless.origin.OriginSettings;
-import dev.herdless.policy.Route;
+import dev.herdless.policy.route.Route;
 import dev.herdless.server.ServerSettings;
 import dev.herdless.warm.WarmJob;
 import io.netty.util.NetUtil;

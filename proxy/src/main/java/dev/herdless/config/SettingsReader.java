@@ -1,7 +1,7 @@
 package dev.herdless.config;
 
 import dev.herdless.fleet.redis.RedisSettings;
-import dev.herdless.policy.Routes;
+import dev.herdless.policy.route.Routes;
 import dev.herdless.server.ServerSettings;
 import dev.herdless.warm.WarmJob;
 import java.net.InetSocketAddress;

@@ -2,8 +2,8 @@ package dev.herdless.config;
 
 import dev.herdless.http.Targets;
 import dev.herdless.http.Url;
-import dev.herdless.policy.Route;
-import dev.herdless.policy.Routes;
+import dev.herdless.policy.route.Route;
+import dev.herdless.policy.route.Routes;
 import dev.herdless.warm.Crontab;
 import dev.herdless.warm.WarmJob;
 import java.time.DateTimeException;

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.herdless.http.Digest;
-import dev.herdless.policy.Key;
-import dev.herdless.policy.RouteOverride;
+import dev.herdless.policy.key.Key;
+import dev.herdless.policy.route.RouteOverride;
 import dev.herdless.store.Envelope;
 import dev.herdless.store.Purge;
 import java.time.Duration;

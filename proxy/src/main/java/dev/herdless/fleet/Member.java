@@ -1,7 +1,7 @@
 package dev.herdless.fleet;
 
 import dev.herdless.http.Digest;
-import dev.herdless.policy.RouteOverride;
+import dev.herdless.policy.route.RouteOverride;
 import dev.herdless.store.Purge;
 
 /** This node's cache, as the fleet sees it. Any thread may call it, and each call is quick. */

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * @param ttlSeconds negative once stale; {@link #NO_TTL} to leave it out
  */
 public record CacheStatus(
-        Way way,
+        Disposition disposition,
         int forwardStatus,
         long ttlSeconds,
         boolean stored,
@@ -18,7 +18,7 @@ public record CacheStatus(
     public static final long NO_TTL = Long.MIN_VALUE;
 
     /** Which tier served the response or, if the request went to the origin, why. */
-    public enum Way {
+    public enum Disposition {
         MEMORY("herdless; hit", "; detail=memory"),
         REDIS("herdless; hit", "; detail=redis"),
         BYPASS("herdless; fwd=bypass", ""),
@@ -31,7 +31,7 @@ public record CacheStatus(
         private final String prefix;
         private final String suffix;
 
-        Way(String prefix, String suffix) {
+        Disposition(String prefix, String suffix) {
             this.prefix = prefix;
             this.suffix = suffix;
         }
@@ -41,24 +41,24 @@ public record CacheStatus(
         }
     }
 
-    public static CacheStatus hit(Way tier, long ttlSeconds) {
+    public static CacheStatus hit(Disposition tier, long ttlSeconds) {
         return new CacheStatus(tier, 0, ttlSeconds, false, false, null);
     }
 
-    public static CacheStatus stored(Way way) {
-        return new CacheStatus(way, 0, NO_TTL, true, false, null);
+    public static CacheStatus stored(Disposition disposition) {
+        return new CacheStatus(disposition, 0, NO_TTL, true, false, null);
     }
 
-    public static CacheStatus collapsed(Way way) {
-        return new CacheStatus(way, 0, NO_TTL, false, true, null);
+    public static CacheStatus collapsed(Disposition disposition) {
+        return new CacheStatus(disposition, 0, NO_TTL, false, true, null);
     }
 
     public static CacheStatus staleOnError(int forwardStatus, long ttlSeconds) {
-        return new CacheStatus(Way.STALE, forwardStatus, ttlSeconds, false, false, null);
+        return new CacheStatus(Disposition.STALE, forwardStatus, ttlSeconds, false, false, null);
     }
 
-    public static CacheStatus notCached(Way way, Reason reason) {
-        return new CacheStatus(way, 0, NO_TTL, false, false, reason);
+    public static CacheStatus notCached(Disposition disposition, Reason reason) {
+        return new CacheStatus(disposition, 0, NO_TTL, false, false, reason);
     }
 
     public boolean isStale() {
@@ -66,7 +66,7 @@ public record CacheStatus(
     }
 
     public HeadBuffer writeTo(HeadBuffer out) {
-        out.text(way.prefix);
+        out.text(disposition.prefix);
         if (forwardStatus != 0) {
             out.text("; fwd-status=").number(forwardStatus);
         }
@@ -79,7 +79,9 @@ public record CacheStatus(
         if (collapsed) {
             out.text("; collapsed");
         }
-        return reason == null ? out.text(way.suffix) : out.text("; detail=").text(reason.token());
+        return reason == null
+                ? out.text(disposition.suffix)
+                : out.text("; detail=").text(reason.token());
     }
 
     @Override

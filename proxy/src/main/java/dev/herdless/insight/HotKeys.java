@@ -6,7 +6,7 @@ import dev.herdless.http.Request;
 import dev.herdless.insight.advice.EarlyRefreshModel;
 import dev.herdless.insight.text.Display;
 import dev.herdless.policy.Freshness;
-import dev.herdless.policy.Route;
+import dev.herdless.policy.route.Route;
 import dev.herdless.store.Envelope;
 import java.util.Comparator;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.herdless.insight;
 
 import dev.herdless.insight.text.ReasonText;
-import dev.herdless.policy.Route;
+import dev.herdless.policy.route.Route;
 
 /**
  * A response from the origin that was not stored, remembered so that {@code explain} can mention it.

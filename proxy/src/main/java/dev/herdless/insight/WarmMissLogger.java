@@ -8,12 +8,12 @@ import dev.herdless.http.FieldName;
 import dev.herdless.http.Reason;
 import dev.herdless.http.Request;
 import dev.herdless.insight.text.Display;
-import dev.herdless.policy.Admission;
-import dev.herdless.policy.Key;
-import dev.herdless.policy.KeyPolicy;
-import dev.herdless.policy.KeyedFields;
-import dev.herdless.policy.Preferences;
-import dev.herdless.policy.Route;
+import dev.herdless.policy.key.Admission;
+import dev.herdless.policy.key.Key;
+import dev.herdless.policy.key.KeyPolicy;
+import dev.herdless.policy.key.KeyedFields;
+import dev.herdless.policy.key.Preferences;
+import dev.herdless.policy.route.Route;
 import io.netty.handler.codec.http.HttpMethod;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -56,7 +56,7 @@ final class WarmMissLogger {
     void add(Outcome outcome) {
         Request request = outcome.request();
         CacheStatus status = outcome.cacheStatus();
-        if (nothingWarmed || status.way().isHit() || !request.method().equals(HttpMethod.GET)) {
+        if (nothingWarmed || status.disposition().isHit() || !request.method().equals(HttpMethod.GET)) {
             return;
         }
         Warmed warmed = byUrl.getIfPresent(urlOf(outcome.route(), request));

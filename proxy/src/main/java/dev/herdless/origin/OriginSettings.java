@@ -1,6 +1,6 @@
 package dev.herdless.origin;
 
-import dev.herdless.policy.Route;
+import dev.herdless.policy.route.Route;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;

@@ -7,6 +7,7 @@ import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
 import dev.herdless.http.ResponseHead;
 import dev.herdless.http.Validators;
+import dev.herdless.policy.route.Route;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;

@@ -6,6 +6,8 @@ import dev.herdless.http.Header;
 import dev.herdless.http.HttpDate;
 import dev.herdless.http.ResponseHead;
 import dev.herdless.http.Syntax;
+import dev.herdless.policy.route.LifetimeSettings;
+import dev.herdless.policy.route.Route;
 import java.time.Duration;
 import java.util.List;
 import java.util.OptionalLong;

@@ -9,6 +9,8 @@ import dev.herdless.http.ResponseHead;
 import dev.herdless.http.Syntax;
 import dev.herdless.http.Url;
 import dev.herdless.http.Validators;
+import dev.herdless.policy.key.PublicAddress;
+import dev.herdless.policy.route.Route;
 import io.netty.handler.codec.http.HttpMethod;
 import java.util.Objects;
 import java.util.regex.Matcher;

@@ -1,6 +1,7 @@
 package dev.herdless.policy;
 
 import dev.herdless.http.ResponseHead;
+import dev.herdless.policy.route.Route;
 
 /**
  * The limits that an origin's response puts on a route's settings.

@@ -3,6 +3,7 @@ package dev.herdless.policy;
 import dev.herdless.http.Directives;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
+import dev.herdless.policy.route.Route;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 

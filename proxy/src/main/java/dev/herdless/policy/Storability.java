@@ -2,6 +2,7 @@ package dev.herdless.policy;
 
 import dev.herdless.http.Reason;
 import dev.herdless.http.Vary;
+import dev.herdless.policy.route.Provenance;
 
 /** Whether a response may be stored, as far as its head tells. */
 public sealed interface Storability {

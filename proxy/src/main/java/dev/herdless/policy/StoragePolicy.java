@@ -9,8 +9,12 @@ import dev.herdless.http.ResponseHead;
 import dev.herdless.http.Url;
 import dev.herdless.http.Validators;
 import dev.herdless.http.Vary;
-import dev.herdless.policy.Key.Audience;
 import dev.herdless.policy.Storability.Unstorable;
+import dev.herdless.policy.key.CallerCredentials;
+import dev.herdless.policy.key.Key;
+import dev.herdless.policy.key.Key.Audience;
+import dev.herdless.policy.key.KeyPolicy;
+import dev.herdless.policy.route.Route;
 import io.netty.handler.codec.http.HttpMethod;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -83,7 +87,7 @@ public final class StoragePolicy {
         if (!usableLater && !reusesNothing(route)) {
             return new Unstorable(expiry.needsValidation() ? Reason.NO_CACHE : Reason.EXPIRED);
         }
-        return new Storability.Storable(vary, freshness, Provenance.of(route, sent, head.fields()));
+        return new Storability.Storable(vary, freshness, UsedRelaxations.provenanceOf(route, sent, head.fields()));
     }
 
     /**

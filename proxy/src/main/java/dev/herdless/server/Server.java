@@ -207,7 +207,7 @@ public final class Server implements AutoCloseable {
         writer.reply(
                 Reply.of(
                         problem,
-                        CacheStatus.notCached(CacheStatus.Way.BYPASS, Reason.REFUSED),
+                        CacheStatus.notCached(CacheStatus.Disposition.BYPASS, Reason.REFUSED),
                         false,
                         clock.wallMillis()),
                 Http1Writer.Persistence.CLOSE);

@@ -5,7 +5,7 @@ import dev.herdless.http.Coding;
 import dev.herdless.http.Digest;
 import dev.herdless.http.EncodedHead;
 import dev.herdless.policy.Freshness;
-import dev.herdless.policy.Key;
+import dev.herdless.policy.key.Key;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Optional;

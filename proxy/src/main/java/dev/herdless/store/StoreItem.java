@@ -1,7 +1,7 @@
 package dev.herdless.store;
 
 import dev.herdless.http.Digest;
-import dev.herdless.policy.Key;
+import dev.herdless.policy.key.Key;
 import org.jspecify.annotations.Nullable;
 
 /** What {@link MemoryStore} holds under a key, with the bookkeeping for its eviction. */

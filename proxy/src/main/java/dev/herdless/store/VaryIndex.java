@@ -2,7 +2,7 @@ package dev.herdless.store;
 
 import dev.herdless.http.Digest;
 import dev.herdless.http.Vary;
-import dev.herdless.policy.Key;
+import dev.herdless.policy.key.Key;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

@@ -10,7 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.herdless.config.AddressSyntax;
 import dev.herdless.config.Inputs;
 import dev.herdless.config.Settings;
-import dev.herdless.policy.Route;
+import dev.herdless.policy.route.Route;
 import dev.herdless.testing.Gate;
 import dev.herdless.testing.LogWatcher;
 import dev.herdless.testing.ScriptedOrigin;

@@ -2,7 +2,7 @@ package dev.herdless.config;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.policy.Route;
+import dev.herdless.policy.route.Route;
 import dev.herdless.testing.Given;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -3,6 +3,7 @@ package dev.herdless.policy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.http.Fields;
+import dev.herdless.policy.route.Route;
 import dev.herdless.testing.Given;
 import java.util.Random;
 import java.util.stream.IntStream;

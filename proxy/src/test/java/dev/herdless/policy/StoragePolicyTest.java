@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.http.Request;
 import dev.herdless.http.ResponseHead;
+import dev.herdless.policy.key.Key;
+import dev.herdless.policy.key.Preferences;
+import dev.herdless.policy.route.Route;
 import dev.herdless.testing.Given;
 import io.netty.handler.codec.http.HttpMethod;
 import java.time.Instant;

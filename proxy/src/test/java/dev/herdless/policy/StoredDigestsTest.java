@@ -3,6 +3,12 @@ package dev.herdless.policy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.http.Request;
+import dev.herdless.policy.key.Admission;
+import dev.herdless.policy.key.Format1Keys;
+import dev.herdless.policy.key.Key;
+import dev.herdless.policy.key.KeyPolicy;
+import dev.herdless.policy.route.Provenance;
+import dev.herdless.policy.route.Route;
 import dev.herdless.testing.Given;
 import io.netty.handler.codec.http.HttpMethod;
 import java.util.HexFormat;

@@ -277,7 +277,8 @@ class Http2LimitsTest {
         EncodedHead head = EncodedHead.of(new ResponseHead(200, new Fields().add("xkey", tags)));
         channel.unsafe().outboundBuffer().setUserDefinedWritability(1, false);
         int stream = client.get("/a");
-        last().reply(new Reply(head, Body.of(new byte[] {'x'}), 0, 1, 0, CacheStatus.stored(CacheStatus.Way.URI_MISS)));
+        last().reply(new Reply(
+                head, Body.of(new byte[] {'x'}), 0, 1, 0, CacheStatus.stored(CacheStatus.Disposition.URI_MISS)));
         client.ping();
         assertThat(client.seen(HEADERS, stream)).isEmpty();
 
@@ -552,7 +553,7 @@ class Http2LimitsTest {
     }
 
     private static Exchange respond(Exchange exchange, int bodyBytes) {
-        exchange.begin(new ResponseHead(200, new Fields()), CacheStatus.stored(CacheStatus.Way.URI_MISS));
+        exchange.begin(new ResponseHead(200, new Fields()), CacheStatus.stored(CacheStatus.Disposition.URI_MISS));
         exchange.write(Unpooled.wrappedBuffer(new byte[bodyBytes]));
         exchange.flush();
         return exchange;

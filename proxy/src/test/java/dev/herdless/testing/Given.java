@@ -3,8 +3,8 @@ package dev.herdless.testing;
 import dev.herdless.config.Settings;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Syntax;
-import dev.herdless.policy.Route;
-import dev.herdless.policy.Routes;
+import dev.herdless.policy.route.Route;
+import dev.herdless.policy.route.Routes;
 import java.util.Objects;
 
 /** Builds routes and header fields from short strings, such as the cells of a {@code @CsvSource} table. */

@@ -8,7 +8,7 @@ import dev.herdless.fleet.protocol.FleetStore.Ticket;
 import dev.herdless.fleet.protocol.StoredEnvelope;
 import dev.herdless.loadtest.history.LeaseGrant;
 import dev.herdless.loadtest.history.Site;
-import dev.herdless.policy.Key;
+import dev.herdless.policy.key.Key;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;

@@ -8,7 +8,7 @@ import dev.herdless.fleet.protocol.LeaseOutcome;
 import dev.herdless.fleet.protocol.StoredEnvelope;
 import dev.herdless.http.Digest;
 import dev.herdless.http.Vary;
-import dev.herdless.policy.Key;
+import dev.herdless.policy.key.Key;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

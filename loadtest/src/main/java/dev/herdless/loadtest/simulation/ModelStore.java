@@ -7,7 +7,7 @@ import dev.herdless.fleet.protocol.StoreUsage;
 import dev.herdless.fleet.protocol.StoredEnvelope;
 import dev.herdless.fleet.protocol.Urgency;
 import dev.herdless.http.Digest;
-import dev.herdless.policy.Key;
+import dev.herdless.policy.key.Key;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;

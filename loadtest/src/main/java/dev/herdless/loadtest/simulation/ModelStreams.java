@@ -11,7 +11,7 @@ import dev.herdless.fleet.protocol.FleetStore.StreamPages;
 import dev.herdless.fleet.protocol.FleetStore.StreamRange;
 import dev.herdless.fleet.protocol.FleetStore.Subscriber;
 import dev.herdless.fleet.protocol.Notice;
-import dev.herdless.policy.RouteOverride;
+import dev.herdless.policy.route.RouteOverride;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;

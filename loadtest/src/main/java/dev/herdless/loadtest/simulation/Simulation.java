@@ -12,7 +12,7 @@ import dev.herdless.loadtest.history.History;
 import dev.herdless.loadtest.history.Page;
 import dev.herdless.loadtest.history.Site;
 import dev.herdless.loadtest.history.Timings;
-import dev.herdless.policy.Routes;
+import dev.herdless.policy.route.Routes;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

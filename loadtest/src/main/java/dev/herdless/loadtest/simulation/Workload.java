@@ -132,7 +132,7 @@ final class Workload {
         if (status.isStale()) {
             return Served.STALE;
         }
-        return switch (status.way()) {
+        return switch (status.disposition()) {
             case MEMORY -> Served.FRESH_FROM_MEMORY;
             case REDIS -> Served.FRESH_FROM_REDIS;
             default -> Served.FORWARDED;

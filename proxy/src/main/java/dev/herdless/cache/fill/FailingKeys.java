@@ -4,7 +4,7 @@ import dev.herdless.http.FieldKind;
 import dev.herdless.http.Header;
 import dev.herdless.http.Problem;
 import dev.herdless.http.Request;
-import dev.herdless.policy.Key;
+import dev.herdless.policy.key.Key;
 import dev.herdless.runtime.Backoff;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,6 @@
 package dev.herdless.cache.fill;
 
-import dev.herdless.policy.Route;
+import dev.herdless.policy.route.Route;
 
 /** Is told of each call to an origin. It is called on event loops, so it must not block. */
 public interface FetchListener {

@@ -1,6 +1,6 @@
 package dev.herdless.cache.fill;
 
-import dev.herdless.policy.Key;
+import dev.herdless.policy.key.Key;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;

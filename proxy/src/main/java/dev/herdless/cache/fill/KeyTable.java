@@ -1,7 +1,7 @@
 package dev.herdless.cache.fill;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
-import dev.herdless.policy.Key;
+import dev.herdless.policy.key.Key;
 import java.util.Map;
 
 /** Makes the small tables in which a node records what it knows of keys that have no entry. */

@@ -1,8 +1,8 @@
 package dev.herdless.cache.fill;
 
 import dev.herdless.http.Reason;
-import dev.herdless.policy.Key;
 import dev.herdless.policy.StoragePolicy;
+import dev.herdless.policy.key.Key;
 import dev.herdless.runtime.Clock;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

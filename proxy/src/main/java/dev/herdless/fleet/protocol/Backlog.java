@@ -2,7 +2,7 @@ package dev.herdless.fleet.protocol;
 
 import static java.util.stream.Collectors.toSet;
 
-import dev.herdless.policy.RouteOverride;
+import dev.herdless.policy.route.RouteOverride;
 import dev.herdless.store.Purge;
 import java.util.HashMap;
 import java.util.HashSet;

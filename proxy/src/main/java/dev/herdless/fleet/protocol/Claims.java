@@ -9,7 +9,7 @@ import dev.herdless.fleet.protocol.FleetStore.Awaited;
 import dev.herdless.fleet.protocol.FleetStore.Lookup;
 import dev.herdless.fleet.protocol.FleetStore.Ticket;
 import dev.herdless.http.Digest;
-import dev.herdless.policy.Key;
+import dev.herdless.policy.key.Key;
 import dev.herdless.store.Envelope;
 import java.util.ArrayList;
 import java.util.HashMap;

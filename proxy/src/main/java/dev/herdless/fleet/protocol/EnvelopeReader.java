@@ -7,7 +7,7 @@ import dev.herdless.fleet.Member;
 import dev.herdless.fleet.protocol.FleetStore.Lookup;
 import dev.herdless.http.Digest;
 import dev.herdless.http.Vary;
-import dev.herdless.policy.Key;
+import dev.herdless.policy.key.Key;
 import dev.herdless.runtime.Clock;
 import dev.herdless.store.Envelope;
 import java.util.Optional;

@@ -2,8 +2,8 @@ package dev.herdless.fleet.protocol;
 
 import dev.herdless.http.Digest;
 import dev.herdless.http.Vary;
-import dev.herdless.policy.Key;
-import dev.herdless.policy.RouteOverride;
+import dev.herdless.policy.key.Key;
+import dev.herdless.policy.route.RouteOverride;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package dev.herdless.fleet.protocol;
 
 import dev.herdless.http.Digest;
-import dev.herdless.policy.RouteOverride;
+import dev.herdless.policy.route.RouteOverride;
 import dev.herdless.store.Purge;
 import java.time.Duration;
 

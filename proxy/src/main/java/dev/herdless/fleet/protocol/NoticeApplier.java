@@ -2,7 +2,7 @@ package dev.herdless.fleet.protocol;
 
 import dev.herdless.fleet.Member;
 import dev.herdless.fleet.protocol.FleetStore.StreamEntry;
-import dev.herdless.policy.RouteOverride;
+import dev.herdless.policy.route.RouteOverride;
 
 /** Applies the streams' entries to this node's cache, records their {@link Positions}, and confirms them. */
 final class NoticeApplier {

@@ -1,7 +1,7 @@
 package dev.herdless.fleet.protocol;
 
 import dev.herdless.http.Digest;
-import dev.herdless.policy.Key;
+import dev.herdless.policy.key.Key;
 import dev.herdless.store.Envelope;
 import java.util.ArrayList;
 import java.util.HashMap;

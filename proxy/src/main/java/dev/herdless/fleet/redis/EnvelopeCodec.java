@@ -5,7 +5,7 @@ import dev.herdless.http.Body;
 import dev.herdless.http.Coding;
 import dev.herdless.http.EncodedHead;
 import dev.herdless.policy.Freshness;
-import dev.herdless.policy.Provenance;
+import dev.herdless.policy.route.Provenance;
 import io.netty.buffer.ByteBuf;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

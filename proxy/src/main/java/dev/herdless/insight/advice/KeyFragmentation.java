@@ -9,7 +9,7 @@ import dev.herdless.http.Vary;
 import dev.herdless.insight.advice.MissSample.Part;
 import dev.herdless.insight.text.Display;
 import dev.herdless.policy.Freshness;
-import dev.herdless.policy.Route;
+import dev.herdless.policy.route.Route;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;

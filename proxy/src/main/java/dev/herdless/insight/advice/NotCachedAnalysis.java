@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.groupingBy;
 import dev.herdless.http.Reason;
 import dev.herdless.insight.text.Display;
 import dev.herdless.insight.text.ReasonText;
-import dev.herdless.policy.Route;
+import dev.herdless.policy.route.Route;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;

@@ -4,7 +4,7 @@ import dev.herdless.http.CacheStatus;
 import dev.herdless.insight.text.Display;
 import dev.herdless.policy.Freshness;
 import dev.herdless.policy.OriginLimits;
-import dev.herdless.policy.Route;
+import dev.herdless.policy.route.Route;
 import dev.herdless.store.Envelope;
 import java.time.Duration;
 import java.util.Comparator;
@@ -78,8 +78,8 @@ public final class RefreshAnalysis {
         if (wholeLifetimeMillis(freshness) > longest.lifetimeMillis) {
             longest = lifetimesOf(envelope);
         }
-        boolean waited = status.way() == CacheStatus.Way.STALE && !status.isStale();
-        if ((waited || (status.way().isHit() && status.isStale())) && freshness.lifetimeMillis() > 0) {
+        boolean waited = status.disposition() == CacheStatus.Disposition.STALE && !status.isStale();
+        if ((waited || (status.disposition().isHit() && status.isStale())) && freshness.lifetimeMillis() > 0) {
             late.add(new LateRequest(
                     EarlyRefreshModel.of(perSecond, freshness),
                     lifetimesOf(envelope),

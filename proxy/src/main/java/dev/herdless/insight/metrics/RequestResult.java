@@ -25,7 +25,7 @@ public enum RequestResult {
         if (status.isStale()) {
             return STALE;
         }
-        if (status.way().isHit()) {
+        if (status.disposition().isHit()) {
             return HIT;
         }
         if (status.reason() == Reason.ORIGIN_ERROR) {
@@ -34,7 +34,7 @@ public enum RequestResult {
         if (status.collapsed() && outcome.status() != FetchListener.CLIENT_LEFT) {
             return COLLAPSED;
         }
-        return status.way() == CacheStatus.Way.BYPASS ? BYPASS : MISS;
+        return status.disposition() == CacheStatus.Disposition.BYPASS ? BYPASS : MISS;
     }
 
     /** Whether the request was served without a successful origin request of its own. */

@@ -5,7 +5,7 @@ import dev.herdless.http.FieldKind;
 import dev.herdless.http.FieldName;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Request;
-import dev.herdless.policy.Route;
+import dev.herdless.policy.route.Route;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;

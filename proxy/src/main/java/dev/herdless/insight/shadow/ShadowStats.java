@@ -3,7 +3,7 @@ package dev.herdless.insight.shadow;
 import dev.herdless.insight.advice.Advice;
 import dev.herdless.insight.shadow.CallerComparison.Finding;
 import dev.herdless.insight.text.Display;
-import dev.herdless.policy.Route;
+import dev.herdless.policy.route.Route;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -2,9 +2,9 @@ package dev.herdless.insight.text;
 
 import dev.herdless.http.Request;
 import dev.herdless.http.Targets;
-import dev.herdless.policy.Key;
-import dev.herdless.policy.Route;
-import dev.herdless.policy.Routes;
+import dev.herdless.policy.key.Key;
+import dev.herdless.policy.route.Route;
+import dev.herdless.policy.route.Routes;
 import java.math.BigDecimal;
 import java.util.Locale;
 import java.util.StringJoiner;

@@ -43,6 +43,9 @@ public final class InvalidRequestException extends Exception {
     public Reply reply(boolean headOnly, Clock clock) {
         Problem problem = Problem.ofRequest(status, requireNonNull(getMessage()));
         return Reply.of(
-                problem, CacheStatus.notCached(CacheStatus.Way.BYPASS, Reason.REFUSED), headOnly, clock.wallMillis());
+                problem,
+                CacheStatus.notCached(CacheStatus.Disposition.BYPASS, Reason.REFUSED),
+                headOnly,
+                clock.wallMillis());
     }
 }

@@ -2,7 +2,7 @@ package dev.herdless.fleet.redis;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.policy.Key;
+import dev.herdless.policy.key.Key;
 import dev.herdless.testing.RedisGroup;
 import dev.herdless.testing.RedisServer;
 import dev.herdless.testing.RedisSetup;

@@ -12,7 +12,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.herdless.fleet.Receipt;
 import dev.herdless.fleet.protocol.Tokens;
-import dev.herdless.policy.Key;
+import dev.herdless.policy.key.Key;
 import dev.herdless.store.Envelope;
 import dev.herdless.testing.Client;
 import dev.herdless.testing.ClientRequest;

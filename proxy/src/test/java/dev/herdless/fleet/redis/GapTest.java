@@ -12,7 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.herdless.fleet.Lease;
 import dev.herdless.fleet.Receipt;
 import dev.herdless.fleet.protocol.FleetStore;
-import dev.herdless.policy.RouteOverride;
+import dev.herdless.policy.route.RouteOverride;
 import dev.herdless.store.Envelope;
 import dev.herdless.testing.RedisRelay;
 import dev.herdless.testing.RedisServer;

@@ -11,7 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.fleet.Lease;
 import dev.herdless.http.Body;
-import dev.herdless.policy.Key;
+import dev.herdless.policy.key.Key;
 import dev.herdless.store.Envelope;
 import dev.herdless.store.Purge;
 import dev.herdless.testing.RedisServer;

@@ -4,7 +4,7 @@ import static dev.herdless.scenarios.OriginHandlers.numbered;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.herdless.policy.RouteOverride;
+import dev.herdless.policy.route.RouteOverride;
 import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;

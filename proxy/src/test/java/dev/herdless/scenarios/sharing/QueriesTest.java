@@ -4,7 +4,7 @@ import static dev.herdless.scenarios.OriginHandlers.numbered;
 import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.policy.QueryIdentifier;
+import dev.herdless.policy.key.QueryIdentifier;
 import dev.herdless.testing.Client;
 import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;

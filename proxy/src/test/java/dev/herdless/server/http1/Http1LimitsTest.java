@@ -134,7 +134,9 @@ class Http1LimitsTest {
     void aClientThatReadsNothingIsDisconnected() {
         clientReads = false;
         send(GET);
-        exchanges.get(0).begin(new ResponseHead(200, new Fields()), CacheStatus.stored(CacheStatus.Way.URI_MISS));
+        exchanges
+                .get(0)
+                .begin(new ResponseHead(200, new Fields()), CacheStatus.stored(CacheStatus.Disposition.URI_MISS));
         exchanges.get(0).write(channel.alloc().buffer().writeZero(100_000));
 
         assertThat(exchanges.get(0).isWritable()).isFalse();
@@ -188,7 +190,7 @@ class Http1LimitsTest {
     private void respond(Exchange exchange) {
         exchange.reply(Reply.of(
                 Problem.ofRequest(404, "None."),
-                CacheStatus.stored(CacheStatus.Way.URI_MISS),
+                CacheStatus.stored(CacheStatus.Disposition.URI_MISS),
                 false,
                 clock.wallMillis()));
     }

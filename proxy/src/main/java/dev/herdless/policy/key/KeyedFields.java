@@ -1,4 +1,4 @@
-package dev.herdless.policy;
+package dev.herdless.policy.key;
 
 import dev.herdless.http.CallerNames;
 import dev.herdless.http.FieldKind;
@@ -8,7 +8,9 @@ import dev.herdless.http.Header;
 import dev.herdless.http.Request;
 import dev.herdless.http.Syntax;
 import dev.herdless.http.Vary;
-import dev.herdless.policy.Key.Audience;
+import dev.herdless.policy.key.Key.Audience;
+import dev.herdless.policy.route.Route;
+import dev.herdless.policy.route.SharingSettings;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

@@ -1,4 +1,4 @@
-package dev.herdless.policy;
+package dev.herdless.policy.key;
 
 import dev.herdless.http.Digest;
 import dev.herdless.http.FieldKind;
@@ -6,6 +6,8 @@ import dev.herdless.http.FieldName;
 import dev.herdless.http.Request;
 import dev.herdless.http.Syntax;
 import dev.herdless.http.Targets;
+import dev.herdless.policy.route.Route;
+import dev.herdless.policy.route.SharingSettings;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.TreeSet;
@@ -68,7 +70,7 @@ public final class Format1Keys {
     /**
      * The target of the keys that {@link #of} returns. For most URLs it equals their resource in the current format.
      */
-    static String resource(Route route, String target) {
+    public static String resource(Route route, String target) {
         String keyed = route.purgesWholePath() ? "" : KeyPolicy.keyedTarget(route.sharing(), target);
         return Targets.normalPath(target) + (keyed.indexOf('?') < 0 ? "" : "?" + Syntax.after(keyed, '?'));
     }

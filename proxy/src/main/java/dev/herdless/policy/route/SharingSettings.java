@@ -1,4 +1,4 @@
-package dev.herdless.policy;
+package dev.herdless.policy.route;
 
 import dev.herdless.http.FieldKind;
 import dev.herdless.http.FieldName;
@@ -27,18 +27,18 @@ public record SharingSettings(
      * The names of the relaxations: the settings that make more requests share an entry (see {@link Provenance}). They
      * are stored in Redis, so they must not change.
      */
-    static final String SHARED = "credentials shared";
+    public static final String SHARED = "credentials shared";
 
-    static final String DROP_SET_COOKIE = "drop_set_cookie";
-    static final String SORT_QUERY = "sort_query";
-    static final String IGNORE_QUERY = "ignore_query ";
+    public static final String DROP_SET_COOKIE = "drop_set_cookie";
+    public static final String SORT_QUERY = "sort_query";
+    public static final String IGNORE_QUERY = "ignore_query ";
     static final String IGNORE_HEADER = "ignore_headers ";
 
     /**
      * The relaxations that are turned on, in a new list. Ignored cookies are not among them: a fill never sends those,
      * so no response can depend on them.
      */
-    List<String> relaxations() {
+    public List<String> relaxations() {
         List<String> relaxations = new ArrayList<>();
         ignoreQuery.patterns().forEach(pattern -> relaxations.add(IGNORE_QUERY + pattern));
         ignoreHeaders.patterns().forEach(pattern -> relaxations.add(IGNORE_HEADER + pattern));
@@ -66,7 +66,7 @@ public record SharingSettings(
      * Whether {@code Accept} or {@code Accept-Language} is ignored. A pattern such as {@code *} is meant for custom
      * headers, so only one that starts with {@code accept} covers these two.
      */
-    boolean ignoresPreference(String lowerCaseName) {
+    public boolean ignoresPreference(String lowerCaseName) {
         for (int i = 0; i < ignoreHeaders.patterns().size(); i++) {
             String pattern = ignoreHeaders.patterns().get(i);
             if (pattern.startsWith("accept") && Globs.matches(pattern, lowerCaseName)) {
@@ -80,16 +80,16 @@ public record SharingSettings(
      * The route's lists override the guess from a header's name. Only an exact name exempts a header, since a wildcard
      * may match more than was meant.
      */
-    boolean isCredential(FieldName name) {
+    public boolean isCredential(FieldName name) {
         return isListed(name, credentialHeaders) || (name.kind() == FieldKind.CREDENTIAL && !ignoresExactly(name));
     }
 
-    boolean ignoresExactly(FieldName name) {
+    public boolean ignoresExactly(FieldName name) {
         return ignoreHeaders.patterns().contains(name.lowerCase());
     }
 
     /** CGI-style servers read {@code X_Who} as {@code X-Who}. */
-    static boolean isListed(FieldName name, List<String> names) {
+    public static boolean isListed(FieldName name, List<String> names) {
         return !names.isEmpty()
                 && (names.contains(name.lowerCase())
                         || names.contains(name.lowerCase().replace('_', '-')));

@@ -1,15 +1,8 @@
-package dev.herdless.policy;
+package dev.herdless.policy.route;
 
 import dev.herdless.http.Digest;
-import dev.herdless.http.FieldName;
-import dev.herdless.http.Fields;
-import dev.herdless.http.Header;
-import dev.herdless.http.Request;
-import dev.herdless.http.Syntax;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
-import java.util.stream.Stream;
 
 /**
  * The servers and settings that a stored response relied on. It lets a reload drop only the entries that the new
@@ -39,15 +32,6 @@ public record Provenance(List<Long> servers, List<String> relaxations, boolean w
         return new Provenance(servers, List.of(), false);
     }
 
-    /** @param sent the request that the response was fetched with */
-    static Provenance of(Route route, Request sent, Fields response) {
-        List<String> used = route.sharing().relaxations();
-        used.removeIf(relaxation -> !wasUsed(relaxation, route.sharing(), sent, response));
-        return used.isEmpty()
-                ? route.provenance()
-                : new Provenance(route.provenance().servers, List.copyOf(used), false);
-    }
-
     /** For a response whose request may have relied on any of the route's settings. */
     public static Provenance ofUnknownRequest(Route route) {
         return new Provenance(
@@ -70,21 +54,5 @@ public record Provenance(List<Long> servers, List<String> relaxations, boolean w
             }
         }
         return !Collections.disjoint(servers, route.provenance().servers);
-    }
-
-    private static boolean wasUsed(String relaxation, SharingSettings sharing, Request sent, Fields response) {
-        return switch (relaxation) {
-            case SharingSettings.SHARED -> CallerCredentials.first(sharing, sent.target(), sent.fields()) != null;
-            case SharingSettings.DROP_SET_COOKIE -> response.has(Header.SET_COOKIE);
-            case SharingSettings.SORT_QUERY ->
-                !KeyPolicy.keyedTarget(sharing, sent.target()).equals(sent.target());
-            default -> {
-                Stream<String> names = relaxation.startsWith(SharingSettings.IGNORE_QUERY)
-                        ? Arrays.stream(Syntax.after(sent.target(), '?').split("&", -1))
-                                .map(parameter -> Syntax.before(parameter, '='))
-                        : sent.fields().names().map(FieldName::lowerCase);
-                yield names.anyMatch(name -> Globs.matches(Syntax.after(relaxation, ' '), name));
-            }
-        };
     }
 }

@@ -1,4 +1,4 @@
-package dev.herdless.policy;
+package dev.herdless.policy.key;
 
 import dev.herdless.http.Body;
 import dev.herdless.http.ByteRange;
@@ -9,10 +9,13 @@ import dev.herdless.http.Header;
 import dev.herdless.http.Reason;
 import dev.herdless.http.Request;
 import dev.herdless.http.Syntax;
-import dev.herdless.policy.Admission.Bypass;
-import dev.herdless.policy.Key.Audience;
-import dev.herdless.policy.Route.CachePost;
-import dev.herdless.policy.SharingSettings.Credentials;
+import dev.herdless.policy.key.Admission.Bypass;
+import dev.herdless.policy.key.Key.Audience;
+import dev.herdless.policy.route.Route;
+import dev.herdless.policy.route.Route.CachePost;
+import dev.herdless.policy.route.Routes;
+import dev.herdless.policy.route.SharingSettings;
+import dev.herdless.policy.route.SharingSettings.Credentials;
 import io.netty.handler.codec.http.HttpMethod;
 import java.util.ArrayList;
 import java.util.Comparator;

@@ -1,4 +1,4 @@
-package dev.herdless.policy;
+package dev.herdless.policy.key;
 
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import dev.herdless.http.CallerNames;
@@ -7,6 +7,8 @@ import dev.herdless.http.FieldName;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
 import dev.herdless.http.Targets;
+import dev.herdless.policy.route.Route;
+import dev.herdless.policy.route.SharingSettings;
 import java.io.IOException;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeFormatter;
@@ -47,7 +49,7 @@ public final class CallerCredentials {
      * The name of a header or query parameter that is a credential; null if the request has none. {@code Cookie} is
      * named only if there is no other, because only then would ignoring cookies make the request cacheable.
      */
-    static @Nullable String first(SharingSettings sharing, String target, Fields fields) {
+    public static @Nullable String first(SharingSettings sharing, String target, Fields fields) {
         FieldName header = firstHeader(sharing, fields);
         if (header != null && !header.is(Header.COOKIE)) {
             return header.toString();

@@ -1,4 +1,4 @@
-package dev.herdless.policy;
+package dev.herdless.policy.key;
 
 import dev.herdless.http.EncodedHead;
 import dev.herdless.http.Header;

@@ -1,4 +1,4 @@
-package dev.herdless.policy;
+package dev.herdless.policy.route;
 
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;

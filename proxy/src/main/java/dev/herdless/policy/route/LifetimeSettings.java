@@ -1,4 +1,4 @@
-package dev.herdless.policy;
+package dev.herdless.policy.route;
 
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;

@@ -1,4 +1,4 @@
-package dev.herdless.policy;
+package dev.herdless.policy.key;
 
 import dev.herdless.http.EncodedHead;
 import dev.herdless.http.Fields;
@@ -6,6 +6,9 @@ import dev.herdless.http.Header;
 import dev.herdless.http.ParseCache;
 import dev.herdless.http.Syntax;
 import dev.herdless.http.Vary;
+import dev.herdless.policy.route.Provenance;
+import dev.herdless.policy.route.Route;
+import dev.herdless.policy.route.SharingSettings;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

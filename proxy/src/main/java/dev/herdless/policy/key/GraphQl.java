@@ -1,4 +1,4 @@
-package dev.herdless.policy;
+package dev.herdless.policy.key;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

@@ -1,4 +1,4 @@
-package dev.herdless.policy;
+package dev.herdless.policy.route;
 
 import java.util.List;
 
@@ -19,12 +19,12 @@ public record Globs(List<String> patterns) {
         return false;
     }
 
-    static boolean matches(String pattern, String name) {
+    public static boolean matches(String pattern, String name) {
         return matches(pattern, name, 0, name.length());
     }
 
     /** It backtracks only to the latest star, so the time is at worst the product of the two lengths. */
-    static boolean matches(String pattern, String text, int from, int to) {
+    public static boolean matches(String pattern, String text, int from, int to) {
         int p = 0;
         int t = from;
         int star = -1;

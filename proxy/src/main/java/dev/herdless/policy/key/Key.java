@@ -1,4 +1,4 @@
-package dev.herdless.policy;
+package dev.herdless.policy.key;
 
 import dev.herdless.http.Digest;
 import dev.herdless.http.Fields;

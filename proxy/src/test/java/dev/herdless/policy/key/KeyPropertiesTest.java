@@ -1,4 +1,4 @@
-package dev.herdless.policy;
+package dev.herdless.policy.key;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -7,6 +7,9 @@ import dev.herdless.http.Fields;
 import dev.herdless.http.Request;
 import dev.herdless.http.Url;
 import dev.herdless.http.Vary;
+import dev.herdless.policy.Forwarding;
+import dev.herdless.policy.route.Route;
+import dev.herdless.policy.route.SharingSettings;
 import dev.herdless.testing.Given;
 import io.netty.handler.codec.http.HttpMethod;
 import java.util.ArrayList;

@@ -1,4 +1,4 @@
-package dev.herdless.policy;
+package dev.herdless.policy.key;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
@@ -9,6 +9,7 @@ import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
 import dev.herdless.http.Request;
 import dev.herdless.http.Syntax;
+import dev.herdless.policy.route.Route;
 import io.netty.buffer.Unpooled;
 import java.util.Arrays;
 import java.util.Map;

@@ -1,4 +1,4 @@
-package dev.herdless.policy;
+package dev.herdless.policy.route;
 
 import dev.herdless.http.Request;
 import dev.herdless.http.Targets;
@@ -62,7 +62,7 @@ public final class Routes {
      *
      * @param route the one that {@link #match} gave
      */
-    boolean isAmbiguous(Route route, Request request) {
+    public boolean isAmbiguous(Route route, Request request) {
         if (all.size() == 1) {
             return false;
         }

@@ -1,4 +1,4 @@
-package dev.herdless.policy;
+package dev.herdless.policy.route;
 
 import dev.herdless.http.Syntax;
 import dev.herdless.http.Targets;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * matches a route for {@code /public/**} here, but may get a personal page from the origin. That page would then be
  * stored for everyone. {@link Routes#isAmbiguous} prevents this by checking each reading against the routes.
  */
-final class PathReadings {
+public final class PathReadings {
     /** Only a crafted path has more. */
     private static final int MAX_READINGS = 32;
 
@@ -56,7 +56,7 @@ final class PathReadings {
     }
 
     /** Every reading, in the normal form that routes match. Empty if there are too many. */
-    static List<String> of(String target) {
+    public static List<String> of(String target) {
         List<String> readings = new ArrayList<>(List.of(Targets.withNormalEscapes(Syntax.before(target, '?'))));
         for (UnaryOperator<String> step : STEPS) {
             for (int i = readings.size() - 1; i >= 0; i--) {

@@ -1,4 +1,4 @@
-package dev.herdless.policy;
+package dev.herdless.policy.route;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;

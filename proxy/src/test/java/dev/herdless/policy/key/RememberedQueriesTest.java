@@ -1,4 +1,4 @@
-package dev.herdless.policy;
+package dev.herdless.policy.key;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -8,6 +8,7 @@ import dev.herdless.http.Body;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
 import dev.herdless.http.Request;
+import dev.herdless.policy.route.Route;
 import io.netty.handler.codec.http.HttpMethod;
 import org.junit.jupiter.api.Test;
 

@@ -1,4 +1,4 @@
-package dev.herdless.policy;
+package dev.herdless.policy.key;
 
 import dev.herdless.http.FieldKind;
 import dev.herdless.http.FieldName;
@@ -18,7 +18,7 @@ import java.util.Set;
  * @param consistent false if the headers are malformed or contradict each other. Origins differ in which header they
  *     believe, so the address is then that of the request itself, and the headers go into the key unchanged
  */
-record PublicAddress(boolean secure, String hostHeader, String authority, boolean consistent) {
+public record PublicAddress(boolean secure, String hostHeader, String authority, boolean consistent) {
     private static final Set<String> FIELDS = Set.of(
             "forwarded",
             "x-forwarded-host",
@@ -28,7 +28,7 @@ record PublicAddress(boolean secure, String hostHeader, String authority, boolea
             "x-forwarded-scheme",
             "x-forwarded-ssl");
 
-    static PublicAddress of(Request request) {
+    public static PublicAddress of(Request request) {
         Fields fields = request.fields();
         if (!fields.has(FieldKind.FORWARDING)) {
             return direct(request, true);
@@ -46,7 +46,7 @@ record PublicAddress(boolean secure, String hostHeader, String authority, boolea
         return name.kind() == FieldKind.FORWARDING && FIELDS.contains(name.lowerCase());
     }
 
-    String scheme() {
+    public String scheme() {
         return secure ? "https" : "http";
     }
 

@@ -1,4 +1,4 @@
-package dev.herdless.policy;
+package dev.herdless.policy.key;
 
 import dev.herdless.http.CallerNames;
 import dev.herdless.http.Directives;
@@ -8,6 +8,8 @@ import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
 import dev.herdless.http.ParseCache;
 import dev.herdless.http.ResponseHead;
+import dev.herdless.policy.route.Route;
+import dev.herdless.policy.route.SharingSettings;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
