@@ -2,7 +2,9 @@ package dev.herdless;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
@@ -74,6 +76,16 @@ class PackageOrderTest {
                     .resideInAPackage(ORDER[i])
                     .check(PRODUCT);
         }
+    }
+
+    @Test
+    void noTwoClassesShareASimpleName() {
+        assertThat(PRODUCT.stream()
+                        .filter(JavaClass::isTopLevelClass)
+                        .map(JavaClass::getSimpleName)
+                        .filter(name -> !name.equals("package-info")))
+                .isNotEmpty()
+                .doesNotHaveDuplicates();
     }
 
     @Test
