@@ -8,6 +8,36 @@ import java.util.List;
 /** A check of the real code, and the text that stands in its place in a copy of the source. */
 record Mutant(String check, String file, String original, String replacement) {
     static final List<Mutant> ALL = List.of(
+            new Mutant(
+                    "Epoch: an envelope from before a gap is not used",
+                    "fleet/protocol/EnvelopeReader.java",
+                    "stored.epoch() == consumer.epoch()",
+                    "true"),
+            new Mutant(
+                    "Position: a shared envelope is checked against later broad purges",
+                    "fleet/protocol/Positions.java",
+                    "Math.min(askedAt, next.getValue() - 1)",
+                    "askedAt"),
+            new Mutant(
+                    "Purge: a URL's record is deleted",
+                    "fleet/protocol/PurgePublisher.java",
+                    "deleteRecords(resources, options.urgency())",
+                    "completedFuture(null)"),
+            new Mutant(
+                    "Receipt: it names the nodes that did not confirm",
+                    "fleet/protocol/Receipts.java",
+                    "confirmations.getOrDefault(node.getKey(), 0) < entries",
+                    "false"),
+            new Mutant(
+                    "Wait: it ends when the lease expires",
+                    "fleet/protocol/Claims.java",
+                    "leftMillis + 1, this::wake",
+                    "leftMillis + 1, () -> {}"),
+            new Mutant(
+                    "Wait: it does not start again after a broad purge",
+                    "fleet/protocol/Claims.java",
+                    "awaited.nonce(), purgedWhileWaiting",
+                    "awaited.nonce(), false"),
             new Mutant("Owner: a refused envelope is not kept", "cache/fill/Flight.java", "accepted && ", ""),
             new Mutant(
                     "Nonce: a strict request compares it",
@@ -15,7 +45,7 @@ record Mutant(String check, String file, String original, String replacement) {
                     "nonce == present && present != NO_NONCE",
                     "present != NO_NONCE"),
             new Mutant(
-                    "Waiter: it is of the answer's variant",
+                    "Waiter: it is of the response's variant",
                     "cache/CacheLookup.java",
                     "!key.equals(entry.envelope().key())",
                     "false"),
@@ -25,7 +55,7 @@ record Mutant(String check, String file, String original, String replacement) {
                     "position > finished.position()",
                     "false"),
             new Mutant(
-                    "Position: a copy is held against later purges",
+                    "Position: an entry is checked against later purges",
                     "store/PurgeLog.java",
                     "mark.hardPosition > reviewed",
                     "false"));
