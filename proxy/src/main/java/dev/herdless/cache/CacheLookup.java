@@ -123,7 +123,7 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
     private @Nullable Flight flight;
     private boolean requester;
     private @Nullable ScheduledFuture<?> deadline;
-    private int flightsJoined;
+    private int flightsAwaited;
     private boolean gone;
 
     private CacheLookup(
@@ -180,7 +180,7 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
             return;
         }
         responder.exchange().listen(this);
-        Stages.thenOnLoop(fleet.check(key), loop(), checked -> {
+        Stages.thenOnLoop(fleet.currentNonce(key), loop(), checked -> {
             nonce = checked;
             if (!gone) {
                 lookUp();
@@ -189,7 +189,7 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
     }
 
     private void lookUp() {
-        if (flightsJoined == 0) {
+        if (flightsAwaited == 0) {
             position = memory.position();
         }
         StoreItem item = memory.get(key);
@@ -200,7 +200,7 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
         item = memory.ifValidFor(route, item);
         long now = clock.millis();
         ServingDecision decision =
-                item instanceof CacheEntry entry ? decide(entry, isCurrent(entry), now) : ServingDecision.FETCH;
+                item instanceof CacheEntry entry ? decide(entry, matchesNonce(entry), now) : ServingDecision.FETCH;
         if (item instanceof CacheEntry entry && decision.serves()) {
             serve(entry, decision, foundInMemory(entry, now), now);
         } else if (item instanceof CacheEntry entry
@@ -215,7 +215,7 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
 
     private boolean serveGeneral(long nowMillis) {
         CacheEntry entry =
-                general(other -> decide(other, isCurrent(other), nowMillis).serves());
+                general(other -> decide(other, matchesNonce(other), nowMillis).serves());
         if (entry != null) {
             memory.touch(entry.envelope().key());
             serve(entry, decide(entry, true, nowMillis), foundInMemory(entry, nowMillis), nowMillis);
@@ -229,7 +229,7 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
                                 memory.findByPreferredLanguage(
                                         key, fields, request().peer()))
                         instanceof CacheEntry other
-                && decide(other, isCurrent(other), nowMillis) == ServingDecision.SERVE) {
+                && decide(other, matchesNonce(other), nowMillis) == ServingDecision.SERVE) {
             respond(other, hit(Disposition.MEMORY, other, nowMillis), nowMillis);
             return true;
         }
@@ -255,7 +255,7 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
     }
 
     /** False on a strict route if the resource was written between the entry's fetch and this request's arrival. */
-    private boolean isCurrent(CacheEntry entry) {
+    private boolean matchesNonce(CacheEntry entry) {
         return !route.isStrict() || entry.envelope().hasNonce(nonce);
     }
 
@@ -323,7 +323,7 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
             passThrough(uncacheableReason);
         } else if (uncacheableReason != null
                 || decision == ServingDecision.FETCH_FOR_CLIENT
-                || flightsJoined >= MAX_FLIGHTS) {
+                || flightsAwaited >= MAX_FLIGHTS) {
             waitForFlight(fill(item, Reach.REQUESTER));
         } else if (flights.waiters() >= Flights.MAX_WAITERS && flights.isFetching(key)) {
             fail(new Problem(Problem.Cause.PROXY_INTERNAL_RESPONSE, "Too many requests are waiting.").retryAfter(1));
@@ -346,13 +346,13 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
         }
         Flight joined = flights.joinOrCreate(fill, this);
         flight = joined;
-        flightsJoined++;
+        flightsAwaited++;
         requester = joined.isRequester(this);
         if (requester) {
             joined.start();
         }
         if (flight == joined && deadline == null && !joined.isFetchingFor(this)) {
-            long waitedNanos = flightsJoined == 1 ? 0 : clock.nanos() - responder.startNanos();
+            long waitedNanos = flightsAwaited == 1 ? 0 : clock.nanos() - responder.startNanos();
             deadline =
                     loop().schedule(this::waitedTooLong, route.maxWait().toNanos() - waitedNanos, TimeUnit.NANOSECONDS);
         }
@@ -410,7 +410,7 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
                 beganAfterArrival && fetched && (nonce == Envelope.NO_NONCE || filled.notStored() != null);
         ServingDecision decision = asGoodAsOwnFetch
                 ? ServingDecision.SERVE
-                : decide(entry, isCurrent(entry) || (beganAfterArrival && nonce != Envelope.NO_NONCE), now);
+                : decide(entry, matchesNonce(entry) || (beganAfterArrival && nonce != Envelope.NO_NONCE), now);
         if (decision.serves()) {
             serve(
                     entry,
@@ -506,7 +506,7 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
                             0,
                             CacheStatus.NO_TTL,
                             false,
-                            flightsJoined > 0 && !requester,
+                            flightsAwaited > 0 && !requester,
                             Reason.ORIGIN_ERROR));
         }
     }

@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  * Forwards a request that bypasses the cache, streaming in both directions. Only the request's event loop uses it.
  *
  * <p>If the request may be a write, the response's head is held back until the entries that it affects are invalidated.
- * So a client that reads after its own write never gets the old content.
+ * So the next read on this node sees the write. On other nodes that is certain only for a strict route.
  */
 final class PassThrough implements Receiver, Exchange.Listener {
     /**

@@ -62,7 +62,7 @@ final class WarmAttempt implements Waiter {
     private final CompletableFuture<WarmOutcome> outcome = new CompletableFuture<>();
     private Key key;
     private boolean requester;
-    private int flightsJoined;
+    private int flightsAwaited;
 
     private WarmAttempt(
             Factory factory,
@@ -105,7 +105,7 @@ final class WarmAttempt implements Waiter {
     }
 
     private void waitForFlight() {
-        if (flightsJoined++ == MAX_FLIGHTS) {
+        if (flightsAwaited++ == MAX_FLIGHTS) {
             outcome.complete(new WarmOutcome(0, Reason.PURGED));
             return;
         }

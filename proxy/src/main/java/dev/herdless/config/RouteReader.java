@@ -57,7 +57,7 @@ final class RouteReader {
         this.key = key;
     }
 
-    Route read(String name, PathPattern path, @Nullable String host, Route.Source origin) {
+    Route read(String name, PathPattern path, @Nullable String host, Route.OriginInfo origin) {
         Mode mode = get(MODE);
         Consistency consistency = get(CONSISTENCY);
         boolean strict = consistency == Consistency.STRICT;

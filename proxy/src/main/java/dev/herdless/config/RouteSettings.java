@@ -29,14 +29,17 @@ import org.jspecify.annotations.Nullable;
  * <ol>
  *   <li>Add a field for it to {@link Route}, {@code LifetimeSettings} or {@code SharingSettings}.
  *   <li>Declare it below, at the place where {@code --print} should show it.
- *   <li>Pass {@code get(YOUR_SETTING)} to that record's constructor in {@link RouteReader}.
+ *   <li>In {@link RouteReader}, pass {@code get(YOUR_SETTING)} to that record's constructor, or {@code
+ *       optional(YOUR_SETTING)} if it has no default.
+ *   <li>Use the field in the rule that it governs, such as {@code KeyPolicy}, {@code ServingPolicy} or {@code Expiry}.
  *   <li>Run {@code RouteSettingsTest}. It writes the new schema and says where to copy it. Then describe the setting in
  *       {@code docs/configuration.md}, which {@code ShippedFilesTest} checks.
  * </ol>
  *
  * <p>A declaration must say what a change of the setting does to stored entries. Use {@link #notInFingerprint} if they
  * stay correct, as they do when a timeout changes. Use {@link #inFingerprint} if they do not: the fingerprint is part
- * of every key, so the route then starts cold. Take the next free position, and return null for the default value.
+ * of every key, so the route then starts cold. Give it the next unused number, and a function that returns null
+ * for the default value, as in {@code inFingerprint(9, on -> on ? "true" : null)}.
  * That keeps the fingerprints of existing configurations, and with them the entries and pins in Redis.
  *
  * <p>A setting that lets more requests share an entry needs more care. Turning it off makes only some entries wrong, so

@@ -12,8 +12,8 @@ import java.util.concurrent.CompletionStage;
 /**
  * This node's view of all nodes.
  *
- * <p>Every method may be called from an event loop, and none blocks but {@link #close}. The stages complete on any
- * thread, always, and never exceptionally: when the fleet cannot be reached, they give the result
+ * <p>Every method may be called from an event loop, and none blocks but {@link #close}. Every stage completes normally,
+ * on any thread. When the fleet cannot be reached, it gives the result
  * that lets the node go on alone.
  */
 public interface Fleet extends AutoCloseable {
@@ -55,7 +55,7 @@ public interface Fleet extends AutoCloseable {
      * For strict routes: the current nonce of the key's resource, read after this call began, or
      * {@code Envelope.NO_NONCE}. Completes only once the member has every broad purge made before the call.
      */
-    CompletionStage<Long> check(Key key);
+    CompletionStage<Long> currentNonce(Key key);
 
     /**
      * Invalidates what a write has changed. Completes once the shared envelopes are invalid and this node's member has

@@ -63,7 +63,7 @@ public final class LoneFleet implements Fleet {
     }
 
     @Override
-    public CompletionStage<Long> check(Key key) {
+    public CompletionStage<Long> currentNonce(Key key) {
         return completedFuture(NONCE);
     }
 

@@ -57,8 +57,8 @@ public record OriginSettings(
         return preserveHost != null ? preserveHost : !server.secure();
     }
 
-    public Route.Source source() {
-        return new Route.Source(
+    public Route.OriginInfo source() {
+        return new Route.OriginInfo(
                 name,
                 servers.stream()
                         .map(server -> new Route.Server(server.secure(), server.authority(), preservesHostFor(server)))

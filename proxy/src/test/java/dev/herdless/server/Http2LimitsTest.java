@@ -449,7 +449,7 @@ class Http2LimitsTest {
     }
 
     @Test
-    void aClientThatReadsMaySendAnyNumberOfPingsAtOnce() {
+    void acknowledgementsThatAFlushSendsAtOnceDoNotCountTowardTheLimit() {
         Http2Client client = connect();
         ByteBuf pings = Unpooled.buffer();
         for (int i = 0; i < 10_100; i++) {

@@ -69,8 +69,8 @@ final class AuditedFleet implements Fleet {
     }
 
     @Override
-    public CompletionStage<Long> check(Key key) {
-        return fleet.check(key);
+    public CompletionStage<Long> currentNonce(Key key) {
+        return fleet.currentNonce(key);
     }
 
     @Override

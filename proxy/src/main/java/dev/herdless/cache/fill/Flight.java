@@ -45,7 +45,8 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  *
  * <p>To claim is to ask the fleet for the key. The reply is a stored envelope, or the lease, which is the right to
- * fetch the key for all nodes. While another node holds the lease, the reply waits until that node is done.
+ * fetch the key for all nodes. While another node holds the lease, the reply waits until that node is done. If the fleet cannot be
+ * reached, the reply is a local lease, and each node fetches for itself.
  *
  * <p>A purge can come while the fetch is under way, and the response may then already be out of date. So the flight
  * registers a {@link PurgeWatch} before it starts, and does not store a response that a purge has matched since.
@@ -198,14 +199,14 @@ public final class Flight {
             // Another flight finished between the requester's lookup and now.
             finish(new FillResult.Outdated());
         } else if (fill.reach() == FillRequest.Reach.FLEET && Format1Pins.mayApply(fleet, fill)) {
-            Stages.thenOnLoop(Format1Pins.migrate(fleet, memory, fill), loop, migrated -> findGeneral());
+            Stages.thenOnLoop(Format1Pins.migrate(fleet, memory, fill), loop, migrated -> findGeneral(true));
         } else {
-            findGeneral();
+            findGeneral(true);
         }
     }
 
     /** Looks in the fleet for a general entry first. A warmed one may be newer than the key's own envelope. */
-    private void findGeneral() {
+    private void findGeneral(boolean mayRepeat) {
         if (fill.reach() != FillRequest.Reach.FLEET
                 || fill.trigger() != Trigger.MISS
                 || fill.key().preferences().isEmpty()) {
@@ -213,6 +214,12 @@ public final class Flight {
             return;
         }
         Stages.thenOnLoop(GeneralEntries.inFleet(fleet, resource(), fill), loop, envelopes -> {
+            if (mayRepeat && !envelopes.isEmpty() && memory.isPurged(requireNonNull(watch), List.of())) {
+                // The notice of the very warming that stored the envelope marks the watch too. So read it once more.
+                restartWatch();
+                findGeneral(false);
+                return;
+            }
             for (Envelope envelope : envelopes) {
                 CacheEntry entry = new CacheEntry(envelope, resource());
                 if (fitsBudget(entry) && memory.put(entry, requireNonNull(watch)) && isFitToServe(entry)) {

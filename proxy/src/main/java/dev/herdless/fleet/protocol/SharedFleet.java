@@ -129,7 +129,7 @@ public final class SharedFleet implements Fleet {
     }
 
     @Override
-    public CompletionStage<Long> check(Key key) {
+    public CompletionStage<Long> currentNonce(Key key) {
         return joined().isStoreUsable() ? joined().checks.check(key) : completedFuture(Envelope.NO_NONCE);
     }
 

@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Serves {@link Fleet#check}, with which a strict route proves that an entry is still valid.
+ * Serves {@link Fleet#currentNonce}, with which a strict route proves that an entry is still valid.
  *
  * <p>A check needs two things from the store. The record's nonce shows purges by URL and writes. The head of the broad
  * stream shows purges by tag, prefix or all, and the check completes only once this node has applied the stream that

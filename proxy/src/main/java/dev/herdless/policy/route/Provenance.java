@@ -23,7 +23,7 @@ import java.util.List;
  */
 public record Provenance(List<Long> servers, List<String> relaxations, boolean warmed) {
     /** For a response from this origin that relied on no relaxation. */
-    public static Provenance of(Route.Source origin) {
+    public static Provenance of(Route.OriginInfo origin) {
         List<Long> servers = origin.servers().stream()
                 .map(server ->
                         Digest.of(server.url() + " " + server.preserveHost()).high())

@@ -20,7 +20,7 @@ public record Route(
         String name,
         PathPattern path,
         @Nullable String host,
-        Source origin,
+        OriginInfo origin,
         Mode mode,
         LifetimeSettings lifetimes,
         SharingSettings sharing,
@@ -56,7 +56,7 @@ public record Route(
      *
      * @param name the name under {@code origins}, or the URL where the route gives one
      */
-    public record Source(String name, List<Server> servers, Duration timeout) {}
+    public record OriginInfo(String name, List<Server> servers, Duration timeout) {}
 
     /**
      * @param authority without a default port

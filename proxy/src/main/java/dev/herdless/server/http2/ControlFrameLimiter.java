@@ -42,6 +42,7 @@ final class ControlFrameLimiter extends DecoratingHttp2ConnectionEncoder {
         write.addListener(sent -> unsentFrames--);
         if (unsentFrames == MAX_UNSENT_FRAMES + 1) {
             // Flushes are deferred during a read, so the client may not have had a chance to read these yet.
+            // On io_uring a flush completes later, so there the limit also bounds what one read may provoke.
             context.flush();
             if (unsentFrames > MAX_UNSENT_FRAMES) {
                 context.close();

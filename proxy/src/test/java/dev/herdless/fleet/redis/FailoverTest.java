@@ -99,7 +99,8 @@ class FailoverTest {
         for (Node node : List.of(a, b)) {
             eventually(() -> assertThat(node.gaps).hasSizeGreaterThan(1));
             // A gap may also be reported on the old session, which is about to end.
-            eventually(() -> assertThat(keys).allMatch(key -> result(node.fleet.check(key)) != Envelope.NO_NONCE));
+            eventually(
+                    () -> assertThat(keys).allMatch(key -> result(node.fleet.currentNonce(key)) != Envelope.NO_NONCE));
         }
         keys.forEach(a::fill);
         keys.forEach(b::find);

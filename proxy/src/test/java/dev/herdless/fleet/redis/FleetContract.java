@@ -62,7 +62,7 @@ abstract class FleetContract {
 
         IntStream.range(0, 400).forEach(i -> b.find(KEY));
         long afterHits = b.redis().commands();
-        IntStream.range(0, 400).forEach(i -> result(b.fleet.check(KEY)));
+        IntStream.range(0, 400).forEach(i -> result(b.fleet.currentNonce(KEY)));
 
         assertThat(afterHits - before).isBetween(400L, 600L);
         assertThat(b.redis().commands() - afterHits).isBetween(800L, 1000L);
@@ -77,7 +77,7 @@ abstract class FleetContract {
     /** Returns once Redis has told the node to wait: the check follows the acquire on the same connection. */
     static CompletableFuture<Claim> waiting(Node node, Key key) {
         CompletableFuture<Claim> claim = node.ask(key);
-        result(node.fleet.check(key));
+        result(node.fleet.currentNonce(key));
         assertThat(claim).isNotDone();
         return claim;
     }
@@ -142,7 +142,7 @@ abstract class FleetContract {
         Envelope old = a.fill(KEY);
         Lease lease = lease(result(a.fleet.acquire(KEY, old.id(), FILL_MILLIS)));
         var waiter = b.fleet.acquire(KEY, old.id(), FILL_MILLIS);
-        result(b.fleet.check(KEY));
+        result(b.fleet.currentNonce(KEY));
 
         lease.unshareable(Reason.PRIVATE, true, true);
 
@@ -279,13 +279,13 @@ abstract class FleetContract {
 
     @Test
     void aCheckReturnsTheEnvelopesNonceUntilAWriteInvalidatesIt() {
-        long nonce = result(b.fleet.check(KEY));
+        long nonce = result(b.fleet.currentNonce(KEY));
         assertThat(a.fill(KEY).nonce()).isEqualTo(nonce).isNotEqualTo(Envelope.NO_NONCE);
-        assertThat(result(b.fleet.check(KEY))).isEqualTo(nonce);
+        assertThat(result(b.fleet.currentNonce(KEY))).isEqualTo(nonce);
 
         result(a.fleet.invalidate(url(KEY)));
 
-        assertThat(result(b.fleet.check(KEY))).isNotIn(nonce, Envelope.NO_NONCE);
+        assertThat(result(b.fleet.currentNonce(KEY))).isNotIn(nonce, Envelope.NO_NONCE);
     }
 
     @Test
@@ -295,7 +295,7 @@ abstract class FleetContract {
 
             var seen = a.fleet
                     .invalidate(purge)
-                    .thenCompose(sent -> b.fleet.check(KEY))
+                    .thenCompose(sent -> b.fleet.currentNonce(KEY))
                     .thenApply(nonce -> b.purges());
 
             assertThat(result(seen)).contains(purge);

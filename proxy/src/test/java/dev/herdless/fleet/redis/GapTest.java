@@ -121,7 +121,7 @@ class GapTest {
         assertThat(redis.keys("*:entry:*")).hasSize(1);
         awaitGap(a);
         awaitGap(b);
-        assertThat(result(b.fleet.check(KEY))).isNotIn(nonce, Envelope.NO_NONCE);
+        assertThat(result(b.fleet.currentNonce(KEY))).isNotIn(nonce, Envelope.NO_NONCE);
         b.lease(KEY);
     }
 
@@ -221,7 +221,7 @@ class GapTest {
             redis.call("EVAL", FLOOD, "2", fleetKey("state"), fleetKey("narrow"), "" + 2 * FleetStore.STREAM_LENGTH);
             Node c = nodes.join("c", redis.url());
             result(c.fleet.invalidate(url(key("/last"))));
-            result(c.fleet.check(KEY));
+            result(c.fleet.currentNonce(KEY));
         });
 
         assertThat(Long.parseLong(redis.call("XLEN", fleetKey("narrow")))).isLessThan(FleetStore.STREAM_LENGTH + 200);

@@ -50,7 +50,7 @@ class HostedRedisTest {
             eventually(() -> assertThat(a.gaps).hasSize(2));
         }
         Node asking = nodeStays ? a.awaitUp() : nodes.join("b", relay.url());
-        assertThat(result(asking.fleet.check(KEY))).isNotIn(nonce, Envelope.NO_NONCE);
+        assertThat(result(asking.fleet.currentNonce(KEY))).isNotIn(nonce, Envelope.NO_NONCE);
         asking.lease(KEY);
     }
 

@@ -34,11 +34,11 @@ class OutageTest {
 
     private static void assertServesAloneAtOnce(Node node) {
         assertThat(node.ask(KEY)).isCompletedWithValue(Node.ALONE);
-        assertThat(node.fleet.check(KEY)).isCompletedWithValue(Envelope.NO_NONCE);
+        assertThat(node.fleet.currentNonce(KEY)).isCompletedWithValue(Envelope.NO_NONCE);
     }
 
     private static void awaitSharing(Node node) {
-        eventually(() -> assertThat(result(node.fleet.check(KEY))).isNotEqualTo(Envelope.NO_NONCE));
+        eventually(() -> assertThat(result(node.fleet.currentNonce(KEY))).isNotEqualTo(Envelope.NO_NONCE));
     }
 
     @Test
@@ -146,7 +146,7 @@ class OutageTest {
         assertThat(redis.keys("*:entry:*")).isEmpty();
         assertThat(result(a.fleet.purge(tag("shop")))).isEqualTo(new Receipt(2, 2, List.of()));
         assertThat(result(a.fleet.purge(url(KEY)))).isEqualTo(new Receipt(2, 2, List.of()));
-        assertThat(result(b.fleet.check(KEY))).isNotIn(lease.nonce(), Envelope.NO_NONCE);
+        assertThat(result(b.fleet.currentNonce(KEY))).isNotIn(lease.nonce(), Envelope.NO_NONCE);
         assertThat(result(a.fleet.takeTurn("job", Duration.ofMinutes(1)))).isTrue();
         assertThat(result(b.fleet.takeTurn("job", Duration.ofMinutes(1)))).isFalse();
     }

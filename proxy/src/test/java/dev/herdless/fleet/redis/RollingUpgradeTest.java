@@ -47,7 +47,7 @@ class RollingUpgradeTest {
         append("broad", ALL);
 
         eventually(() -> assertThat(node.purges()).contains(ALL));
-        result(node.fleet.check(KEY));
+        result(node.fleet.currentNonce(KEY));
         assertThat(redis.call("INFO", "commandstats")).contains("cmdstat_publish:calls=1,");
         assertThat(node.fleet.mayHoldFormat1()).isTrue();
         assertThat(nodes.join("later", redis.url()).fleet.mayHoldFormat1()).isTrue();

@@ -44,7 +44,7 @@ class StorageTest {
     void anEnvelopeExpiresWithItsLastWindowAndItsRecordLater() {
         a.fill(inRegion(KEY, "eu"), Samples.randomBody(100_000), a.freshness());
         a.lease(key("/fetching"));
-        result(a.fleet.check(key("/checked")));
+        result(a.fleet.currentNonce(key("/checked")));
         result(a.fleet.takeTurn("job", Duration.ofMinutes(1)));
 
         long recordMillis = millisLeft("*{" + KEY.resourceDigest() + "}");
