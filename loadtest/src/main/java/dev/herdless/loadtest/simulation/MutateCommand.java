@@ -54,10 +54,10 @@ public final class MutateCommand implements Callable<Integer> {
         table.row(check, place, failure);
     }
 
-    /** Returns the directory of the classes. */
+    /** Returns the directory of the classes. It is a new one, since an earlier run's classes would be loaded too. */
     private Path compile(Mutant mutant) throws IOException {
         Path directory =
-                Files.createDirectories(checkout.resolve("loadtest/target/mutants/" + Mutant.ALL.indexOf(mutant)));
+                Files.createTempDirectory(Files.createDirectories(checkout.resolve("loadtest/target/mutants")), "");
         Path source =
                 Files.writeString(directory.resolve(Path.of(mutant.file()).getFileName()), mutant.source(checkout));
         int status = ToolProvider.findFirst("javac")
