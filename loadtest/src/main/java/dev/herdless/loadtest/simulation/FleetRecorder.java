@@ -3,38 +3,23 @@ package dev.herdless.loadtest.simulation;
 import static java.util.Objects.requireNonNull;
 
 import dev.herdless.fleet.protocol.FleetLog;
-import dev.herdless.fleet.protocol.FleetStore.Heartbeat;
 import dev.herdless.fleet.protocol.FleetStore.Ticket;
 import dev.herdless.fleet.protocol.StoredEnvelope;
 import dev.herdless.loadtest.history.LeaseGrant;
 import dev.herdless.loadtest.history.Site;
 import dev.herdless.policy.key.Key;
 import java.util.HashMap;
-import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /** Writes into the history what one node's fleet does out of its clients' sight: its leases, and its bugs. */
 final class FleetRecorder implements ModelStore.Observer, FleetLog {
     private final Stage stage;
     private final int node;
     private final Map<Ticket, LeaseGrant> grants = new HashMap<>();
-    private final Set<String> listedNames = new HashSet<>();
 
     FleetRecorder(Stage stage, int node) {
         this.stage = stage;
         this.node = node;
-    }
-
-    /** Whether Redis has ever told this node of the other. */
-    boolean wasToldOf(int other) {
-        return other == node || listedNames.contains(FakeNode.name(other));
-    }
-
-    @Override
-    public void listed(List<Heartbeat> members) {
-        members.forEach(member -> listedNames.add(member.name()));
     }
 
     @Override

@@ -20,9 +20,6 @@ final class ModelStore implements FleetStore {
 
         default void granted(Ticket ticket, Key key) {}
 
-        /** Called when the list reaches the node. */
-        default void listed(List<Heartbeat> members) {}
-
         /** Whatever Redis then does with the envelope. */
         default void offered(Ticket ticket, StoredEnvelope envelope) {}
     }
@@ -122,19 +119,12 @@ final class ModelStore implements FleetStore {
 
     @Override
     public CompletableFuture<List<Heartbeat>> heartbeat(String name) {
-        return send(() -> redis.streams().heartbeat(nodeId, name)).thenApply(members -> {
-            observer.listed(members);
-            return members;
-        });
+        return send(() -> redis.streams().heartbeat(nodeId, name));
     }
 
     @Override
     public CompletableFuture<Appended> append(Notice notice, long receiptId, Urgency urgency) {
-        return sockets.send(urgency, () -> redis.streams().append(nodeId, replicationId, notice, receiptId))
-                .thenApply(appended -> {
-                    observer.listed(appended.members());
-                    return appended;
-                });
+        return sockets.send(urgency, () -> redis.streams().append(nodeId, replicationId, notice, receiptId));
     }
 
     @Override

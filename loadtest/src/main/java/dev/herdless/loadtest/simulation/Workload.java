@@ -107,18 +107,13 @@ final class Workload {
         unconfirmed.forEach(Runnable::run);
     }
 
-    /**
-     * The nodes in the receipt, and those that start later. A receipt must cover every node that Redis has ever listed
-     * to the sender, and Redis lists its members in reply to the purge itself. The only node that can be left out is
-     * one whose registration was lost in a flush, a failover or an eviction before the sender had seen it.
-     */
+    /** Every member that the receipt does not name as missing, and the nodes that start later. */
     private Nodes bound(FakeNode sender, Set<Integer> members, Receipt receipt) {
         if (receipt.missing().contains("redis")) {
             return Nodes.only(sender.number);
         }
         return new Nodes(
                 members.stream()
-                        .filter(sender.recorder::wasToldOf)
                         .filter(member -> !receipt.missing().contains(FakeNode.name(member)))
                         .collect(toSet()),
                 nodesStarted.getAsInt());
