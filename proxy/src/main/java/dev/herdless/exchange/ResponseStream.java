@@ -38,7 +38,7 @@ public final class ResponseStream implements Exchange.Listener {
 
     private enum Output {
         AWAITING_HEAD,
-        /** As above, and a flush is due as soon as the head is sent. */
+        /** The head has not been given yet, and a flush is due as soon as it is sent. */
         AWAITING_HEAD_TO_FLUSH,
         SENDING,
         /** The response has ended or been aborted, or the client has gone. */

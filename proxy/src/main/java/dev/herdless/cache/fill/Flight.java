@@ -45,8 +45,8 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  *
  * <p>To claim is to ask the fleet for the key. The reply is a stored envelope, or the lease, which is the right to
- * fetch the key for all nodes. While another node holds the lease, the reply waits until that node is done. If the fleet cannot be
- * reached, the reply is a local lease, and each node fetches for itself.
+ * fetch the key for all nodes. While another node holds the lease, the reply waits until that node is done. If the
+ * fleet cannot be reached, the reply is a local lease, and each node fetches for itself.
  *
  * <p>A purge can come while the fetch is under way, and the response may then already be out of date. So the flight
  * registers a {@link PurgeWatch} before it starts, and does not store a response that a purge has matched since.
@@ -215,7 +215,8 @@ public final class Flight {
         }
         Stages.thenOnLoop(GeneralEntries.inFleet(fleet, resource(), fill), loop, envelopes -> {
             if (mayRepeat && !envelopes.isEmpty() && memory.isPurged(requireNonNull(watch), List.of())) {
-                // The notice of the very warming that stored the envelope marks the watch too. So read it once more.
+                // A warming's notice marks the watch as a purge does, and may arrive while the warmed envelope is being
+                // read. Read again under a new watch, or that envelope would be refused.
                 restartWatch();
                 findGeneral(false);
                 return;
@@ -426,7 +427,7 @@ public final class Flight {
 
     private void backOff(CacheEntry entry, int status) {
         CacheEntry.RefreshFailure last = entry.refreshFailure();
-        int failures = last == null ? 0 : Math.min(last.failures(), Integer.SIZE);
+        int failures = last == null ? 0 : last.failures();
         long pause = REFRESH_BACKOFF.pauseMillis(failures);
         long jittered = (long) (pause * (1 + random.draw()) / 2);
         entry.recordRefreshFailure(new CacheEntry.RefreshFailure(failures + 1, clock.millis() + jittered, status));
