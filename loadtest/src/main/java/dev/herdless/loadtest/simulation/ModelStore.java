@@ -123,6 +123,11 @@ final class ModelStore implements FleetStore {
     }
 
     @Override
+    public CompletableFuture<?> relist(List<Heartbeat> members) {
+        return send(() -> redis.streams().relist(members));
+    }
+
+    @Override
     public CompletableFuture<Appended> append(Notice notice, long receiptId, Urgency urgency) {
         return sockets.send(urgency, () -> redis.streams().append(nodeId, replicationId, notice, receiptId));
     }

@@ -119,6 +119,12 @@ final class ModelStreams {
         return members();
     }
 
+    boolean relist(List<Heartbeat> lost) {
+        lost.forEach(member -> members.putIfAbsent(
+                member.nodeId(), new Registration(member.name(), world.millis() - member.agoMillis())));
+        return true;
+    }
+
     Appended append(long nodeId, long replicationId, Notice notice, long receiptId) {
         requireEpoch(replicationId);
         List<Stored> stream = notice.isBroad() ? broad : narrow;

@@ -2,6 +2,7 @@ package dev.herdless.loadtest.simulation;
 
 import dev.herdless.loadtest.history.Promise;
 import dev.herdless.loadtest.history.Trace;
+import dev.herdless.loadtest.history.Verdict;
 import dev.herdless.loadtest.report.ScenarioReport;
 import dev.herdless.loadtest.rig.Checkout;
 import java.io.IOException;
@@ -12,6 +13,9 @@ import picocli.CommandLine.Option;
 
 @Command(name = "simulate", description = "Checks the promises in seeded histories of a simulated fleet.")
 public final class SimulateCommand implements Callable<Integer> {
+    /** The run goes on after a failure, so that one fault does not hide another. */
+    private static final int MAX_FAILURES = 100;
+
     @Option(names = "--histories", paramLabel = "N", description = "How many (default: ${DEFAULT-VALUE}).")
     long histories = 1_000_000;
 
@@ -31,19 +35,27 @@ public final class SimulateCommand implements Callable<Integer> {
             return 0;
         }
         long startNanos = System.nanoTime();
-        SeedSweep sweep = SeedSweep.run(seed, histories, omission);
-        if (sweep.failure() != null) {
-            System.out.print(sweep.failure());
-            return 1;
+        Verdict verdict = new Verdict();
+        int failed = 0;
+        for (long done = 0; done < histories; ) {
+            SeedSweep sweep = SeedSweep.run(seed + done, histories - done, omission);
+            done += sweep.histories();
+            verdict.add(sweep.verdict());
+            if (sweep.failure() != null) {
+                System.out.print(sweep.failure());
+                if (++failed == MAX_FAILURES) {
+                    return 1;
+                }
+            }
         }
         ScenarioReport report = new ScenarioReport();
-        var table = report.table("%,d histories from seed %d".formatted(histories, seed), "Promise", "Cases held");
+        var table = report.table("%,d histories from seed %d".formatted(histories, seed), "Promise", "Cases checked");
         for (Promise promise : Promise.values()) {
-            table.row(promise.title(), sweep.verdict().cases(promise));
+            table.row(promise.title(), verdict.cases(promise));
         }
-        report.note(
-                "It took " + Duration.ofNanos(System.nanoTime() - startNanos).toSeconds() + " s on one thread.");
+        report.note(failed + " broke a promise. It took "
+                + Duration.ofNanos(System.nanoTime() - startNanos).toSeconds() + " s on one thread.");
         report.publish(Checkout.findRoot().resolve("loadtest/target/results"), "simulate");
-        return 0;
+        return failed == 0 ? 0 : 1;
     }
 }

@@ -422,6 +422,19 @@ abstract class FleetStoreContract {
     }
 
     @Test
+    void relistingAddsOnlyTheMembersThatAreNotListed() {
+        b.join();
+
+        a.run(store -> store.relist(List.of(new Heartbeat(b.id, "old name", 9_000), new Heartbeat(77, "away", 9_000))));
+
+        List<Heartbeat> members = a.call(store -> store.heartbeat("a"));
+        assertThat(members)
+                .filteredOn(member -> member.agoMillis() >= 9_000)
+                .map(Heartbeat::name)
+                .containsExactly("away");
+    }
+
+    @Test
     void theFirstJoinAfterAFailoverBeginsAnEpoch() throws Exception {
         long epoch = a.join().epoch();
 

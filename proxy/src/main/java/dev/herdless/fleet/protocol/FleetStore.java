@@ -192,6 +192,9 @@ public interface FleetStore {
     /** Notes that this node is alive or, if the name is empty, that it has left. Returns all members. */
     CompletableFuture<List<Heartbeat>> heartbeat(String name);
 
+    /** Adds those of these members that the store does not list, each with the time of its last heartbeat. */
+    CompletableFuture<?> relist(List<Heartbeat> members);
+
     /** Appends to the stream that the notice belongs in, and sends all nodes {@link Subscriber#streamGrew}. */
     CompletableFuture<Appended> append(Notice notice, long receiptId, Urgency urgency);
 

@@ -2,9 +2,11 @@ package dev.herdless.fleet.protocol;
 
 import dev.herdless.fleet.Member;
 import dev.herdless.fleet.protocol.FleetStore.Confirmation;
+import dev.herdless.fleet.protocol.FleetStore.Heartbeat;
 import dev.herdless.http.Digest;
 import dev.herdless.runtime.Clock;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
@@ -180,8 +182,18 @@ final class Membership implements StoreClient.Observer {
         noteRecovery();
     }
 
+    /**
+     * If the store has lost its data, a node that is cut off cannot register again. So this node lists it, or else a
+     * node that starts now would not expect it to confirm purges.
+     */
     private CompletableFuture<Void> register(String name) {
-        return client.send(store -> store.heartbeat(name)).thenAccept(roster::update);
+        return client.send(store -> store.heartbeat(name)).thenAccept(members -> {
+            roster.update(members);
+            List<Heartbeat> lost = roster.missingFrom(members);
+            if (!lost.isEmpty()) {
+                client.send(store -> store.relist(lost));
+            }
+        });
     }
 
     private void pollUsage() {

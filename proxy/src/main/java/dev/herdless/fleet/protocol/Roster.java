@@ -57,6 +57,15 @@ final class Roster {
         liveNodes = 1 + (int) peers.values().stream().filter(this::isLive).count();
     }
 
+    /** The nodes that this one remembers, and that the store's list lacks. */
+    List<Heartbeat> missingFrom(List<Heartbeat> members) {
+        Map<Long, Peer> unlisted = new HashMap<>(peers);
+        members.forEach(member -> unlisted.remove(member.nodeId()));
+        return unlisted.entrySet().stream()
+                .map(peer -> new Heartbeat(peer.getKey(), peer.getValue().name(), silentMillis(peer.getValue())))
+                .toList();
+    }
+
     /** As of the last update, so that an outage of the store does not raise each node's share of an origin's limits. */
     int liveNodes() {
         return liveNodes;

@@ -186,6 +186,14 @@ final class RedisStore implements FleetStore {
     }
 
     @Override
+    public CompletableFuture<?> relist(List<Heartbeat> members) {
+        RedisCommand command = fleetScript(Script.RELIST);
+        members.forEach(
+                member -> command.with(member.nodeId()).with(member.name()).with(member.agoMillis()));
+        return send(command);
+    }
+
+    @Override
     public CompletableFuture<Appended> append(Notice notice, long receiptId, Urgency urgency) {
         RedisCommand command = fleetScript(Script.APPEND)
                 .with(notice.isBroad() ? "broad" : "narrow")

@@ -23,6 +23,7 @@ enum Script {
     ABANDON("resource", "lease"),
     JOIN("fleet"),
     HEARTBEAT("fleet"),
+    RELIST("fleet"),
     FOLLOW("fleet"),
     APPEND("fleet"),
     PURGED_SINCE_FORMAT_1("fleet"),

@@ -168,9 +168,23 @@ class GapTest {
         assertThat(b.purges()).containsExactly(url(KEY));
     }
 
-    /** To a new node, a flushed Redis looks like a new fleet. Only the receipt's count of nodes shows the difference. */
     @Test
-    void aNodeThatStartsAfterAFlushDoesNotCountANodeThatIsStillAway() {
+    void aNodeThatStartsAfterAFlushLearnsFromTheOthersOfANodeThatIsStillAway() {
+        eventually(() -> assertThat(a.fleet.liveNodes()).isEqualTo(2));
+
+        whileAway(() -> {
+            redis.call("FLUSHALL");
+            eventually(() -> assertThat(redis.call("HLEN", fleetKey("members"))).hasToString("2"));
+            Node late = nodes.join("late", redis.url());
+            assertThat(result(late.fleet.purge(url(KEY)))).isEqualTo(new Receipt(3, 2, List.of("b")));
+        });
+
+        assertThat(b.purges()).containsExactly(url(KEY));
+    }
+
+    /** To a new node, this Redis looks like a new fleet's. Only the receipt's count of nodes shows the difference. */
+    @Test
+    void aNodeThatNoConnectedNodeHasSeenIsNotCountedAfterAFlush() {
         a.fleet.close();
         whileAway(() -> {
             redis.call("FLUSHALL");
