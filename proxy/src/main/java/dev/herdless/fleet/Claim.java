@@ -1,5 +1,6 @@
 package dev.herdless.fleet;
 
+import dev.herdless.http.Digest;
 import dev.herdless.http.Reason;
 import dev.herdless.http.Vary;
 import dev.herdless.store.Envelope;
@@ -8,6 +9,16 @@ import dev.herdless.store.Envelope;
 public sealed interface Claim {
     /** The envelope may be stale, and the caller must still check it against the purges after its position. */
     record Found(Envelope envelope, boolean waited) implements Claim {}
+
+    /**
+     * Another node is fetching a slow body. The caller must read it to its end or close it.
+     *
+     * @param head an envelope under the claim's key, with the head as the origin sent it and no body. The caller must
+     *     check it against the purges after its position
+     * @param vary the response's, which may differ from the key's
+     * @param variant the digest of the key that the response belongs to
+     */
+    record Streaming(Envelope head, Vary vary, Digest variant, RemoteBody body) implements Claim {}
 
     /** The caller fetches, and must end the lease. */
     record Granted(Lease lease) implements Claim {}

@@ -4,12 +4,26 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.herdless.http.Reason;
 import dev.herdless.store.Envelope;
+import dev.herdless.store.GrowingBody;
 import java.util.concurrent.CompletionStage;
 
 /** The right to fetch one key for the whole fleet. It renews itself until one of these calls ends it. */
 public interface Lease {
     /** The resource's nonce when the lease was granted; {@code Envelope.NO_NONCE} if the fleet was unreachable. */
     long nonce();
+
+    /**
+     * The body is slow. Nodes that wait for this lease, now or until it ends, get {@link Claim.Streaming}. Those that
+     * have begun get the body to its end, even if the lease ends first.
+     *
+     * <p>If the envelope is stored, {@link #store} has completed before the body is completed.
+     *
+     * @param head an envelope with the head as the origin sent it, and no body
+     */
+    void stream(Envelope head, GrowingBody body);
+
+    /** More of the body has come, so the time for which the lease is renewed starts again. As cheap as setting a field. */
+    void progressed();
 
     /**
      * Shares the envelope and wakes the waiting nodes. Its key differs from the lease's if the response's {@code Vary}
@@ -41,6 +55,12 @@ public interface Lease {
 
     /** For a fetch that no other node knows of. */
     record Local(long nonce) implements Lease {
+        @Override
+        public void stream(Envelope head, GrowingBody body) {}
+
+        @Override
+        public void progressed() {}
+
         @Override
         public CompletionStage<Boolean> store(Envelope envelope) {
             return completedFuture(true);

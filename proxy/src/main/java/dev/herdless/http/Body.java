@@ -166,6 +166,14 @@ public final class Body {
             write(new byte[] {(byte) b}, 0, 1);
         }
 
+        /** As {@link Body#piece}. The view stays valid while more is added. */
+        public ByteBuf piece(int from, int to) {
+            int index = from / SEGMENT_BYTES;
+            int start = from % SEGMENT_BYTES;
+            return Unpooled.wrappedBuffer(
+                    index < full.size() ? full.get(index) : current, start, Math.min(to - from, SEGMENT_BYTES - start));
+        }
+
         /** The bytes so far. More may be added afterwards. */
         public Body build() {
             byte[][] segments = full.toArray(new byte[full.size() + (currentLength > 0 ? 1 : 0)][]);

@@ -54,6 +54,12 @@ public final class BufferBudget {
             return true;
         }
 
+        /** Sets the reservation to bytes that are held already, and so cannot be refused. */
+        public void setTo(long totalBytes) {
+            usedBytes.addAndGet(totalBytes - bytes);
+            bytes = totalBytes;
+        }
+
         public void release() {
             if (bytes > 0) {
                 usedBytes.addAndGet(-bytes);

@@ -12,6 +12,7 @@ import dev.herdless.loadtest.history.History;
 import dev.herdless.policy.key.Key;
 import dev.herdless.policy.route.RouteOverride;
 import dev.herdless.store.Envelope;
+import dev.herdless.store.GrowingBody;
 import dev.herdless.store.Purge;
 import java.time.Duration;
 import java.util.Optional;
@@ -132,6 +133,16 @@ final class AuditedFleet implements Fleet {
         @Override
         public long nonce() {
             return lease.nonce();
+        }
+
+        @Override
+        public void stream(Envelope head, GrowingBody body) {
+            lease.stream(head, body);
+        }
+
+        @Override
+        public void progressed() {
+            lease.progressed();
         }
 
         @Override

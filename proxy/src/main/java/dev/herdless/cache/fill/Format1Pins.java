@@ -102,6 +102,9 @@ final class Format1Pins {
             if (claim instanceof Claim.Granted granted) {
                 return find().thenCompose(again -> store(again, key, granted.lease()));
             }
+            if (claim instanceof Claim.Streaming streaming) {
+                streaming.body().close();
+            }
             if (!(claim instanceof Claim.Found found) || knownId != Envelope.NO_ID) {
                 return completedFuture(false);
             }

@@ -6,6 +6,7 @@ import dev.herdless.http.Reason;
 import dev.herdless.policy.Freshness;
 import dev.herdless.runtime.Clock;
 import dev.herdless.store.Envelope;
+import dev.herdless.store.GrowingBody;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.OptionalLong;
@@ -75,7 +76,8 @@ final class Leases {
         private final long recordNonce;
         private final long nonce;
         private final long fillMillis;
-        private final long grantedMillis = loop.millis();
+        private long progressedMillis = loop.millis();
+        private volatile boolean progressed;
         private @Nullable Future<?> renewal;
 
         HeldLease(Ticket ticket, long recordNonce, long fillMillis) {
@@ -88,6 +90,14 @@ final class Leases {
         @Override
         public long nonce() {
             return nonce;
+        }
+
+        @Override
+        public void stream(Envelope head, GrowingBody body) {}
+
+        @Override
+        public void progressed() {
+            progressed = true;
         }
 
         @Override
@@ -124,7 +134,11 @@ final class Leases {
         }
 
         private void renew() {
-            if (loop.millis() - grantedMillis >= fillMillis) {
+            if (progressed) {
+                progressed = false;
+                progressedMillis = loop.millis();
+            }
+            if (loop.millis() - progressedMillis >= fillMillis) {
                 stopRenewing();
                 return;
             }
