@@ -105,8 +105,8 @@ public final class Cache {
 
         Forwarding forwarding = new Forwarding("herdless-"
                 + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt()));
-        Recoder recoder = new Recoder(memory, workers);
         BufferBudget budget = new BufferBudget(memoryBytes, Runtime.getRuntime().maxMemory());
+        Recoder recoder = new Recoder(memory, budget, workers);
         Fetch.Factory fetches = new Fetch.Factory(budget, forwarding, listener, clock, workers);
         this.flights = new Flights(
                 new Flight.Factory(memory, fleet, uncacheable, failing, recoder, budget, clock, random, fetches));

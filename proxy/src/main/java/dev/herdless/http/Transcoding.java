@@ -1,24 +1,18 @@
 package dev.herdless.http;
 
 import com.aayushatharva.brotli4j.Brotli4jLoader;
-import com.aayushatharva.brotli4j.decoder.BrotliInputStream;
 import com.aayushatharva.brotli4j.encoder.BrotliOutputStream;
 import com.aayushatharva.brotli4j.encoder.Encoder;
-import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
 import com.github.luben.zstd.ZstdOutputStreamNoFinalizer;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
 
 /** Compresses and decompresses bodies. This takes milliseconds, so it must not run on an event loop. */
 public final class Transcoding {
     private static final int BROTLI_QUALITY = 5;
     private static final int ZSTD_LEVEL = 6;
-    /** RFC 9659: in HTTP, a zstd window is at most 8 MiB. */
-    private static final int ZSTD_MAX_WINDOW_LOG = 23;
-
     private static final int STEP_BYTES = 16 * 1024;
 
     private Transcoding() {}
@@ -29,14 +23,11 @@ public final class Transcoding {
             return body;
         }
         Body.Builder plain = new Body.Builder(-1);
-        try (InputStream in = decoder(coding, body.stream())) {
-            byte[] step = new byte[STEP_BYTES];
-            for (int read = in.read(step); read >= 0; read = in.read(step)) {
-                if (read > limitBytes - plain.size()) {
-                    throw new IOException("the body expands beyond " + limitBytes + " bytes");
-                }
-                plain.write(step, 0, read);
+        try (BodyDecoder decoder = new BodyDecoder(coding, limitBytes, plain::add)) {
+            for (int at = 0; at < body.size(); at += Body.SEGMENT_BYTES) {
+                decoder.add(body.piece(at, body.size()));
             }
+            decoder.finish();
         }
         return plain.build();
     }
@@ -51,18 +42,6 @@ public final class Transcoding {
             in.transferTo(out);
         }
         return encoded.build();
-    }
-
-    private static InputStream decoder(Coding coding, InputStream in) throws IOException {
-        return switch (coding) {
-            case IDENTITY -> in;
-            case GZIP -> new GZIPInputStream(in, STEP_BYTES);
-            case ZSTD -> new ZstdInputStreamNoFinalizer(in).setLongMax(ZSTD_MAX_WINDOW_LOG);
-            case BROTLI -> {
-                Brotli4jLoader.ensureAvailability();
-                yield new BrotliInputStream(in);
-            }
-        };
     }
 
     private static OutputStream encoder(Coding coding, OutputStream out) throws IOException {

@@ -28,12 +28,14 @@ public final class Recoder {
     private static final long MAX_QUEUED_BYTES = 16L * 1024 * 1024;
 
     private final MemoryStore memory;
+    private final BufferBudget budget;
     private final Executor workers;
     private final AtomicLong queuedBytes = new AtomicLong();
     private final AtomicBoolean warned = new AtomicBoolean();
 
-    public Recoder(MemoryStore memory, Executor workers) {
+    public Recoder(MemoryStore memory, BufferBudget budget, Executor workers) {
         this.memory = memory;
+        this.budget = budget;
         this.workers = workers;
     }
 
@@ -65,6 +67,17 @@ public final class Recoder {
             });
         }
         return inEffect;
+    }
+
+    /**
+     * The identity bytes of a body that is still arriving, as they come. The result is kept, so any number of clients can
+     * share it. It completes only if the source completes and the compressed data has reached its end. Otherwise it
+     * breaks off, as it does past the limit, and when the budget or the workers have no room.
+     */
+    public GrowingBody decode(GrowingBody source, Coding coding, int limitBytes) {
+        return coding == Coding.IDENTITY
+                ? source
+                : GrowingBodyDecoder.start(source, coding, limitBytes, budget, workers);
     }
 
     /** Passes the finished recodings of an entry on to its replacement, if the body is unchanged. */

@@ -21,7 +21,8 @@ class RecoderTest {
     private static final int MIB = 1024 * 1024;
 
     private final Queue<Runnable> jobs = new ArrayDeque<>();
-    private final Recoder recoder = new Recoder(new MemoryStore(100 * MIB), jobs::add);
+    private final Recoder recoder =
+            new Recoder(new MemoryStore(100 * MIB), new BufferBudget(100 * MIB, 1000 * MIB), jobs::add);
 
     @Test
     void workersThatAreFarBehindGetNoMoreUntilTheyCatchUp() {

@@ -108,7 +108,7 @@ class FlightTest implements Waiter {
                 fleet,
                 new UncacheableKeys(clock),
                 new FailingKeys(),
-                new Recoder(memory, Runnable::run),
+                new Recoder(memory, new BufferBudget(1 << 20, 1 << 30), Runnable::run),
                 budget,
                 clock,
                 () -> 1,
