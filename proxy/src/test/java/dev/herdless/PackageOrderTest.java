@@ -15,6 +15,7 @@ class PackageOrderTest {
     private static final String[] ORDER = """
             runtime
             http
+            budget
             policy.route
             policy.key
             policy

@@ -2,6 +2,7 @@ package dev.herdless.cache;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.cache.fill.FailingKeys;
 import dev.herdless.cache.fill.Fetch;
 import dev.herdless.cache.fill.Flight;
@@ -28,7 +29,6 @@ import dev.herdless.policy.route.RouteOverride;
 import dev.herdless.policy.route.Routes;
 import dev.herdless.runtime.Clock;
 import dev.herdless.runtime.RandomSource;
-import dev.herdless.store.BufferBudget;
 import dev.herdless.store.CacheEntry;
 import dev.herdless.store.MemoryStore;
 import dev.herdless.store.OffHeapBodies;
@@ -65,6 +65,7 @@ public final class Cache {
             Key key, @Nullable CacheEntry entry, @Nullable Reason uncacheable, boolean failing) {}
 
     private final MemoryStore memory;
+    private final BufferBudget budget;
     private final Fleet fleet;
     private final CacheListener listener;
     private final Clock clock;
@@ -89,13 +90,16 @@ public final class Cache {
             Routes routes,
             Map<String, Origin> origins,
             long memoryBytes,
+            BufferBudget budget,
             Fleet fleet,
             CacheListener listener,
             EventExecutorGroup loops,
             Executor workers,
             Clock clock,
             RandomSource random) {
-        this.memory = new MemoryStore(memoryBytes);
+        this.memory = new MemoryStore(memoryBytes, budget);
+        this.budget = budget;
+        budget.borrowFrom(memory);
         this.fleet = fleet;
         this.listener = listener;
         this.clock = clock;
@@ -105,7 +109,6 @@ public final class Cache {
 
         Forwarding forwarding = new Forwarding("herdless-"
                 + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt()));
-        BufferBudget budget = new BufferBudget(memoryBytes, Runtime.getRuntime().maxMemory());
         Recoder recoder = new Recoder(memory, budget, workers);
         Fetch.Factory fetches = new Fetch.Factory(budget, forwarding, listener, clock, workers);
         this.flights = new Flights(
@@ -206,6 +209,10 @@ public final class Cache {
             entry = general != null ? general : entry;
         }
         return new Inspection(key, entry, uncacheable.reason(key, now), failing.refusal(key, asked, now) != null);
+    }
+
+    public BufferBudget budget() {
+        return budget;
     }
 
     public Stats stats() {

@@ -3,6 +3,7 @@ package dev.herdless.cache;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.exchange.Exchange;
 import dev.herdless.http.Body;
 import dev.herdless.http.CacheStatus;
@@ -20,7 +21,6 @@ import dev.herdless.policy.key.QueryIdentifier.Identity;
 import dev.herdless.policy.route.Route;
 import dev.herdless.policy.route.RouteOverride;
 import dev.herdless.runtime.Stages;
-import dev.herdless.store.BufferBudget;
 import io.netty.buffer.ByteBuf;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;

@@ -2,6 +2,7 @@ package dev.herdless.cache;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.cache.fill.FetchListener;
 import dev.herdless.exchange.Exchange;
 import dev.herdless.exchange.Reply;
@@ -20,7 +21,6 @@ import dev.herdless.policy.key.Key;
 import dev.herdless.policy.route.Route;
 import dev.herdless.runtime.Clock;
 import dev.herdless.runtime.Stages;
-import dev.herdless.store.BufferBudget;
 import dev.herdless.store.CacheEntry;
 import dev.herdless.store.Envelope;
 import dev.herdless.store.OffHeapBodies;

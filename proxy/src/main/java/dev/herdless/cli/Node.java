@@ -7,6 +7,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.herdless.admin.AdminApi;
 import dev.herdless.admin.AdminServer;
 import dev.herdless.admin.Lifecycle;
+import dev.herdless.budget.BufferBudget;
+import dev.herdless.budget.MemoryLimits;
 import dev.herdless.cache.Cache;
 import dev.herdless.config.Settings;
 import dev.herdless.fleet.Fleet;
@@ -62,9 +64,20 @@ public final class Node implements AutoCloseable {
         workers = Executors.newScheduledThreadPool(cores + 1, new DefaultThreadFactory("worker", true));
         fleet = redis == null ? new LoneFleet(name) : RedisFleet.create(redis, name, clock);
         insight = new Insight(clock);
+        BufferBudget budget = new BufferBudget(
+                MemoryLimits.ofThisProcess().budgetBytes(settings.memoryBytes()), settings.memoryBytes());
         origins = new Origins(transport, loops, clock, fleet::liveNodes);
         cache = new Cache(
-                settings.routes(), Map.of(), settings.memoryBytes(), fleet, insight, loops, workers, clock, random);
+                settings.routes(),
+                Map.of(),
+                settings.memoryBytes(),
+                budget,
+                fleet,
+                insight,
+                loops,
+                workers,
+                clock,
+                random);
         warmer = new Warmer(cache, fleet, clock);
         server = new Server(transport, loops, cache::handle, clock);
     }

@@ -2,12 +2,12 @@ package dev.herdless.exchange;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.http.Body;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Fields;
 import dev.herdless.http.ResponseHead;
 import dev.herdless.origin.Call;
-import dev.herdless.store.BufferBudget;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayDeque;
 import java.util.Queue;

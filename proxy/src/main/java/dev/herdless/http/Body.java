@@ -9,6 +9,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +29,16 @@ public final class Body {
 
     private static final ByteBuffer[] NOT_MOVED = {};
 
+    /** {@link #holders} has the count of readers in its low bits, and the count of entries above them. */
+    private static final int ONE_ENTRY = 1 << 22;
+
+    private static final AtomicIntegerFieldUpdater<Body> HOLDERS =
+            AtomicIntegerFieldUpdater.newUpdater(Body.class, "holders");
+
     private final int size;
+
+    @SuppressWarnings("UnusedVariable") // Used through HOLDERS.
+    private volatile int holders;
 
     /** Null once the bytes have moved to {@link #offHeap}, which is set first. */
     private volatile byte @Nullable [][] onHeap;
@@ -92,6 +102,20 @@ public final class Body {
         return bytes;
     }
 
+    /**
+     * Counts the clients that are reading this body and the entries that store it, for the node's budget.
+     *
+     * @return its size if only readers hold it now, minus its size if that has just ceased to be so, and otherwise 0
+     */
+    public int changeHolders(int moreReaders, int moreEntries) {
+        if (size == 0) {
+            return 0;
+        }
+        int change = moreReaders + moreEntries * ONE_ENTRY;
+        int before = HOLDERS.getAndAdd(this, change);
+        return bytesHeldOnlyByReaders(before + change) - bytesHeldOnlyByReaders(before);
+    }
+
     public boolean isOffHeap() {
         return onHeap == null;
     }
@@ -116,6 +140,10 @@ public final class Body {
     @Override
     public int hashCode() {
         return size;
+    }
+
+    private int bytesHeldOnlyByReaders(int counts) {
+        return counts > 0 && counts < ONE_ENTRY ? size : 0;
     }
 
     private ByteBuffer[] segments() {

@@ -1,5 +1,6 @@
 package dev.herdless.store;
 
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.http.Body;
 import dev.herdless.http.Coding;
 import dev.herdless.http.Digest;
@@ -7,6 +8,7 @@ import dev.herdless.http.EncodedHead;
 import dev.herdless.policy.Freshness;
 import dev.herdless.policy.key.Key;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -40,6 +42,9 @@ public final class CacheEntry extends StoreItem {
     private volatile Map<Coding, CompletableFuture<Optional<RecodedBody>>> recodedBodies = Map.of();
     /** Updated without synchronization. A lost update is harmless, since it only has to show the entry is popular. */
     private int hits;
+
+    /** The recoded bodies that the budget knows to be stored. Guarded by the store's lock. */
+    private List<Body> storedRecodings = List.of();
 
     public CacheEntry(Envelope envelope, Digest resource) {
         super(resource);
@@ -84,6 +89,30 @@ public final class CacheEntry extends StoreItem {
         var earlier = updated.putIfAbsent(coding, recoded);
         recodedBodies = updated;
         return earlier == null ? recoded : earlier;
+    }
+
+    /** Tells the budget that the store counts this entry's bodies, so that their readers cost nothing. */
+    void beginStoring(BufferBudget budget) {
+        budget.beginStoring(envelope.body());
+        beginStoringRecoded(budget);
+    }
+
+    void beginStoringRecoded(BufferBudget budget) {
+        if (!recodedBodies.isEmpty()) {
+            List<Body> before = storedRecodings;
+            storedRecodings = recodedBodies.values().stream()
+                    .flatMap(recoded -> recoded.getNow(Optional.empty()).stream())
+                    .map(RecodedBody::body)
+                    .toList();
+            storedRecodings.forEach(budget::beginStoring);
+            before.forEach(budget::endStoring);
+        }
+    }
+
+    void endStoring(BufferBudget budget) {
+        budget.endStoring(envelope.body());
+        storedRecodings.forEach(budget::endStoring);
+        storedRecodings = List.of();
     }
 
     int countHit() {

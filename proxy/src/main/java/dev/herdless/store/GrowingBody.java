@@ -2,6 +2,7 @@ package dev.herdless.store;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.http.Body;
 import io.netty.buffer.ByteBuf;
 import java.util.LinkedHashSet;

@@ -1,5 +1,6 @@
 package dev.herdless.store;
 
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.http.BodyDecoder;
 import dev.herdless.http.Coding;
 import io.netty.buffer.ByteBuf;

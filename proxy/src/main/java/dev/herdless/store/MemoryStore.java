@@ -1,5 +1,6 @@
 package dev.herdless.store;
 
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.http.Digest;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
@@ -12,6 +13,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A key maps to a {@link CacheEntry} or, if the response has {@code Vary}, to a {@link VaryIndex} that tells the
  * caller how to build the key of its variant. When the items outgrow the limit, {@link Eviction} chooses which to drop.
- * Pinned items are exempt from eviction.
+ * Pinned items are exempt from eviction. The limit is lowered by what the {@link BufferBudget} has borrowed.
  *
  * <p>Purges work in two ways. A purge by URL finds the entries of that resource through an index, and removes them or
  * marks them stale at once. A purge by tag, by prefix or of everything may match a million entries, so it is only
@@ -33,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * That makes the check and the insertion in {@code put} atomic with respect to {@link #purge}: either the purge sees
  * the entry, or the put sees the purge.
  */
-public final class MemoryStore {
+public final class MemoryStore implements BufferBudget.Lender {
     /** An entry past its stale windows is kept this long, since it can still be revalidated or served by a freeze. */
     private static final long KEEP_EXPIRED_MILLIS = Duration.ofMinutes(10).toMillis();
 
@@ -41,6 +43,7 @@ public final class MemoryStore {
     public record Usage(long entries, long bytes, long maxBytes, long evictions) {}
 
     private final long maxBytes;
+    private final BufferBudget budget;
     private final Map<Key, StoreItem> items = new ConcurrentHashMap<>();
     private final Eviction eviction;
     private final PurgeLog log = new PurgeLog();
@@ -49,15 +52,27 @@ public final class MemoryStore {
     private final RecentUrlPurges purgedUrls = new RecentUrlPurges();
     private long entryCount;
     private long evictions;
-    private long pinnedBytes;
+    private final AtomicLong pinnedBytes = new AtomicLong();
 
-    public MemoryStore(long maxBytes) {
+    public MemoryStore(long maxBytes, BufferBudget budget) {
         this.maxBytes = maxBytes;
+        this.budget = budget;
         this.eviction = new Eviction(maxBytes);
     }
 
     public long maxBytes() {
         return maxBytes;
+    }
+
+    /** An eighth is never lent, so that the most popular entries stay. */
+    @Override
+    public long lendableBytes() {
+        return Math.max(0, maxBytes - pinnedBytes.get()) / 8 * 7;
+    }
+
+    @Override
+    public synchronized void makeRoom() {
+        evict();
     }
 
     /** The position of the latest purge in the {@link PurgeLog}. */
@@ -195,8 +210,9 @@ public final class MemoryStore {
     public synchronized void reweigh(CacheEntry entry) {
         if (entry.equals(items.get(entry.key()))) {
             int moreBytes = entry.weight() - entry.countedBytes;
-            pinnedBytes += entry.pinned ? moreBytes : 0;
+            pinnedBytes.addAndGet(entry.pinned ? moreBytes : 0);
             eviction.grow(entry, moreBytes);
+            entry.beginStoringRecoded(budget);
             evict();
         }
     }
@@ -254,7 +270,7 @@ public final class MemoryStore {
     }
 
     public synchronized Usage usage() {
-        return new Usage(entryCount, eviction.bytes() + pinnedBytes, maxBytes, evictions);
+        return new Usage(entryCount, eviction.bytes() + pinnedBytes.get(), maxBytes, evictions);
     }
 
     /** A warmed entry serves all preferences, so it also replaces entries that clients fetched with their own. */
@@ -306,11 +322,14 @@ public final class MemoryStore {
 
     /** Pinned items may take half of the store. Past that, a pinned entry stays fresh but can be evicted. */
     private void add(StoreItem item, boolean pin) {
+        if (item instanceof CacheEntry entry) {
+            entry.beginStoring(budget);
+        }
         StoreItem replaced = items.put(item.key(), item);
         item.countedBytes = item.weight();
-        item.pinned = pin && pinnedBytes + item.countedBytes <= maxBytes / 2;
+        item.pinned = pin && pinnedBytes.get() + item.countedBytes <= maxBytes / 2;
         if (item.pinned) {
-            pinnedBytes += item.countedBytes;
+            pinnedBytes.addAndGet(item.countedBytes);
         } else {
             eviction.add(item, replaced);
         }
@@ -323,7 +342,7 @@ public final class MemoryStore {
     }
 
     private void evict() {
-        long capacityBytes = Math.max(0, maxBytes - pinnedBytes);
+        long capacityBytes = Math.max(0, maxBytes - pinnedBytes.get() - budget.borrowedBytes());
         for (StoreItem victim = eviction.victim(capacityBytes);
                 victim != null;
                 victim = eviction.victim(capacityBytes)) {
@@ -335,7 +354,10 @@ public final class MemoryStore {
     private void unlink(StoreItem item) {
         index.remove(item.resource, item);
         eviction.remove(item);
+        if (item instanceof CacheEntry entry) {
+            entry.endStoring(budget);
+        }
         entryCount -= item instanceof CacheEntry ? 1 : 0;
-        pinnedBytes -= item.pinned ? item.countedBytes : 0;
+        pinnedBytes.addAndGet(item.pinned ? -item.countedBytes : 0);
     }
 }

@@ -3,6 +3,7 @@ package dev.herdless.store;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.http.Body;
 import dev.herdless.http.Coding;
 import dev.herdless.http.EncodedHead;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.http.Body;
 import dev.herdless.http.EncodedHead;
 import dev.herdless.http.Fields;
@@ -32,7 +33,7 @@ class EvictionTest {
     private static final EncodedHead HEAD = EncodedHead.of(new ResponseHead(200, new Fields()));
     private static final Freshness A_MINUTE = new Freshness(0, 0, 60_000, 0, 0, 0, false);
 
-    private final MemoryStore memory = new MemoryStore(MAX_BYTES);
+    private final MemoryStore memory = new MemoryStore(MAX_BYTES, new BufferBudget(1 << 30, MAX_BYTES));
 
     static Stream<Named<IntUnaryOperator>> traffic() {
         Random random = new Random(1);

@@ -6,6 +6,7 @@ import static dev.herdless.store.GrowingBody.State.GROWING;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.http.Body;
 import dev.herdless.http.Coding;
 import dev.herdless.http.Transcoding;

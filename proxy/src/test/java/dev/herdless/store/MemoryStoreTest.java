@@ -2,6 +2,7 @@ package dev.herdless.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.http.Body;
 import dev.herdless.http.Digest;
 import dev.herdless.http.ResponseHead;
@@ -24,7 +25,7 @@ class MemoryStoreTest {
     private static final Route ROUTE = Given.route(null);
     private static final Freshness A_MINUTE = new Freshness(0, 0, 60_000, 5_000, 5_000, 0, false);
 
-    private final MemoryStore memory = new MemoryStore(100_000);
+    private final MemoryStore memory = new MemoryStore(100_000, new BufferBudget(1 << 30, 100_000));
 
     @ParameterizedTest
     @CsvSource({

@@ -2,6 +2,7 @@ package dev.herdless.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.http.Body;
 import dev.herdless.http.Coding;
 import dev.herdless.http.EncodedHead;
@@ -21,8 +22,10 @@ class RecoderTest {
     private static final int MIB = 1024 * 1024;
 
     private final Queue<Runnable> jobs = new ArrayDeque<>();
-    private final Recoder recoder =
-            new Recoder(new MemoryStore(100 * MIB), new BufferBudget(100 * MIB, 1000 * MIB), jobs::add);
+    private final Recoder recoder = new Recoder(
+            new MemoryStore(100 * MIB, new BufferBudget(1 << 30, 100 * MIB)),
+            new BufferBudget(100 * MIB, 1000 * MIB),
+            jobs::add);
 
     @Test
     void workersThatAreFarBehindGetNoMoreUntilTheyCatchUp() {

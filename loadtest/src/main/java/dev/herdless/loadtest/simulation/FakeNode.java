@@ -2,6 +2,7 @@ package dev.herdless.loadtest.simulation;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.cache.Cache;
 import dev.herdless.cache.CacheListener;
 import dev.herdless.fleet.FleetStatus;
@@ -57,6 +58,7 @@ final class FakeNode implements Clock, CacheListener {
                 routes,
                 Map.of("site", origin),
                 MEMORY_BYTES,
+                new BufferBudget(64 << 20, MEMORY_BYTES),
                 fleet,
                 this,
                 loops.get(0),

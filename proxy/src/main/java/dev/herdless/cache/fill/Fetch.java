@@ -3,6 +3,7 @@ package dev.herdless.cache.fill;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.cache.fill.FetchListener.Change;
 import dev.herdless.cache.fill.FetchListener.Trigger;
 import dev.herdless.exchange.ResponseStream;
@@ -31,7 +32,6 @@ import dev.herdless.policy.key.RequesterFields;
 import dev.herdless.policy.route.Provenance;
 import dev.herdless.runtime.Clock;
 import dev.herdless.runtime.Stages;
-import dev.herdless.store.BufferBudget;
 import dev.herdless.store.CacheEntry;
 import io.netty.buffer.ByteBuf;
 import io.netty.handler.codec.http.HttpMethod;

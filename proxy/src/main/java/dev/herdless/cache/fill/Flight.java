@@ -3,6 +3,7 @@ package dev.herdless.cache.fill;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.cache.fill.FetchListener.Trigger;
 import dev.herdless.cache.fill.FillResult.Source;
 import dev.herdless.fleet.Claim;
@@ -23,7 +24,6 @@ import dev.herdless.runtime.Backoff;
 import dev.herdless.runtime.Clock;
 import dev.herdless.runtime.RandomSource;
 import dev.herdless.runtime.Stages;
-import dev.herdless.store.BufferBudget;
 import dev.herdless.store.CacheEntry;
 import dev.herdless.store.Envelope;
 import dev.herdless.store.MemoryStore;

@@ -2,6 +2,7 @@ package dev.herdless.cache.fill;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.fleet.Claim;
 import dev.herdless.fleet.Fleet;
 import dev.herdless.fleet.LoneFleet;
@@ -18,7 +19,6 @@ import dev.herdless.policy.key.Preferences;
 import dev.herdless.policy.route.Route;
 import dev.herdless.policy.route.Routes;
 import dev.herdless.runtime.Clock;
-import dev.herdless.store.BufferBudget;
 import dev.herdless.store.CacheEntry;
 import dev.herdless.store.Envelope;
 import dev.herdless.store.MemoryStore;
@@ -42,7 +42,7 @@ class FlightTest implements Waiter {
     private final Request request = Request.of(HttpMethod.GET, "http://shop.test/a", Map.of("Accept-Language", "fr"));
     private final Key key = ((Admission.Cacheable) KeyPolicy.admit(routes, route, request)).key();
     private final Clock clock = new FakeClock();
-    private final MemoryStore memory = new MemoryStore(1 << 20);
+    private final MemoryStore memory = new MemoryStore(1 << 20, new BufferBudget(1 << 30, 1 << 20));
     private final EmbeddedChannel channel = new EmbeddedChannel();
     private final List<FillResult> results = new ArrayList<>();
 
@@ -102,13 +102,13 @@ class FlightTest implements Waiter {
     }
 
     private Flights flightsOf(Fleet fleet) {
-        BufferBudget budget = new BufferBudget(1 << 20, 1 << 30);
+        BufferBudget budget = new BufferBudget(1 << 30, 1 << 20);
         return new Flights(new Flight.Factory(
                 memory,
                 fleet,
                 new UncacheableKeys(clock),
                 new FailingKeys(),
-                new Recoder(memory, new BufferBudget(1 << 20, 1 << 30), Runnable::run),
+                new Recoder(memory, new BufferBudget(1 << 30, 1 << 20), Runnable::run),
                 budget,
                 clock,
                 () -> 1,
