@@ -23,6 +23,7 @@ import dev.herdless.insight.Report;
 import dev.herdless.insight.metrics.Metrics;
 import dev.herdless.origin.upstream.Origins;
 import dev.herdless.policy.route.RouteOverride;
+import dev.herdless.runtime.Watchdog;
 import dev.herdless.warm.WarmJob;
 import dev.herdless.warm.Warmer;
 import io.netty.handler.codec.http.HttpMethod;
@@ -63,14 +64,23 @@ public final class AdminApi {
     private record ReloadResult(boolean reloaded, List<String> needsRestart, List<String> coldRoutes) {}
 
     private final Lifecycle node;
+    private final Watchdog watchdog;
     private final Cache cache;
     private final Warmer warmer;
     private final Insight insight;
     private final Origins origins;
     private final Fleet fleet;
 
-    public AdminApi(Lifecycle node, Cache cache, Warmer warmer, Insight insight, Origins origins, Fleet fleet) {
+    public AdminApi(
+            Lifecycle node,
+            Watchdog watchdog,
+            Cache cache,
+            Warmer warmer,
+            Insight insight,
+            Origins origins,
+            Fleet fleet) {
         this.node = node;
+        this.watchdog = watchdog;
         this.cache = cache;
         this.warmer = warmer;
         this.insight = insight;
@@ -80,7 +90,7 @@ public final class AdminApi {
 
     List<Endpoint> endpoints() {
         Stream<Endpoint> api = Stream.of(
-                Endpoint.get("/healthz", PROBE, () -> AdminResponse.text(200, "ok")),
+                Endpoint.get("/healthz", PROBE, this::health),
                 Endpoint.get("/readyz", PROBE, this::readiness),
                 Endpoint.get("/metrics", OPEN, this::metrics),
                 Endpoint.get("/stats", GUARDED, this::stats),
@@ -101,8 +111,19 @@ public final class AdminApi {
         return node.settings().admin().token();
     }
 
+    private AdminResponse health() {
+        List<String> problems = watchdog.problems();
+        return problems.isEmpty()
+                ? AdminResponse.text(200, "ok")
+                : AdminResponse.text(503, String.join("\n", problems));
+    }
+
+    private boolean isReady() {
+        return node.isReady() && watchdog.problems().isEmpty();
+    }
+
     private AdminResponse readiness() {
-        return node.isReady() ? AdminResponse.text(200, "ready") : AdminResponse.text(503, "not ready");
+        return isReady() ? AdminResponse.text(200, "ready") : AdminResponse.text(503, "not ready");
     }
 
     private AdminResponse metrics() {
@@ -121,8 +142,7 @@ public final class AdminApi {
                 .toList();
         return AdminResponse.json(
                 200,
-                new Stats(
-                        node.isReady(), insight.report(), cache.stats(), overrides, origins.status(), fleet.status()));
+                new Stats(isReady(), insight.report(), cache.stats(), overrides, origins.status(), fleet.status()));
     }
 
     private CompletionStage<AdminResponse> purge(byte[] body) {

@@ -1,6 +1,7 @@
 package dev.herdless.admin;
 
 import dev.herdless.runtime.Transport;
+import dev.herdless.runtime.Watchdog;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -16,17 +17,19 @@ import java.util.function.Supplier;
 
 /**
  * The admin API's HTTP server. It has its own event loop, which handles the health probes directly, and one worker
- * thread for all other endpoints. That way neither client traffic nor a slow admin request can make a node fail its
- * probes.
+ * thread for all other endpoints. That way neither client traffic nor a slow admin request can delay a probe.
  */
 public final class AdminServer implements AutoCloseable {
     private final EventLoopGroup loop;
+    private final Watchdog watchdog;
     private final ExecutorService worker =
             Executors.newSingleThreadExecutor(new DefaultThreadFactory("herdless-admin-calls", true));
     private final InetSocketAddress address;
 
     /** @throws IOException if the address cannot be bound */
-    public AdminServer(InetSocketAddress listen, Transport transport, AdminApi api) throws IOException {
+    public AdminServer(InetSocketAddress listen, Transport transport, Watchdog watchdog, AdminApi api)
+            throws IOException {
+        this.watchdog = watchdog;
         boolean loopback = listen.getAddress().isLoopbackAddress();
         Supplier<AccessCheck> accessCheck = () -> new AccessCheck(api.token(), loopback);
         EndpointDispatcher dispatcher = new EndpointDispatcher(api.endpoints(), accessCheck, worker);
@@ -48,6 +51,7 @@ public final class AdminServer implements AutoCloseable {
             throw new IOException(bound.cause().getMessage(), bound.cause());
         }
         address = (InetSocketAddress) bound.channel().localAddress();
+        watchdog.watch("The admin API's loop", loop.next());
     }
 
     public InetSocketAddress address() {
@@ -56,6 +60,7 @@ public final class AdminServer implements AutoCloseable {
 
     @Override
     public void close() {
+        watchdog.forget(loop.next());
         Transport.stop(loop);
         worker.shutdown();
     }

@@ -1,5 +1,6 @@
 package dev.herdless.admin;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.herdless.http.Problem;
@@ -7,11 +8,13 @@ import dev.herdless.http.Syntax;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.handler.codec.http.FullHttpRequest;
 import io.netty.handler.codec.http.HttpMethod;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
@@ -21,12 +24,20 @@ import org.slf4j.LoggerFactory;
 final class EndpointDispatcher {
     private static final Logger LOG = LoggerFactory.getLogger(EndpointDispatcher.class);
 
+    /** Bounds the request bodies of one endpoint's unfinished calls. A flood of one kind then leaves room for others. */
+    private static final int MAX_UNFINISHED_BYTES = 8 * 1024 * 1024;
+
+    /** A smaller call counts as this much, which makes at most 1,024 calls. */
+    private static final int MIN_CALL_BYTES = 8 * 1024;
+
     private final Map<String, Endpoint> endpoints;
+    private final Map<String, Semaphore> freeBytesByPath = new HashMap<>();
     private final Supplier<AccessCheck> accessCheck;
     private final Executor worker;
 
     EndpointDispatcher(List<Endpoint> endpoints, Supplier<AccessCheck> accessCheck, Executor worker) {
         this.endpoints = endpoints.stream().collect(Collectors.toMap(Endpoint::path, endpoint -> endpoint));
+        endpoints.forEach(endpoint -> freeBytesByPath.put(endpoint.path(), new Semaphore(MAX_UNFINISHED_BYTES)));
         this.accessCheck = accessCheck;
         this.worker = worker;
     }
@@ -55,9 +66,21 @@ final class EndpointDispatcher {
         if (endpoint.access() == Endpoint.Access.GUARDED) {
             accessCheck.get().check(request.headers());
         }
-        return completedFuture(ByteBufUtil.getBytes(request.content()))
-                .thenComposeAsync(
-                        endpoint.action(), endpoint.access() == Endpoint.Access.PROBE ? Runnable::run : worker);
+        byte[] body = ByteBufUtil.getBytes(request.content());
+        return endpoint.access() == Endpoint.Access.PROBE ? endpoint.action().apply(body) : runOnWorker(endpoint, body);
+    }
+
+    private CompletionStage<AdminResponse> runOnWorker(Endpoint endpoint, byte[] body) {
+        Semaphore freeBytes = requireNonNull(freeBytesByPath.get(endpoint.path()));
+        int bytes = Math.max(body.length, MIN_CALL_BYTES);
+        if (!freeBytes.tryAcquire(bytes)) {
+            return completedFuture(new ApiException(503, "Too many calls to " + endpoint.path() + " are in progress.")
+                    .toResponse()
+                    .with("Retry-After", "1"));
+        }
+        return completedFuture(body)
+                .thenComposeAsync(endpoint.action(), worker)
+                .whenComplete((response, failure) -> freeBytes.release(bytes));
     }
 
     private static AdminResponse errorResponse(Throwable failure) {

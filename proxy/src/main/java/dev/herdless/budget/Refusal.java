@@ -12,6 +12,8 @@ public enum Refusal {
     MISS,
     /** A response was sent on but not kept. */
     BODY,
+    /** A stored body was not compressed or decompressed. */
+    RECODING,
     /** A new connection was closed. */
     CONNECTION,
     /** A client that had stopped reading its response was dropped. */

@@ -21,6 +21,7 @@ import dev.herdless.policy.key.QueryIdentifier.Identity;
 import dev.herdless.policy.route.Route;
 import dev.herdless.policy.route.RouteOverride;
 import dev.herdless.runtime.Stages;
+import dev.herdless.runtime.Workers;
 import io.netty.buffer.ByteBuf;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -131,7 +132,7 @@ final class RequestDispatcher implements Exchange.Listener {
         Identity known = queries.recall(route, request, body);
         CompletableFuture<Identity> identity = known != null
                 ? completedFuture(known)
-                : CompletableFuture.supplyAsync(() -> queries.identify(route, request, body), workers)
+                : Workers.supply(() -> queries.identify(route, request, body), workers)
                         .exceptionally(unreadable -> new Identity.Uncertain());
         Stages.thenOnLoop(
                 identity,

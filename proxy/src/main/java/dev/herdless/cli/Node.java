@@ -1,7 +1,6 @@
 package dev.herdless.cli;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.herdless.admin.AdminApi;
@@ -22,33 +21,37 @@ import dev.herdless.origin.Origin;
 import dev.herdless.origin.upstream.Origins;
 import dev.herdless.runtime.Clock;
 import dev.herdless.runtime.HeapTrimmer;
+import dev.herdless.runtime.Housekeeping;
 import dev.herdless.runtime.RandomSource;
 import dev.herdless.runtime.Transport;
+import dev.herdless.runtime.Watchdog;
+import dev.herdless.runtime.Workers;
 import dev.herdless.server.Server;
 import dev.herdless.warm.Warmer;
 import io.netty.channel.EventLoopGroup;
-import io.netty.util.concurrent.DefaultThreadFactory;
+import io.netty.util.concurrent.EventExecutor;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.util.Map;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
 
 /**
  * One running proxy. This is the only place where the packages are wired together: the server hands each request to the
  * cache, which uses the origins and the fleet, and reports to insight.
  */
 public final class Node implements AutoCloseable {
-    private static final long SWEEP_EVERY_SECONDS = 30;
+    private static final long SWEEP_EVERY_MILLIS = 30_000;
+    private static final long RENEW_CERTIFICATE_EVERY_MILLIS = 1000;
     private static final long TRIM_EVERY_MILLIS = 100;
     private static final long JOIN_TIMEOUT_SECONDS = 3;
 
     private final Transport transport = Transport.best();
     private final EventLoopGroup loops;
-    private final ScheduledExecutorService workers;
+    private final Workers workers;
+    private final Housekeeping housekeeping = new Housekeeping();
+    private final Watchdog watchdog = new Watchdog();
     private final Fleet fleet;
     private final Insight insight;
     private final Origins origins;
@@ -61,7 +64,7 @@ public final class Node implements AutoCloseable {
         RedisSettings redis = settings.redis();
         String name = nameOf(settings.server().listen());
         loops = transport.newLoops("loop", cores);
-        workers = Executors.newScheduledThreadPool(cores + 1, new DefaultThreadFactory("worker", true));
+        workers = new Workers(cores, Runtime.getRuntime().maxMemory());
         fleet = redis == null ? new LoneFleet(name) : RedisFleet.create(redis, name, clock);
         insight = new Insight(clock);
         BufferBudget budget = new BufferBudget(
@@ -92,11 +95,8 @@ public final class Node implements AutoCloseable {
             node.join();
             node.configure(settings);
             node.server.start(settings.server());
-            node.workers.scheduleWithFixedDelay(node.cache::sweep, SWEEP_EVERY_SECONDS, SWEEP_EVERY_SECONDS, SECONDS);
-            node.workers.scheduleWithFixedDelay(node.server::renewCertificate, 1, 1, SECONDS);
-            node.workers.execute(() -> HeapTrimmer.ifAllowed(settings.memoryBytes())
-                    .ifPresent(trimmer ->
-                            node.workers.scheduleWithFixedDelay(trimmer::check, 0, TRIM_EVERY_MILLIS, MILLISECONDS)));
+            node.startHousekeeping(settings.memoryBytes());
+            node.startWatchdog();
             node.startWarming();
             return node;
         } catch (IOException | RuntimeException failure) {
@@ -127,7 +127,11 @@ public final class Node implements AutoCloseable {
      * @throws IOException if the address cannot be listened on
      */
     public AdminServer openAdmin(InetSocketAddress address, Lifecycle lifecycle) throws IOException {
-        return new AdminServer(address, transport, new AdminApi(lifecycle, cache, warmer, insight, origins, fleet));
+        return new AdminServer(
+                address,
+                transport,
+                watchdog,
+                new AdminApi(lifecycle, watchdog, cache, warmer, insight, origins, fleet));
     }
 
     public Cache cache() {
@@ -150,6 +154,10 @@ public final class Node implements AutoCloseable {
         return server;
     }
 
+    public Watchdog watchdog() {
+        return watchdog;
+    }
+
     Transport transport() {
         return transport;
     }
@@ -157,11 +165,14 @@ public final class Node implements AutoCloseable {
     @Override
     public void close() {
         server.close();
+        // Only now, because closing the server waits for the loops.
+        watchdog.close();
         // Release the leases before their fetches are cut off. Otherwise waiters on other nodes would be told that the
         // origin failed.
         fleet.close();
         origins.close();
-        workers.shutdownNow();
+        housekeeping.close();
+        workers.close();
         Transport.stop(loops);
         insight.close();
     }
@@ -176,11 +187,30 @@ public final class Node implements AutoCloseable {
                 .join();
     }
 
+    private void startHousekeeping(long memoryBytes) {
+        housekeeping.repeat(SWEEP_EVERY_MILLIS, SWEEP_EVERY_MILLIS, cache::sweep);
+        housekeeping.repeat(RENEW_CERTIFICATE_EVERY_MILLIS, RENEW_CERTIFICATE_EVERY_MILLIS, server::renewCertificate);
+        // On a worker, because reading the JVM's options would delay the start.
+        workers.execute(() -> HeapTrimmer.ifAllowed(memoryBytes)
+                .ifPresent(trimmer -> housekeeping.repeat(0, TRIM_EVERY_MILLIS, trimmer::check)));
+    }
+
+    private void startWatchdog() {
+        int number = 1;
+        for (EventExecutor loop : loops) {
+            watchdog.watch("Request loop " + number++, loop);
+        }
+        if (fleet instanceof SharedFleet shared) {
+            watchdog.watch("The fleet's loop", shared.eventLoop());
+        }
+        watchdog.start();
+    }
+
     /**
      * No client waits for warming, so it waits for the first attempt to join, even past the timeout of {@link #join}.
      */
     private void startWarming() {
-        firstAttempt().thenRun(() -> workers.scheduleWithFixedDelay(warmer::tick, 0, Warmer.TICK_MILLIS, MILLISECONDS));
+        firstAttempt().thenRun(() -> housekeeping.repeat(0, Warmer.TICK_MILLIS, warmer::tick));
     }
 
     private CompletionStage<Void> firstAttempt() {

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -124,6 +125,8 @@ final class RunCommand extends Subcommand {
         Inputs inputs = inputs(file, flags);
         BlockingQueue<Signal> signals = Signal.intercept();
         try (Service service = Service.start(inputs)) {
+            // Halt, because a clean shutdown would wait for the loops that have failed.
+            service.node().watchdog().whenFailed(() -> Runtime.getRuntime().halt(ExitCode.SOFTWARE));
             AdminAddress.save(service.adminAddress());
             Signal stop = serve(service, signals);
             service.drain(stop == Signal.TERM ? UNREADY_DELAY : Duration.ZERO, () -> signals.contains(Signal.INT));

@@ -11,12 +11,16 @@ enum Signal {
     INT,
     TERM;
 
-    /** From now on they arrive in the queue, instead of ending the process. */
+    /** From now on they arrive in the queue, instead of ending the process. Each is queued at most once. */
     static BlockingQueue<Signal> intercept() {
         BlockingQueue<Signal> arrived = new LinkedBlockingQueue<>();
         for (Signal signal : values()) {
             try {
-                signal.handleWith(() -> arrived.add(signal));
+                signal.handleWith(() -> {
+                    if (!arrived.contains(signal)) {
+                        arrived.add(signal);
+                    }
+                });
             } catch (ReflectiveOperationException e) {
                 LoggerFactory.getLogger(Signal.class).warn("SIG{} cannot be handled on this system", signal);
             }

@@ -11,6 +11,7 @@ import io.netty.handler.codec.compression.JdkZlibDecompressor;
 import io.netty.handler.codec.compression.ZlibWrapper;
 import io.netty.handler.codec.compression.ZstdDecompressor;
 import java.io.IOException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Decompresses one body, part by part. The output comes in steps of at most 64 KiB, and each is checked against the
@@ -23,25 +24,17 @@ public final class BodyDecoder implements AutoCloseable {
     /** RFC 9659: in HTTP, a zstd window is at most 8 MiB. */
     private static final int ZSTD_MAX_WINDOW_LOG = 23;
 
-    /** A pooled allocator would keep memory for each thread that has ever decoded. */
+    /** A pooled allocator would keep memory for each thread that has ever decoded. These buffers need no release. */
     private static final ByteBufAllocator ON_HEAP = new UnpooledByteBufAllocator(false);
-
-    /** Where the decoded bytes go. */
-    public interface Output {
-        /** Copies what it needs. It may throw to stop the decoding. */
-        void add(ByteBuf plain) throws IOException;
-    }
 
     private final Decompressor decompressor;
     private final int limitBytes;
-    private final Output output;
     private long decodedBytes;
 
     /** @param coding any but {@code IDENTITY} */
-    public BodyDecoder(Coding coding, int limitBytes, Output output) {
+    public BodyDecoder(Coding coding, int limitBytes) {
         this.decompressor = builderFor(coding).build(ON_HEAP);
         this.limitBytes = limitBytes;
-        this.output = output;
     }
 
     /** About how much memory a decoder holds by the time it has put out this much: buffers, and a window of output. */
@@ -56,9 +49,9 @@ public final class BodyDecoder implements AutoCloseable {
     }
 
     /**
-     * Puts out all that can be decoded so far, and releases the part.
+     * Takes the next part. Call it only after {@link #next} has returned null.
      *
-     * @throws IOException if the body is damaged, or expands beyond the limit
+     * @throws IOException if the body is damaged
      */
     public void add(ByteBuf encoded) throws IOException {
         try {
@@ -67,9 +60,27 @@ public final class BodyDecoder implements AutoCloseable {
                 throw new IOException("bytes follow the end of the compressed data");
             }
             decompressor.addInput(encoded);
-            while (decompressor.status() == Status.NEED_OUTPUT) {
-                putOut(decompressor.takeOutput());
+        } catch (DecompressionException damage) {
+            throw new IOException(damage.getMessage(), damage);
+        }
+    }
+
+    /**
+     * The next step of output, which may be empty. Null once all that was added has been decoded.
+     *
+     * @throws IOException if the body is damaged, or expands beyond the limit
+     */
+    public @Nullable ByteBuf next() throws IOException {
+        try {
+            if (decompressor.status() != Status.NEED_OUTPUT) {
+                return null;
             }
+            ByteBuf plain = decompressor.takeOutput();
+            decodedBytes += plain.readableBytes();
+            if (decodedBytes > limitBytes) {
+                throw new IOException("the body expands beyond " + limitBytes + " bytes");
+            }
+            return plain;
         } catch (DecompressionException damage) {
             throw new IOException(damage.getMessage(), damage);
         }
@@ -92,18 +103,6 @@ public final class BodyDecoder implements AutoCloseable {
     @Override
     public void close() {
         decompressor.close();
-    }
-
-    private void putOut(ByteBuf plain) throws IOException {
-        try {
-            decodedBytes += plain.readableBytes();
-            if (decodedBytes > limitBytes) {
-                throw new IOException("the body expands beyond " + limitBytes + " bytes");
-            }
-            output.add(plain);
-        } finally {
-            plain.release();
-        }
     }
 
     private static Decompressor.AbstractDecompressorBuilder builderFor(Coding coding) {

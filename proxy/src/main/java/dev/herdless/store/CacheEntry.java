@@ -115,6 +115,13 @@ public final class CacheEntry extends StoreItem {
         storedRecodings = List.of();
     }
 
+    synchronized void removeRecodedBody(Coding coding) {
+        Map<Coding, CompletableFuture<Optional<RecodedBody>>> updated = new EnumMap<>(Coding.class);
+        updated.putAll(recodedBodies);
+        updated.remove(coding);
+        recodedBodies = updated;
+    }
+
     int countHit() {
         return ++hits;
     }

@@ -3,10 +3,10 @@ package dev.herdless.store;
 import dev.herdless.budget.BufferBudget;
 import dev.herdless.http.BodyDecoder;
 import dev.herdless.http.Coding;
+import dev.herdless.runtime.Workers;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.util.concurrent.Executor;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -39,7 +39,7 @@ final class GrowingBodyDecoder {
         this.limitBytes = limitBytes;
         this.workers = workers;
         this.decoded = new GrowingBody(budget, -1);
-        this.decoderState = budget.newReservation();
+        this.decoderState = budget.newBufferReservation();
         // The constructor's caller is the first owner.
         changes.set(1);
         this.reader = source.open(0, notification -> sourceChanged());
@@ -59,9 +59,7 @@ final class GrowingBodyDecoder {
     }
 
     private void queueJob() {
-        try {
-            workers.execute(this::runJob);
-        } catch (RejectedExecutionException overloaded) {
+        if (!Workers.offer(this::runJob, workers)) {
             end(GrowingBody.State.BROKEN_OFF);
         }
     }
@@ -84,13 +82,16 @@ final class GrowingBodyDecoder {
         BodyDecoder open = decoder;
         if (open == null) {
             reserve(0);
-            open = new BodyDecoder(coding, limitBytes, this::publish);
+            open = new BodyDecoder(coding, limitBytes);
             decoder = open;
         }
         while (true) {
             int seen = changes.get();
             for (ByteBuf part = reader.next(Long.MAX_VALUE); part != null; part = reader.next(Long.MAX_VALUE)) {
                 open.add(part);
+                for (ByteBuf plain = open.next(); plain != null; plain = open.next()) {
+                    publish(plain);
+                }
             }
             GrowingBody.State state = reader.state();
             if (state == GrowingBody.State.COMPLETE) {

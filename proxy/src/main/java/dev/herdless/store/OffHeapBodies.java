@@ -1,6 +1,7 @@
 package dev.herdless.store;
 
 import dev.herdless.http.Body;
+import dev.herdless.runtime.Workers;
 import io.netty.util.internal.PlatformDependent;
 import java.lang.ref.Cleaner;
 import java.util.concurrent.Executor;
@@ -37,7 +38,8 @@ public final class OffHeapBodies {
                 && !body.isOffHeap()
                 && entry.countHit() % HITS_BETWEEN_TRIES == FIRST_TRY_AT_HIT
                 && canFit(body)) {
-            workers.execute(() -> move(body));
+            // If the workers refuse, a later hit tries again.
+            Workers.offer(() -> move(body), workers);
         }
     }
 

@@ -6,8 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.herdless.admin.AdminStage.Reply;
+import dev.herdless.runtime.Transport;
 import dev.herdless.testing.Gate;
+import dev.herdless.testing.LogWatcher;
 import dev.herdless.testing.RedisServer;
+import io.netty.channel.EventLoopGroup;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
@@ -41,6 +44,22 @@ class AdminApiTest {
 
         assertThat(stage.adminGet("/readyz").status()).isEqualTo(503);
         assertThat(stage.adminGet("/healthz").status()).isEqualTo(200);
+    }
+
+    @Test
+    void aDeadLoopFailsBothProbes() {
+        LogWatcher.expectError("The test's loop has died");
+        CompletableFuture<Void> failed = new CompletableFuture<>();
+        stage.start(ROUTES).watchdog().whenFailed(() -> failed.complete(null));
+        EventLoopGroup dead = Transport.nio().newLoops("dead", 1);
+        Transport.stop(dead);
+
+        stage.watchdog().watch("The test's loop", dead.next());
+        failed.join();
+
+        assertThat(stage.adminGet("/healthz").status()).isEqualTo(503);
+        assertThat(stage.adminGet("/healthz").body()).isEqualTo("The test's loop has died.\n");
+        assertThat(stage.adminGet("/readyz").status()).isEqualTo(503);
     }
 
     @Test

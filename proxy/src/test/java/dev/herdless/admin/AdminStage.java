@@ -3,6 +3,7 @@ package dev.herdless.admin;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.herdless.config.Settings;
+import dev.herdless.runtime.Watchdog;
 import dev.herdless.testing.Client;
 import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.Response;
@@ -84,6 +85,10 @@ public final class AdminStage implements Lifecycle, AutoCloseable {
 
     public void advance(Duration time) {
         stage.clock().advance(time);
+    }
+
+    public Watchdog watchdog() {
+        return stage.node(0).watchdog();
     }
 
     public void setReady(boolean now) {

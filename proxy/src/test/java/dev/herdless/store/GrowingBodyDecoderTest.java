@@ -170,7 +170,7 @@ class GrowingBodyDecoderTest {
 
     private void assertNothingIsHeld() {
         assertThat(source.hasReaders()).isFalse();
-        assertThat(budget.canFit(16 * MIB)).as("the whole budget is free").isTrue();
+        assertThat(budget.usedBytes()).isZero();
     }
 
     private static byte[] encode(byte[] plain, Coding coding) throws IOException {

@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.netty.util.concurrent.EventExecutor;
+import io.netty.util.concurrent.SingleThreadEventExecutor;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -15,6 +16,8 @@ import java.util.function.Supplier;
 
 /** The one thread that owns all state of the protocol: its timers, its clock, and the way onto it from other threads. */
 final class FleetLoop {
+    private static final int MAX_QUEUED_TASKS = 32_768;
+
     private final EventExecutor executor;
     private final FleetLog log;
 
@@ -26,6 +29,18 @@ final class FleetLoop {
     FleetLoop(EventExecutor executor, FleetLog log) {
         this.executor = executor;
         this.log = log;
+    }
+
+    EventExecutor executor() {
+        return executor;
+    }
+
+    /**
+     * From any thread. False while the loop is so far behind that new lookups must do without the fleet. Purges and the
+     * ends of leases are queued even then, because other nodes depend on them.
+     */
+    boolean hasRoom() {
+        return !(executor instanceof SingleThreadEventExecutor queue) || queue.pendingTasks() < MAX_QUEUED_TASKS;
     }
 
     /** From any thread. False if the loop has stopped. */

@@ -84,6 +84,10 @@ public final class SharedFleet implements Fleet {
         return firstAttempt.minimalCompletionStage();
     }
 
+    public EventExecutor eventLoop() {
+        return loop.executor();
+    }
+
     @Override
     public void join(Member member) {
         Membership joined = new Membership(
@@ -94,14 +98,14 @@ public final class SharedFleet implements Fleet {
 
     @Override
     public CompletionStage<Claim> acquire(Key key, long knownId, long fillMillis) {
-        return joined().isStoreUsable()
+        return joined().isStoreUsable() && loop.hasRoom()
                 ? loop.call(() -> joined().claims.acquire(key, knownId, fillMillis), () -> Claims.ALONE)
                 : completedFuture(Claims.ALONE);
     }
 
     @Override
     public CompletionStage<Optional<Claim>> find(Digest resource, Key key) {
-        return joined().isStoreUsable()
+        return joined().isStoreUsable() && loop.hasRoom()
                 ? loop.call(() -> joined().envelopes.find(resource, key), Optional::empty)
                 : completedFuture(Optional.empty());
     }

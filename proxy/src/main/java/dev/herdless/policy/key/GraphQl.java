@@ -25,6 +25,8 @@ import graphql.parser.InvalidSyntaxException;
 import graphql.parser.Parser;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
@@ -85,7 +87,8 @@ public final class GraphQl {
         if (coding == null) {
             return false;
         }
-        try (JsonParser json = JSON.createParser(Transcoding.decode(body, coding, limitBytes).stream())) {
+        try (InputStream plain = Transcoding.decode(body, coding, limitBytes);
+                JsonParser json = JSON.createParser(plain)) {
             if (json.nextToken() != JsonToken.START_OBJECT) {
                 return false;
             }
@@ -98,6 +101,8 @@ public final class GraphQl {
                     return false;
                 }
             }
+            // Damage to a compressed body may show only at its end.
+            plain.transferTo(OutputStream.nullOutputStream());
             return true;
         } catch (IOException unreadable) {
             return false;
