@@ -87,7 +87,7 @@ public final class LoadTestCommand implements Callable<Integer> {
             throw usage("For " + scenarios + ", --only takes " + parts + ".");
         }
         if (!options.arePositive()) {
-            throw usage("--rounds and --seconds must be 1 or more, and --duration 1s or more.");
+            throw usage("--rounds, --seconds and --scale must be 1 or more, and --duration 1s or more.");
         }
     }
 

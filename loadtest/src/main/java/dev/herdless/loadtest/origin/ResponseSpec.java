@@ -1,7 +1,10 @@
 package dev.herdless.loadtest.origin;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.netty.handler.codec.http.QueryStringDecoder;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  * @param status {@code status}: an error status to send instead of 200
  * @param sizeBytes {@code size}: the body's length
  * @param repeat {@code repeat}: how many times the body is sent, for very long bodies
+ * @param spreadMillis {@code spread}: the time from the body's first part to its last
+ * @param sentPercent {@code break}: how much of the body is sent before the connection is closed
+ * @param framing {@code framing}: how the body's end is marked
  * @param cacheControl {@code cache}: the response's Cache-Control
  * @param vary {@code vary}: a request header that the body depends on
  * @param tag {@code tag}: the response's Surrogate-Key
@@ -23,10 +29,21 @@ public record ResponseSpec(
         int status,
         int sizeBytes,
         int repeat,
+        long spreadMillis,
+        int sentPercent,
+        Framing framing,
         @Nullable String cacheControl,
         @Nullable String vary,
         @Nullable String tag) {
     private static final int MAX_REPEAT = 10_000;
+
+    /** How the body's end is marked. */
+    public enum Framing {
+        LENGTH,
+        CHUNKED,
+        /** Chunked, and declared to be NDJSON that must not be buffered. */
+        STREAM
+    }
 
     /** Throws IllegalArgumentException if a number is malformed or out of range. */
     public static ResponseSpec parse(String target, long defaultDelayMillis) {
@@ -37,9 +54,17 @@ public record ResponseSpec(
                 status(query),
                 (int) number(query, "size", 1024, SampleBody.MIN_BYTES, SampleBody.MAX_BYTES),
                 (int) number(query, "repeat", 1, 1, MAX_REPEAT),
+                number(query, "spread", 0, 0, Integer.MAX_VALUE),
+                (int) number(query, "break", 100, 0, 100),
+                Framing.valueOf(
+                        requireNonNullElse(text(query, "framing"), "length").toUpperCase(Locale.ROOT)),
                 text(query, "cache"),
                 text(query, "vary"),
                 text(query, "tag"));
+    }
+
+    public boolean breaksOff() {
+        return sentPercent < 100;
     }
 
     /** The only correct body for a request with these headers and this body. */

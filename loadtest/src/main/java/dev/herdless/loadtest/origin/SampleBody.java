@@ -32,25 +32,45 @@ public final class SampleBody {
     }
 
     public boolean matches(ByteBuffer body) {
-        int split = opening.remaining();
-        return body.remaining() == split + items.remaining()
-                && body.slice(0, split).equals(opening)
-                && body.slice(split, items.remaining()).equals(items);
+        return body.remaining() == length() && matchesAt(0, body);
+    }
+
+    /** Whether this body has these bytes at this offset. */
+    public boolean matchesAt(int offset, ByteBuffer part) {
+        if (offset + part.remaining() > length()) {
+            return false;
+        }
+        int position = part.position();
+        for (var expected : range(offset, offset + part.remaining())) {
+            if (!part.slice(position, expected.remaining()).equals(expected)) {
+                return false;
+            }
+            position += expected.remaining();
+        }
+        return true;
+    }
+
+    public int length() {
+        return opening.remaining() + items.remaining();
     }
 
     public ByteBuffer bytes() {
-        return ByteBuffer.allocate(opening.remaining() + items.remaining())
-                .put(opening())
-                .put(items())
+        return ByteBuffer.allocate(length())
+                .put(opening.duplicate())
+                .put(items.duplicate())
                 .flip();
     }
 
-    ByteBuffer opening() {
-        return opening.duplicate();
+    /** The bytes from {@code from} up to {@code to}, without copying them. */
+    List<ByteBuffer> range(int from, int to) {
+        int split = opening.remaining();
+        return List.of(
+                slice(opening, Math.min(from, split), Math.min(to, split)),
+                slice(items, Math.max(from - split, 0), Math.max(to - split, 0)));
     }
 
-    ByteBuffer items() {
-        return items.duplicate();
+    private static ByteBuffer slice(ByteBuffer bytes, int from, int to) {
+        return bytes.slice(from, to - from);
     }
 
     private static ByteBuffer writeItems(int sizeBytes) {

@@ -1,10 +1,7 @@
 package dev.herdless.loadtest.origin;
 
-import static io.netty.handler.codec.http.HttpHeaderNames.CACHE_CONTROL;
 import static io.netty.handler.codec.http.HttpHeaderNames.CONTENT_LENGTH;
 import static io.netty.handler.codec.http.HttpHeaderNames.CONTENT_TYPE;
-import static io.netty.handler.codec.http.HttpHeaderNames.ETAG;
-import static io.netty.handler.codec.http.HttpHeaderNames.VARY;
 import static io.netty.handler.codec.http.HttpVersion.HTTP_1_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
@@ -18,22 +15,21 @@ import io.netty.channel.ChannelInitializer;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.handler.codec.http.DefaultFullHttpResponse;
-import io.netty.handler.codec.http.DefaultHttpContent;
-import io.netty.handler.codec.http.DefaultHttpResponse;
 import io.netty.handler.codec.http.FullHttpRequest;
 import io.netty.handler.codec.http.HttpObjectAggregator;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpServerCodec;
 import io.netty.handler.codec.http.HttpServerKeepAliveHandler;
-import io.netty.handler.codec.http.LastHttpContent;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
-import org.jspecify.annotations.Nullable;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * An API that responds to any method and path as the query's {@link ResponseSpec} says. It always sends the whole body,
- * and runs on one thread.
+ * An API that responds to any method and path as the query's {@link ResponseSpec} says. It ignores ranges and
+ * validators, and runs on one thread.
  */
 public final class SampleOrigin implements AutoCloseable {
     /** Epoll where there is one, because NIO's timers are no finer than a millisecond. */
@@ -49,7 +45,7 @@ public final class SampleOrigin implements AutoCloseable {
     private final EventLoopGroup loop = TRANSPORT.newDaemonLoops("origin", 1);
     private final long defaultDelayMillis;
     private final int port;
-    private volatile FetchCounter watched = new FetchCounter("/");
+    private final Map<String, FetchCounter> countersByPrefix = new ConcurrentHashMap<>();
 
     public SampleOrigin(InetSocketAddress address, Duration defaultDelay) throws IOException {
         defaultDelayMillis = defaultDelay.toMillis();
@@ -78,11 +74,19 @@ public final class SampleOrigin implements AutoCloseable {
         return port;
     }
 
-    /** Counts, until the next call, the requests whose target starts with the prefix. */
+    /** Counts, until the next call with the same prefix, the requests whose target starts with the prefix. */
     public FetchCounter watch(String prefix) {
         var fetches = new FetchCounter(prefix);
-        watched = fetches;
+        countersByPrefix.put(prefix, fetches);
         return fetches;
+    }
+
+    /** Accepts, reads and sends nothing for this long, as a process that is frozen. Returns at once. */
+    public void stall(Duration length) {
+        loop.submit(() -> {
+            Thread.sleep(length.toMillis());
+            return null;
+        });
     }
 
     @Override
@@ -104,11 +108,11 @@ public final class SampleOrigin implements AutoCloseable {
                 return;
             }
             var body = spec.body(request.headers()::get, request.content().toString(UTF_8));
-            var fetches = watched;
-            fetches.began(spec.target());
+            var fetches = List.copyOf(countersByPrefix.values());
+            fetches.forEach(counter -> counter.began(spec.target()));
             Runnable respond = () -> {
-                fetches.ended(spec.target());
-                send(context, spec, body);
+                fetches.forEach(counter -> counter.ended(spec.target()));
+                new SampleResponse(context, spec, body).send();
             };
             if (spec.delayMillis() == 0) {
                 respond.run();
@@ -120,32 +124,6 @@ public final class SampleOrigin implements AutoCloseable {
         @Override
         public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
             context.close();
-        }
-    }
-
-    private static void send(ChannelHandlerContext context, ResponseSpec spec, SampleBody body) {
-        var head = new DefaultHttpResponse(HTTP_1_1, HttpResponseStatus.valueOf(spec.status()));
-        // This header must not come last: HAProxy 2.6 reads past the end of max-age, and takes any digits that it finds
-        // there as part of the number.
-        setIfPresent(head, CACHE_CONTROL, spec.cacheControl());
-        head.headers()
-                .set(CONTENT_TYPE, "application/json")
-                .set(CONTENT_LENGTH, (long) spec.sizeBytes() * spec.repeat())
-                .set(ETAG, ENTITY_TAG)
-                .set(MADE_AT, System.nanoTime());
-        setIfPresent(head, VARY, spec.vary());
-        setIfPresent(head, "Surrogate-Key", spec.tag());
-        context.write(head);
-        for (int i = 0; i < spec.repeat(); i++) {
-            context.write(new DefaultHttpContent(Unpooled.wrappedBuffer(body.opening())));
-            context.write(new DefaultHttpContent(Unpooled.wrappedBuffer(body.items())));
-        }
-        context.writeAndFlush(LastHttpContent.EMPTY_LAST_CONTENT);
-    }
-
-    private static void setIfPresent(DefaultHttpResponse head, CharSequence name, @Nullable String value) {
-        if (value != null) {
-            head.headers().set(name, value);
         }
     }
 }

@@ -42,16 +42,24 @@ public record Checkout(Path root, Path java, List<String> jvmArguments) {
         return root.resolve("loadtest/target/results");
     }
 
+    Path jvmOptions() {
+        return root.resolve("config/jvm.options");
+    }
+
+    Path proxyJar() {
+        return root.resolve("proxy/target/herdless.jar");
+    }
+
     /** The command that runs the proxy with the launcher's JVM options. Later arguments override earlier ones. */
     List<String> herdless(List<String> scenarioArguments) {
         var command = new ArrayList<>(List.of(java.toString()));
-        var options = root.resolve("config/jvm.options");
+        var options = jvmOptions();
         if (Files.exists(options)) {
             command.add("@" + options);
         }
         command.addAll(scenarioArguments);
         command.addAll(jvmArguments);
-        command.addAll(List.of("-jar", root.resolve("proxy/target/herdless.jar").toString()));
+        command.addAll(List.of("-jar", proxyJar().toString()));
         return command;
     }
 

@@ -127,6 +127,11 @@ public final class ChildProcess {
         return statusBytes("VmHWM");
     }
 
+    /** Starts {@link #peakResidentBytes} again from the present size. See clear_refs in proc(5). */
+    public void resetPeakResident() throws IOException {
+        Files.writeString(Path.of("/proc/" + pid() + "/clear_refs"), "5");
+    }
+
     public long openFiles() throws IOException {
         try (var descriptors = Files.list(Path.of("/proc/" + pid() + "/fd"))) {
             return descriptors.count();

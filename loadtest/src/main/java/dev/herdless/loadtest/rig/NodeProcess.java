@@ -39,8 +39,11 @@ public final class NodeProcess extends ServerProcess {
         int port = Rig.freePort();
         int tlsPort = Rig.freePort();
         int adminPort = Rig.freePort();
-        var settings = "listen: 127.0.0.1:" + port + "\nadmin: {listen: '127.0.0.1:" + adminPort + "'}\nmemory: "
-                + options.memoryMebibytes + "MiB\n" + options.yaml;
+        var settings =
+                "listen: 127.0.0.1:" + port + "\nadmin: {listen: '127.0.0.1:" + adminPort + "'}\n" + options.yaml;
+        if (options.containerMebibytes.isEmpty()) {
+            settings += "memory: " + options.memoryMebibytes + "MiB\n";
+        }
         if (options.yaml.lines().noneMatch(line -> line.startsWith("origin:"))) {
             settings += "origin: " + Rig.url(rig.origin().port()) + "\n";
         }
@@ -50,7 +53,10 @@ public final class NodeProcess extends ServerProcess {
         }
         var file = Files.writeString(rig.directory("herdless").resolve("herdless.yaml"), settings);
         var command = new ArrayList<>(options.launcher);
-        command.addAll(rig.checkout().herdless(options.jvmArguments));
+        command.addAll(
+                options.containerMebibytes.isPresent()
+                        ? ImageCommand.write(rig, options.containerMebibytes.getAsInt(), options.jvmArguments)
+                        : rig.checkout().herdless(options.jvmArguments));
         command.addAll(List.of("run", "--config", file.toString()));
         return new NodeProcess(
                 rig, rig.start("herdless", command, options.pinned), port, tlsPort, adminPort, file, settings);
@@ -90,6 +96,17 @@ public final class NodeProcess extends ServerProcess {
                 .header("Content-Type", "application/json")
                 .timeout(Duration.ofSeconds(20));
         return ADMIN.send(request.build(), BodyHandlers.ofString());
+    }
+
+    /** A metric's value, summed over its labels. Throws if the node has no such metric. */
+    public double metric(String name) throws IOException, InterruptedException {
+        return admin("GET", "/metrics", "")
+                .body()
+                .lines()
+                .filter(line -> line.startsWith(name + " ") || line.startsWith(name + "{"))
+                .map(line -> Double.valueOf(line.substring(line.lastIndexOf(' ') + 1)))
+                .reduce(Double::sum)
+                .orElseThrow(() -> new IOException("The node has no metric " + name));
     }
 
     /** Reloads with these settings added to those it was started with, unless they already apply. */

@@ -2,6 +2,7 @@ package dev.herdless.loadtest.rig;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalInt;
 
 /** How a cache is started. Memory and pinning apply to every contender, the rest to Herdless alone. */
 public final class ServerOptions {
@@ -10,12 +11,19 @@ public final class ServerOptions {
     int memoryMebibytes = MEMORY_MEBIBYTES;
     boolean pinned;
     boolean tls;
+    OptionalInt containerMebibytes = OptionalInt.empty();
     String yaml = "";
     final List<String> launcher = new ArrayList<>();
     final List<String> jvmArguments = new ArrayList<>();
 
     public ServerOptions memoryMebibytes(int size) {
         memoryMebibytes = size;
+        return this;
+    }
+
+    /** Starts the node as the image does in a container of this size. The node then chooses {@code memory} itself. */
+    public ServerOptions sizedAsContainer(int mebibytes) {
+        containerMebibytes = OptionalInt.of(mebibytes);
         return this;
     }
 

@@ -7,11 +7,14 @@ import dev.herdless.loadtest.load.LoadGenerator;
 import dev.herdless.loadtest.load.LoadRequest;
 import dev.herdless.loadtest.load.LoadResult;
 import dev.herdless.loadtest.report.ScenarioReport;
+import dev.herdless.loadtest.rig.Contender;
 import dev.herdless.loadtest.rig.Rig;
+import dev.herdless.loadtest.rig.ServerOptions;
 import dev.herdless.loadtest.rig.ServerProcess;
 import dev.herdless.loadtest.throughput.RoundRunner;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
@@ -34,6 +37,19 @@ abstract class Scenario {
     }
 
     abstract void run() throws IOException, InterruptedException;
+
+    /** Starts this many nodes of a cache. Several nodes of Herdless share a Redis. */
+    List<ServerProcess> startNodes(Contender contender, int count) throws IOException, InterruptedException {
+        report.progress("starting " + count + " of " + contender);
+        if (contender.isHerdless() && count > 1) {
+            return List.copyOf(rig.nodes(count, new ServerOptions().redis(rig.redis())));
+        }
+        var servers = new ArrayList<ServerProcess>();
+        while (servers.size() < count) {
+            servers.add(contender.start(rig, new ServerOptions()));
+        }
+        return servers;
+    }
 
     /** Sends the load to its end, with a line of progress every five seconds. */
     LoadResult runWithProgress(String label, Load load) throws InterruptedException {

@@ -21,6 +21,9 @@ public enum ScenarioCatalog {
     SHIELD(ShieldScenario::new, List.of("expiry", "dead-server")),
     ROLLOUT(RolloutScenario::new, List.of("reloads", "restart")),
     LIMITS(LimitsScenario::new, LimitsScenario.PARTS),
+    OVERLOAD(OverloadScenario::new, OverloadScenario.PARTS),
+    MIX(MixScenario::new, List.of()),
+    SLOW_BODY(SlowBodyScenario::new, List.of("one-node", "three-nodes")),
     SOAK(SoakScenario::new, List.of()),
     CHAOS(ChaosScenario::new, List.of());
 

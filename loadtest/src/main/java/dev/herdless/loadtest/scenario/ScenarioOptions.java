@@ -4,6 +4,8 @@ import dev.herdless.loadtest.rig.Contender;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
+import java.util.Random;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -31,12 +33,62 @@ public final class ScenarioOptions {
             description = "Warms a JVM up for at most this long (default: 40s).")
     Duration warmUpLimit = Duration.ofSeconds(40);
 
+    @Option(
+            names = "--scale",
+            paramLabel = "N",
+            description = "Multiplies the clients or the rate of overload and mix.")
+    int scale = 1;
+
+    @Option(names = "--seed", paramLabel = "N", description = "Chooses the load of mix (default: a random one).")
+    long seed = new Random().nextInt(1_000_000);
+
+    @Option(
+            names = "--transport",
+            paramLabel = "NAME",
+            description = "For overload and mix: ${COMPLETION-CANDIDATES} (default: the node's own choice).")
+    @Nullable
+    Transport transport;
+
+    @Option(
+            names = "--collector",
+            paramLabel = "NAME",
+            description = "For overload and mix: ${COMPLETION-CANDIDATES} (default: ${DEFAULT-VALUE}).")
+    Collector collector = Collector.SERIAL;
+
+    enum Transport {
+        EPOLL,
+        IO_URING;
+
+        /** As the command line and the node spell it. */
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
+    enum Collector {
+        G1("-XX:+UseG1GC"),
+        /** Java's own choice in a small container. */
+        SERIAL("-XX:+UseSerialGC");
+
+        final String jvmArgument;
+
+        Collector(String jvmArgument) {
+            this.jvmArgument = jvmArgument;
+        }
+
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
     public List<String> parts() {
         return parts;
     }
 
     public boolean arePositive() {
-        return rounds > 0 && roundSeconds > 0 && durationOr(1).toSeconds() > 0;
+        return rounds > 0 && scale > 0 && roundSeconds > 0 && durationOr(1).toSeconds() > 0;
     }
 
     boolean wants(String part) {

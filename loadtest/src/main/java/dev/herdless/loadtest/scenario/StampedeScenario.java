@@ -8,10 +8,8 @@ import dev.herdless.loadtest.load.LoadRequest;
 import dev.herdless.loadtest.load.Samples;
 import dev.herdless.loadtest.report.Table;
 import dev.herdless.loadtest.rig.Contender;
-import dev.herdless.loadtest.rig.ServerOptions;
 import dev.herdless.loadtest.rig.ServerProcess;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 
 /** Three nodes of each cache in front of one slow origin: a hot key, a cold key, and a fetch whose node dies. */
@@ -39,7 +37,7 @@ final class StampedeScenario extends Scenario {
                 "Median delay after the origin's response",
                 "Spread");
         for (var contender : options.products()) {
-            var servers = startThree(contender);
+            var servers = startNodes(contender, NODES);
             warmUp(servers);
             if (options.wants("hot")) {
                 chart.bar(contender.toString(), (double) hotKey.measure(hot, contender, servers));
@@ -55,18 +53,6 @@ final class StampedeScenario extends Scenario {
             }
             rig.stopAll();
         }
-    }
-
-    private List<ServerProcess> startThree(Contender contender) throws IOException, InterruptedException {
-        report.progress("starting three nodes of " + contender);
-        if (contender.isHerdless()) {
-            return List.copyOf(rig.nodes(NODES, new ServerOptions().redis(rig.redis())));
-        }
-        var servers = new ArrayList<ServerProcess>();
-        while (servers.size() < NODES) {
-            servers.add(contender.start(rig, new ServerOptions()));
-        }
-        return servers;
     }
 
     private void coldKey(Table table, Contender contender, List<Integer> ports) {
