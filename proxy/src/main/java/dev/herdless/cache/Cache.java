@@ -3,11 +3,13 @@ package dev.herdless.cache;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.herdless.budget.BufferBudget;
+import dev.herdless.cache.fill.BackgroundRefresh;
 import dev.herdless.cache.fill.FailingKeys;
 import dev.herdless.cache.fill.Fetch;
 import dev.herdless.cache.fill.Flight;
 import dev.herdless.cache.fill.Flights;
 import dev.herdless.cache.fill.GeneralEntries;
+import dev.herdless.cache.fill.ResumedFetch;
 import dev.herdless.cache.fill.UncacheableKeys;
 import dev.herdless.exchange.Exchange;
 import dev.herdless.fleet.Fleet;
@@ -111,11 +113,15 @@ public final class Cache {
                 + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt()));
         Recoder recoder = new Recoder(memory, budget, workers);
         Fetch.Factory fetches = new Fetch.Factory(budget, forwarding, listener, clock, workers);
-        this.flights = new Flights(
-                new Flight.Factory(memory, fleet, uncacheable, failing, recoder, budget, clock, random, fetches));
+        ResumedFetch.Factory resumedFetches = new ResumedFetch.Factory(budget, forwarding, listener, clock);
+        this.flights = new Flights(new Flight.Factory(
+                memory, fleet, uncacheable, failing, recoder, budget, clock, random, fetches, resumedFetches));
+        BackgroundRefresh refresh = new BackgroundRefresh(memory, flights, uncacheable, failing);
+        FlightWait.Factory waits = new FlightWait.Factory(
+                flights, new PendingStream.Factory(recoder, resumedFetches, clock), clock, random);
         PassThrough.Factory passThroughs = new PassThrough.Factory(memory, fleet, forwarding, listener, clock);
-        CacheLookup.Factory lookups =
-                new CacheLookup.Factory(memory, fleet, flights, uncacheable, failing, clock, random, passThroughs);
+        CacheLookup.Factory lookups = new CacheLookup.Factory(
+                memory, fleet, flights, uncacheable, failing, clock, random, refresh, waits, passThroughs);
         this.dispatchers = new RequestDispatcher.Factory(budget, queries, forwarding, workers, lookups, passThroughs);
         this.responders =
                 new Responder.Factory(recoder, budget, new OffHeapBodies(memoryBytes, workers), listener, clock);

@@ -1,25 +1,19 @@
 package dev.herdless.cache;
 
 import dev.herdless.cache.fill.BackgroundRefresh;
-import dev.herdless.cache.fill.ClientWaiter;
 import dev.herdless.cache.fill.FailingKeys;
 import dev.herdless.cache.fill.FetchListener.Trigger;
 import dev.herdless.cache.fill.FillRequest;
 import dev.herdless.cache.fill.FillRequest.Reach;
-import dev.herdless.cache.fill.FillResult;
-import dev.herdless.cache.fill.FillResult.Source;
-import dev.herdless.cache.fill.Flight;
 import dev.herdless.cache.fill.Flights;
 import dev.herdless.cache.fill.GeneralEntries;
 import dev.herdless.cache.fill.UncacheableKeys;
 import dev.herdless.exchange.Exchange;
-import dev.herdless.exchange.ResponseStream;
 import dev.herdless.fleet.Fleet;
 import dev.herdless.http.Body;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.CacheStatus.Disposition;
 import dev.herdless.http.Fields;
-import dev.herdless.http.Header;
 import dev.herdless.http.Problem;
 import dev.herdless.http.Reason;
 import dev.herdless.http.Request;
@@ -29,6 +23,7 @@ import dev.herdless.policy.Conditions;
 import dev.herdless.policy.ServingDecision;
 import dev.herdless.policy.ServingPolicy;
 import dev.herdless.policy.StoragePolicy;
+import dev.herdless.policy.WaiterPolicy;
 import dev.herdless.policy.key.Admission;
 import dev.herdless.policy.key.CallerCredentials;
 import dev.herdless.policy.key.Key;
@@ -42,31 +37,23 @@ import dev.herdless.store.Envelope;
 import dev.herdless.store.MemoryStore;
 import dev.herdless.store.StoreItem;
 import dev.herdless.store.VaryIndex;
-import io.netty.handler.codec.http.HttpMethod;
-import io.netty.util.concurrent.EventExecutor;
-import io.netty.util.concurrent.ScheduledFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Serves one cacheable request: from memory if it can, or else by waiting for a {@link Flight}. Only the request's
- * event loop uses it.
+ * Serves one cacheable request: from memory if it can, or else through a {@link FlightWait}. Only the request's event loop
+ * uses it.
  *
  * <pre>
  * start → (strict: read the nonce) → lookUp ─ usable entry ─→ respond, and perhaps refresh in the background
- *   ↑                                   └─ miss → wait for a flight → finished ─→ respond
- *   └───────────────── the result does not suit this request ────────────┘
+ *   ↑                                   └─ miss → wait for a flight ─→ respond
+ *   └──────────── its response does not suit this request ─┘
  * </pre>
- *
- * <p>Many requests wait for one flight, but the origin saw only the first of them, the requester. So every other waiter
- * checks the result against its own request: it must be the same {@code Vary} variant, fresh enough, and not purged
- * before this request arrived. A waiter whose check fails starts again, usually with a more exact key.
  *
  * <p>On a strict route a request must see every write that finished before it arrived. So it first reads the resource's
  * nonce from the fleet, which each write replaces, and uses only an entry that was fetched under that nonce.
  */
-final class CacheLookup implements ClientWaiter, Exchange.Listener {
+final class CacheLookup implements Exchange.Listener {
     /** After this many flights whose results it could not use, a request fetches for itself alone. */
     private static final int MAX_FLIGHTS = 5;
 
@@ -78,6 +65,8 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
             FailingKeys failing,
             Clock clock,
             RandomSource random,
+            BackgroundRefresh refresh,
+            FlightWait.Factory waits,
             PassThrough.Factory passThroughs) {
         CacheLookup create(
                 Routing routing, Responder responder, Admission.Cacheable admission, Body body, boolean frozen) {
@@ -85,14 +74,9 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
         }
     }
 
+    private final Factory factory;
     private final MemoryStore memory;
-    private final Fleet fleet;
-    private final Flights flights;
-    private final UncacheableKeys uncacheable;
-    private final FailingKeys failing;
     private final Clock clock;
-    private final RandomSource random;
-    private final PassThrough.Factory passThroughs;
 
     private final Routing routing;
     private final Responder responder;
@@ -113,16 +97,11 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
     private long nonce = Envelope.NO_NONCE;
     private Disposition disposition = Disposition.URI_MISS;
 
-    /**
-     * The tier that {@code Cache-Status} names for an entry found in memory now; null once the request has waited for a
-     * fetch.
-     */
+    /** The tier that {@code Cache-Status} names for an entry in memory; null once the request has waited for a fetch. */
     private @Nullable Disposition tier = Disposition.MEMORY;
 
     private @Nullable Reason unshareable;
-    private @Nullable Flight flight;
-    private boolean requester;
-    private @Nullable ScheduledFuture<?> deadline;
+    private @Nullable FlightWait wait;
     private int flightsAwaited;
     private boolean gone;
 
@@ -133,44 +112,38 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
             Admission.Cacheable admission,
             Body body,
             boolean frozen) {
+        this.factory = factory;
         this.memory = factory.memory;
-        this.fleet = factory.fleet;
-        this.flights = factory.flights;
-        this.uncacheable = factory.uncacheable;
-        this.failing = factory.failing;
         this.clock = factory.clock;
-        this.random = factory.random;
-        this.passThroughs = factory.passThroughs;
         this.routing = routing;
         this.responder = responder;
         this.route = responder.route();
         this.fields = admission.fields();
         this.body = body;
         this.key = admission.key();
-        this.frozen = frozen
-                && !route.isStrict()
-                && CallerCredentials.expiryMillis(route, request().target(), fields) > clock.wallMillis();
-        this.serialAtArrival = route.isStrict() ? flights.lastSerial() : 0;
+        this.frozen = frozen && !route.isStrict() && hasValidCredential();
+        this.serialAtArrival = route.isStrict() ? factory.flights.lastSerial() : 0;
     }
 
-    @Override
-    public boolean isFrozen() {
+    boolean isFrozen() {
         return frozen;
     }
 
-    @Override
-    public boolean hasFallback() {
-        return fallback() != null;
+    /** Why the request was forwarded. */
+    Disposition disposition() {
+        return disposition;
     }
 
-    @Override
-    public void inform(ResponseHead interim) {
-        responder.inform(interim);
+    /** Starts again, and does not wait for another request's fetch this time. */
+    void startAlone(Reason reason) {
+        unshareable = reason;
+        start();
     }
 
-    @Override
-    public EventExecutor loop() {
-        return responder.exchange().loop();
+    /** Starts again, since a flight has copied an entry from the fleet to memory. */
+    void startWithEntryFromFleet() {
+        tier = Disposition.REDIS;
+        start();
     }
 
     void start() {
@@ -180,7 +153,7 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
             return;
         }
         responder.exchange().listen(this);
-        Stages.thenOnLoop(fleet.currentNonce(key), loop(), checked -> {
+        Stages.thenOnLoop(factory.fleet.currentNonce(key), responder.exchange().loop(), checked -> {
             nonce = checked;
             if (!gone) {
                 lookUp();
@@ -244,13 +217,12 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
         return tier != null ? hit(tier, entry, nowMillis) : CacheStatus.collapsed(disposition);
     }
 
-    /** The one check of whether an entry may serve this request, whether it came from memory, the fleet or a flight. */
     private ServingDecision decide(CacheEntry entry, boolean current, long nowMillis) {
         if (frozen) {
             return ServingDecision.SERVE;
         }
         return current
-                ? ServingPolicy.decide(route, entry.freshness(), fields, nowMillis, random.draw())
+                ? ServingPolicy.decide(route, entry.freshness(), fields, nowMillis, factory.random.draw())
                 : ServingDecision.FETCH;
     }
 
@@ -259,51 +231,12 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
         return !route.isStrict() || entry.envelope().hasNonce(nonce);
     }
 
-    private void serve(CacheEntry entry, ServingDecision decision, CacheStatus status, long nowMillis) {
+    void serve(CacheEntry entry, ServingDecision decision, CacheStatus status, long nowMillis) {
         respond(entry, status, nowMillis);
         if (decision == ServingDecision.SERVE_AND_REFRESH && !entry.isBackingOff(nowMillis)) {
-            refresh(entry, nowMillis);
+            factory.refresh.start(
+                    entry, fill(entry, Reach.FLEET), responder.exchange().loop(), nowMillis);
         }
-    }
-
-    /**
-     * Refreshes the served entry in the background.
-     *
-     * <p>A general entry, one fetched with no preferred type or language, is refreshed with the same general request.
-     * The exception is a warmed entry that is not pinned: it may serve all preferences only until it expires, so this
-     * request's own entry is fetched to take over from it.
-     */
-    private void refresh(CacheEntry entry, long nowMillis) {
-        Envelope served = entry.envelope();
-        boolean general = !served.key().preferences().equals(key.preferences());
-        boolean replacedByOwn =
-                general && served.provenance().warmed() && !served.freshness().isPinned();
-        Key refreshed = replacedByOwn ? key : served.key();
-        if (flights.isFetching(refreshed)
-                || (replacedByOwn
-                        && (uncacheable.reason(key, nowMillis) != null
-                                || failing.refusal(key, request(), nowMillis) != null))) {
-            return;
-        }
-        // No client waits for the response, so ask for the URL as the key spells it. That lets a redirect be stored
-        // too.
-        Request sent = request()
-                .with(
-                        KeyPolicy.keyedTarget(route.sharing(), request().target()),
-                        general && !replacedByOwn ? refreshed.preferences().appliedTo(fields) : fields);
-        FillRequest fill = new FillRequest(
-                route,
-                routing.originOf(route),
-                sent,
-                body,
-                refreshed,
-                replacedByOwn ? memory.peek(key) : entry,
-                nonce,
-                served.freshness().arrivedMillis(),
-                nowMillis < entry.freshness().freshUntilMillis() ? Trigger.EARLY : Trigger.STALE,
-                Reach.FLEET,
-                false);
-        BackgroundRefresh.start(flights, fill, loop());
     }
 
     private void miss(@Nullable StoreItem item, ServingDecision decision, long nowMillis) {
@@ -312,8 +245,8 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
                 : item != null
                         ? Disposition.STALE
                         : holdsOtherVariants() ? Disposition.VARY_MISS : Disposition.URI_MISS;
-        Reason uncacheableReason = unshareable != null ? unshareable : uncacheable.reason(key, nowMillis);
-        Problem backingOff = uncacheableReason == null ? failing.refusal(key, request(), nowMillis) : null;
+        Reason uncacheableReason = unshareable != null ? unshareable : factory.uncacheable.reason(key, nowMillis);
+        Problem backingOff = uncacheableReason == null ? factory.failing.refusal(key, request(), nowMillis) : null;
         if (ServingPolicy.onlyIfCached(route, fields)) {
             refuse(new Problem(
                     Problem.Cause.PROXY_INTERNAL_RESPONSE, 504, "The request says only-if-cached, and nothing is.", 0));
@@ -325,7 +258,7 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
                 || decision == ServingDecision.FETCH_FOR_CLIENT
                 || flightsAwaited >= MAX_FLIGHTS) {
             waitForFlight(fill(item, Reach.REQUESTER));
-        } else if (flights.waiters() >= Flights.MAX_WAITERS && flights.isFetching(key)) {
+        } else if (factory.flights.waiters() >= Flights.MAX_WAITERS && factory.flights.isFetching(key)) {
             fail(new Problem(Problem.Cause.PROXY_INTERNAL_RESPONSE, "Too many requests are waiting.").retryAfter(1));
         } else {
             waitForFlight(fill(item, route.isStrict() && nonce == Envelope.NO_NONCE ? Reach.NODE : Reach.FLEET));
@@ -341,116 +274,34 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
 
     private void waitForFlight(FillRequest fill) {
         responder.exchange().listen(this);
-        if (gone) {
-            return;
-        }
-        Flight joined = flights.joinOrCreate(fill, this);
-        flight = joined;
-        flightsAwaited++;
-        requester = joined.isRequester(this);
-        if (requester) {
-            joined.start();
-        }
-        if (flight == joined && deadline == null && !joined.isFetchingFor(this)) {
-            long waitedNanos = flightsAwaited == 1 ? 0 : clock.nanos() - responder.startNanos();
-            deadline =
-                    loop().schedule(this::waitedTooLong, route.maxWait().toNanos() - waitedNanos, TimeUnit.NANOSECONDS);
+        if (!gone) {
+            tier = null;
+            wait = factory.waits.create(this, responder, fill);
+            wait.start(++flightsAwaited == 1);
         }
     }
 
-    @Override
-    public void finished(Flight finished, FillResult result) {
-        if (finished != flight) {
-            return;
-        }
-        stopWaiting();
-        tier = result instanceof FillResult.FoundGeneral ? Disposition.REDIS : null;
-        if (result instanceof FillResult.Filled filled) {
-            useFilled(finished, filled);
-        } else if (result instanceof FillResult.Varies varies) {
-            selectVariant(varies.vary());
-            start();
-        } else if (result instanceof FillResult.Unshareable refused) {
-            if (requester && refused.own() != null) {
-                respond(refused.own(), notCached(refused.reason()), clock.millis());
-            } else {
-                unshareable = refused.reason();
-                start();
-            }
-        } else if (result instanceof FillResult.Failed failed) {
-            fail(failed.problem());
-        } else {
-            start();
-        }
+    /** This request, as it is checked against a response with this {@code Vary}. */
+    WaiterPolicy.Waiting waiting(Vary vary) {
+        return new WaiterPolicy.Waiting(
+                key.varying(vary, fields, request().peer()), fields, frozen, position, serialAtArrival);
     }
 
-    private void useFilled(Flight finished, FillResult.Filled filled) {
-        CacheEntry entry = filled.entry();
-        long now = clock.millis();
-        boolean fetched = filled.source() == Source.ORIGIN;
-        selectVariant(entry.envelope().key().vary());
-        if (requester && fetched) {
-            responder.useOwnHead(filled.ownHead());
-            respond(
-                    entry,
-                    filled.notStored() == null ? CacheStatus.stored(disposition) : notCached(filled.notStored()),
-                    now);
-            return;
+    WaiterPolicy.Nonce nonceOf(Envelope response) {
+        if (nonce == Envelope.NO_NONCE) {
+            return WaiterPolicy.Nonce.UNKNOWN;
         }
-        boolean cameAfterPurge = filled.notStored() == Reason.PURGED && position > finished.position();
-        if (cameAfterPurge
-                || !key.equals(entry.envelope().key())
-                || !entry.envelope().provenance().isValidFor(route)) {
-            start();
-            return;
-        }
-        // A fetch that began after a strict request arrived has seen every write that the request must see.
-        boolean beganAfterArrival = route.isStrict() && finished.serial() > serialAtArrival;
-        boolean asGoodAsOwnFetch =
-                beganAfterArrival && fetched && (nonce == Envelope.NO_NONCE || filled.notStored() != null);
-        ServingDecision decision = asGoodAsOwnFetch
-                ? ServingDecision.SERVE
-                : decide(entry, matchesNonce(entry) || (beganAfterArrival && nonce != Envelope.NO_NONCE), now);
-        if (decision.serves()) {
-            serve(
-                    entry,
-                    decision,
-                    filled.source() == Source.FLEET
-                            ? hit(Disposition.REDIS, entry, now)
-                            : CacheStatus.collapsed(disposition),
-                    now);
-        } else {
-            start();
-        }
+        return response.hasNonce(nonce) ? WaiterPolicy.Nonce.SAME : WaiterPolicy.Nonce.DIFFERENT;
     }
 
-    @Override
-    public @Nullable ResponseStream stream(ResponseHead head, @Nullable Reason reason) {
-        stopWaiting();
-        if (reason != null
-                && head.status() == 200
-                && request().fields().has(Header.RANGE)
-                && request().method().equals(HttpMethod.GET)) {
-            passThrough(reason);
-            return null;
-        }
-        ResponseHead notModified = Conditions.isPlain(request()) ? null : Conditions.notModified(request(), head);
-        ResponseStream stream = responder.newStream();
-        responder.exchange().listen(stream);
-        stream.begin(
-                notModified != null
-                        ? notModified
-                        : reason == null ? head.with(head.fields().copy().remove(Header.SET_COOKIE)) : head,
-                reason == null ? CacheStatus.stored(disposition) : notCached(reason));
-        if (notModified == null && !request().isHead()) {
-            return stream;
-        }
-        stream.end(new Fields());
-        return null;
+    /** What {@link #respond} and an entry's lifetime would check, for a response that is still arriving. */
+    boolean mayGet(Envelope arriving) {
+        return !isRedirectForOtherTarget(arriving) && hasValidCredential();
     }
 
     /** The stale entry that this request gets if the origin fails. */
-    private @Nullable CacheEntry fallback() {
+    @Nullable
+    CacheEntry fallback() {
         Predicate<CacheEntry> isUsable =
                 entry -> ServingPolicy.mayServeOnError(route, entry.freshness(), clock.millis());
         return memory.ifValidFor(route, memory.peek(key)) instanceof CacheEntry entry && isUsable.test(entry)
@@ -458,43 +309,17 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
                 : general(isUsable);
     }
 
-    private void waitedTooLong() {
-        deadline = null;
-        if (flight != null && !flight.isFetchingFor(this)) {
-            leave();
-            boolean originIsLate = !route.isStrict()
-                    && route.maxWait().compareTo(route.origin().timeout()) >= 0;
-            Problem.Cause cause =
-                    originIsLate ? Problem.Cause.HTTP_RESPONSE_TIMEOUT : Problem.Cause.PROXY_INTERNAL_RESPONSE;
-            fail(new Problem(cause, "Another request's fetch of this response took longer than max_wait.")
-                    .retryAfter(1));
-        }
-    }
-
     @Override
     public void gone() {
         gone = true;
-        leave();
-        responder.abandoned(new CacheStatus(disposition, 0, CacheStatus.NO_TTL, false, !requester, null));
-    }
-
-    private void leave() {
-        Flight left = flight;
-        stopWaiting();
-        if (left != null) {
-            left.leave(this);
+        if (wait != null) {
+            wait.leave();
         }
+        responder.abandoned(
+                new CacheStatus(disposition, 0, CacheStatus.NO_TTL, false, wait == null || !wait.isRequester(), null));
     }
 
-    private void stopWaiting() {
-        flight = null;
-        if (deadline != null) {
-            deadline.cancel(false);
-            deadline = null;
-        }
-    }
-
-    private void fail(Problem problem) {
+    void fail(Problem problem) {
         CacheEntry stale = fallback();
         if (stale != null) {
             serveOnError(stale, problem.status());
@@ -506,7 +331,7 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
                             0,
                             CacheStatus.NO_TTL,
                             false,
-                            flightsAwaited > 0 && !requester,
+                            wait != null && !wait.isRequester(),
                             Reason.ORIGIN_ERROR));
         }
     }
@@ -525,19 +350,27 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
                 now);
     }
 
-    private void respond(CacheEntry entry, CacheStatus status, long nowMillis) {
-        if (ResponseHead.isRedirect(entry.envelope().head().status()) && !KeyPolicy.keepsTarget(route, request())) {
+    void respond(CacheEntry entry, CacheStatus status, long nowMillis) {
+        if (isRedirectForOtherTarget(entry.envelope())) {
             passThrough(Reason.REDIRECT);
         } else {
             responder.serve(entry, status, nowMillis, () -> passThrough(Reason.ENCODING));
         }
     }
 
-    private void passThrough(Reason reason) {
-        passThroughs.create(routing, responder, notCached(reason), true).send(body, true);
+    private boolean isRedirectForOtherTarget(Envelope response) {
+        return ResponseHead.isRedirect(response.head().status()) && !KeyPolicy.keepsTarget(route, request());
     }
 
-    private void selectVariant(Vary vary) {
+    private boolean hasValidCredential() {
+        return CallerCredentials.expiryMillis(route, request().target(), fields) > clock.wallMillis();
+    }
+
+    void passThrough(Reason reason) {
+        factory.passThroughs.create(routing, responder, notCached(reason), true).send(body, true);
+    }
+
+    void selectVariant(Vary vary) {
         key = key.varying(vary, fields, request().peer());
         responder.setKey(key);
     }
@@ -564,7 +397,7 @@ final class CacheLookup implements ClientWaiter, Exchange.Listener {
                 false);
     }
 
-    private CacheStatus hit(Disposition tier, CacheEntry entry, long nowMillis) {
+    CacheStatus hit(Disposition tier, CacheEntry entry, long nowMillis) {
         return CacheStatus.hit(
                 tier, ServingPolicy.underCurrentTtl(route, entry.freshness()).ttlSeconds(nowMillis));
     }

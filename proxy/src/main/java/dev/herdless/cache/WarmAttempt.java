@@ -144,7 +144,7 @@ final class WarmAttempt implements Waiter {
      * own.
      */
     @Override
-    public void finished(Flight flight, FillResult result) {
+    public void finished(FillResult result) {
         if (result instanceof FillResult.Varies varies) {
             key = key.varying(varies.vary(), request.fields(), request.peer());
             waitForFlight();

@@ -1,7 +1,8 @@
 package dev.herdless.exchange;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.herdless.http.Body;
-import dev.herdless.http.ByteRange;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.EncodedHead;
 import dev.herdless.http.HeadBuffer;
@@ -39,29 +40,9 @@ public record Reply(EncodedHead head, Body body, int from, int to, long ageSecon
         if (Conditions.isPlain(request)) {
             return new Reply(head, body, 0, body.size(), ageSeconds, status);
         }
-        ResponseHead notModified = Conditions.notModified(request, head.decoded());
-        if (notModified != null) {
-            return new Reply(EncodedHead.of(notModified), body, 0, 0, ageSeconds, status);
-        }
-        ByteRange range = Conditions.range(request, head.decoded(), body.size());
-        if (range instanceof ByteRange.Part part) {
-            return new Reply(
-                    EncodedHead.of(Conditions.partial(head.decoded(), part, body.size())),
-                    body,
-                    part.from(),
-                    part.to(),
-                    ageSeconds,
-                    status);
-        }
-        if (range instanceof ByteRange.Unsatisfiable) {
-            return new Reply(
-                    EncodedHead.of(Conditions.unsatisfiable(head.decoded(), body.size())),
-                    body,
-                    0,
-                    0,
-                    ageSeconds,
-                    status);
-        }
-        return new Reply(head, body, 0, request.isHead() ? 0 : body.size(), ageSeconds, status);
+        ResponseHead decoded = head.decoded();
+        Conditions.Selection part = requireNonNull(Conditions.select(request, decoded, body.size()));
+        EncodedHead sent = part.head().status() == decoded.status() ? head : EncodedHead.of(part.head());
+        return new Reply(sent, body, (int) part.from(), (int) part.to(), ageSeconds, status);
     }
 }

@@ -12,7 +12,10 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Decides which content coding a client gets, and builds the head for each coding (RFC 9110 §8.4, §12.5.3). */
+/**
+ * Decides which content coding a client gets, and builds the head for each coding (RFC 9110 §8.4, §12.5.3). A negative
+ * {@code bodyBytes} means that the body is still arriving, and that its length is not known.
+ */
 public final class CodingPolicy {
     /** A body no larger than this fits into one packet anyway. */
     private static final int MAX_UNCOMPRESSED_BYTES = 1024;
@@ -36,10 +39,10 @@ public final class CodingPolicy {
     }
 
     /** The body's coding, if other codings should be made from it; null if it is always sent as it is. */
-    public static @Nullable Coding sourceCoding(Route route, ResponseHead head, int bodyBytes) {
+    public static @Nullable Coding sourceCoding(Route route, ResponseHead head, long bodyBytes) {
         Coding coding = bodyBytes == 0 ? null : readableCoding(route, head);
         boolean notWorthCompressing = coding == Coding.IDENTITY
-                && (bodyBytes <= MAX_UNCOMPRESSED_BYTES
+                && ((bodyBytes > 0 && bodyBytes <= MAX_UNCOMPRESSED_BYTES)
                         || !COMPRESSIBLE.matcher(head.mediaType()).matches());
         return notWorthCompressing ? null : coding;
     }
@@ -60,27 +63,21 @@ public final class CodingPolicy {
     }
 
     /**
-     * The head to store with a complete body. It has {@code Content-Length} and no {@code Age}.
+     * The head to store. It has {@code Content-Length} and no {@code Age}.
      *
      * @param negotiated whether the body is offered in several codings, so that {@code Vary} must say so
      */
-    public static ResponseHead completed(ResponseHead head, int bodyBytes, boolean negotiated) {
+    public static ResponseHead completed(ResponseHead head, long bodyBytes, boolean negotiated) {
         Fields fields = head.fields().copy().remove(Header.AGE);
         if (negotiated && !fields.hasMember(Header.VARY, "accept-encoding")) {
             fields.append(Header.VARY, "Accept-Encoding");
         }
-        return head.with(
-                head.mayHaveBody()
-                        ? fields.set(Header.CONTENT_LENGTH, Integer.toString(bodyBytes))
-                        : fields.remove(Header.CONTENT_LENGTH));
+        return head.with(withLength(fields, head.mayHaveBody() ? bodyBytes : -1));
     }
 
     /** The head for a body that Herdless converted to this coding. */
-    public static ResponseHead recoded(ResponseHead head, Coding coding, int bodyBytes) {
-        Fields fields = head.fields()
-                .copy()
-                .set(Header.CONTENT_LENGTH, Integer.toString(bodyBytes))
-                .remove(Header.CONTENT_ENCODING);
+    public static ResponseHead recoded(ResponseHead head, Coding coding, long bodyBytes) {
+        Fields fields = withLength(head.fields().copy(), bodyBytes).remove(Header.CONTENT_ENCODING);
         if (coding != Coding.IDENTITY) {
             // A client that resumed this download would get the rest in another coding.
             fields.removeIf(name -> name.lowerCase().equals("accept-ranges"))
@@ -88,5 +85,11 @@ public final class CodingPolicy {
         }
         String etag = fields.get(Header.ETAG);
         return head.with(etag == null ? fields : fields.set(Header.ETAG, Validators.recoded(etag)));
+    }
+
+    private static Fields withLength(Fields fields, long bodyBytes) {
+        return bodyBytes < 0
+                ? fields.remove(Header.CONTENT_LENGTH)
+                : fields.set(Header.CONTENT_LENGTH, Long.toString(bodyBytes));
     }
 }

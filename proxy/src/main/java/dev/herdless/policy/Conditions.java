@@ -10,8 +10,10 @@ import dev.herdless.http.Validators;
 import io.netty.handler.codec.http.HttpMethod;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +35,12 @@ public final class Conditions {
 
     private static final List<String> SECURITY_POLICIES =
             List.of("content-security-policy", "content-security-policy-report-only");
+
+    /** A head to send, and the bytes of the body from {@code from} up to {@code to}. */
+    public record Selection(ResponseHead head, long from, long to) {
+        /** The {@code to} of a body whose length is not known yet. */
+        public static final long END = Long.MAX_VALUE;
+    }
 
     private Conditions() {}
 
@@ -90,24 +98,72 @@ public final class Conditions {
                 304, hasNonce(fields) ? fields.removeIf(name -> SECURITY_POLICIES.contains(name.lowerCase())) : fields);
     }
 
-    public static ByteRange range(Request request, ResponseHead head, int bodyBytes) {
+    /**
+     * What this request gets of a response: all of it, its head, a 304, or a range.
+     *
+     * @param bodyBytes negative if the body is still arriving and its length is not known
+     * @return null if that cannot be told without the length
+     */
+    public static @Nullable Selection select(Request request, ResponseHead head, long bodyBytes) {
+        ResponseHead notModified = notModified(request, head);
+        if (notModified != null) {
+            return new Selection(notModified, 0, 0);
+        }
         String range = request.fields().get(Header.RANGE);
-        boolean applies = head.status() == 200 && request.method().equals(HttpMethod.GET);
-        return range != null && applies && Validators.rangeApplies(request.fields(), head.fields())
-                ? ByteRange.select(range, bodyBytes)
-                : new ByteRange.Whole();
+        boolean applies = range != null
+                && head.status() == 200
+                && request.method().equals(HttpMethod.GET)
+                && Validators.rangeApplies(request.fields(), head.fields());
+        int size = bodyBytes < 0 ? Integer.MAX_VALUE : (int) bodyBytes;
+        ByteRange selected = range != null && applies ? ByteRange.select(range, size) : new ByteRange.Whole();
+        Selection whole = new Selection(head, 0, request.isHead() ? 0 : bodyBytes < 0 ? Selection.END : bodyBytes);
+        if (selected instanceof ByteRange.Part part) {
+            if (bodyBytes < 0 && part.to() == size) {
+                // A 206 must name its last byte. A range that is the whole body can be a 200 instead.
+                return part.from() == 0 ? whole : null;
+            }
+            return new Selection(partial(head, part, bodyBytes), part.from(), part.to());
+        }
+        if (selected instanceof ByteRange.Unsatisfiable) {
+            return bodyBytes < 0 ? null : new Selection(unsatisfiable(head, size), 0, 0);
+        }
+        return whole;
     }
 
-    public static ResponseHead partial(ResponseHead head, ByteRange.Part part, int bodyBytes) {
+    /**
+     * Whether the body of a second response may be sent under the head of the first. The caller must also compare the
+     * bytes that it has sent already.
+     */
+    public static boolean canContinue(ResponseHead first, ResponseHead second) {
+        String etag = first.fields().get(Header.ETAG);
+        return first.status() == second.status()
+                && (first.contentLength() < 0 || first.contentLength() == second.contentLength())
+                && (etag == null
+                        || Validators.matchWeakly(
+                                etag, Objects.toString(second.fields().get(Header.ETAG), "")))
+                && !hasNonce(first.fields())
+                && Stream.of(
+                                Header.CONTENT_TYPE,
+                                Header.CONTENT_ENCODING,
+                                Header.CONTENT_LANGUAGE,
+                                Header.LAST_MODIFIED)
+                        .allMatch(name -> first.fields()
+                                .lines(name)
+                                .equals(second.fields().lines(name)));
+    }
+
+    /** An unknown length is written as {@code *} (RFC 9110 §14.4). */
+    private static ResponseHead partial(ResponseHead head, ByteRange.Part part, long bodyBytes) {
+        String length = bodyBytes < 0 ? "*" : Long.toString(bodyBytes);
         Fields fields = head.fields()
                 .copy()
                 .set(Header.CONTENT_LENGTH, Integer.toString(part.to() - part.from()))
-                .set(Header.CONTENT_RANGE, "bytes " + part.from() + "-" + (part.to() - 1) + "/" + bodyBytes);
+                .set(Header.CONTENT_RANGE, "bytes " + part.from() + "-" + (part.to() - 1) + "/" + length);
         return new ResponseHead(206, fields);
     }
 
     /** A 416. It has none of the response's lifetime fields, or a downstream cache would store the error. */
-    public static ResponseHead unsatisfiable(ResponseHead head, int bodyBytes) {
+    private static ResponseHead unsatisfiable(ResponseHead head, int bodyBytes) {
         Fields fields = head.fields().copy().removeAll(CONTENT_FIELDS | Expiry.FIELDS);
         return new ResponseHead(
                 416, fields.add(Header.CONTENT_LENGTH, "0").add(Header.CONTENT_RANGE, "bytes */" + bodyBytes));

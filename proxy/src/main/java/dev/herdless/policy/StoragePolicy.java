@@ -40,7 +40,7 @@ public final class StoragePolicy {
     private static final Set<Integer> NEVER_STORED = Set.of(206, 304, 412, 416);
 
     private static final Set<String> ENDLESS_TYPES =
-            Set.of("text/event-stream", "multipart/x-mixed-replace", "application/grpc");
+            Set.of("text/event-stream", "multipart/x-mixed-replace", "application/stream+json", "application/grpc");
 
     /**
      * With these fields the origin has authorised one caller, and asks a web server in front to send that caller a
@@ -174,10 +174,17 @@ public final class StoragePolicy {
         if (fields.hasAnyOf(INTERNAL_REDIRECTS)) {
             return Reason.INTERNAL_REDIRECT;
         }
-        if (fields.has(Header.TRAILER) || ENDLESS_TYPES.contains(head.mediaType())) {
+        if (fields.has(Header.TRAILER) || isEndless(head)) {
             return Reason.STREAM;
         }
         return head.contentLength() > route.maxBodyBytes() ? Reason.TOO_LARGE : null;
+    }
+
+    /** {@code X-Accel-Buffering: no} is how an application tells nginx that a response is a stream. */
+    private static boolean isEndless(ResponseHead head) {
+        return ENDLESS_TYPES.contains(head.mediaType())
+                || (head.contentLength() < 0
+                        && head.fields().lines("x-accel-buffering").stream().anyMatch("no"::equalsIgnoreCase));
     }
 
     /** Such a redirect depends on something outside the key, such as a cookie, and would loop if it were stored. */

@@ -46,20 +46,44 @@ public record Envelope(
         return nonce == present && present != NO_NONCE;
     }
 
-    /** Wraps a response that has just been fetched. */
+    /** The same response under another key, with this body. */
+    public Envelope with(Key other, Body whole) {
+        return new Envelope(id, other, head, whole, coding, tags, freshness, provenance, nonce, position);
+    }
+
+    /** For an envelope that was made while its body was arriving. */
+    public Envelope completed(Route route, Body whole) {
+        return of(route, key, head.decoded(), whole, freshness, provenance, nonce, position);
+    }
+
+    /**
+     * Wraps a response that has just been fetched.
+     *
+     * @param body null while it is arriving. The envelope then has an empty one, and the length that the origin gave
+     */
     public static Envelope of(
             Route route,
             Key key,
             ResponseHead head,
-            Body body,
+            @Nullable Body body,
             Freshness freshness,
             Provenance provenance,
             long nonce,
             long position) {
-        Coding coding = CodingPolicy.sourceCoding(route, head, body.size());
-        EncodedHead encoded = EncodedHead.of(CodingPolicy.completed(head, body.size(), coding != null));
+        long bodyBytes = body == null ? head.contentLength() : body.size();
+        Coding coding = CodingPolicy.sourceCoding(route, head, bodyBytes);
+        EncodedHead encoded = EncodedHead.of(CodingPolicy.completed(head, bodyBytes, coding != null));
         long id = ThreadLocalRandom.current().nextLong() | 1;
         return new Envelope(
-                id, key, encoded, body, coding, Tags.of(head.fields()), freshness, provenance, nonce, position);
+                id,
+                key,
+                encoded,
+                body == null ? Body.EMPTY : body,
+                coding,
+                Tags.of(head.fields()),
+                freshness,
+                provenance,
+                nonce,
+                position);
     }
 }

@@ -91,6 +91,10 @@ public final class GrowingBody {
         return window == null;
     }
 
+    public synchronized boolean isBrokenOff() {
+        return state == State.BROKEN_OFF;
+    }
+
     public synchronized boolean hasReaders() {
         return !readers.isEmpty();
     }
@@ -272,7 +276,7 @@ public final class GrowingBody {
 
         /**
          * @param onChange runs on the loop when the body ends, when the reader is left behind, and when bytes are
-         *     published after {@link #next} or {@link #hasArrived} found too few
+         *     published after {@link #awaitMore}, or after {@link #next} or {@link #hasArrived} found too few
          */
         public void listen(Runnable onChange) {
             listener = onChange;
@@ -311,6 +315,11 @@ public final class GrowingBody {
             }
             demandChanged();
             return piece;
+        }
+
+        /** Asks to be told of the next bytes, whatever the position. */
+        public void awaitMore() {
+            hasArrived(Long.MAX_VALUE);
         }
 
         /** Whether the body has at least this many published bytes. */

@@ -107,6 +107,15 @@ public final class Client implements AutoCloseable {
         });
     }
 
+    /** Reads as many chunks of a chunked body as it takes to have this many bytes. */
+    public String readChunks(int bytes) {
+        StringBuilder text = new StringBuilder();
+        while (text.length() < bytes) {
+            text.append(readChunk());
+        }
+        return text.toString();
+    }
+
     /** Waits for the server to close the connection, and returns the bytes that were still unread. */
     public String readToEnd() {
         return attempt(() -> new String(in.readAllBytes(), ISO_8859_1));

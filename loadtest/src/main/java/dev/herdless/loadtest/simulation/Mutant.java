@@ -46,13 +46,13 @@ record Mutant(String check, String file, String original, String replacement) {
                     "present != NO_NONCE"),
             new Mutant(
                     "Waiter: it is of the response's variant",
-                    "cache/CacheLookup.java",
-                    "!key.equals(entry.envelope().key())",
+                    "policy/WaiterPolicy.java",
+                    "!waiter.key.equals(response.key)",
                     "false"),
             new Mutant(
                     "Waiter: it came before the purge",
-                    "cache/CacheLookup.java",
-                    "position > finished.position()",
+                    "policy/WaiterPolicy.java",
+                    "waiter.position > response.position",
                     "false"),
             new Mutant(
                     "Position: an entry is checked against later purges",

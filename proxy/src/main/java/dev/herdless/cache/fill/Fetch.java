@@ -1,7 +1,6 @@
 package dev.herdless.cache.fill;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.herdless.budget.BufferBudget;
 import dev.herdless.cache.fill.FetchListener.Change;
@@ -14,7 +13,6 @@ import dev.herdless.http.Reason;
 import dev.herdless.http.Request;
 import dev.herdless.http.ResponseHead;
 import dev.herdless.origin.Call;
-import dev.herdless.origin.OriginRequest;
 import dev.herdless.origin.Receiver;
 import dev.herdless.policy.Arrival;
 import dev.herdless.policy.Conditions;
@@ -33,34 +31,51 @@ import dev.herdless.policy.route.Provenance;
 import dev.herdless.runtime.Clock;
 import dev.herdless.runtime.Stages;
 import dev.herdless.store.CacheEntry;
+import dev.herdless.store.Envelope;
+import dev.herdless.store.GrowingBody;
 import io.netty.buffer.ByteBuf;
 import io.netty.handler.codec.http.HttpMethod;
-import io.netty.util.concurrent.ScheduledFuture;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A flight's call to the origin. Only the flight's event loop uses it.
+ * A flight's call to the origin. It reports only to the flight, and only the flight's event loop uses it.
  *
- * <p>The response's head decides what happens. If the response may be stored, its body is collected and handed to the
- * flight, which shares it with all waiters. If not, the flight ends at once, so that the other waiters can fetch for
- * themselves, and the response streams on to the requester alone. A body that turns out too large or endless changes
- * from the first case to the second.
+ * <p>The response's head decides what happens. If the response may be stored, a {@link BodyCollector} takes its body. If
+ * not, the flight ends at once, so that the other waiters can fetch for themselves, and the body is relayed to the
+ * requester if it asks for that.
+ *
+ * <p>A storable response is judged again when its body is complete. Its lifetime starts then, so a body that takes
+ * longer than its {@code ttl} is still stored.
  */
-public final class Fetch implements Receiver {
-    /** A body that takes longer than this starts streaming to the requester while it is still being collected. */
-    private static final long SLOW_BODY_MILLIS = 500;
-
-    /** A body of unknown length that takes longer than this is treated as an endless stream, and is not stored. */
-    private static final long STREAM_AFTER_MILLIS = 10_000;
-
+public final class Fetch implements Receiver, BodyPacer.Source {
     public record Factory(
             BufferBudget budget, Forwarding forwarding, FetchListener listener, Clock clock, Executor workers) {
         Fetch create(Flight flight, @Nullable CacheEntry previous, boolean pin) {
             return new Fetch(this, flight, previous, pin);
         }
     }
+
+    private sealed interface State {}
+
+    /** @param conditional whether the request has the previous entry's validators */
+    private record AwaitingHead(boolean conditional) implements State {}
+
+    /** A 304 has updated the previous entry's head, and keeps its body. */
+    private record Renewing(ResponseHead head) implements State {}
+
+    private record Collecting(ResponseHead head, BodyCollector collector) implements State {}
+
+    /** The response is not storable, and the requester is deciding whether it wants the body. */
+    private record Offering() implements State {}
+
+    private record Relaying(ResponseStream stream) implements State {}
+
+    private record Ended() implements State {}
+
+    /** A storable response as it is stored, and its head for the requester if that has more fields. */
+    private record Split(Envelope envelope, @Nullable ResponseHead own) {}
 
     private final BufferBudget budget;
     private final Forwarding forwarding;
@@ -74,16 +89,9 @@ public final class Fetch implements Receiver {
     private final boolean pin;
     private final long startNanos;
 
-    private boolean revalidating;
+    private State state;
     private @Nullable Call call;
-    private @Nullable Collecting collecting;
-    private @Nullable ResponseStream stream;
-    private @Nullable ScheduledFuture<?> timer;
-    private boolean awaitingHead = true;
     private int status;
-
-    /** @param body null after a 304, which keeps the previous entry's body */
-    private record Collecting(ResponseHead head, Body.@Nullable Builder body, BufferBudget.Reservation reservation) {}
 
     private Fetch(Factory factory, Flight flight, @Nullable CacheEntry previous, boolean pin) {
         this.budget = factory.budget;
@@ -97,24 +105,14 @@ public final class Fetch implements Receiver {
         this.pin = pin;
         this.startNanos = clock.nanos();
         // On a POST, the origin would take validators as preconditions of a write.
-        this.revalidating = previous != null
+        this.state = new AwaitingHead(previous != null
                 && Conditions.canRevalidate(previous.envelope().head().decoded())
-                && !fill.request().method().equals(HttpMethod.POST);
+                && !fill.request().method().equals(HttpMethod.POST));
     }
 
     void send() {
-        Request request = fill.request();
-        Fields stored = revalidating && previous != null
-                ? previous.envelope().head().decoded().fields()
-                : null;
-        Fields fields = Conditions.forFill(forwarding.toOrigin(request), stored);
-        HttpMethod method = request.isHead() ? HttpMethod.GET : request.method();
-        call = fill.origin()
-                .send(
-                        new OriginRequest(method, request.target(), fields, fill.body(), 0, true),
-                        fill.priority(),
-                        flight.loop(),
-                        this);
+        Fields validators = isConditional() ? previousHead().fields() : null;
+        call = fill.send(Conditions.forFill(forwarding.toOrigin(fill.request()), validators), flight.loop(), this);
     }
 
     /** The response's status; 0 until its head has come. */
@@ -124,289 +122,233 @@ public final class Fetch implements Receiver {
 
     /** Cancels the call unless the response has begun. Returns whether it did. */
     boolean abandon() {
-        if (awaitingHead) {
+        boolean early = state instanceof AwaitingHead;
+        if (early) {
+            status = FetchListener.CLIENT_LEFT;
             cancel();
         }
-        return awaitingHead;
+        return early;
     }
 
     @Override
     public void interim(ResponseHead head) {
-        ClientWaiter client = flight.client();
-        if (client != null) {
-            client.inform(head);
-        }
+        flight.interim(head);
     }
 
     @Override
     public void head(ResponseHead head) {
         Forwarding.toClient(fill.route(), fill.request(), head, clock.wallMillis());
-        if (head.status() == 304 && revalidating && previous != null) {
-            notModified(Conditions.freshened(previous.envelope().head().decoded(), head.fields()));
+        if (head.status() == 304 && isConditional()) {
+            notModified(Conditions.freshened(previousHead(), head.fields()));
             return;
         }
-        awaitingHead = false;
         status = head.status();
-        Reason refusal = judge(head, false) instanceof Unstorable unstorable ? unstorable.reason() : null;
-        boolean hasUsableEntry =
-                previous != null && ServingPolicy.isUsable(fill.route(), previous.freshness(), clock.millis());
-        if (refusal == null && hasUsableEntry && !StoragePolicy.replacesEntry(status)) {
-            refusal = Reason.STATUS;
-        }
-        if (refusal == null) {
-            collect(head);
-        } else if (head.isOriginError()) {
-            originError(head);
+        Storability decision = judge(head);
+        if (decision instanceof Unstorable unstorable) {
+            refuse(head, unstorable.reason());
+        } else if (!StoragePolicy.replacesEntry(status)
+                && previous != null
+                && ServingPolicy.isUsable(fill.route(), previous.freshness(), clock.millis())) {
+            refuse(head, Reason.STATUS);
         } else {
-            handOver(head, Body.EMPTY, refusal);
-            boolean forOtherTarget = refusal == Reason.REDIRECT && !KeyPolicy.keepsTarget(fill.route(), fill.request());
-            flight.unshareable(refusal, StoragePolicy.replacesEntry(status) && !forOtherTarget, null);
+            collect(head, (Storable) decision);
         }
-    }
-
-    private void notModified(@Nullable ResponseHead freshened) {
-        if (freshened == null) {
-            requireNonNull(call).cancel();
-            revalidating = false;
-            send();
-        } else {
-            awaitingHead = false;
-            status = 304;
-            collecting = new Collecting(freshened, null, budget.newReservation());
-        }
-    }
-
-    private void collect(ResponseHead head) {
-        BufferBudget.Reservation reservation = budget.newReservation();
-        if (!reservation.growTo(head.contentLength())) {
-            handOver(head, Body.EMPTY, Reason.MEMORY);
-            flight.unshareable(Reason.MEMORY, false, null);
-            return;
-        }
-        collecting = new Collecting(head, new Body.Builder(head.contentLength()), reservation);
-    }
-
-    /** The requester gets the origin's own error response, unless it has a stale entry to fall back on. */
-    private void originError(ResponseHead head) {
-        long retryAfterSeconds = head.retryAfterSeconds(clock.wallMillis());
-        ClientWaiter client = flight.client();
-        if (client != null && client.hasFallback()) {
-            cancel();
-        } else {
-            handOver(head, Body.EMPTY, Reason.ORIGIN_ERROR);
-        }
-        flight.failed(FillResult.Failed.withStatus(head.status(), retryAfterSeconds));
     }
 
     @Override
     public void part(ByteBuf part) {
-        Collecting now = collecting;
-        if (now != null && now.body != null) {
-            long size = (long) now.body.size() + part.readableBytes();
-            if (size > fill.route().maxBodyBytes()) {
-                stopCollecting(Reason.TOO_LARGE);
-            } else if (!now.reservation.growTo(size)) {
-                stopCollecting(Reason.MEMORY);
-            } else {
-                now.body.add(part);
-            }
+        if (state instanceof Relaying relaying) {
+            relaying.stream.add(part);
+            return;
         }
-        if (stream != null) {
-            stream.add(part);
-        } else {
-            part.release();
+        if (state instanceof Collecting collecting) {
+            collecting.collector.add(part);
         }
+        part.release();
     }
 
     @Override
     public void flush() {
-        if (stream != null) {
-            stream.flush();
+        if (state instanceof Relaying relaying) {
+            relaying.stream.flush();
+        } else if (state instanceof Collecting collecting) {
+            collecting.collector.flush();
         }
-        if (collecting != null && timer == null) {
-            timer = flight.loop().schedule(this::slowBody, SLOW_BODY_MILLIS, MILLISECONDS);
-        }
-    }
-
-    private void slowBody() {
-        long timeout = fill.route().origin().timeout().toMillis();
-        long limit =
-                requireNonNull(collecting).head.contentLength() < 0 ? Math.min(STREAM_AFTER_MILLIS, timeout) : timeout;
-        timer = flight.loop().schedule(this::timeIsUp, limit, MILLISECONDS);
-        ClientWaiter client = flight.client();
-        if (client != null && !client.hasFallback()) {
-            streamWhileCollecting();
-        }
-    }
-
-    /**
-     * If this process was paused, the rest of the body may be waiting in the socket. So let the loop read once more
-     * first.
-     */
-    private void timeIsUp() {
-        timer = flight.loop().schedule(this::overdueBody, 1, MILLISECONDS);
-    }
-
-    /**
-     * If this key had a complete response before, the origin has stalled, and clients are better off with that entry.
-     */
-    private void overdueBody() {
-        if (previous == null || !ServingPolicy.isUsable(fill.route(), previous.freshness(), clock.millis())) {
-            stopCollecting(Reason.STREAM);
-        } else {
-            requireNonNull(call).cancel();
-            failed(new Problem(
-                    Problem.Cause.HTTP_RESPONSE_TIMEOUT, "The origin took too long to send the response's body."));
-        }
-    }
-
-    /** A slow requester must not hold up the flight, so its stream buffers what it cannot take yet. */
-    private void streamWhileCollecting() {
-        Collecting now = requireNonNull(collecting);
-        ClientWaiter client = flight.client();
-        if (client != null && now.body != null && Conditions.isPlain(fill.request())) {
-            flight.dropRequester();
-            stream = client.stream(now.head, null);
-            if (stream != null) {
-                stream.add(now.body.build());
-                stream.flush();
-            }
-        }
-    }
-
-    private void stopCollecting(Reason reason) {
-        Collecting was = requireNonNull(endCollecting());
-        if (stream != null) {
-            stream.pace(requireNonNull(call), this::cancel);
-        } else {
-            handOver(was.head, was.body == null ? Body.EMPTY : was.body.build(), reason);
-            flush();
-        }
-        flight.unshareable(reason, reason == Reason.TOO_LARGE, null);
-    }
-
-    /** Streams the rest of the response to the requester, or cancels the call if no client wants it. */
-    private void handOver(ResponseHead head, Body soFar, Reason reason) {
-        ClientWaiter client = flight.client();
-        if (client != null) {
-            flight.dropRequester();
-            stream = client.stream(head, reason);
-        }
-        if (stream == null) {
-            cancel();
-            return;
-        }
-        stream.pace(requireNonNull(call), this::cancel);
-        stream.add(soFar);
     }
 
     @Override
     public void end(Fields trailers) {
-        Collecting was = endCollecting();
-        if (was == null) {
-            report(Change.NOT_COMPARED);
+        State last = state;
+        if (last instanceof Renewing renewing) {
+            whole(renewing.head, requireNonNull(previous).envelope().body());
+        } else if (last instanceof Collecting collecting && collecting.collector.isKept()) {
+            GrowingBody body = collecting.collector.end();
+            flight.completeWhenFinished(body);
+            whole(collecting.head, body.build());
         } else {
-            Body body = was.body != null
-                    ? was.body.build()
-                    : requireNonNull(previous).envelope().body();
-            boolean same = previous != null && body.equals(previous.envelope().body());
-            report(previous == null ? Change.NOT_COMPARED : same ? Change.SAME : Change.DIFFERENT);
-            // An unchanged body is reused, which keeps its compressed forms and its direct memory.
-            inspect(was.head, previous != null && same ? previous.envelope().body() : body);
-        }
-        if (stream != null) {
-            stream.end(trailers);
-        }
-    }
-
-    private void inspect(ResponseHead head, Body body) {
-        Storability decision = judge(head, status == 304);
-        if (decision instanceof Storable && KeyPolicy.isGraphQl(fill.route(), fill.request())) {
-            CompletableFuture<Boolean> clean = CompletableFuture.supplyAsync(
-                    () -> GraphQl.isClean(head, body, fill.route().maxBodyBytes()), workers);
-            Stages.thenOnLoop(
-                    clean.exceptionally(unreadable -> false),
-                    flight.loop(),
-                    ok -> finish(head, body, ok ? decision : new Unstorable(Reason.GRAPHQL_ERRORS)));
-        } else {
-            finish(head, body, decision);
-        }
-    }
-
-    private void finish(ResponseHead head, Body body, Storability decision) {
-        if (decision instanceof Storable storable) {
-            Request request = fill.request();
-            Key key = fill.key().varying(storable.vary(), request.fields(), request.peer());
-            RequesterFields.Split split = RequesterFields.split(fill.route(), key, request.fields(), head);
-            Provenance provenance = pin || fill.trigger() == Trigger.WARM
-                    ? storable.provenance().asWarmed()
-                    : storable.provenance();
-            flight.fetched(flight.entryOf(split.stored(), body, key, storable.freshness(), provenance), split.own());
-        } else if (decision instanceof Unstorable unstorable) {
-            long now = clock.millis();
-            CacheEntry own = flight.entryOf(
-                    head,
-                    body,
-                    fill.key(),
-                    new Freshness(now, now, now, 0, 0, 0, false),
-                    fill.route().provenance());
-            flight.unshareable(unstorable.reason(), unstorable.reason() != Reason.GRAPHQL_ERRORS, own);
+            ended(Change.NOT_COMPARED);
+            if (last instanceof Collecting collecting) {
+                collecting.collector.end().complete();
+            } else if (last instanceof Relaying relaying) {
+                relaying.stream.end(trailers);
+            }
         }
     }
 
     @Override
     public void failed(Problem problem) {
-        boolean flightWaits = endCollecting() != null || awaitingHead;
-        awaitingHead = false;
+        State last = state;
         status = 0;
-        report(Change.NOT_COMPARED);
-        if (stream != null) {
-            stream.abort();
+        ended(Change.NOT_COMPARED);
+        if (last instanceof Relaying relaying) {
+            relaying.stream.abort();
+            return;
         }
-        if (flightWaits) {
-            flight.failed(new FillResult.Failed(problem));
+        BodyCollector collector = last instanceof Collecting collecting ? collecting.collector : null;
+        if (collector == null || collector.isKept()) {
+            flight.failed(new FillResult.Failed(problem, null));
+        }
+        if (collector != null) {
+            collector.end().breakOff();
         }
     }
 
     @Override
     public void writable() {}
 
+    @Override
+    public void setReading(boolean reading) {
+        requireNonNull(call).setReading(reading);
+    }
+
+    @Override
+    public void cancel() {
+        if (state instanceof Collecting collecting) {
+            collecting.collector.end().breakOff();
+        }
+        if (!(state instanceof Ended)) {
+            requireNonNull(call).cancel();
+            ended(Change.NOT_COMPARED);
+        }
+    }
+
+    /** @param freshened null if the 304 is about another response than the previous entry */
+    private void notModified(@Nullable ResponseHead freshened) {
+        if (freshened == null) {
+            requireNonNull(call).cancel();
+            state = new AwaitingHead(false);
+            send();
+        } else {
+            status = 304;
+            state = new Renewing(freshened);
+        }
+    }
+
+    private void collect(ResponseHead head, Storable storable) {
+        BodyCollector collector = new BodyCollector(flight, budget, head.contentLength(), this, (body, outgrown) -> {
+            Split split = split(head, null, storable);
+            flight.stream(split.envelope, split.own, body, !needsInspection(), outgrown);
+        });
+        state = new Collecting(head, collector);
+        collector.start();
+    }
+
+    private void refuse(ResponseHead head, Reason reason) {
+        state = new Offering();
+        OwnResponse.Arriving own = new OwnResponse.Arriving(head, stream -> {
+            state = new Relaying(stream);
+            stream.pace(requireNonNull(call), this::cancel);
+        });
+        if (head.isOriginError()) {
+            flight.failed(FillResult.Failed.withStatus(status, head.retryAfterSeconds(clock.wallMillis()), own));
+        } else {
+            boolean forOtherTarget = reason == Reason.REDIRECT && !KeyPolicy.keepsTarget(fill.route(), fill.request());
+            flight.unshareable(reason, StoragePolicy.replacesEntry(status) && !forOtherTarget, own);
+        }
+        if (state instanceof Offering) {
+            cancel();
+        }
+    }
+
+    private void whole(ResponseHead head, Body fetched) {
+        Body before = previous == null ? null : previous.envelope().body();
+        boolean same = fetched.equals(before);
+        ended(before == null ? Change.NOT_COMPARED : same ? Change.SAME : Change.DIFFERENT);
+        // An unchanged body is reused, which keeps its compressed forms and its direct memory.
+        Body body = before != null && same ? before : fetched;
+        Storability decision = judge(head);
+        if (decision instanceof Storable && needsInspection()) {
+            CompletableFuture<Boolean> clean = CompletableFuture.supplyAsync(
+                    () -> GraphQl.isClean(head, body, fill.route().maxBodyBytes()), workers);
+            Stages.thenOnLoop(
+                    clean.exceptionally(unreadable -> false),
+                    flight.loop(),
+                    ok -> deliver(head, body, ok ? decision : new Unstorable(Reason.GRAPHQL_ERRORS)));
+        } else {
+            deliver(head, body, decision);
+        }
+    }
+
+    private void deliver(ResponseHead head, Body body, Storability decision) {
+        if (decision instanceof Storable storable) {
+            Split split = split(head, body, storable);
+            flight.fetched(split.envelope, split.own);
+        } else if (decision instanceof Unstorable unstorable) {
+            long now = clock.millis();
+            Freshness expired = new Freshness(now, now, now, 0, 0, 0, false);
+            Envelope own =
+                    envelope(fill.key(), head, body, expired, fill.route().provenance());
+            flight.unshareable(
+                    unstorable.reason(),
+                    unstorable.reason() != Reason.GRAPHQL_ERRORS,
+                    new OwnResponse.Complete(flight.entryOf(own)));
+        }
+    }
+
+    /** @param body null while it is arriving */
+    private Split split(ResponseHead head, @Nullable Body body, Storable storable) {
+        Request request = fill.request();
+        Key key = fill.key().varying(storable.vary(), request.fields(), request.peer());
+        RequesterFields.Split heads = RequesterFields.split(fill.route(), key, request.fields(), head);
+        Provenance provenance =
+                pin || fill.trigger() == Trigger.WARM ? storable.provenance().asWarmed() : storable.provenance();
+        return new Split(envelope(key, heads.stored(), body, storable.freshness(), provenance), heads.own());
+    }
+
+    private Envelope envelope(
+            Key key, ResponseHead head, @Nullable Body body, Freshness freshness, Provenance provenance) {
+        return Envelope.of(fill.route(), key, head, body, freshness, provenance, flight.nonce(), flight.position());
+    }
+
     /**
      * Whether the response may be stored. A quick 304 must not shrink {@code delta}, since the next fetch may be a full
      * one.
      */
-    private Storability judge(ResponseHead head, boolean renewed) {
+    private Storability judge(ResponseHead head) {
         long now = clock.millis();
         long took = now - Clock.toMillis(startNanos);
-        long delta = renewed && previous != null
+        long delta = status == 304 && previous != null
                 ? Math.max(took, previous.freshness().deltaMillis())
                 : took;
         return StoragePolicy.decide(
                 fill.route(), fill.key(), fill.request(), head, new Arrival(now, clock.wallMillis(), delta), pin);
     }
 
-    private @Nullable Collecting endCollecting() {
-        Collecting was = collecting;
-        collecting = null;
-        if (was != null) {
-            was.reservation.release();
-        }
-        if (timer != null) {
-            timer.cancel(false);
-        }
-        return was;
+    /** GraphQL reports errors in the body of a 200. */
+    private boolean needsInspection() {
+        return KeyPolicy.isGraphQl(fill.route(), fill.request());
     }
 
-    private void cancel() {
-        if (call != null) {
-            call.cancel();
-            status = status == 0 ? FetchListener.CLIENT_LEFT : status;
-            report(Change.NOT_COMPARED);
-        }
+    private boolean isConditional() {
+        return state instanceof AwaitingHead awaiting && awaiting.conditional;
     }
 
-    private void report(Change change) {
-        call = null;
+    private ResponseHead previousHead() {
+        return requireNonNull(previous).envelope().head().decoded();
+    }
+
+    private void ended(Change change) {
+        state = new Ended();
         long lifetimeMillis = previous == null || previous.envelope().head().status() >= 400
                 ? 0
                 : previous.envelope().freshness().lifetimeMillis();

@@ -2,12 +2,18 @@ package dev.herdless.cache.fill;
 
 import dev.herdless.cache.fill.FetchListener.Trigger;
 import dev.herdless.http.Body;
+import dev.herdless.http.Fields;
 import dev.herdless.http.Request;
+import dev.herdless.origin.Call;
 import dev.herdless.origin.Origin;
+import dev.herdless.origin.OriginRequest;
+import dev.herdless.origin.Receiver;
 import dev.herdless.policy.key.Key;
 import dev.herdless.policy.route.Route;
 import dev.herdless.store.CacheEntry;
 import dev.herdless.store.StoreItem;
+import io.netty.handler.codec.http.HttpMethod;
+import io.netty.util.concurrent.EventExecutor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,12 +59,19 @@ public record FillRequest(
                 : null;
     }
 
-    /** The longest that a fill may take: the origin's timeout, once each for the queue, the head and the body. */
+    /** The longest that a fill may go without progress: the origin's timeout, once each for the queue, the head and a pause in the body. */
     long fillMillis() {
         return 3 * route.origin().timeout().toMillis();
     }
 
-    Origin.Priority priority() {
+    /** Calls the origin. A HEAD is sent as a GET, since other waiters may want the body. */
+    Call send(Fields fields, EventExecutor loop, Receiver receiver) {
+        HttpMethod method = request.isHead() ? HttpMethod.GET : request.method();
+        return origin.send(
+                new OriginRequest(method, request.target(), fields, body, 0, true), priority(), loop, receiver);
+    }
+
+    private Origin.Priority priority() {
         return switch (trigger) {
             case MISS, BYPASS -> Origin.Priority.CLIENT;
             case EARLY, STALE -> Origin.Priority.REFRESH;

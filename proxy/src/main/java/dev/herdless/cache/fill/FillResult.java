@@ -41,12 +41,16 @@ public sealed interface FillResult {
     /**
      * The response was for the requester only, so each other waiter fetches its own.
      *
-     * @param own the complete response, if the requester has not been sent it yet
+     * @param own null if it came to another node, or if the waiters were given it as a {@link StreamingResponse}
      */
-    record Unshareable(Reason reason, @Nullable CacheEntry own) implements FillResult {}
+    record Unshareable(Reason reason, @Nullable OwnResponse own) implements FillResult {}
 
-    /** The fetch failed. Waiters get a stale entry or an error of the same status, and do not retry at the origin. */
-    record Failed(Problem problem) implements FillResult {
+    /**
+     * The fetch failed. Waiters get a stale entry or an error of the same status, and do not retry at the origin.
+     *
+     * @param own the origin's error response, if it sent one to this node
+     */
+    record Failed(Problem problem, OwnResponse.@Nullable Arriving own) implements FillResult {
         /**
          * False if the request never reached the origin. That says nothing of the key, and the origin has its own
          * back-off.
@@ -58,12 +62,14 @@ public sealed interface FillResult {
         /**
          * Stands for the origin's error response, whose body may be meant for the requester alone and so is not shared.
          */
-        static Failed withStatus(int status, long retryAfterSeconds) {
-            return new Failed(new Problem(
-                    Problem.Cause.PROXY_INTERNAL_RESPONSE,
-                    status,
-                    "The origin failed the fetch that this request shared.",
-                    retryAfterSeconds));
+        static Failed withStatus(int status, long retryAfterSeconds, OwnResponse.@Nullable Arriving own) {
+            return new Failed(
+                    new Problem(
+                            Problem.Cause.PROXY_INTERNAL_RESPONSE,
+                            status,
+                            "The origin failed the fetch that this request shared.",
+                            retryAfterSeconds),
+                    own);
         }
     }
 

@@ -5,34 +5,26 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.herdless.budget.BufferBudget;
 import dev.herdless.cache.fill.FetchListener.Trigger;
+import dev.herdless.cache.fill.FillRequest.Reach;
 import dev.herdless.cache.fill.FillResult.Source;
-import dev.herdless.fleet.Claim;
 import dev.herdless.fleet.Fleet;
 import dev.herdless.fleet.Lease;
-import dev.herdless.http.Body;
-import dev.herdless.http.Digest;
+import dev.herdless.fleet.RemoteBody;
 import dev.herdless.http.Reason;
 import dev.herdless.http.ResponseHead;
-import dev.herdless.http.Vary;
-import dev.herdless.policy.Freshness;
 import dev.herdless.policy.ServingPolicy;
 import dev.herdless.policy.StoragePolicy;
-import dev.herdless.policy.key.Key;
-import dev.herdless.policy.route.Provenance;
-import dev.herdless.policy.route.Route;
 import dev.herdless.runtime.Backoff;
 import dev.herdless.runtime.Clock;
 import dev.herdless.runtime.RandomSource;
 import dev.herdless.runtime.Stages;
 import dev.herdless.store.CacheEntry;
 import dev.herdless.store.Envelope;
+import dev.herdless.store.GrowingBody;
 import dev.herdless.store.MemoryStore;
-import dev.herdless.store.PurgeWatch;
 import dev.herdless.store.Recoder;
 import io.netty.util.concurrent.EventExecutor;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,24 +32,25 @@ import org.jspecify.annotations.Nullable;
  * all use a flight.
  *
  * <pre>
- * start → claim ─ the fleet has an envelope ──────────────────────→ store in memory → finish
- *           └──── the fleet grants the lease → {@link Fetch} → store in the fleet → store in memory → finish
+ * CLAIMING ─ the fleet has an envelope ─────────────────────────────────────────→ FINISHED
+ *     ├───── the fleet grants the lease → FETCHING → (slow body: STREAMING) → STORING ─┤
+ *     └───── another node's body is slow → FOLLOWING ──────────────────────────────────┘
  * </pre>
  *
- * <p>To claim is to ask the fleet for the key. The reply is a stored envelope, or the lease, which is the right to
- * fetch the key for all nodes. While another node holds the lease, the reply waits until that node is done. If the
- * fleet cannot be reached, the reply is a local lease, and each node fetches for itself.
+ * <p>{@link FleetSearch} does the claiming, {@link Fetch} calls the origin, and {@link RemoteFetch} follows another
+ * node's fetch. They report here. The flight ends the lease, stores the entry, and tells its waiters. A quick body
+ * reaches them complete, as a {@link FillResult}. A slow one reaches them earlier, as a {@link StreamingResponse}, which
+ * each reads at its own pace and which outlives the flight if need be.
  *
  * <p>A purge can come while the fetch is under way, and the response may then already be out of date. So the flight
- * registers a {@link PurgeWatch} before it starts, and does not store a response that a purge has matched since.
- * Waiters that arrived before the purge still get that response. Those that arrived after it retry.
+ * opens a {@link FillWatch} before it starts, and does not store a response that a purge has matched since. Waiters that
+ * arrived before the purge still get that response. Those that arrived after it retry.
  *
  * <p>The waiter that created the flight is its requester, and its request is the one sent to the origin. The flight
- * goes on if the requester leaves. It runs on the requester's event loop. Other loops only join and leave it, under its
- * monitor.
+ * goes on if the requester leaves. It runs on the requester's event loop. Other loops only join and leave it, and read
+ * its volatile fields.
  */
 public final class Flight {
-    private static final int MAX_CLAIMS = 4;
     private static final Backoff REFRESH_BACKOFF = new Backoff(100, 5_000);
 
     public record Factory(
@@ -69,54 +62,61 @@ public final class Flight {
             BufferBudget budget,
             Clock clock,
             RandomSource random,
-            Fetch.Factory fetches) {
+            Fetch.Factory fetches,
+            ResumedFetch.Factory resumedFetches) {
         Flight create(Flights flights, FillRequest fill, Waiter requester) {
             return new Flight(this, flights, fill, requester);
         }
     }
 
+    private enum State {
+        CLAIMING,
+        /** This node awaits the origin's response, or the rest of a body that is not slow yet. */
+        FETCHING,
+        /** This node's fetch has a slow body, which waiters here and on other nodes may read. */
+        STREAMING,
+        /** Another node's fetch has a slow body, which waiters here may read. */
+        FOLLOWING,
+        /** The response is complete, and the fleet is being asked to take it. */
+        STORING,
+        FINISHED
+    }
+
+    private final Factory factory;
     private final MemoryStore memory;
-    private final Fleet fleet;
     private final UncacheableKeys uncacheable;
     private final FailingKeys failing;
-    private final Recoder recoder;
-    private final BufferBudget budget;
     private final Clock clock;
-    private final RandomSource random;
-    private final Fetch.Factory fetches;
 
     private final Flights flights;
     private final FillRequest fill;
     private final EventExecutor loop;
-    private final long overdueNanos;
-    private volatile @Nullable PurgeWatch watch;
-    private @Nullable Waiter requester;
-    private @Nullable CacheEntry previous;
+    private final FlightWaiters waiters;
+
+    private State state = State.CLAIMING;
     private Lease lease;
     private @Nullable Fetch fetch;
-    private int claims;
-    private long serial;
 
-    private @Nullable Set<Waiter> joined;
-    private boolean finished;
+    /** A body whose last bytes are held back from its readers until the flight has finished. */
+    private @Nullable GrowingBody arrived;
+
+    private volatile @Nullable FillWatch watch;
+    private volatile @Nullable StreamingResponse streaming;
+    private volatile long overdueNanos;
+    private volatile long serial;
 
     private Flight(Factory factory, Flights flights, FillRequest fill, Waiter requester) {
+        this.factory = factory;
         this.memory = factory.memory;
-        this.fleet = factory.fleet;
         this.uncacheable = factory.uncacheable;
         this.failing = factory.failing;
-        this.recoder = factory.recoder;
-        this.budget = factory.budget;
         this.clock = factory.clock;
-        this.random = factory.random;
-        this.fetches = factory.fetches;
         this.flights = flights;
         this.fill = fill;
         this.loop = requester.loop();
-        this.overdueNanos = loop.ticker().nanoTime() + MILLISECONDS.toNanos(2 * fill.fillMillis());
-        this.requester = requester;
-        this.previous = fill.previous();
+        this.waiters = new FlightWaiters(flights, requester);
         this.lease = new Lease.Local(fill.nonce());
+        postponeOverdue();
         takeSerial();
     }
 
@@ -126,6 +126,11 @@ public final class Flight {
 
     EventExecutor loop() {
         return loop;
+    }
+
+    /** The resource's nonce when the fetch began. */
+    long nonce() {
+        return lease.nonce();
     }
 
     /**
@@ -138,17 +143,16 @@ public final class Flight {
 
     /** The purge log's position when the flight began or, once it fetches, when the fetch began. */
     public long position() {
-        return requireNonNull(watch).position();
+        return watch().position();
+    }
+
+    /** Whether a purge since {@link #position} has made this response out of date. */
+    public boolean isPurged(Envelope response) {
+        return watch().invalidates(response.tags());
     }
 
     public boolean isRequester(Waiter waiter) {
-        return waiter.loop() == loop && waiter == requester;
-    }
-
-    /** The requester, if it is a client that is still waiting. */
-    @Nullable
-    ClientWaiter client() {
-        return requester instanceof ClientWaiter client ? client : null;
+        return waiter.loop() == loop && waiter == waiters.requester();
     }
 
     public boolean isFetchingFor(Waiter waiter) {
@@ -160,157 +164,58 @@ public final class Flight {
      * response.
      */
     boolean isJoinable() {
-        PurgeWatch begun = watch;
-        List<String> likelyTags =
-                fill.seen() instanceof CacheEntry entry ? entry.envelope().tags() : List.of();
-        return (begun == null || !memory.isPurged(begun, likelyTags))
+        FillWatch begun = watch;
+        StreamingResponse response = streaming;
+        List<String> likelyTags = response != null
+                ? response.head().tags()
+                : fill.seen() instanceof CacheEntry entry ? entry.envelope().tags() : List.of();
+        return (begun == null || !begun.invalidates(likelyTags))
                 && loop.ticker().nanoTime() - overdueNanos < 0;
     }
 
     /** Returns false if the flight has finished. */
-    synchronized boolean join(Waiter waiter) {
-        if (joined == null) {
-            joined = new LinkedHashSet<>();
-        }
-        return !finished && joined.add(waiter);
+    boolean join(Waiter waiter) {
+        return waiters.join(waiter);
     }
 
     public void leave(Waiter waiter) {
         if (!isRequester(waiter)) {
-            synchronized (this) {
-                flights.waitersLeft(!finished && joined != null && joined.remove(waiter) ? 1 : 0);
-            }
+            waiters.leave(waiter);
             return;
         }
-        requester = null;
-        if (fill.reach() == FillRequest.Reach.REQUESTER && fetch != null && fetch.abandon()) {
+        waiters.requesterLeft();
+        if (fill.reach() == Reach.REQUESTER
+                && state == State.FETCHING
+                && requireNonNull(fetch).abandon()) {
             finish(new FillResult.Outdated());
         }
-    }
-
-    /** The fetch now streams to the requester itself, so the requester is not told when the flight finishes. */
-    void dropRequester() {
-        requester = null;
     }
 
     public void start() {
-        watch = memory.watch(fill.key());
+        FillWatch begun = new FillWatch(memory, fill);
+        watch = begun;
         if (memory.peek(fill.key()) != fill.seen()) {
             // Another flight finished between the requester's lookup and now.
             finish(new FillResult.Outdated());
-        } else if (fill.reach() == FillRequest.Reach.FLEET && Format1Pins.mayApply(fleet, fill)) {
-            Stages.thenOnLoop(Format1Pins.migrate(fleet, memory, fill), loop, migrated -> findGeneral(true));
-        } else {
-            findGeneral(true);
-        }
-    }
-
-    /** Looks in the fleet for a general entry first. A warmed one may be newer than the key's own envelope. */
-    private void findGeneral(boolean mayRepeat) {
-        if (fill.reach() != FillRequest.Reach.FLEET
-                || fill.trigger() != Trigger.MISS
-                || fill.key().preferences().isEmpty()) {
-            claim(previousId());
-            return;
-        }
-        Stages.thenOnLoop(GeneralEntries.inFleet(fleet, resource(), fill), loop, envelopes -> {
-            if (mayRepeat && !envelopes.isEmpty() && memory.isPurged(requireNonNull(watch), List.of())) {
-                // A warming's notice marks the watch as a purge does, and may arrive while the warmed envelope is being
-                // read. Read again under a new watch, or that envelope would be refused.
-                restartWatch();
-                findGeneral(false);
-                return;
-            }
-            for (Envelope envelope : envelopes) {
-                CacheEntry entry = new CacheEntry(envelope, resource());
-                if (fitsBudget(entry) && memory.put(entry, requireNonNull(watch)) && isFitToServe(entry)) {
-                    finish(new FillResult.FoundGeneral());
-                    return;
-                }
-            }
-            claim(previousId());
-        });
-    }
-
-    private void claim(long knownId) {
-        if (fill.reach() == FillRequest.Reach.FLEET && claims++ < MAX_CLAIMS) {
-            Stages.thenOnLoop(fleet.acquire(fill.key(), knownId, fill.fillMillis()), loop, this::claimed);
+        } else if (fill.reach() == Reach.FLEET) {
+            new FleetSearch(factory, this, begun).start();
         } else {
             fetch();
         }
     }
 
-    private void claimed(Claim claim) {
-        if (claim instanceof Claim.Granted granted) {
-            lease = granted.lease();
-            fetch();
-        } else if (claim instanceof Claim.Found found) {
-            found(found.envelope(), found.waited() ? Source.OTHER_NODE : Source.FLEET);
-        } else if (claim instanceof Claim.Varies varies) {
-            memory.putVary(fill.key(), resource(), varies.vary());
-            finish(new FillResult.Varies(varies.vary()));
-        } else if (claim instanceof Claim.Unshareable unshareable) {
-            unshareable(unshareable.reason(), unshareable.replacesEntry(), null);
-        } else if (claim instanceof Claim.RecentlyUnshareable recent) {
-            recentlyUnshareable(recent.reason());
-        } else if (claim instanceof Claim.Failed failed) {
-            failed(FillResult.Failed.withStatus(failed.status(), failed.retryAfterSeconds()));
-        }
-    }
-
-    /**
-     * A miss trusts the fleet's mark that the key is uncacheable. A refresh or a warming clears the mark and tries
-     * anyway.
-     */
-    private void recentlyUnshareable(Reason reason) {
-        if (fill.trigger() == Trigger.MISS) {
-            uncacheable.mark(fill.key(), reason, true);
-            finish(new FillResult.Unshareable(reason, null));
-        } else {
-            fleet.collapseAgain(fill.key());
-            claim(previousId());
-        }
-    }
-
-    private void found(Envelope envelope, Source source) {
-        PurgeWatch watching = requireNonNull(watch);
-        if (memory.isPurged(watching, envelope.tags())) {
-            restartWatch();
-            if (source == Source.OTHER_NODE) {
-                // The other node's fetch was purged. Frequent purges could do that every time, so fetch here instead of
-                // waiting again.
-                fetch();
-            } else {
-                claim(previousId());
-            }
-            return;
-        }
-        CacheEntry entry = new CacheEntry(envelope, resource());
-        if (!fitsBudget(entry)) {
-            unshareable(Reason.MEMORY, false, null);
-            return;
-        }
-        long notBeforeMillis = previous == null
-                ? fill.notBeforeMillis()
-                : previous.envelope().freshness().arrivedMillis();
-        if (envelope.freshness().arrivedMillis() >= notBeforeMillis
-                && envelope.provenance().isValidFor(fill.route())
-                && memory.put(entry, watching)) {
-            previous = entry;
-            if (isFitToServe(entry)) {
-                finish(new FillResult.Filled(entry, source, null, null));
-                return;
-            }
-        }
-        claim(envelope.id());
+    void fetch(Lease granted) {
+        lease = granted;
+        fetch();
     }
 
     /** A purge that came while the flight was claiming needs no retry, since the fetch begins after it. */
-    private void fetch() {
+    void fetch() {
         if (memory.position() != position()) {
-            restartWatch();
+            watch().restart();
         }
         takeSerial();
+        CacheEntry previous = watch().previous();
         boolean stillValid = previous != null
                 && (!fill.route().isStrict() || previous.envelope().hasNonce(lease.nonce()));
         // A pinned entry is refreshed early only if this node may have missed a purge. Its replacement is pinned too.
@@ -318,29 +223,79 @@ public final class Flight {
                 || (fill.trigger() == Trigger.EARLY
                         && previous != null
                         && previous.freshness().isPinned());
-        fetch = fetches.create(this, stillValid ? previous : null, pin);
+        state = State.FETCHING;
+        fetch = factory.fetches.create(this, stillValid ? previous : null, pin);
         fetch.send();
     }
 
-    /** From now on only later purges count. The previous entry is given up if one of the earlier ones matched it. */
-    private void restartWatch() {
-        PurgeWatch old = requireNonNull(watch);
-        watch = memory.watch(fill.key());
-        if (previous != null && memory.isPurged(old, previous.envelope().tags())) {
-            previous = null;
+    void follow(Envelope head, RemoteBody body) {
+        state = State.FOLLOWING;
+        new RemoteFetch(factory.budget, factory.resumedFetches, this, head, body).start();
+    }
+
+    void interim(ResponseHead head) {
+        waiters.interim(head);
+    }
+
+    /**
+     * The body is slow, so waiters get it as it comes.
+     *
+     * @param judged false if only the whole body can tell whether the response may be shared
+     * @param outgrown why the body is not kept, if it has outgrown its limit already
+     */
+    void stream(
+            Envelope head,
+            @Nullable ResponseHead ownHead,
+            GrowingBody body,
+            boolean judged,
+            @Nullable Reason outgrown) {
+        boolean own = state == State.FETCHING;
+        StreamingResponse response = new StreamingResponse(
+                head,
+                ownHead,
+                body,
+                own ? Source.ORIGIN : Source.OTHER_NODE,
+                judged,
+                loop.ticker().nanoTime());
+        streaming = response;
+        response.willNotBeStored(outgrown != null || !own ? outgrown : reasonToDiscard(head));
+        if (own) {
+            state = State.STREAMING;
+            if (judged
+                    && response.notStored() == null
+                    && ServingPolicy.wouldServe(
+                            fill.route(), head.freshness(), head.freshness().arrivedMillis())) {
+                lease.stream(head, body);
+            }
+            progressed();
         }
-        memory.unwatch(old);
+        if (fill.reach() != Reach.REQUESTER && !head.key().equals(fill.key())) {
+            flights.addVariant(head.key(), this);
+        }
+        waiters.stream(response);
     }
 
-    private void takeSerial() {
-        serial = fill.route().isStrict() ? flights.nextSerial() : 0;
+    /** More of a slow body has come. If it has been purged, the next fetch of the key need not wait for its end. */
+    void progressed() {
+        StreamingResponse response = requireNonNull(streaming);
+        response.progressed(loop.ticker().nanoTime());
+        postponeOverdue();
+        lease.progressed();
+        if (state == State.STREAMING && isPurged(response.head())) {
+            lease.overtaken(watch().latestPurge(response.head().tags()));
+            lease = new Lease.Local(lease.nonce());
+        }
     }
 
-    /** Makes an entry of the fetched response, with this flight's nonce and purge position. */
-    CacheEntry entryOf(ResponseHead head, Body body, Key key, Freshness freshness, Provenance provenance) {
-        return new CacheEntry(
-                Envelope.of(fill.route(), key, head, body, freshness, provenance, lease.nonce(), position()),
-                resource());
+    /** The slow body is no longer kept. Those who read it go on without the flight. */
+    void outgrew(Reason reason) {
+        requireNonNull(streaming).willNotBeStored(reason);
+        unshareable(reason, reason == Reason.TOO_LARGE, null);
+    }
+
+    /** All of the body has come. A client that gets its last bytes must then find the entry, so they wait for that. */
+    void completeWhenFinished(GrowingBody body) {
+        arrived = body;
     }
 
     /**
@@ -348,57 +303,54 @@ public final class Flight {
      *
      * @param ownHead the head for the requester, if the entry leaves out some of its fields
      */
-    void fetched(CacheEntry entry, @Nullable ResponseHead ownHead) {
-        Route route = fill.route();
+    void fetched(Envelope envelope, @Nullable ResponseHead ownHead) {
+        state = State.STORING;
         failing.forget(fill.key());
-        if (isPurged(entry)) {
-            lease.overtaken(
-                    memory.latestPurge(requireNonNull(watch), entry.envelope().tags()));
-            finish(new FillResult.Filled(entry, Source.ORIGIN, Reason.PURGED, ownHead));
-        } else if (StoragePolicy.reusesNothing(route) || (route.isStrict() && lease.nonce() == Envelope.NO_NONCE)) {
+        CacheEntry entry = entryOf(envelope);
+        Reason discarded = reasonToDiscard(envelope);
+        if (discarded == Reason.PURGED) {
+            lease.overtaken(watch().latestPurge(envelope.tags()));
+            finish(new FillResult.Filled(entry, Source.ORIGIN, discarded, ownHead));
+        } else if (discarded != null) {
             lease.release();
-            finish(new FillResult.Filled(
-                    entry,
-                    Source.ORIGIN,
-                    StoragePolicy.reusesNothing(route) ? Reason.EXPIRED : Reason.REDIS_DOWN,
-                    ownHead));
+            finish(new FillResult.Filled(entry, Source.ORIGIN, discarded, ownHead));
         } else if (!wouldServe(entry)) {
             // Expired on arrival. Keep it only to revalidate it, or for when the origin fails. Other nodes fetch their
             // own.
             lease.unshareable(Reason.EXPIRED, true, true);
-            uncacheable.mark(entry.envelope().key(), Reason.EXPIRED, true);
-            storeInMemory(entry, true, ownHead);
+            uncacheable.mark(envelope.key(), Reason.EXPIRED, true);
+            storeInMemory(entry, true, Source.ORIGIN, ownHead);
         } else {
             // The response is cacheable, so requests for the key collapse again, even if storing it now fails.
             if (uncacheable.forget(fill.key())) {
-                fleet.collapseAgain(fill.key());
+                factory.fleet.collapseAgain(fill.key());
             }
-            Stages.thenOnLoop(lease.store(entry.envelope()), loop, accepted -> storeInMemory(entry, accepted, ownHead));
+            Stages.thenOnLoop(
+                    lease.store(envelope), loop, accepted -> storeInMemory(entry, accepted, Source.ORIGIN, ownHead));
         }
     }
 
-    private void storeInMemory(CacheEntry entry, boolean accepted, @Nullable ResponseHead ownHead) {
-        if (previous != null) {
-            recoder.inherit(previous, entry);
+    /** @param stored whether the other node stored this response in the fleet */
+    void followed(Envelope envelope, boolean stored) {
+        CacheEntry entry = entryOf(envelope);
+        Waiter requester = waiters.requester();
+        if (requester != null && !requester.accepts(entry)) {
+            finish(new FillResult.Outdated());
+        } else {
+            storeInMemory(entry, stored && !isPurged(envelope), Source.OTHER_NODE, null);
         }
-        boolean kept = accepted && memory.put(entry, requireNonNull(watch));
-        if (kept && previous != null) {
-            // If the response now varies by other fields it has another key, and did not replace the previous entry.
-            memory.remove(previous);
-        }
-        finish(new FillResult.Filled(entry, Source.ORIGIN, kept ? null : Reason.PURGED, ownHead));
     }
 
     /**
      * The response is for the requester alone.
      *
      * @param replacesEntry whether it shows that the previous entry is obsolete
-     * @param own the complete response, if the requester has not been sent it yet
      */
-    void unshareable(Reason reason, boolean replacesEntry, @Nullable CacheEntry own) {
+    void unshareable(Reason reason, boolean replacesEntry, @Nullable OwnResponse own) {
         boolean lasting = replacesEntry && fetch != null && StoragePolicy.isLasting(reason, fetch.status());
         lease.unshareable(reason, replacesEntry, lasting);
         failing.forget(fill.key());
+        CacheEntry previous = watch().previous();
         if (previous != null && !replacesEntry) {
             backOff(previous, 0);
         } else {
@@ -416,77 +368,102 @@ public final class Flight {
 
     void failed(FillResult.Failed failure) {
         lease.failed(failure.problem().status(), failure.problem().retryAfterSeconds());
+        CacheEntry previous = watch().previous();
         if (previous != null) {
             backOff(previous, failure.problem().status());
         }
-        if (fetch != null && fill.reach() != FillRequest.Reach.REQUESTER && failure.isOfOrigin()) {
+        if (fetch != null && fill.reach() != Reach.REQUESTER && failure.isOfOrigin()) {
             failing.record(fill.key(), fill.request(), failure.problem(), clock.millis());
         }
         finish(failure);
+    }
+
+    void finish(FillResult result) {
+        state = State.FINISHED;
+        if (result instanceof FillResult.Filled filled && filled.notStored() != null) {
+            // No entry will record the Vary, so record it here. Later requests need it to join the flights that these
+            // waiters start.
+            memory.putVary(
+                    fill.key(),
+                    watch().resource(),
+                    filled.entry().envelope().key().vary());
+        }
+        waiters.close();
+        StreamingResponse response = streaming;
+        flights.ended(this, response == null ? null : response.head().key());
+        // Check for purges after closing the flight. A waiter could join until then, and must not get a response that
+        // was purged before it arrived.
+        FillResult checked = result instanceof FillResult.Filled filled
+                        && isPurged(filled.entry().envelope())
+                ? new FillResult.Filled(filled.entry(), filled.source(), Reason.PURGED, filled.ownHead())
+                : result;
+        watch().close();
+        waiters.finished(checked);
+        if (arrived != null) {
+            arrived.complete();
+        }
+    }
+
+    /** Whether an entry from the fleet may be this flight's result. */
+    boolean isFitToServe(CacheEntry entry) {
+        Waiter requester = waiters.requester();
+        return requester == null
+                ? wouldServe(entry)
+                : requester.isFrozen() || (requester.accepts(entry) && wouldServe(entry));
+    }
+
+    CacheEntry entryOf(Envelope envelope) {
+        return new CacheEntry(envelope, watch().resource());
+    }
+
+    /** Why this fetch's response is not kept, although its head allows it. */
+    private @Nullable Reason reasonToDiscard(Envelope response) {
+        if (isPurged(response)) {
+            return Reason.PURGED;
+        }
+        if (StoragePolicy.reusesNothing(fill.route())) {
+            return Reason.EXPIRED;
+        }
+        return fill.route().isStrict() && lease.nonce() == Envelope.NO_NONCE ? Reason.REDIS_DOWN : null;
+    }
+
+    private void storeInMemory(CacheEntry entry, boolean accepted, Source source, @Nullable ResponseHead ownHead) {
+        CacheEntry previous = watch().previous();
+        if (previous != null) {
+            factory.recoder.inherit(previous, entry);
+        }
+        boolean kept = accepted && watch().put(entry);
+        if (kept && previous != null) {
+            // If the response now varies by other fields it has another key, and did not replace the previous entry.
+            memory.remove(previous);
+        }
+        finish(new FillResult.Filled(entry, source, kept ? null : Reason.PURGED, ownHead));
     }
 
     private void backOff(CacheEntry entry, int status) {
         CacheEntry.RefreshFailure last = entry.refreshFailure();
         int failures = last == null ? 0 : last.failures();
         long pause = REFRESH_BACKOFF.pauseMillis(failures);
-        long jittered = (long) (pause * (1 + random.draw()) / 2);
+        long jittered = (long) (pause * (1 + factory.random.draw()) / 2);
         entry.recordRefreshFailure(new CacheEntry.RefreshFailure(failures + 1, clock.millis() + jittered, status));
-    }
-
-    private void finish(FillResult result) {
-        if (result instanceof FillResult.Filled filled && filled.notStored() != null) {
-            // No entry will record the Vary, so record it here. Later requests need it to join the flights that these
-            // waiters start.
-            Vary vary = filled.entry().envelope().key().vary();
-            memory.putVary(fill.key(), resource(), vary);
-        }
-        Set<Waiter> waiters;
-        synchronized (this) {
-            finished = true;
-            waiters = joined == null ? Set.of() : joined;
-        }
-        flights.ended(this);
-        flights.waitersLeft(waiters.size());
-        // Check for purges after closing the flight. A waiter could join until then, and must not get a response that
-        // was purged before it arrived.
-        FillResult checked = result instanceof FillResult.Filled filled && isPurged(filled.entry())
-                ? new FillResult.Filled(filled.entry(), filled.source(), Reason.PURGED, filled.ownHead())
-                : result;
-        memory.unwatch(requireNonNull(watch));
-        if (requester != null) {
-            requester.finished(this, checked);
-        }
-        for (Waiter waiter : waiters) {
-            waiter.loop().execute(() -> waiter.finished(this, checked));
-        }
-    }
-
-    /** A purge of the previous entry's tags counts too, since a 304 may have renewed that entry. */
-    private boolean isPurged(CacheEntry entry) {
-        PurgeWatch watching = requireNonNull(watch);
-        return memory.isPurged(watching, entry.envelope().tags())
-                || (previous != null
-                        && memory.isPurged(watching, previous.envelope().tags()));
-    }
-
-    private boolean isFitToServe(CacheEntry entry) {
-        return (requester instanceof ClientWaiter client && client.isFrozen())
-                || ((requester == null || requester.accepts(entry)) && wouldServe(entry));
-    }
-
-    private boolean fitsBudget(CacheEntry entry) {
-        return budget.canFit(entry.envelope().body().size());
-    }
-
-    private long previousId() {
-        return previous == null ? Envelope.NO_ID : previous.envelope().id();
     }
 
     private boolean wouldServe(CacheEntry entry) {
         return ServingPolicy.wouldServe(fill.route(), entry.freshness(), clock.millis());
     }
 
-    private Digest resource() {
-        return requireNonNull(watch).resourceDigest();
+    /** The time to claim, and the time to fetch. */
+    private void postponeOverdue() {
+        overdueNanos = loop.ticker().nanoTime() + MILLISECONDS.toNanos(2 * fill.fillMillis());
+    }
+
+    private void takeSerial() {
+        if (fill.route().isStrict()) {
+            serial = flights.nextSerial();
+        }
+    }
+
+    private FillWatch watch() {
+        return requireNonNull(watch);
     }
 }

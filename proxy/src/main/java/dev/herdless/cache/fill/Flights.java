@@ -6,6 +6,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
 
 /** The flights under way on this node. Each key has at most one that other requests may join. Thread-safe. */
 public final class Flights {
@@ -69,9 +70,18 @@ public final class Flights {
         }
     }
 
-    void ended(Flight flight) {
+    /** The flight's response has turned out to vary, so requests that know their variant's key may join it too. */
+    void addVariant(Key variant, Flight flight) {
+        joinable.putIfAbsent(variant, flight);
+    }
+
+    /** @param variant the key of the response, if it streamed */
+    void ended(Flight flight, @Nullable Key variant) {
         if (flight.fill().reach() != FillRequest.Reach.REQUESTER) {
             joinable.remove(flight.fill().key(), flight);
+            if (variant != null) {
+                joinable.remove(variant, flight);
+            }
         }
         ended.increment();
     }

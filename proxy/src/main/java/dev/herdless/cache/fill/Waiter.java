@@ -1,9 +1,11 @@
 package dev.herdless.cache.fill;
 
+import dev.herdless.http.ResponseHead;
 import dev.herdless.store.CacheEntry;
+import dev.herdless.store.GrowingBody;
 import io.netty.util.concurrent.EventExecutor;
 
-/** Waits for a flight, holding no thread. */
+/** Waits for a flight, holding no thread. It is called on its own {@link #loop}. */
 public interface Waiter {
     EventExecutor loop();
 
@@ -12,6 +14,23 @@ public interface Waiter {
         return true;
     }
 
-    /** Called once, on {@link #loop}. */
-    void finished(Flight flight, FillResult result);
+    /** Whether the operator has frozen its route, so that an entry of any age may serve it. */
+    default boolean isFrozen() {
+        return false;
+    }
+
+    /** The origin sent a 1xx response. Only the flight's requester is told. */
+    default void interim(ResponseHead head) {}
+
+    /**
+     * The head has come and the body is slow. A waiter that uses this response leaves the flight. Called at most once.
+     *
+     * @param reader at the start of the body. The waiter must close it
+     */
+    default void streaming(StreamingResponse response, GrowingBody.Reader reader) {
+        reader.close();
+    }
+
+    /** Called once, and last. It may also reach a waiter that has just left. */
+    void finished(FillResult result);
 }

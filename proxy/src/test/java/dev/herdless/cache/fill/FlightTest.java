@@ -68,7 +68,7 @@ class FlightTest implements Waiter {
     }
 
     @Override
-    public void finished(Flight flight, FillResult result) {
+    public void finished(FillResult result) {
         results.add(result);
     }
 
@@ -112,7 +112,8 @@ class FlightTest implements Waiter {
                 budget,
                 clock,
                 () -> 1,
-                new Fetch.Factory(budget, new Forwarding("test"), fetched -> {}, clock, Runnable::run)));
+                new Fetch.Factory(budget, new Forwarding("test"), fetched -> {}, clock, Runnable::run),
+                new ResumedFetch.Factory(budget, new Forwarding("test"), fetched -> {}, clock)));
     }
 
     private static Fleet fleetThatFinds(CompletableFuture<Optional<Claim>> found) {

@@ -13,6 +13,7 @@ import dev.herdless.testing.Response;
 import dev.herdless.testing.Stage;
 import dev.herdless.testing.StageExtension;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -251,8 +252,14 @@ class StaleTest {
         stage.clock().advanceSeconds(60);
 
         var clients = stage.sendAtOnce(6, ClientRequest.get("/a"));
+        never.awaitArrivals(1);
+        var texts = CompletableFuture.supplyAsync(clients::texts);
+        Stage.until("the origin has timed out", () -> {
+            stage.clock().advanceMillis(20);
+            return texts.isDone();
+        });
 
-        assertThat(clients.texts()).containsOnly("good");
+        assertThat(texts.join()).containsOnly("good");
         assertThat(clients.headers("Cache-Status")).allMatch(status -> status.contains("fwd-status=504"));
     }
 }

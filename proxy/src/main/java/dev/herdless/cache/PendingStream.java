@@ -1,0 +1,199 @@
+package dev.herdless.cache;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.herdless.cache.fill.FillRequest;
+import dev.herdless.cache.fill.ResumedFetch;
+import dev.herdless.cache.fill.StreamingResponse;
+import dev.herdless.exchange.Exchange;
+import dev.herdless.exchange.ResponseStream;
+import dev.herdless.http.AcceptEncoding;
+import dev.herdless.http.CacheStatus;
+import dev.herdless.http.Coding;
+import dev.herdless.http.Header;
+import dev.herdless.http.Request;
+import dev.herdless.http.ResponseHead;
+import dev.herdless.policy.CodingPolicy;
+import dev.herdless.policy.Conditions;
+import dev.herdless.policy.Conditions.Selection;
+import dev.herdless.runtime.Clock;
+import dev.herdless.store.GrowingBody;
+import dev.herdless.store.Recoder;
+import io.netty.util.concurrent.ScheduledFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides when a client begins to get a response whose body is still arriving, and then hands it to a {@link BodySender}.
+ * Only the request's event loop uses it.
+ *
+ * <p>Most clients begin at once. Some would get a better response from the complete body, and wait a moment for it. Their
+ * request stays with the flight meanwhile, so if the body ends or breaks off, they are served as after a quick fetch.
+ */
+final class PendingStream {
+    /**
+     * The wait for a body that could then be compressed, or have its length told. It covers TCP's delayed acknowledgement
+     * of 40 ms, which holds up the body of an origin that writes its head separately.
+     */
+    private static final long BRIEF_WAIT_NANOS = MILLISECONDS.toNanos(60);
+
+    /** The wait for a body that may yet turn out to be an error. */
+    private static final long LONG_WAIT_NANOS = MILLISECONDS.toNanos(500);
+
+    record Factory(Recoder recoder, ResumedFetch.Factory resumedFetches, Clock clock) {}
+
+    /** The waiting request. */
+    interface Client {
+        /** Whether it has a stale entry to fall back on, which it can get only as long as it has been sent nothing. */
+        boolean hasFallback();
+
+        /** The response begins now. Returns its {@code Cache-Status}. */
+        CacheStatus beginning(StreamingResponse response);
+    }
+
+    private final Factory factory;
+    private final Client client;
+    private final Responder responder;
+    private final Exchange exchange;
+    private final Request request;
+    private final FillRequest fill;
+    private final StreamingResponse response;
+    private final boolean own;
+
+    private GrowingBody.Reader reader;
+    private boolean decoding;
+    private @Nullable ScheduledFuture<?> timer;
+
+    /**
+     * @param fill has this client's own request
+     * @param own whether that is the request that the origin got
+     */
+    PendingStream(
+            Factory factory,
+            Client client,
+            Responder responder,
+            FillRequest fill,
+            StreamingResponse response,
+            GrowingBody.Reader reader,
+            boolean own) {
+        this.factory = factory;
+        this.client = client;
+        this.responder = responder;
+        this.exchange = responder.exchange();
+        this.request = exchange.request();
+        this.fill = fill;
+        this.response = response;
+        this.reader = reader;
+        this.own = own;
+        reader.listen(this::tryToBegin);
+    }
+
+    boolean isOwn() {
+        return own;
+    }
+
+    /** Returns whether the response has begun. If not, this tries again whenever something changes. */
+    boolean tryToBegin() {
+        reader.awaitMore();
+        boolean kept = response.body().isKept();
+        if (response.body().isBrokenOff() || (kept && !hasWaitedEnough())) {
+            return false;
+        }
+        // What the origin sent for this very request needs no decoding, but an entry would be decoded.
+        boolean mustDecode = decoding || (needsDecoding() && (kept || !own));
+        if (mustDecode && !kept) {
+            return false;
+        }
+        ResponseHead head = mustDecode ? CodingPolicy.recoded(head(), Coding.IDENTITY, -1) : head();
+        Selection selection = Conditions.select(request, head, head.contentLength());
+        if (selection == null) {
+            return false;
+        }
+        if (mustDecode && selection.to() > 0) {
+            readDecoded();
+        }
+        // Without a length, only the arrival of a range's last byte shows that there is such a range.
+        if (head.contentLength() < 0 && selection.to() != Selection.END && !reader.hasArrived(selection.to())) {
+            return false;
+        }
+        begin(head, selection);
+        return true;
+    }
+
+    /** The response will not begin. */
+    void cancel() {
+        stopTimer();
+        reader.close();
+    }
+
+    private boolean hasWaitedEnough() {
+        // A body that stalls or breaks off soon after its head must not cost a client its stale entry.
+        if (!request.isHead() && response.activeNanos() < LONG_WAIT_NANOS && client.hasFallback()) {
+            return false;
+        }
+        long waitNanos = !response.isJudged() ? LONG_WAIT_NANOS : prefersWholeBody() ? BRIEF_WAIT_NANOS : 0;
+        long leftNanos =
+                response.beganNanos() + waitNanos - exchange.loop().ticker().nanoTime();
+        if (leftNanos > 0 && timer == null) {
+            timer = exchange.loop().schedule(this::tryToBegin, leftNanos, NANOSECONDS);
+        }
+        return leftNanos <= 0;
+    }
+
+    /** Only the requester waits to have the body compressed. Other waiters show that the origin is slow. */
+    private boolean prefersWholeBody() {
+        Coding source = response.head().coding();
+        boolean recodes = source != null && CodingPolicy.choose(source, request.fields()) != source;
+        return Conditions.isPlain(request) ? own && recodes : recodes || head().contentLength() < 0;
+    }
+
+    private boolean needsDecoding() {
+        Coding source = response.head().coding();
+        return source != null
+                && source != Coding.IDENTITY
+                && !AcceptEncoding.of(request.fields()).acceptable().contains(source);
+    }
+
+    private void readDecoded() {
+        if (!decoding) {
+            decoding = true;
+            GrowingBody decoded = response.decoded(factory.recoder, fill.route().maxBodyBytes());
+            reader.close();
+            reader = decoded.open(0, exchange.loop());
+            reader.listen(this::tryToBegin);
+        }
+    }
+
+    private ResponseHead head() {
+        ResponseHead ownHead = own ? response.ownHead() : null;
+        return ownHead == null
+                ? response.head().head().decoded()
+                : CodingPolicy.completed(
+                        ownHead, ownHead.contentLength(), response.head().coding() != null);
+    }
+
+    private void begin(ResponseHead whole, Selection selection) {
+        stopTimer();
+        CacheStatus status = client.beginning(response);
+        long age = response.head().freshness().ageSeconds(factory.clock.millis());
+        ResponseHead head = selection.head();
+        ResponseStream stream = responder.newStream();
+        stream.begin(head.with(head.fields().copy().add(Header.AGE, Long.toString(age))), status);
+        reader.skipTo(selection.from());
+        new BodySender(
+                        exchange,
+                        stream,
+                        reader,
+                        selection.to(),
+                        sent -> response.body().isBrokenOff()
+                                ? null
+                                : factory.resumedFetches.resume(fill, whole, sent, exchange.loop()))
+                .start();
+    }
+
+    private void stopTimer() {
+        if (timer != null) {
+            timer.cancel(false);
+        }
+    }
+}

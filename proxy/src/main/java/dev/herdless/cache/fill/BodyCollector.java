@@ -1,0 +1,152 @@
+package dev.herdless.cache.fill;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.MINUTES;
+
+import dev.herdless.budget.BufferBudget;
+import dev.herdless.http.Reason;
+import dev.herdless.store.GrowingBody;
+import io.netty.buffer.ByteBuf;
+import io.netty.util.concurrent.EventExecutor;
+import io.netty.util.concurrent.ScheduledFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes a storable response's body into a {@link GrowingBody}, and says when it is slow or has outgrown its limit. Only
+ * the flight's event loop uses it.
+ *
+ * <p>Most bodies come with their head or just after it, and are best served complete. So waiters are offered a body only
+ * if it is still unfinished a few milliseconds later. It is then read as fast as it comes, however slow its readers are.
+ * If it cannot be kept, a {@link BodyPacer} takes over, and the readers that have begun go on.
+ */
+final class BodyCollector {
+    private static final long SLOW_AFTER_MILLIS = 3;
+
+    /**
+     * An endless stream that does not declare itself looks like a slow body. This keeps it from holding a connection to
+     * the origin for ever once its clients have gone.
+     */
+    private static final long MAX_UNREAD_NANOS = MINUTES.toNanos(15);
+
+    /** Is told when waiters are to be offered the body. */
+    interface Offer {
+        /** @param outgrown why the body is not kept; null if it is */
+        void stream(GrowingBody body, @Nullable Reason outgrown);
+    }
+
+    private enum State {
+        QUICK,
+        SLOW,
+        /** The body is not kept, and the flight has finished. */
+        OUTGROWN,
+        ENDED
+    }
+
+    private final Flight flight;
+    private final EventExecutor loop;
+    private final long expectedBytes;
+    private final GrowingBody body;
+    private final BodyPacer.Source source;
+    private final Offer offer;
+
+    private State state = State.QUICK;
+    private @Nullable ScheduledFuture<?> slowTimer;
+    private @Nullable BodyPacer pacer;
+    private long lastReadNanos;
+
+    /** @param expectedBytes negative if it is not known */
+    BodyCollector(Flight flight, BufferBudget budget, long expectedBytes, BodyPacer.Source source, Offer offer) {
+        this.flight = flight;
+        this.loop = flight.loop();
+        this.expectedBytes = expectedBytes;
+        this.body = new GrowingBody(budget, expectedBytes);
+        this.source = source;
+        this.offer = offer;
+    }
+
+    /** Reserves room for the length that the head announced. */
+    void start() {
+        makeRoom(expectedBytes);
+    }
+
+    /** Offers the body now, unless that has happened. */
+    void slow() {
+        if (state == State.QUICK) {
+            state = State.SLOW;
+            lastReadNanos = loop.ticker().nanoTime();
+            offer.stream(body, null);
+        }
+    }
+
+    /** Copies the readable bytes. */
+    void add(ByteBuf part) {
+        if (isKept()) {
+            makeRoom(body.size() + part.readableBytes());
+        }
+        body.add(part);
+    }
+
+    /** No more has come for now. */
+    void flush() {
+        if (state == State.QUICK && slowTimer == null) {
+            slowTimer = loop.schedule(this::slow, SLOW_AFTER_MILLIS, MILLISECONDS);
+        } else if (state == State.SLOW) {
+            flight.progressed();
+            if (isUnread()) {
+                outgrow(Reason.STREAM);
+            }
+        }
+        if (pacer != null) {
+            body.publish();
+            pacer.pace();
+        } else if (body.size() != expectedBytes) {
+            body.publish();
+        }
+    }
+
+    /** Whether the body is still wanted whole, which also means that the flight waits for it. */
+    boolean isKept() {
+        return state == State.QUICK || state == State.SLOW;
+    }
+
+    /** Stops writing. The caller must then complete the body or break it off. */
+    GrowingBody end() {
+        state = State.ENDED;
+        if (slowTimer != null) {
+            slowTimer.cancel(false);
+        }
+        if (pacer != null) {
+            pacer.stop();
+        }
+        return body;
+    }
+
+    private void makeRoom(long totalBytes) {
+        if (totalBytes > flight.fill().route().maxBodyBytes()) {
+            outgrow(Reason.TOO_LARGE);
+        } else if (!body.reserve(totalBytes)) {
+            outgrow(Reason.MEMORY);
+        }
+    }
+
+    private void outgrow(Reason reason) {
+        boolean offered = state == State.SLOW;
+        state = State.OUTGROWN;
+        pacer = new BodyPacer(body, loop, source);
+        if (!offered) {
+            offer.stream(body, reason);
+        }
+        flight.outgrew(reason);
+    }
+
+    /** A refresh or a warming has no readers, and is of a response that is expected to end. */
+    private boolean isUnread() {
+        long now = loop.ticker().nanoTime();
+        if (body.hasReaders()) {
+            lastReadNanos = now;
+        }
+        return expectedBytes < 0
+                && flight.fill().trigger() == FetchListener.Trigger.MISS
+                && now - lastReadNanos > MAX_UNREAD_NANOS;
+    }
+}

@@ -1,0 +1,68 @@
+package dev.herdless.cache.fill;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.herdless.store.GrowingBody;
+import dev.herdless.store.GrowingBody.Demand;
+import io.netty.util.concurrent.EventExecutor;
+import io.netty.util.concurrent.ScheduledFuture;
+
+/**
+ * Reads a body that is not kept no faster than its fastest reader takes it. Only the writer's event loop uses it.
+ *
+ * <p>Slower readers may lag by the body's window. If they still block the fastest at the next check, they are left
+ * behind, and each gets the rest through a {@link ResumedFetch}.
+ */
+final class BodyPacer {
+    private static final long CHECK_MILLIS = 500;
+
+    /** Where the bytes come from. */
+    interface Source {
+        void setReading(boolean reading);
+
+        /** No reader is left. The source must {@link #stop} the pacer, and break the body off. */
+        void cancel();
+    }
+
+    private final GrowingBody body;
+    private final EventExecutor loop;
+    private final Source source;
+    private final ScheduledFuture<?> check;
+
+    /** The body is no longer kept from here on. */
+    BodyPacer(GrowingBody body, EventExecutor loop, Source source) {
+        this.body = body;
+        this.loop = loop;
+        this.source = source;
+        this.check = loop.scheduleWithFixedDelay(this::unblock, CHECK_MILLIS, CHECK_MILLIS, MILLISECONDS);
+        body.stopKeeping();
+    }
+
+    /** Call it after publishing. */
+    void pace() {
+        if (check.isDone()) {
+            return;
+        }
+        Demand demand = demand();
+        if (demand == Demand.NO_READERS) {
+            source.cancel();
+        } else {
+            source.setReading(demand == Demand.MORE);
+        }
+    }
+
+    void stop() {
+        check.cancel(false);
+    }
+
+    private void unblock() {
+        if (demand() == Demand.BLOCKED) {
+            body.leaveSlowReadersBehind();
+        }
+        pace();
+    }
+
+    private Demand demand() {
+        return body.demand(() -> loop.execute(this::pace));
+    }
+}
