@@ -77,7 +77,9 @@ final class BodySender implements Exchange.Listener {
         }
         state = State.SENDING;
         for (ByteBuf piece = nextPiece(); piece != null; piece = nextPiece()) {
-            sent.add(piece);
+            if (resume != null) {
+                sent.add(piece);
+            }
             stream.add(piece);
         }
         if (state == State.SENDING) {
