@@ -6,6 +6,7 @@ import dev.herdless.budget.BufferBudget;
 import dev.herdless.cache.fill.BackgroundRefresh;
 import dev.herdless.cache.fill.FailingKeys;
 import dev.herdless.cache.fill.Fetch;
+import dev.herdless.cache.fill.FillHistory;
 import dev.herdless.cache.fill.Flight;
 import dev.herdless.cache.fill.Flights;
 import dev.herdless.cache.fill.GeneralEntries;
@@ -114,8 +115,9 @@ public final class Cache {
         Recoder recoder = new Recoder(memory, budget, workers);
         Fetch.Factory fetches = new Fetch.Factory(budget, forwarding, listener, clock, workers);
         ResumedFetch.Factory resumedFetches = new ResumedFetch.Factory(budget, forwarding, listener, clock);
-        this.flights = new Flights(new Flight.Factory(
-                memory, fleet, uncacheable, failing, recoder, budget, clock, random, fetches, resumedFetches));
+        FillHistory history = new FillHistory(memory, uncacheable, failing, clock, random);
+        this.flights = new Flights(
+                new Flight.Factory(memory, fleet, history, recoder, budget, clock, fetches, resumedFetches));
         BackgroundRefresh refresh = new BackgroundRefresh(memory, flights, uncacheable, failing);
         FlightWait.Factory waits = new FlightWait.Factory(
                 flights, new PendingStream.Factory(recoder, resumedFetches, clock), clock, random);

@@ -40,7 +40,7 @@ final class FleetSearch {
     FleetSearch(Flight.Factory factory, Flight flight, FillWatch watch) {
         this.memory = factory.memory();
         this.fleet = factory.fleet();
-        this.uncacheable = factory.uncacheable();
+        this.uncacheable = factory.history().uncacheable();
         this.budget = factory.budget();
         this.flight = flight;
         this.fill = flight.fill();

@@ -14,9 +14,7 @@ import dev.herdless.http.Reason;
 import dev.herdless.http.ResponseHead;
 import dev.herdless.policy.ServingPolicy;
 import dev.herdless.policy.StoragePolicy;
-import dev.herdless.runtime.Backoff;
 import dev.herdless.runtime.Clock;
-import dev.herdless.runtime.RandomSource;
 import dev.herdless.runtime.Stages;
 import dev.herdless.store.CacheEntry;
 import dev.herdless.store.Envelope;
@@ -51,17 +49,13 @@ import org.jspecify.annotations.Nullable;
  * its volatile fields.
  */
 public final class Flight {
-    private static final Backoff REFRESH_BACKOFF = new Backoff(100, 5_000);
-
     public record Factory(
             MemoryStore memory,
             Fleet fleet,
-            UncacheableKeys uncacheable,
-            FailingKeys failing,
+            FillHistory history,
             Recoder recoder,
             BufferBudget budget,
             Clock clock,
-            RandomSource random,
             Fetch.Factory fetches,
             ResumedFetch.Factory resumedFetches) {
         Flight create(Flights flights, FillRequest fill, Waiter requester) {
@@ -84,8 +78,7 @@ public final class Flight {
 
     private final Factory factory;
     private final MemoryStore memory;
-    private final UncacheableKeys uncacheable;
-    private final FailingKeys failing;
+    private final FillHistory history;
     private final Clock clock;
 
     private final Flights flights;
@@ -108,8 +101,7 @@ public final class Flight {
     private Flight(Factory factory, Flights flights, FillRequest fill, Waiter requester) {
         this.factory = factory;
         this.memory = factory.memory;
-        this.uncacheable = factory.uncacheable;
-        this.failing = factory.failing;
+        this.history = factory.history;
         this.clock = factory.clock;
         this.flights = flights;
         this.fill = fill;
@@ -305,7 +297,7 @@ public final class Flight {
      */
     void fetched(Envelope envelope, @Nullable ResponseHead ownHead) {
         state = State.STORING;
-        failing.forget(fill.key());
+        history.responded(fill.key());
         CacheEntry entry = entryOf(envelope);
         Reason discarded = reasonToDiscard(envelope);
         if (discarded == Reason.PURGED) {
@@ -318,11 +310,11 @@ public final class Flight {
             // Expired on arrival. Keep it only to revalidate it, or for when the origin fails. Other nodes fetch their
             // own.
             lease.unshareable(Reason.EXPIRED, true, true);
-            uncacheable.mark(envelope.key(), Reason.EXPIRED, true);
+            history.uncacheable().mark(envelope.key(), Reason.EXPIRED, true);
             storeInMemory(entry, true, Source.ORIGIN, ownHead);
         } else {
             // The response is cacheable, so requests for the key collapse again, even if storing it now fails.
-            if (uncacheable.forget(fill.key())) {
+            if (history.uncacheable().forget(fill.key())) {
                 factory.fleet.collapseAgain(fill.key());
             }
             Stages.thenOnLoop(
@@ -349,32 +341,13 @@ public final class Flight {
     void unshareable(Reason reason, boolean replacesEntry, @Nullable OwnResponse own) {
         boolean lasting = replacesEntry && fetch != null && StoragePolicy.isLasting(reason, fetch.status());
         lease.unshareable(reason, replacesEntry, lasting);
-        failing.forget(fill.key());
-        CacheEntry previous = watch().previous();
-        if (previous != null && !replacesEntry) {
-            backOff(previous, 0);
-        } else {
-            if (previous != null) {
-                memory.remove(previous);
-            }
-            // A shortage of memory, or a redirect for another query string, says nothing of the next request with this
-            // key.
-            if (reason != Reason.MEMORY && (reason != Reason.REDIRECT || replacesEntry)) {
-                uncacheable.mark(fill.key(), reason, lasting);
-            }
-        }
+        history.unshareable(fill.key(), watch().previous(), reason, replacesEntry, lasting);
         finish(new FillResult.Unshareable(reason, own));
     }
 
     void failed(FillResult.Failed failure) {
         lease.failed(failure.problem().status(), failure.problem().retryAfterSeconds());
-        CacheEntry previous = watch().previous();
-        if (previous != null) {
-            backOff(previous, failure.problem().status());
-        }
-        if (fetch != null && fill.reach() != Reach.REQUESTER && failure.isOfOrigin()) {
-            failing.record(fill.key(), fill.request(), failure.problem(), clock.millis());
-        }
+        history.failed(fill, watch().previous(), failure, fetch != null);
         finish(failure);
     }
 
@@ -438,14 +411,6 @@ public final class Flight {
             memory.remove(previous);
         }
         finish(new FillResult.Filled(entry, source, kept ? null : Reason.PURGED, ownHead));
-    }
-
-    private void backOff(CacheEntry entry, int status) {
-        CacheEntry.RefreshFailure last = entry.refreshFailure();
-        int failures = last == null ? 0 : last.failures();
-        long pause = REFRESH_BACKOFF.pauseMillis(failures);
-        long jittered = (long) (pause * (1 + factory.random.draw()) / 2);
-        entry.recordRefreshFailure(new CacheEntry.RefreshFailure(failures + 1, clock.millis() + jittered, status));
     }
 
     private boolean wouldServe(CacheEntry entry) {

@@ -106,12 +106,10 @@ class FlightTest implements Waiter {
         return new Flights(new Flight.Factory(
                 memory,
                 fleet,
-                new UncacheableKeys(clock),
-                new FailingKeys(),
+                new FillHistory(memory, new UncacheableKeys(clock), new FailingKeys(), clock, () -> 1),
                 new Recoder(memory, new BufferBudget(1 << 30, 1 << 20), Runnable::run),
                 budget,
                 clock,
-                () -> 1,
                 new Fetch.Factory(budget, new Forwarding("test"), fetched -> {}, clock, Runnable::run),
                 new ResumedFetch.Factory(budget, new Forwarding("test"), fetched -> {}, clock)));
     }
