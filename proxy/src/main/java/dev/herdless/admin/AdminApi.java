@@ -130,7 +130,8 @@ public final class AdminApi {
         return AdminResponse.of(
                 200,
                 Metrics.CONTENT_TYPE,
-                Metrics.scrape(insight.metrics(), cache.stats(), origins.status(), fleet.status()));
+                Metrics.scrape(
+                        insight.metrics(), cache.stats(), cache.budget().usage(), origins.status(), fleet.status()));
     }
 
     private AdminResponse stats() {

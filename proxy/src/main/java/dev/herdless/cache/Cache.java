@@ -124,7 +124,7 @@ public final class Cache {
         PassThrough.Factory passThroughs = new PassThrough.Factory(memory, fleet, forwarding, listener, clock);
         CacheLookup.Factory lookups = new CacheLookup.Factory(
                 memory, fleet, flights, uncacheable, failing, clock, random, refresh, waits, passThroughs);
-        this.dispatchers = new RequestDispatcher.Factory(budget, queries, forwarding, workers, lookups, passThroughs);
+        this.dispatchers = new RequestDispatcher.Factory(queries, forwarding, workers, lookups, passThroughs);
         this.responders =
                 new Responder.Factory(recoder, budget, new OffHeapBodies(memoryBytes, workers), listener, clock);
         this.warmAttempts = new WarmAttempt.Factory(memory, fleet, flights, listener, clock);

@@ -2,6 +2,8 @@ package dev.herdless.cache;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.herdless.budget.Pressure;
+import dev.herdless.budget.Refusal;
 import dev.herdless.cache.fill.FetchListener;
 import dev.herdless.exchange.Exchange;
 import dev.herdless.exchange.ResponseStream;
@@ -106,6 +108,9 @@ final class PassThrough implements Receiver, Exchange.Listener {
      * @param whole whether that is all of it
      */
     void send(Body read, boolean whole) {
+        if (!responder.admit(Refusal.PASS, Pressure.REFUSING)) {
+            return;
+        }
         Fields fields = forwarding.toOrigin(request);
         boolean begun = whole || read.size() > 0;
         if (request.hasBody() && begun) {

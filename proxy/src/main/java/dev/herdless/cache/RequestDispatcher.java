@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.herdless.budget.BufferBudget;
+import dev.herdless.budget.Pressure;
+import dev.herdless.budget.Refusal;
 import dev.herdless.exchange.Exchange;
 import dev.herdless.http.Body;
 import dev.herdless.http.CacheStatus;
@@ -36,7 +38,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class RequestDispatcher implements Exchange.Listener {
     record Factory(
-            BufferBudget budget,
             QueryIdentifier queries,
             Forwarding forwarding,
             Executor workers,
@@ -47,7 +48,6 @@ final class RequestDispatcher implements Exchange.Listener {
         }
     }
 
-    private final BufferBudget budget;
     private final QueryIdentifier queries;
     private final Forwarding forwarding;
     private final Executor workers;
@@ -60,11 +60,9 @@ final class RequestDispatcher implements Exchange.Listener {
     private final RouteOverride.Mode override;
 
     private Body.@Nullable Builder reading;
-    private BufferBudget.@Nullable Reservation reservation;
     private boolean gone;
 
     private RequestDispatcher(Factory factory, Routing routing, Responder responder, RouteOverride.Mode override) {
-        this.budget = factory.budget;
         this.queries = factory.queries;
         this.forwarding = factory.forwarding;
         this.workers = factory.workers;
@@ -86,8 +84,11 @@ final class RequestDispatcher implements Exchange.Listener {
         if (!(admission instanceof Admission.NeedsBody)) {
             dispatch(admission, Body.EMPTY, !request.hasBody(), false);
         } else if (request.hasBody()) {
-            reading = new Body.Builder(Math.min(request.bodyLength(), Body.SMALLEST_OFF_HEAP_BYTES));
-            reservation = budget.newReservation();
+            long expectedBytes = Math.min(request.bodyLength(), QueryIdentifier.MAX_BODY_BYTES);
+            if (!reserve(expectedBytes)) {
+                return;
+            }
+            reading = new Body.Builder(expectedBytes);
             if (request.expectsContinue()) {
                 responder.inform(ResponseHead.CONTINUE);
             }
@@ -103,27 +104,21 @@ final class RequestDispatcher implements Exchange.Listener {
         Body.Builder body = requireNonNull(reading);
         body.add(part);
         part.release();
-        boolean tooLarge = body.size() > QueryIdentifier.MAX_BODY_BYTES;
-        if (tooLarge || !requireNonNull(reservation).growTo(body.size())) {
-            releaseReservation();
-            dispatch(
-                    new Admission.Bypass(tooLarge ? Reason.REQUEST_TOO_LARGE : Reason.MEMORY),
-                    body.build(),
-                    false,
-                    false);
+        if (body.size() > QueryIdentifier.MAX_BODY_BYTES) {
+            dispatch(new Admission.Bypass(Reason.REQUEST_TOO_LARGE), takeBody(), false, false);
+        } else if (request.bodyLength() == Request.UNKNOWN_LENGTH) {
+            reserve(body.size());
         }
     }
 
     @Override
     public void uploadEnd(Fields trailers) {
-        releaseReservation();
-        identify(requireNonNull(reading).build());
+        identify(takeBody());
     }
 
     @Override
     public void gone() {
         gone = true;
-        releaseReservation();
         responder.abandoned(CacheStatus.notCached(Disposition.BYPASS, Reason.REQUEST_BODY));
     }
 
@@ -160,9 +155,20 @@ final class RequestDispatcher implements Exchange.Listener {
         return passThroughs.create(routing, responder, CacheStatus.notCached(Disposition.BYPASS, reason), isQuery);
     }
 
-    private void releaseReservation() {
-        if (reservation != null) {
-            reservation.release();
+    /** Counts the body against the budget, or responds with a 503. A small query may be a hit, so it is refused last. */
+    private boolean reserve(long bodyBytes) {
+        boolean small = bodyBytes <= BufferBudget.ALWAYS_ALLOWED_BYTES;
+        boolean admitted = responder.admit(Refusal.QUERY, small ? Pressure.EXHAUSTED : Pressure.REFUSING);
+        if (admitted) {
+            responder.exchange().countBufferedBody(bodyBytes);
         }
+        return admitted;
+    }
+
+    private Body takeBody() {
+        Body body = requireNonNull(reading).build();
+        reading = null;
+        responder.exchange().countBufferedBody(body.size());
+        return body;
     }
 }

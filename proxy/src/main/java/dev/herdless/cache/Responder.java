@@ -3,6 +3,8 @@ package dev.herdless.cache;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.herdless.budget.BufferBudget;
+import dev.herdless.budget.Pressure;
+import dev.herdless.budget.Refusal;
 import dev.herdless.cache.fill.FetchListener;
 import dev.herdless.exchange.Exchange;
 import dev.herdless.exchange.Reply;
@@ -15,6 +17,7 @@ import dev.herdless.http.EncodedHead;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
 import dev.herdless.http.Problem;
+import dev.herdless.http.Reason;
 import dev.herdless.http.ResponseHead;
 import dev.herdless.policy.CodingPolicy;
 import dev.herdless.policy.key.Key;
@@ -132,6 +135,15 @@ final class Responder implements ResponseStream.Reporter {
         Reply reply = Reply.of(problem, status, exchange.request().isHead(), clock.wallMillis());
         report(status, problem.status(), reply.to(), true);
         exchange.reply(reply);
+    }
+
+    /** Whether the budget admits the request, as it does below this level of pressure. If not, responds with a 503. */
+    boolean admit(Refusal kind, Pressure refusedFrom) {
+        boolean admitted = budget.admits(kind, refusedFrom);
+        if (!admitted) {
+            problem(Refusal.PROBLEM, CacheStatus.notCached(CacheStatus.Disposition.BYPASS, Reason.MEMORY));
+        }
+        return admitted;
     }
 
     /** For a response whose body comes part by part. */

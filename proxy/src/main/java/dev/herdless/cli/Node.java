@@ -69,7 +69,7 @@ public final class Node implements AutoCloseable {
         insight = new Insight(clock);
         BufferBudget budget = new BufferBudget(
                 MemoryLimits.ofThisProcess().budgetBytes(settings.memoryBytes()), settings.memoryBytes());
-        origins = new Origins(transport, loops, clock, fleet::liveNodes);
+        origins = new Origins(transport, loops, budget, clock, fleet::liveNodes);
         cache = new Cache(
                 settings.routes(),
                 Map.of(),
@@ -82,7 +82,7 @@ public final class Node implements AutoCloseable {
                 clock,
                 random);
         warmer = new Warmer(cache, fleet, clock);
-        server = new Server(transport, loops, cache::handle, clock);
+        server = new Server(transport, loops, cache::handle, budget, clock);
     }
 
     /**

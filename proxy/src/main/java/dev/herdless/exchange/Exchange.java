@@ -1,5 +1,6 @@
 package dev.herdless.exchange;
 
+import dev.herdless.http.Body;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Request;
@@ -26,6 +27,14 @@ public interface Exchange {
 
     /** Stops or resumes reading the request's body. Parts that were already read are still delivered. */
     void setReading(boolean reading);
+
+    /** Counts this much of the request's body, which the caller keeps, against the budget until the exchange is over. */
+    default void countBufferedBody(long bytes) {}
+
+    /** The most that one {@link #write} should be given of this body, so that little is queued if the client stalls. */
+    default int pieceBytes(Body body) {
+        return Body.SEGMENT_BYTES;
+    }
 
     /** Sends a complete response whose body is small enough to be queued at once. */
     void reply(Reply reply);

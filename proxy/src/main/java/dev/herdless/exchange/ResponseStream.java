@@ -24,9 +24,6 @@ import org.jspecify.annotations.Nullable;
  * be sent: the head of a write's response waits until its invalidation is done.
  */
 public final class ResponseStream implements Exchange.Listener {
-    /** Bytes on the heap are copied when they are queued, so a stalled client is given only this many at a time. */
-    private static final int HEAP_PIECE_BYTES = 64 * 1024;
-
     /** Is told how the response ended. */
     public interface Reporter {
         /** @param failed whether the origin broke off the transfer, or Herdless made an error response */
@@ -212,8 +209,8 @@ public final class ResponseStream implements Exchange.Listener {
     }
 
     private void sendPiece(Unsent next) {
-        ByteBuf piece = next.body.piece(
-                next.from, next.body.isOffHeap() ? next.to : Math.min(next.to, next.from + HEAP_PIECE_BYTES));
+        ByteBuf piece =
+                next.body.piece(next.from, next.from + Math.min(next.to - next.from, exchange.pieceBytes(next.body)));
         next.from += piece.readableBytes();
         if (next.from == next.to) {
             budget.endReading(backlog.remove().body);

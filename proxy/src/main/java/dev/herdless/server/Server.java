@@ -4,6 +4,9 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.sun.management.UnixOperatingSystemMXBean;
+import dev.herdless.budget.BufferBudget;
+import dev.herdless.budget.Refusal;
+import dev.herdless.budget.SocketMeter;
 import dev.herdless.exchange.Exchange;
 import dev.herdless.exchange.Reply;
 import dev.herdless.http.CacheStatus;
@@ -60,6 +63,7 @@ public final class Server implements AutoCloseable {
     private final Transport transport;
     private final EventLoopGroup loops;
     private final Consumer<Exchange> handler;
+    private final BufferBudget budget;
     private final Clock clock;
     private final AtomicInteger open = new AtomicInteger();
     private final Map<EventExecutor, OpenConnections> connections = new HashMap<>();
@@ -69,12 +73,14 @@ public final class Server implements AutoCloseable {
     private volatile List<Subnet> trustedProxies = List.of();
     private volatile @Nullable TlsContexts tlsContexts;
 
-    public Server(Transport transport, EventLoopGroup loops, Consumer<Exchange> handler, Clock clock) {
+    public Server(
+            Transport transport, EventLoopGroup loops, Consumer<Exchange> handler, BufferBudget budget, Clock clock) {
+        this.budget = budget;
         this.transport = transport;
         this.loops = loops;
         this.handler = handler;
         this.clock = clock;
-        loops.forEach(loop -> connections.put(loop, new OpenConnections(loop, open)));
+        loops.forEach(loop -> connections.put(loop, new OpenConnections(loop, open, budget)));
     }
 
     /** @throws IOException naming the address that cannot be listened on, or the file that TLS cannot use */
@@ -163,6 +169,7 @@ public final class Server implements AutoCloseable {
             throw new IOException(
                     "cannot listen on " + NetUtil.toSocketAddressString(address) + ": " + cause, bound.cause());
         }
+        SocketMeter.limitKernelBuffer(bound.channel());
         bound.channel().pipeline().addLast(new ChannelInboundHandlerAdapter() {
             /** Netty stops accepting for a second, and then tries again. */
             @Override
@@ -191,6 +198,7 @@ public final class Server implements AutoCloseable {
     }
 
     private void rejectOverLimit(Channel channel, boolean secure) {
+        budget.count(Refusal.CONNECTION);
         if (limitWarning.isDue()) {
             LOG.warn(
                     "Rejecting new connections: {} connections are busy. More open files (ulimit -n) or heap raise the limit.",

@@ -12,6 +12,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.exchange.Exchange;
 import dev.herdless.exchange.Reply;
 import dev.herdless.http.Body;
@@ -47,10 +48,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 class Http2LimitsTest {
     private static final int FIRST_WINDOW_BYTES = 65_535;
 
+    private final BufferBudget budget = new BufferBudget(64 << 20, 64 << 20);
     private final EmbeddedChannel channel = new EmbeddedChannel();
     private final AtomicInteger open = new AtomicInteger();
     private final List<Exchange> exchanges = new ArrayList<>();
-    private final OpenConnections connections = new OpenConnections(channel.eventLoop(), open);
+    private final OpenConnections connections = new OpenConnections(channel.eventLoop(), open, budget);
 
     private static final class Listener implements Exchange.Listener {
         int uploadedBytes;
@@ -92,6 +94,7 @@ class Http2LimitsTest {
     void leaveNothingOpen() {
         channel.finishAndReleaseAll();
         assertThat(open).hasValue(0);
+        assertThat(budget.usedBytes()).isZero();
     }
 
     @Test

@@ -1,5 +1,6 @@
 package dev.herdless.insight.metrics;
 
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.cache.Cache;
 import dev.herdless.cache.fill.FetchListener.Trigger;
 import dev.herdless.fleet.FleetStatus;
@@ -51,10 +52,16 @@ public final class Metrics {
 
     private Metrics() {}
 
-    public static byte[] scrape(Snapshot snapshot, Cache.Stats cache, List<OriginStatus> origins, FleetStatus fleet) {
+    public static byte[] scrape(
+            Snapshot snapshot,
+            Cache.Stats cache,
+            BufferBudget.Usage budget,
+            List<OriginStatus> origins,
+            FleetStatus fleet) {
         Metrics metrics = new Metrics();
         snapshot.routes.forEach(metrics::addRoute);
         metrics.addCache(cache);
+        metrics.addBudget(budget);
         origins.forEach(metrics::addOrigin);
         metrics.addFleet(fleet);
         metrics.addNode(snapshot);
@@ -124,6 +131,22 @@ public final class Metrics {
         families.gauge("memory_bytes", "Memory used by this node's entries.", cache.bytes());
         families.gauge("memory_limit_bytes", "Memory that entries may use, from the memory setting.", cache.maxBytes());
         families.counter("evictions", "Entries evicted to free memory.", Labels.EMPTY, cache.evictions());
+    }
+
+    private void addBudget(BufferBudget.Usage budget) {
+        families.gauge(
+                "budget_limit_bytes", "Memory that requests and responses in flight may use.", budget.limitBytes());
+        families.gauge("budget_used_bytes", "Memory used by requests and responses in flight.", budget.usedBytes());
+        families.gauge(
+                "budget_borrowed_bytes",
+                "Memory that bodies in flight have taken from the entries' share.",
+                budget.borrowedBytes());
+        budget.refusals()
+                .forEach((kind, count) -> families.counter(
+                        "budget_refusals",
+                        "Requests refused, bodies not kept and clients dropped for lack of memory.",
+                        Labels.of("kind", Display.token(kind)),
+                        count));
     }
 
     /** An origin that is configured by URL, and so has no name, is labelled with its host and port. */

@@ -1,5 +1,7 @@
 package dev.herdless.origin.http1;
 
+import dev.herdless.budget.BufferBudget;
+import dev.herdless.budget.SocketMeter;
 import dev.herdless.http.DecodedFields;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
@@ -69,6 +71,7 @@ public final class OriginConnection extends ChannelInboundHandlerAdapter {
     }
 
     private final Channel channel;
+    private final SocketMeter meter;
     private final InetAddress address;
     private final ConnectionPool pool;
     private ResponseDecoder decoder = new ResponseDecoder();
@@ -79,7 +82,9 @@ public final class OriginConnection extends ChannelInboundHandlerAdapter {
     private boolean awaitingCloseNotify;
     private long idleSinceMillis;
 
-    OriginConnection(Channel channel, InetAddress address, ConnectionPool pool) {
+    OriginConnection(Channel channel, InetAddress address, ConnectionPool pool, BufferBudget budget) {
+        SocketMeter.limitKernelBuffer(channel);
+        this.meter = SocketMeter.install(channel, budget);
         this.channel = channel;
         this.address = address;
         this.pool = pool;
@@ -116,7 +121,7 @@ public final class OriginConnection extends ChannelInboundHandlerAdapter {
     }
 
     public void setReading(boolean reading) {
-        channel.config().setAutoRead(reading);
+        meter.setReading(reading);
     }
 
     /** Closes the connection without telling its listener. */
@@ -268,6 +273,10 @@ public final class OriginConnection extends ChannelInboundHandlerAdapter {
     /** Sets a flag as well, because a TLS channel stays active until its close_notify has been sent. */
     private void closeChannel() {
         closing = true;
+        if (meter.outputStalledMillis() > 0) {
+            meter.discardOutputOnClose();
+        }
+        meter.stop();
         channel.close();
     }
 

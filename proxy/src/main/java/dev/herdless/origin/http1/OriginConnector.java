@@ -1,5 +1,6 @@
 package dev.herdless.origin.http1;
 
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.origin.OriginSettings;
 import dev.herdless.origin.OriginTls;
 import dev.herdless.origin.dns.ServerAddresses;
@@ -26,6 +27,7 @@ public final class OriginConnector {
     private final ServerAddresses addresses;
     private final OriginTls tls;
     private final Transport transport;
+    private final BufferBudget budget;
     private final int timeoutMillis;
 
     public OriginConnector(
@@ -33,7 +35,9 @@ public final class OriginConnector {
             ServerAddresses addresses,
             Duration timeout,
             OriginTls tls,
-            Transport transport) {
+            Transport transport,
+            BufferBudget budget) {
+        this.budget = budget;
         this.server = server;
         this.addresses = addresses;
         this.tls = tls;
@@ -74,7 +78,10 @@ public final class OriginConnector {
         connecting.addListener(done -> {
             if (done.isSuccess()) {
                 addresses.onReached(address);
-                prepare(connecting.channel(), new OriginConnection(connecting.channel(), address, pool), result);
+                prepare(
+                        connecting.channel(),
+                        new OriginConnection(connecting.channel(), address, pool, budget),
+                        result);
                 return;
             }
             // If no socket could be created, Netty calls this listener from a thread of its own.

@@ -1,5 +1,6 @@
 package dev.herdless.origin.upstream;
 
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.origin.Origin;
 import dev.herdless.origin.OriginSettings;
 import dev.herdless.origin.OriginTls;
@@ -37,8 +38,8 @@ public final class Origins implements AutoCloseable {
     private volatile Map<String, Running> running = Map.of();
 
     /** @param liveNodes the size of the fleet. It is read for each call, so it must be fast */
-    public Origins(Transport transport, EventLoopGroup loops, Clock clock, IntSupplier liveNodes) {
-        this(new Network(transport, loops, clock, new DnsResolver(transport, dns -> {})), liveNodes);
+    public Origins(Transport transport, EventLoopGroup loops, BufferBudget budget, Clock clock, IntSupplier liveNodes) {
+        this(new Network(transport, loops, budget, clock, new DnsResolver(transport, dns -> {})), liveNodes);
     }
 
     Origins(Network network, IntSupplier liveNodes) {

@@ -126,7 +126,7 @@ final class Upstream implements Origin {
     private static OriginConnector connector(
             OriginSettings.Server server, Duration timeout, OriginTls tls, Network network) {
         ServerAddresses addresses = new ServerAddresses(server.host(), timeout, network.resolver(), network.clock());
-        return new OriginConnector(server, addresses, timeout, tls, network.transport());
+        return new OriginConnector(server, addresses, timeout, tls, network.transport(), network.budget());
     }
 
     /**

@@ -1,8 +1,7 @@
 package dev.herdless.server.connection;
 
-import io.netty.channel.Channel;
-import io.netty.channel.ChannelOutboundBuffer;
 import java.io.IOException;
+import java.util.List;
 import org.slf4j.LoggerFactory;
 
 /** A client's connection, as {@link OpenConnections} manages it. Only its event loop may call it. */
@@ -12,6 +11,9 @@ public interface ClientConnection {
 
     /** Whether it has had no request for at least a second, and closing it would not interrupt a response. */
     boolean isIdle();
+
+    /** Adds itself, or its streams, if they hold memory and are making no progress. */
+    default void addStalls(List<Stall> stalls) {}
 
     /** Starts a graceful shutdown: requests in progress are finished, and then the connection closes. */
     void drain();
@@ -25,11 +27,5 @@ public interface ClientConnection {
                     .error("Closing a client's connection after an unexpected failure", cause);
         }
         close();
-    }
-
-    /** How many bytes are queued for the client. It falls as the client reads, even partway through a buffer. */
-    static long unsentBytes(Channel channel) {
-        ChannelOutboundBuffer queue = channel.unsafe().outboundBuffer();
-        return queue == null ? 0 : Math.max(0, queue.totalPendingWriteBytes() - queue.currentProgress());
     }
 }

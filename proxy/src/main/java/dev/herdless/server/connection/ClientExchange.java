@@ -1,5 +1,6 @@
 package dev.herdless.server.connection;
 
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.exchange.Exchange;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Request;
@@ -12,8 +13,18 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The request's body is not read until a listener is set. A listener that is set after the client has disconnected
  * is told so at once.
+ *
+ * <p>A request that is not answered at once counts against the budget until its connection or stream is done with it.
  */
 public abstract class ClientExchange implements Exchange {
+    /** An estimate of the objects that serve a request while it waits, here and in the cache. */
+    private static final int REQUEST_OVERHEAD_BYTES = 2048;
+
+    private static final int FIELD_OVERHEAD_BYTES = 96;
+
+    /** Reserved for an upload before any of it is read, since about this much arrives before it can be paused. */
+    private static final int UPLOAD_BYTES = 128 * 1024;
+
     protected final Request request;
 
     /** Set once the response has ended or the client has disconnected. After that, nothing is read or written. */
@@ -23,7 +34,13 @@ public abstract class ClientExchange implements Exchange {
     private boolean reading = true;
     private boolean clientGone;
 
-    protected ClientExchange(Request request) {
+    private final BufferBudget budget;
+    private BufferBudget.@Nullable Reservation reservation;
+    private long bufferedBodyBytes;
+    private boolean released;
+
+    protected ClientExchange(Request request, BufferBudget budget) {
+        this.budget = budget;
         this.request = request;
     }
 
@@ -53,6 +70,48 @@ public abstract class ClientExchange implements Exchange {
         if (resumed && !finished) {
             resumeUpload();
         }
+    }
+
+    @Override
+    public void countBufferedBody(long bytes) {
+        bufferedBodyBytes = bytes;
+        count();
+    }
+
+    /** Counts the request against the budget, unless it has been released. */
+    public void count() {
+        if (!released) {
+            if (reservation == null) {
+                reservation = budget.newBufferReservation();
+            }
+            long length = request.bodyLength();
+            long uploadBytes = length == Request.UNKNOWN_LENGTH ? UPLOAD_BYTES : Math.min(length, UPLOAD_BYTES);
+            reservation.setTo(headBytes() + Math.max(uploadBytes, bufferedBodyBytes) + heldBytes());
+        }
+    }
+
+    public void release() {
+        released = true;
+        if (reservation != null) {
+            reservation.release();
+        }
+    }
+
+    /** What this version of HTTP holds for the exchange, besides its request. */
+    protected long heldBytes() {
+        return 0;
+    }
+
+    /** The target counts twice, because the key has a copy of it. */
+    private long headBytes() {
+        Fields fields = request.fields();
+        long bytes = REQUEST_OVERHEAD_BYTES + 2L * request.target().length();
+        for (int i = 0; i < fields.size(); i++) {
+            bytes += FIELD_OVERHEAD_BYTES
+                    + fields.name(i).lowerCase().length()
+                    + fields.value(i).length();
+        }
+        return bytes;
     }
 
     public boolean isReading() {

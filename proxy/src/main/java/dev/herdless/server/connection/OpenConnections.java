@@ -1,6 +1,9 @@
 package dev.herdless.server.connection;
 
+import dev.herdless.budget.BufferBudget;
+import dev.herdless.budget.Pressure;
 import io.netty.util.concurrent.EventExecutor;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -12,13 +15,23 @@ public final class OpenConnections {
     /** How many of the oldest connections {@link #closeOneIdle} examines. */
     private static final int IDLE_CANDIDATES = 64;
 
+    private static final long PRESSURE_CHECK_MILLIS = 50;
+
     private final Set<ClientConnection> open = new LinkedHashSet<>();
     private final AtomicInteger openInNode;
+    private final BufferBudget budget;
     private boolean draining;
 
-    public OpenConnections(EventExecutor loop, AtomicInteger openInNode) {
+    public OpenConnections(EventExecutor loop, AtomicInteger openInNode, BufferBudget budget) {
+        this.budget = budget;
         this.openInNode = openInNode;
         loop.scheduleWithFixedDelay(() -> List.copyOf(open).forEach(ClientConnection::tick), 1, 1, TimeUnit.SECONDS);
+        loop.scheduleWithFixedDelay(
+                this::relievePressure, PRESSURE_CHECK_MILLIS, PRESSURE_CHECK_MILLIS, TimeUnit.MILLISECONDS);
+    }
+
+    public BufferBudget budget() {
+        return budget;
     }
 
     public void add(ClientConnection connection) {
@@ -57,5 +70,13 @@ public final class OpenConnections {
 
     public void close() {
         List.copyOf(open).forEach(ClientConnection::close);
+    }
+
+    private void relievePressure() {
+        if (budget.pressure().isAtLeast(Pressure.REFUSING)) {
+            List<Stall> stalls = new ArrayList<>();
+            open.forEach(connection -> connection.addStalls(stalls));
+            Stall.dropLongest(stalls, budget);
+        }
     }
 }

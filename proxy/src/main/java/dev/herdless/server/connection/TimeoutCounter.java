@@ -26,6 +26,11 @@ public final class TimeoutCounter {
         return waitedSeconds >= timeout.seconds;
     }
 
+    /** For how long this timeout has been running without progress, in whole seconds. */
+    public long stalledMillis(ClientTimeout timeout) {
+        return timeout == counting && !progressed ? waitedSeconds * 1000L : 0;
+    }
+
     /** Whether a whole second has passed with no progress. */
     public boolean isStalled() {
         return waitedSeconds > 0 && !progressed;

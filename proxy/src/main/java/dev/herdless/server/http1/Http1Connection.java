@@ -1,5 +1,6 @@
 package dev.herdless.server.http1;
 
+import dev.herdless.budget.SocketMeter;
 import dev.herdless.exchange.Exchange;
 import dev.herdless.http.DecodedFields;
 import dev.herdless.http.Fields;
@@ -12,13 +13,13 @@ import dev.herdless.server.connection.ClientTimeout;
 import dev.herdless.server.connection.InvalidRequestException;
 import dev.herdless.server.connection.OpenConnections;
 import dev.herdless.server.connection.RequestFactory;
+import dev.herdless.server.connection.Stall;
 import dev.herdless.server.connection.TimeoutCounter;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
-import io.netty.channel.socket.DuplexChannel;
 import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
@@ -30,6 +31,7 @@ import io.netty.util.NetUtil;
 import io.netty.util.ReferenceCountUtil;
 import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
+import java.util.List;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.function.Consumer;
@@ -71,6 +73,7 @@ public final class Http1Connection extends ChannelInboundHandlerAdapter implemen
     }
 
     private final Channel channel;
+    private final SocketMeter meter;
     private final RequestDecoder decoder;
     private final RequestFactory requests;
     private final Http1Writer writer;
@@ -99,6 +102,7 @@ public final class Http1Connection extends ChannelInboundHandlerAdapter implemen
             OpenConnections connections,
             Clock clock) {
         this.channel = channel;
+        this.meter = SocketMeter.install(channel, connections.budget());
         this.decoder = decoder;
         this.requests = requests;
         this.writer = new Http1Writer(channel);
@@ -136,6 +140,7 @@ public final class Http1Connection extends ChannelInboundHandlerAdapter implemen
         if (current != null && state.isUploading()) {
             current.uploadFlush();
         }
+        countInput();
     }
 
     @Override
@@ -189,7 +194,12 @@ public final class Http1Connection extends ChannelInboundHandlerAdapter implemen
             if (hadMore && current != null && state.isUploading()) {
                 current.uploadFlush();
             }
+            countInput();
         }
+    }
+
+    private void countInput() {
+        meter.setBufferedInput(state == State.CLOSING ? 0 : decoder.bufferedBytes());
     }
 
     private void dispatchPending() {
@@ -210,10 +220,7 @@ public final class Http1Connection extends ChannelInboundHandlerAdapter implemen
         } else {
             decoder.pause();
         }
-        boolean read = state == State.CLOSING || pending.isEmpty();
-        if (read != channel.config().isAutoRead()) {
-            channel.config().setAutoRead(read);
-        }
+        meter.setReading(state == State.CLOSING || pending.isEmpty());
         if (inputEnded && pending.isEmpty()) {
             onInputEnded();
         }
@@ -260,8 +267,10 @@ public final class Http1Connection extends ChannelInboundHandlerAdapter implemen
         Request request =
                 requests.create(head.method(), head.uri(), fields, http10 ? "1.0" : "1.1", bodyLength(fields));
         moveTo(request.hasBody() ? State.RECEIVING_BODY : State.RESPONDING);
-        current = new Http1Exchange(this, writer, request, keepAlive);
-        handler.accept(current);
+        Http1Exchange exchange = new Http1Exchange(this, writer, request, keepAlive, connections.budget());
+        current = exchange;
+        handler.accept(exchange);
+        exchange.count();
     }
 
     private static long bodyLength(Fields fields) throws InvalidRequestException {
@@ -335,6 +344,14 @@ public final class Http1Connection extends ChannelInboundHandlerAdapter implemen
         return !draining && !state.isUploading();
     }
 
+    boolean isSecure() {
+        return requests.isSecure();
+    }
+
+    int pieceBytes() {
+        return meter.pieceBytes();
+    }
+
     /** After a 101 response, the bytes from the client are passed on without being decoded. */
     void becomeTunnel() {
         moveTo(State.TUNNELING);
@@ -367,6 +384,7 @@ public final class Http1Connection extends ChannelInboundHandlerAdapter implemen
     /**
      * Closes the connection once everything has been sent. If the client may still be sending, closing could cause a
      * TCP reset that destroys the response, so its input is read and discarded until {@link ClientTimeout#LINGER}.
+     * It also stays open while the kernel may hold much of the response, which the budget could not count otherwise.
      *
      * @param unreadInput whether the rest of the current request may still arrive
      */
@@ -374,16 +392,12 @@ public final class Http1Connection extends ChannelInboundHandlerAdapter implemen
         boolean clientIsDone =
                 inputEnded || (!unreadInput && !draining && pending.stream().noneMatch(HttpRequest.class::isInstance));
         enterClosing();
-        if (clientIsDone) {
+        if (clientIsDone && (inputEnded || !meter.mayHoldOutput())) {
             writer.closeWhenSent();
             return;
         }
-        channel.config().setAutoRead(true);
-        writer.whenSent(() -> {
-            if (!requests.isSecure() && channel instanceof DuplexChannel socket) {
-                socket.shutdownOutput();
-            }
-        });
+        meter.setReading(true);
+        writer.endOutputWhenSent();
     }
 
     private void enterClosing() {
@@ -393,22 +407,43 @@ public final class Http1Connection extends ChannelInboundHandlerAdapter implemen
         Http1Exchange unfinished = current;
         current = null;
         if (unfinished != null) {
+            unfinished.release();
             unfinished.gone();
         }
     }
 
     @Override
     public void tick() {
-        long unsent = ClientConnection.unsentBytes(channel);
+        long unsent = meter.unsentBytes();
         ClientTimeout timeout = currentTimeout(unsent);
         if (!timeoutCounter.tick(timeout, unsent)) {
             return;
         }
         if (timeout == ClientTimeout.UPLOAD || (timeout == ClientTimeout.HEAD && decoder.isWithinHead())) {
             reject(InvalidRequestException.timedOut(), false);
+        } else if (timeout == ClientTimeout.DOWNLOAD) {
+            drop();
         } else {
             close();
         }
+    }
+
+    @Override
+    public void addStalls(List<Stall> stalls) {
+        long senderMillis =
+                current == null ? meter.inputStalledMillis() : timeoutCounter.stalledMillis(ClientTimeout.UPLOAD);
+        if (meter.outputStalledMillis() > 0) {
+            stalls.add(new Stall(Stall.Kind.READER, meter.outputStalledMillis(), this::drop));
+        } else if (senderMillis > 0) {
+            stalls.add(new Stall(Stall.Kind.SENDER, senderMillis, this::drop));
+        } else if (!pending.isEmpty() && meter.inputStalledMillis() > 0) {
+            stalls.add(new Stall(Stall.Kind.HELD_UP, meter.inputStalledMillis(), this::drop));
+        }
+    }
+
+    private void drop() {
+        meter.discardOutputOnClose();
+        close();
     }
 
     private ClientTimeout currentTimeout(long unsentBytes) {
@@ -432,7 +467,7 @@ public final class Http1Connection extends ChannelInboundHandlerAdapter implemen
 
     @Override
     public boolean isIdle() {
-        return timeoutCounter.isStalled() && current == null && ClientConnection.unsentBytes(channel) == 0;
+        return timeoutCounter.isStalled() && current == null && meter.unsentBytes() == 0;
     }
 
     @Override
@@ -442,6 +477,7 @@ public final class Http1Connection extends ChannelInboundHandlerAdapter implemen
 
     @Override
     public void close() {
+        meter.stop();
         enterClosing();
         writer.closeNow();
     }

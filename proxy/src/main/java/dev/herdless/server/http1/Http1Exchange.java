@@ -1,6 +1,8 @@
 package dev.herdless.server.http1;
 
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.exchange.Reply;
+import dev.herdless.http.Body;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
@@ -13,6 +15,8 @@ import io.netty.util.concurrent.EventExecutor;
 
 /** One request on an HTTP/1 connection. It chooses how the response is framed (RFC 9112 §6). */
 final class Http1Exchange extends ClientExchange {
+    private static final int LARGEST_COPIED_PIECE_BYTES = 64 * 1024;
+
     private enum Framing {
         NOT_STARTED,
         /** {@code Content-Length} gives the length, or there is no body. */
@@ -28,8 +32,9 @@ final class Http1Exchange extends ClientExchange {
     private boolean keepAlive;
     private Framing framing = Framing.NOT_STARTED;
 
-    Http1Exchange(Http1Connection connection, Http1Writer writer, Request request, boolean keepAlive) {
-        super(request);
+    Http1Exchange(
+            Http1Connection connection, Http1Writer writer, Request request, boolean keepAlive, BufferBudget budget) {
+        super(request, budget);
         this.connection = connection;
         this.writer = writer;
         this.keepAlive = keepAlive;
@@ -43,6 +48,13 @@ final class Http1Exchange extends ClientExchange {
     @Override
     protected void resumeUpload() {
         connection.resume();
+    }
+
+    @Override
+    public int pieceBytes(Body body) {
+        // Bytes are copied as they are queued, unless they are in direct memory and need no encryption.
+        boolean copied = !body.isOffHeap() || connection.isSecure();
+        return Math.min(connection.pieceBytes(), copied ? LARGEST_COPIED_PIECE_BYTES : Body.SEGMENT_BYTES);
     }
 
     @Override
@@ -136,6 +148,7 @@ final class Http1Exchange extends ClientExchange {
 
     private void finish() {
         finished = true;
+        release();
         writer.flush();
         connection.responseEnded(keepAlive);
     }

@@ -15,6 +15,8 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOption;
+import io.netty.channel.socket.DuplexChannel;
+import io.netty.handler.ssl.SslHandler;
 import io.netty.util.concurrent.EventExecutor;
 import io.netty.util.concurrent.ScheduledFuture;
 import org.jspecify.annotations.Nullable;
@@ -148,7 +150,19 @@ public final class Http1Writer {
         }
     }
 
-    void whenSent(Runnable next) {
+    /** Tells the client that nothing more will come, but leaves the connection open. */
+    void endOutputWhenSent() {
+        whenSent(() -> {
+            SslHandler tls = channel.pipeline().get(SslHandler.class);
+            if (tls != null) {
+                tls.closeOutbound();
+            } else if (channel instanceof DuplexChannel socket) {
+                socket.shutdownOutput();
+            }
+        });
+    }
+
+    private void whenSent(Runnable next) {
         message.sendHead();
         channel.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(sent -> next.run());
     }

@@ -30,6 +30,9 @@ import org.jspecify.annotations.Nullable;
  * of requests without reading the responses, they are kept here as bytes.
  */
 final class RequestDecoder extends HttpRequestDecoder {
+    /** Netty keeps a buffer the size of the longest line. Up to this size, that is part of any connection's cost. */
+    private static final int USUAL_HEAD_BYTES = 16 * 1024;
+
     /** Input that arrived while paused: buffers, and possibly an event for the end of the input. */
     private final ArrayDeque<Object> held = new ArrayDeque<>(0);
 
@@ -39,6 +42,11 @@ final class RequestDecoder extends HttpRequestDecoder {
     private boolean withinHead;
     private boolean sawLength;
 
+    /** How much of an incomplete head has been decoded. */
+    private int headBytes;
+
+    private int largestHeadBytes;
+
     RequestDecoder() {
         super(DecodedFields.decoderConfig(DecodedFields.MAX_HEADER_BYTES, DecodedFields.MAX_FIELDS));
     }
@@ -46,6 +54,20 @@ final class RequestDecoder extends HttpRequestDecoder {
     /** Whether part of a request head has arrived, but not all of it. */
     boolean isWithinHead() {
         return withinHead || actualReadableBytes() > 0;
+    }
+
+    /** The memory that input takes here. */
+    long bufferedBytes() {
+        long bytes = headBytes + (largestHeadBytes > USUAL_HEAD_BYTES ? largestHeadBytes : 0L);
+        if (actualReadableBytes() > 0) {
+            bytes += internalBuffer().capacity();
+        }
+        if (!held.isEmpty()) {
+            for (Object input : held) {
+                bytes += input instanceof ByteBuf buffer ? buffer.readableBytes() : 0;
+            }
+        }
+        return bytes;
     }
 
     /** Whether the event says that the client will send nothing more. */
@@ -117,8 +139,14 @@ final class RequestDecoder extends HttpRequestDecoder {
         if (paused) {
             held.addFirst(in.readRetainedSlice(in.readableBytes()));
         } else {
+            int start = in.readerIndex();
             super.decode(ctx, in, out);
+            if (withinHead) {
+                headBytes += in.readerIndex() - start;
+            }
             if (!out.isEmpty()) {
+                largestHeadBytes = Math.max(largestHeadBytes, headBytes);
+                headBytes = 0;
                 withinHead = false;
             }
         }

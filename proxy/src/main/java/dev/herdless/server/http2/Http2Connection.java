@@ -2,6 +2,7 @@ package dev.herdless.server.http2;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.herdless.budget.SocketMeter;
 import dev.herdless.exchange.Exchange;
 import dev.herdless.runtime.Clock;
 import dev.herdless.server.connection.ClientConnection;
@@ -9,6 +10,7 @@ import dev.herdless.server.connection.ClientTimeout;
 import dev.herdless.server.connection.InvalidRequestException;
 import dev.herdless.server.connection.OpenConnections;
 import dev.herdless.server.connection.RequestFactory;
+import dev.herdless.server.connection.Stall;
 import dev.herdless.server.connection.TimeoutCounter;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
@@ -31,6 +33,7 @@ import io.netty.handler.codec.http2.Http2PromisedRequestVerifier;
 import io.netty.handler.codec.http2.Http2Settings;
 import io.netty.handler.codec.http2.Http2Stream;
 import io.netty.handler.codec.http2.UniformStreamByteDistributor;
+import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -70,6 +73,7 @@ public final class Http2Connection extends Http2ConnectionHandler implements Cli
     private static final int NOT_DRAINING = -1;
 
     private final Channel channel;
+    private final SocketMeter meter;
     private final OpenConnections connections;
     private final TimeoutCounter timeoutCounter = new TimeoutCounter();
     private @Nullable Http2Streams streams;
@@ -91,6 +95,7 @@ public final class Http2Connection extends Http2ConnectionHandler implements Cli
                 /* decoupleCloseAndGoAway= */ true,
                 /* flushPreface= */ false);
         this.channel = channel;
+        this.meter = SocketMeter.install(channel, connections.budget());
         this.connections = connections;
     }
 
@@ -122,7 +127,8 @@ public final class Http2Connection extends Http2ConnectionHandler implements Cli
     }
 
     private void start(RequestFactory requests, Consumer<Exchange> handler, Clock clock) {
-        Http2Streams listener = new Http2Streams(this, new Http2Writer(context(), this), requests, handler, clock);
+        Http2Streams listener = new Http2Streams(
+                this, new Http2Writer(context(), this), requests, handler, connections.budget(), clock);
         streams = listener;
         decoder().frameListener(listener);
         connection().addListener(listener);
@@ -151,15 +157,16 @@ public final class Http2Connection extends Http2ConnectionHandler implements Cli
         discardSomeReadBytes();
         streams().readEnded();
         if (channel.bytesBeforeWritable() > MAX_UNSENT_BYTES) {
-            channel.config().setAutoRead(false);
+            meter.setReading(false);
         }
+        meter.setBufferedInput(actualReadableBytes() == 0 ? 0 : internalBuffer().capacity());
     }
 
     @Override
     public void channelWritabilityChanged(ChannelHandlerContext context) {
         if (channel.isWritable()) {
             timeoutCounter.recordProgress();
-            channel.config().setAutoRead(true);
+            meter.setReading(true);
             // Deferred, because this event fires inside a flush, which a writer may be in the middle of calling.
             channel.eventLoop().execute(streams()::resumeResponses);
         }
@@ -209,15 +216,36 @@ public final class Http2Connection extends Http2ConnectionHandler implements Cli
         if (streams().tick()) {
             timeoutCounter.recordProgress();
         }
-        long unsent = ClientConnection.unsentBytes(channel);
+        long unsent = meter.unsentBytes();
         ClientTimeout timeout = currentTimeout(unsent);
         if (timeoutCounter.tick(timeout, unsent)) {
             if (timeout == ClientTimeout.KEEP_ALIVE_IDLE) {
                 goAway(Http2Error.NO_ERROR);
+            } else if (timeout == ClientTimeout.DOWNLOAD) {
+                drop();
             } else {
                 close();
             }
         }
+    }
+
+    @Override
+    public void addStalls(List<Stall> stalls) {
+        if (meter.outputStalledMillis() > 0) {
+            stalls.add(new Stall(Stall.Kind.READER, meter.outputStalledMillis(), this::drop));
+        } else if (connection().numActiveStreams() > 0) {
+            streams().addStalls(stalls);
+        } else if (meter.inputStalledMillis() > 0) {
+            stalls.add(new Stall(Stall.Kind.SENDER, meter.inputStalledMillis(), this::drop));
+        }
+    }
+
+    /** Closes at once, since a GOAWAY or TLS's {@code close_notify} would wait behind the unsent output. */
+    private void drop() {
+        meter.discardOutputOnClose();
+        meter.stop();
+        channel.pipeline().firstContext().close();
+        streams().closeAll();
     }
 
     private ClientTimeout currentTimeout(long unsentBytes) {
@@ -236,9 +264,7 @@ public final class Http2Connection extends Http2ConnectionHandler implements Cli
 
     @Override
     public boolean isIdle() {
-        return timeoutCounter.isStalled()
-                && connection().numActiveStreams() == 0
-                && ClientConnection.unsentBytes(channel) == 0;
+        return timeoutCounter.isStalled() && connection().numActiveStreams() == 0 && meter.unsentBytes() == 0;
     }
 
     /** RFC 9113 §6.8: the first GOAWAY is only a warning, so that requests in transit are still served. */

@@ -1,6 +1,8 @@
 package dev.herdless.server.http2;
 
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.exchange.Reply;
+import dev.herdless.http.Body;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Request;
@@ -8,12 +10,15 @@ import dev.herdless.http.ResponseHead;
 import dev.herdless.server.connection.ClientExchange;
 import dev.herdless.server.connection.ClientTimeout;
 import dev.herdless.server.connection.InvalidRequestException;
+import dev.herdless.server.connection.Stall;
 import dev.herdless.server.connection.TimeoutCounter;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.netty.handler.codec.http2.Http2CodecUtil;
 import io.netty.handler.codec.http2.Http2Error;
 import io.netty.handler.codec.http2.Http2Stream;
 import io.netty.util.concurrent.EventExecutor;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,17 +34,27 @@ final class Http2Exchange extends ClientExchange {
     private @Nullable ByteBuf heldBody;
     private @Nullable Fields heldTrailers;
 
-    Http2Exchange(Http2Streams streams, Http2Writer writer, Http2Stream stream, Request request) {
-        super(request);
+    Http2Exchange(Http2Streams streams, Http2Writer writer, Http2Stream stream, Request request, BufferBudget budget) {
+        super(request, budget);
         this.streams = streams;
         this.writer = writer;
         this.stream = stream;
-        this.response = new Http2ResponseQueue(writer, stream);
+        this.response = new Http2ResponseQueue(writer, stream, budget);
     }
 
     @Override
     public EventExecutor loop() {
         return writer.loop();
+    }
+
+    @Override
+    public int pieceBytes(Body body) {
+        return Http2CodecUtil.DEFAULT_MAX_FRAME_SIZE;
+    }
+
+    @Override
+    protected long heldBytes() {
+        return heldBody == null ? 0 : heldBody.capacity();
     }
 
     @Override
@@ -119,6 +134,7 @@ final class Http2Exchange extends ClientExchange {
         }
         // Copy it, because a small slice would keep its whole read buffer in memory.
         heldBody = (heldBody == null ? Unpooled.buffer(bytes) : heldBody).writeBytes(part);
+        count();
         return 0;
     }
 
@@ -134,6 +150,7 @@ final class Http2Exchange extends ClientExchange {
         ByteBuf part = heldBody;
         if (part != null && (finished || isReading())) {
             heldBody = null;
+            count();
             writer.consumed(stream, part.readableBytes());
             uploadPart(part);
             uploadFlush();
@@ -167,7 +184,25 @@ final class Http2Exchange extends ClientExchange {
     void closed() {
         heldBody = null;
         response.discard();
+        release();
         gone();
+    }
+
+    void addStall(List<Stall> stalls, long nowNanos) {
+        long readerMillis = response.stalledMillis(nowNanos);
+        long senderMillis = timeoutCounter.stalledMillis(ClientTimeout.UPLOAD);
+        long heldUpMillis = heldBody == null ? 0 : timeoutCounter.stalledMillis(ClientTimeout.NONE);
+        if (readerMillis > 0) {
+            stalls.add(new Stall(Stall.Kind.READER, readerMillis, this::drop));
+        } else if (senderMillis > 0) {
+            stalls.add(new Stall(Stall.Kind.SENDER, senderMillis, this::drop));
+        } else if (heldUpMillis > 0) {
+            stalls.add(new Stall(Stall.Kind.HELD_UP, heldUpMillis, this::drop));
+        }
+    }
+
+    private void drop() {
+        writer.reset(stream, Http2Error.CANCEL);
     }
 
     /** Called once a second. */

@@ -1,6 +1,10 @@
 package dev.herdless.server.http2;
 
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.exchange.Reply;
+import dev.herdless.http.Body;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Fields;
 import dev.herdless.http.ResponseHead;
@@ -15,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Even the frame that ends the stream waits until the socket is writable. A client that does not read therefore
  * keeps its streams open, and the limit on concurrent streams bounds how much can be queued for it.
+ *
+ * <p>What waits here counts against the budget. A reply's body counts as one that is being read, so not while it is stored.
  */
 final class Http2ResponseQueue {
     /**
@@ -23,11 +29,25 @@ final class Http2ResponseQueue {
      */
     private static final int LARGEST_QUEUED_HEAD_BYTES = 16 * 1024;
 
+    private static final long NOT_STALLED = -1;
+
     private final Http2Writer writer;
     private final Http2Stream stream;
     private final Queue<ByteBuf> unsent = new ArrayDeque<>(0);
     private boolean started;
     private long sentBytes;
+    private long writtenBytes;
+
+    private final BufferBudget budget;
+    private BufferBudget.@Nullable Reservation reservation;
+
+    /** The body of a reply, while {@link #unsent} has views of it. */
+    private @Nullable Body reading;
+
+    /** When the response was last sent in part, or began to wait. Only set while it waits. */
+    private long stalledSinceNanos;
+
+    private long sentBytesAtStall = NOT_STALLED;
 
     /** A reply whose head waits for the socket. */
     private @Nullable Reply unsentHead;
@@ -35,7 +55,8 @@ final class Http2ResponseQueue {
     /** Set when the response ends, and cleared once the end has been sent. */
     private @Nullable Fields trailers;
 
-    Http2ResponseQueue(Http2Writer writer, Http2Stream stream) {
+    Http2ResponseQueue(Http2Writer writer, Http2Stream stream, BufferBudget budget) {
+        this.budget = budget;
         this.writer = writer;
         this.stream = stream;
     }
@@ -53,6 +74,10 @@ final class Http2ResponseQueue {
         return sentBytes;
     }
 
+    long stalledMillis(long nowNanos) {
+        return isBlocked() ? NANOSECONDS.toMillis(nowNanos - stalledSinceNanos) : 0;
+    }
+
     void reply(Reply reply) {
         started = true;
         if (writer.isWritable() && reply.to() - reply.from() <= writer.capacityBytes(stream)) {
@@ -65,6 +90,8 @@ final class Http2ResponseQueue {
         } else {
             writer.begin(stream, reply);
         }
+        reading = reply.body();
+        budget.beginReading(reading);
         for (int at = reply.from(); at < reply.to(); ) {
             ByteBuf piece = reply.body().piece(at, reply.to());
             at += piece.readableBytes();
@@ -80,6 +107,7 @@ final class Http2ResponseQueue {
 
     void write(ByteBuf part) {
         unsent.add(part);
+        writtenBytes += part.readableBytes();
         send();
     }
 
@@ -90,6 +118,25 @@ final class Http2ResponseQueue {
 
     /** Sends as much as the windows and the socket allow. */
     void send() {
+        sendFrames();
+        if (!isBlocked()) {
+            sentBytesAtStall = NOT_STALLED;
+            release();
+            return;
+        }
+        if (sentBytesAtStall != sentBytes) {
+            sentBytesAtStall = sentBytes;
+            stalledSinceNanos = writer.loop().ticker().nanoTime();
+        }
+        if (reading == null) {
+            if (reservation == null) {
+                reservation = budget.newBufferReservation();
+            }
+            reservation.setTo(writtenBytes - sentBytes);
+        }
+    }
+
+    private void sendFrames() {
         if (unsentHead != null) {
             if (!writer.isWritable()) {
                 return;
@@ -120,6 +167,17 @@ final class Http2ResponseQueue {
         trailers = null;
         while (!unsent.isEmpty()) {
             unsent.remove().release();
+        }
+        release();
+    }
+
+    private void release() {
+        if (reading != null) {
+            budget.endReading(reading);
+            reading = null;
+        }
+        if (reservation != null) {
+            reservation.release();
         }
     }
 }

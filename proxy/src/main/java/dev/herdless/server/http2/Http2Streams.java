@@ -1,5 +1,6 @@
 package dev.herdless.server.http2;
 
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.exchange.Exchange;
 import dev.herdless.exchange.Reply;
 import dev.herdless.http.Fields;
@@ -7,6 +8,7 @@ import dev.herdless.http.Request;
 import dev.herdless.runtime.Clock;
 import dev.herdless.server.connection.InvalidRequestException;
 import dev.herdless.server.connection.RequestFactory;
+import dev.herdless.server.connection.Stall;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.http.HttpMethod;
@@ -48,6 +50,7 @@ final class Http2Streams extends Http2EventAdapter {
     private final Http2Writer writer;
     private final RequestFactory requests;
     private final Consumer<Exchange> handler;
+    private final BufferBudget budget;
     private final Clock clock;
     private final IntObjectMap<Http2Exchange> open = new IntObjectHashMap<>();
     private final Set<Http2Exchange> blocked = new LinkedHashSet<>();
@@ -62,7 +65,9 @@ final class Http2Streams extends Http2EventAdapter {
             Http2Writer writer,
             RequestFactory requests,
             Consumer<Exchange> handler,
+            BufferBudget budget,
             Clock clock) {
+        this.budget = budget;
         this.connection = connection;
         this.writer = writer;
         this.requests = requests;
@@ -94,7 +99,9 @@ final class Http2Streams extends Http2EventAdapter {
         }
         try {
             if (exchange == null) {
-                handler.accept(begin(stream, head.toRequest(requests, last)));
+                Http2Exchange begun = begin(stream, head.toRequest(requests, last));
+                handler.accept(begun);
+                begun.count();
             } else {
                 exchange.receivedEnd(head.toTrailers());
             }
@@ -217,8 +224,18 @@ final class Http2Streams extends Http2EventAdapter {
         return any;
     }
 
+    void addStalls(List<Stall> stalls) {
+        long nowNanos = writer.loop().ticker().nanoTime();
+        open.values().forEach(exchange -> exchange.addStall(stalls, nowNanos));
+    }
+
+    /** Ends the exchanges of a connection that is being closed, without waiting for Netty to report that. */
+    void closeAll() {
+        List.copyOf(open.values()).forEach(Http2Exchange::closed);
+    }
+
     private Http2Exchange begin(Http2Stream stream, Request request) {
-        Http2Exchange exchange = new Http2Exchange(this, writer, stream, request);
+        Http2Exchange exchange = new Http2Exchange(this, writer, stream, request, budget);
         open.put(stream.id(), exchange);
         return exchange;
     }

@@ -2,6 +2,7 @@ package dev.herdless.origin.upstream;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.http.Body;
 import dev.herdless.http.Fields;
 import dev.herdless.origin.Origin;
@@ -65,8 +66,12 @@ abstract class OriginRig {
     Path ca;
     Consumer<DnsNameResolverBuilder> dns = builder -> {};
 
-    final Network network =
-            new Network(transport, loops, clock, new DnsResolver(transport, builder -> dns.accept(builder)));
+    final Network network = new Network(
+            transport,
+            loops,
+            new BufferBudget(1 << 30, 1 << 30),
+            clock,
+            new DnsResolver(transport, builder -> dns.accept(builder)));
     final Origins origins = new Origins(network, liveNodes::get);
     Origin origin;
 

@@ -3,6 +3,7 @@ package dev.herdless.server.http1;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.exchange.Exchange;
 import dev.herdless.exchange.Reply;
 import dev.herdless.http.CacheStatus;
@@ -34,6 +35,7 @@ import org.junit.jupiter.api.Test;
 class Http1LimitsTest {
     private static final String GET = ClientRequest.get("/a").text();
 
+    private final BufferBudget budget = new BufferBudget(64 << 20, 64 << 20);
     private final EmbeddedChannel channel = new EmbeddedChannel();
     private final List<Exchange> exchanges = new ArrayList<>();
     private final FakeClock clock = new FakeClock();
@@ -45,7 +47,7 @@ class Http1LimitsTest {
     @BeforeEach
     void accept() {
         channel.freezeTime();
-        connections = new OpenConnections(channel.eventLoop(), new AtomicInteger());
+        connections = new OpenConnections(channel.eventLoop(), new AtomicInteger(), budget);
         channel.pipeline().addLast(new ChannelOutboundHandlerAdapter() {
             @Override
             public void flush(ChannelHandlerContext context) {
@@ -71,6 +73,7 @@ class Http1LimitsTest {
     @AfterEach
     void release() {
         channel.finishAndReleaseAll();
+        assertThat(budget.usedBytes()).isZero();
     }
 
     @Test

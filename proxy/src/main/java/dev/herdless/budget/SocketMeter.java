@@ -1,0 +1,244 @@
+package dev.herdless.budget;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelDuplexHandler;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.ChannelOutboundBuffer;
+import io.netty.channel.ChannelPromise;
+import io.netty.util.concurrent.ScheduledFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Counts one connection's buffers against the {@link BufferBudget}, and decides its {@link SendAllowance}. It is the
+ * first handler of the pipeline, so it sees the bytes as TLS leaves them. Only the connection's event loop uses it.
+ *
+ * <p>Output that waits in the channel is counted as soon as the socket takes no more. What the kernel holds can only be
+ * learned with a system call, which would cost a small hit too much. So the socket is <em>sampled</em>, shortly after a
+ * good deal was written or reading was paused, and again for as long as it holds anything. The pause between samples
+ * grows while they show no change. A peer that keeps up is therefore counted as nothing, and seldom sampled.
+ *
+ * <p>The samples also show whether the peer is taking its output, which decides who is dropped first under pressure.
+ */
+public final class SocketMeter extends ChannelDuplexHandler {
+    /** Less output than this is not worth a sample. */
+    private static final int NOTABLE_BYTES = 8 * 1024;
+
+    private static final long MIN_PAUSE_MILLIS = 25;
+    private static final long MAX_PAUSE_MILLIS = 800;
+
+    /** A peer that takes this much between two samples is quick. */
+    private static final int QUICK_BYTES = 256 * 1024;
+
+    private final Channel channel;
+    private final BufferBudget budget;
+    private final BufferBudget.Reservation reservation;
+    private SendAllowance allowance = SendAllowance.USUAL;
+    private KernelBuffers kernel = KernelBuffers.EMPTY;
+    private long inputBytes;
+    private boolean stopped;
+
+    private @Nullable ScheduledFuture<?> nextSample;
+    private long pauseMillis = MIN_PAUSE_MILLIS;
+    private boolean blockedSinceSample;
+    private boolean quick;
+
+    private long writtenBytes;
+    private long writtenAtSample;
+    private long takenBytes;
+    private long outputStalledMillis;
+    private long inputStalledMillis;
+
+    private SocketMeter(Channel channel, BufferBudget budget) {
+        this.channel = channel;
+        this.budget = budget;
+        this.reservation = budget.newBufferReservation();
+    }
+
+    public static SocketMeter install(Channel channel, BufferBudget budget) {
+        SocketMeter meter = new SocketMeter(channel, budget);
+        channel.pipeline().addFirst(meter);
+        return meter;
+    }
+
+    /** Bounds the kernel's buffer of a socket that this node opened, or of all that a listener will accept. */
+    public static void limitKernelBuffer(Channel channel) {
+        KernelBuffers.limitUnsent(channel, SendAllowance.USUAL.kernelBytes);
+    }
+
+    @Override
+    public void write(ChannelHandlerContext context, Object message, ChannelPromise promise) {
+        if (message instanceof ByteBuf bytes) {
+            writtenBytes += bytes.readableBytes();
+        }
+        context.write(message, promise);
+    }
+
+    @Override
+    public void flush(ChannelHandlerContext context) {
+        context.flush();
+        if (!channel.isWritable()) {
+            blockedSinceSample = true;
+            count();
+            sampleSoon();
+        } else if (nextSample == null && writtenBytes - writtenAtSample >= NOTABLE_BYTES) {
+            scheduleSample();
+        }
+    }
+
+    @Override
+    public void channelWritabilityChanged(ChannelHandlerContext context) {
+        if (channel.isWritable()) {
+            outputStalledMillis = 0;
+            count();
+        }
+        context.fireChannelWritabilityChanged();
+    }
+
+    @Override
+    public void channelInactive(ChannelHandlerContext context) {
+        stop();
+        context.fireChannelInactive();
+    }
+
+    /** Pauses or resumes reading. During a pause, input piles up in the kernel. */
+    public void setReading(boolean reading) {
+        if (reading != channel.config().isAutoRead()) {
+            channel.config().setAutoRead(reading);
+            inputStalledMillis = 0;
+            if (!reading) {
+                sampleSoon();
+            }
+        }
+    }
+
+    /** Sets how much has been read but cannot be handled yet, such as a part of a request's head. */
+    public void setBufferedInput(long bytes) {
+        if (bytes != inputBytes) {
+            inputBytes = bytes;
+            count();
+            if (bytes == 0) {
+                inputStalledMillis = 0;
+            } else {
+                sampleSoon();
+            }
+        }
+    }
+
+    /** The most to write at once, of a body that is sent piece by piece. */
+    public int pieceBytes() {
+        adjustAllowance();
+        return allowance.pieceBytes;
+    }
+
+    /** What waits for the peer, in the channel and, as of the last sample, in the kernel. It falls as the peer reads. */
+    public long unsentBytes() {
+        return queuedBytes() + kernel.sendBytes();
+    }
+
+    /** Whether enough was written lately that the kernel may still hold much of it. */
+    public boolean mayHoldOutput() {
+        return kernel.sendBytes() > 0 || writtenBytes - writtenAtSample > SendAllowance.SMALL.kernelBytes;
+    }
+
+    /** For how long the peer is known to have taken none of its output. */
+    public long outputStalledMillis() {
+        return outputStalledMillis;
+    }
+
+    /** For how long input is known to have waited, unread or incomplete. */
+    public long inputStalledMillis() {
+        return inputStalledMillis;
+    }
+
+    /** Makes the coming close a TCP reset. After a normal close, the kernel would keep the unsent output. */
+    public void discardOutputOnClose() {
+        if (channel.isActive()) {
+            channel.config().setOption(ChannelOption.SO_LINGER, 0);
+        }
+    }
+
+    /** Returns the connection's share to the budget, because it is being closed. */
+    public void stop() {
+        stopped = true;
+        reservation.release();
+        if (nextSample != null) {
+            nextSample.cancel(false);
+        }
+    }
+
+    private void sampleSoon() {
+        if (nextSample != null && pauseMillis > MIN_PAUSE_MILLIS) {
+            nextSample.cancel(false);
+            nextSample = null;
+        }
+        if (nextSample == null) {
+            pauseMillis = MIN_PAUSE_MILLIS;
+            scheduleSample();
+        }
+    }
+
+    private void scheduleSample() {
+        if (!stopped) {
+            nextSample = channel.eventLoop().schedule(this::sample, pauseMillis, MILLISECONDS);
+        }
+    }
+
+    private void sample() {
+        nextSample = null;
+        KernelBuffers before = kernel;
+        kernel = KernelBuffers.of(channel);
+        long newlyTaken = Math.max(0, writtenBytes - unsentBytes() - takenBytes);
+        boolean inputWaits = inputBytes > 0 || !channel.config().isAutoRead();
+        takenBytes += newlyTaken;
+        writtenAtSample = writtenBytes;
+        outputStalledMillis = newlyTaken > 0 || unsentBytes() == 0 ? 0 : outputStalledMillis + pauseMillis;
+        inputStalledMillis = inputWaits ? inputStalledMillis + pauseMillis : 0;
+        quick = newlyTaken >= QUICK_BYTES && (blockedSinceSample || allowance == SendAllowance.LARGE);
+        blockedSinceSample = false;
+        pauseMillis = kernel.equals(before) ? Math.min(2 * pauseMillis, MAX_PAUSE_MILLIS) : MIN_PAUSE_MILLIS;
+        adjustAllowance();
+        count();
+        if (nextSample == null && inputWaits) {
+            scheduleSample();
+        }
+    }
+
+    private void adjustAllowance() {
+        SendAllowance next = chooseAllowance();
+        if (next != allowance) {
+            allowance = next;
+            next.applyTo(channel);
+            count();
+        }
+    }
+
+    private SendAllowance chooseAllowance() {
+        if (budget.bytesOver(Pressure.THROTTLING) > 0) {
+            return quick ? SendAllowance.USUAL : SendAllowance.SMALL;
+        }
+        boolean affordable = allowance == SendAllowance.LARGE || budget.usedBytes() < budget.limitBytes() / 4;
+        return quick && affordable ? SendAllowance.LARGE : SendAllowance.USUAL;
+    }
+
+    /** Whatever is counted is also sampled again, so no count outlives its bytes for long. */
+    private void count() {
+        if (!stopped) {
+            long kernelBytes = allowance == SendAllowance.LARGE
+                    ? Math.max(kernel.sendBytes(), allowance.kernelBytes)
+                    : kernel.sendBytes();
+            reservation.setTo(queuedBytes() + kernelBytes + kernel.receiveBytes() + inputBytes);
+            if (nextSample == null && reservation.bytes() > 0) {
+                scheduleSample();
+            }
+        }
+    }
+
+    private long queuedBytes() {
+        ChannelOutboundBuffer queue = channel.unsafe().outboundBuffer();
+        return queue == null ? 0 : Math.max(0, queue.totalPendingWriteBytes() - queue.currentProgress());
+    }
+}

@@ -1,0 +1,42 @@
+package dev.herdless.server.connection;
+
+import dev.herdless.budget.BufferBudget;
+import dev.herdless.budget.Refusal;
+import java.util.Comparator;
+import java.util.List;
+
+/**
+ * A connection or stream that holds memory and is making no progress.
+ *
+ * @param drop closes it, and returns its memory to the budget at once
+ */
+public record Stall(Kind kind, long millis, Runnable drop) {
+    public enum Kind {
+        /** The client is not taking its response. */
+        READER,
+        /** The client has stopped partway through its request. */
+        SENDER,
+        /** The client's input waits for the origin. That is not its fault, so it is dropped only as a last resort. */
+        HELD_UP
+    }
+
+    /** Drops the longest of these stalls, for as long as the pressure calls for it. */
+    static void dropLongest(List<Stall> stalls, BufferBudget budget) {
+        stalls.sort(Comparator.comparingLong(Stall::millis).reversed());
+        for (Stall stall : stalls) {
+            if (stall.millis >= stall.toleratedMillis(budget)) {
+                budget.count(stall.kind == Kind.READER ? Refusal.STALLED_READER : Refusal.STALLED_SENDER);
+                stall.drop.run();
+            }
+        }
+    }
+
+    private long toleratedMillis(BufferBudget budget) {
+        return switch (budget.pressure()) {
+            case NONE, THROTTLING -> Long.MAX_VALUE;
+            case REFUSING -> kind == Kind.HELD_UP ? Long.MAX_VALUE : 5_000;
+            case HITS_ONLY -> kind == Kind.HELD_UP ? Long.MAX_VALUE : 1_000;
+            case EXHAUSTED -> 1;
+        };
+    }
+}
