@@ -55,7 +55,7 @@ final class ModelRedis {
         }
     }
 
-    /** A full Redis refuses envelopes and their segments, and nothing else. */
+    /** A full Redis refuses envelopes, their segments and what is written to relays, and nothing else. */
     void requireMemory() {
         if (world.nanos() < fullUntilNanos) {
             throw new StoreException("OOM");
@@ -67,8 +67,7 @@ final class ModelRedis {
     }
 
     void flush() {
-        resources = new ModelResources(
-                world, omission, (nodeId, variant) -> publish(nodeId, subscriber -> subscriber.leaseEnded(variant)));
+        resources = new ModelResources(world, omission, this::publish);
         streams = new ModelStreams(world, message -> subscriptions.values().forEach(each -> each.accept(message)));
     }
 

@@ -3,6 +3,7 @@ package dev.herdless.loadtest.simulation;
 import dev.herdless.fleet.protocol.FleetStore;
 import dev.herdless.fleet.protocol.FleetStore.Awaited;
 import dev.herdless.fleet.protocol.FleetStore.Lookup;
+import dev.herdless.fleet.protocol.FleetStore.Subscriber;
 import dev.herdless.fleet.protocol.FleetStore.Ticket;
 import dev.herdless.fleet.protocol.LeaseOutcome;
 import dev.herdless.fleet.protocol.StoredEnvelope;
@@ -13,6 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -39,7 +41,8 @@ final class ModelResources {
 
     private final World world;
     private final Omission omission;
-    private final BiConsumer<Long, Digest> wake;
+    private final BiConsumer<Long, Consumer<Subscriber>> publish;
+    private final ModelRelays relays;
     private final Map<Digest, ResourceRecord> records = new HashMap<>();
     private final Map<Variant, Entry> entries = new HashMap<>();
     private final Map<Variant, Holder> leases = new HashMap<>();
@@ -48,15 +51,20 @@ final class ModelResources {
     private final Map<Variant, LeaseOutcome> lastingOutcomes = new HashMap<>();
     private final Map<Segment, byte[]> segments = new HashMap<>();
 
-    /** @param wake tells a node, by its id, that a variant's lease has ended */
-    ModelResources(World world, Omission omission, BiConsumer<Long, Digest> wake) {
+    /** @param publish sends a message to a node, by its id */
+    ModelResources(World world, Omission omission, BiConsumer<Long, Consumer<Subscriber>> publish) {
         this.world = world;
         this.omission = omission;
-        this.wake = wake;
+        this.publish = publish;
+        this.relays = new ModelRelays(world, publish);
+    }
+
+    ModelRelays relays() {
+        return relays;
     }
 
     ModelResources copy() {
-        ModelResources copy = new ModelResources(world, omission, wake);
+        ModelResources copy = new ModelResources(world, omission, publish);
         copy.records.putAll(records);
         copy.entries.putAll(entries);
         copy.leases.putAll(leases);
@@ -64,16 +72,27 @@ final class ModelResources {
         copy.outcomes.putAll(outcomes);
         copy.lastingOutcomes.putAll(lastingOutcomes);
         copy.segments.putAll(segments);
+        copy.relays.copyFrom(relays);
         return copy;
     }
 
     void evictOneKindOfKey() {
-        List<Map<?, ?>> evictable = List.of(records, entries, leases, varies, outcomes);
-        evictable.get(world.random.nextInt(evictable.size())).clear();
+        List<Runnable> evictions = List.of(records::clear, entries::clear, leases::clear, varies::clear, () -> {
+            outcomes.clear();
+            relays.evictAll();
+        });
+        evictions.get(world.random.nextInt(evictions.size())).run();
     }
 
     Lookup acquire(
-            long nodeId, Ticket ticket, Key key, long leaseMillis, long knownId, long rejectedId, Awaited awaited) {
+            long nodeId,
+            Ticket ticket,
+            Key key,
+            long leaseMillis,
+            long knownId,
+            long rejectedId,
+            long followerId,
+            Awaited awaited) {
         Variant variant = variant(ticket);
         LeaseOutcome outcome = outcomes.get(awaited.token());
         if (outcome != null) {
@@ -97,11 +116,16 @@ final class ModelResources {
             if (awaited.overtaken() || (awaited.nonce() != 0 && awaited.nonce() != nonce)) {
                 return new Lookup.Ended(nonce, LeaseOutcome.NOT_STORED);
             }
+            Lookup.Held held = new Lookup.Held(holder.token, nonce, holder.untilMillis - world.millis());
+            Lookup lookup = relays.follow(nodeId, followerId, knownId, leaseMillis, held);
+            if (lookup instanceof Lookup.Streaming) {
+                return lookup;
+            }
             List<Long> waiting = Stream.concat(holder.waitingNodes.stream(), Stream.of(nodeId))
                     .distinct()
                     .toList();
             leases.put(variant, new Holder(holder.nonce, holder.token, holder.untilMillis, waiting));
-            return new Lookup.Held(holder.token, nonce, holder.untilMillis - world.millis());
+            return lookup;
         }
         if (holder != null) {
             endLease(variant, holder);
@@ -224,7 +248,7 @@ final class ModelResources {
         return nonce == recordNonce || omission == Omission.NONCE_CHECK;
     }
 
-    private boolean holds(Ticket ticket, long nonce) {
+    boolean holds(Ticket ticket, long nonce) {
         ResourceRecord record = record(ticket.resource());
         Holder holder = holder(variant(ticket));
         long owner = holder != null ? holder.token : record.lastGranted;
@@ -245,8 +269,19 @@ final class ModelResources {
 
     private boolean endLease(Variant variant, Holder holder) {
         leases.remove(variant);
-        holder.waitingNodes.forEach(nodeId -> wake.accept(nodeId, variant.key));
+        wakeWaiters(variant, holder);
         return !holder.waitingNodes.isEmpty();
+    }
+
+    void wakeWaiters(Ticket ticket) {
+        Holder holder = holder(variant(ticket));
+        if (holder != null) {
+            wakeWaiters(variant(ticket), holder);
+        }
+    }
+
+    private void wakeWaiters(Variant variant, Holder holder) {
+        holder.waitingNodes.forEach(nodeId -> publish.accept(nodeId, node -> node.leaseChanged(variant.key)));
     }
 
     private static StoredEnvelope newerThanEveryPurge(StoredEnvelope was) {

@@ -3,6 +3,7 @@ package dev.herdless.loadtest.simulation;
 import dev.herdless.fleet.protocol.FleetStore;
 import dev.herdless.fleet.protocol.LeaseOutcome;
 import dev.herdless.fleet.protocol.Notice;
+import dev.herdless.fleet.protocol.RelayStore;
 import dev.herdless.fleet.protocol.StoreUsage;
 import dev.herdless.fleet.protocol.StoredEnvelope;
 import dev.herdless.fleet.protocol.Urgency;
@@ -40,9 +41,10 @@ final class ModelStore implements FleetStore {
 
     @Override
     public CompletableFuture<Lookup> acquire(
-            Ticket ticket, Key key, long leaseMillis, long knownId, long rejectedId, Awaited awaited) {
+            Ticket ticket, Key key, long leaseMillis, long knownId, long rejectedId, long followerId, Awaited awaited) {
         return sockets.send(Urgency.URGENT, () -> {
-            Lookup lookup = redis.resources().acquire(nodeId, ticket, key, leaseMillis, knownId, rejectedId, awaited);
+            Lookup lookup = redis.resources()
+                    .acquire(nodeId, ticket, key, leaseMillis, knownId, rejectedId, followerId, awaited);
             if (lookup instanceof Lookup.Granted) {
                 observer.granted(ticket, key);
             }
@@ -92,6 +94,11 @@ final class ModelStore implements FleetStore {
     @Override
     public CompletableFuture<byte[]> getSegment(Digest resource, long token, int index) {
         return sockets.send(Urgency.URGENT, () -> redis.resources().getSegment(resource, token, index));
+    }
+
+    @Override
+    public RelayStore relays() {
+        return new ModelRelayStore(redis, sockets, nodeId);
     }
 
     @Override

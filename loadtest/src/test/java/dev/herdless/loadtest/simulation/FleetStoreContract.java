@@ -22,6 +22,12 @@ import dev.herdless.fleet.protocol.FleetStore.Ticket;
 import dev.herdless.fleet.protocol.FleetTimings;
 import dev.herdless.fleet.protocol.LeaseOutcome;
 import dev.herdless.fleet.protocol.Notice;
+import dev.herdless.fleet.protocol.RelayStore;
+import dev.herdless.fleet.protocol.RelayStore.Batch;
+import dev.herdless.fleet.protocol.RelayStore.Follower;
+import dev.herdless.fleet.protocol.RelayStore.Head;
+import dev.herdless.fleet.protocol.RelayStore.Offer;
+import dev.herdless.fleet.protocol.RelayStore.State;
 import dev.herdless.fleet.protocol.Session;
 import dev.herdless.fleet.protocol.StoreConnector;
 import dev.herdless.fleet.protocol.StoreException;
@@ -41,6 +47,7 @@ import dev.herdless.policy.route.RouteOverride;
 import dev.herdless.store.Purge;
 import java.time.Duration;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -60,6 +67,7 @@ import org.junit.jupiter.api.Timeout;
 abstract class FleetStoreContract {
     private static final long LONG_MILLIS = 60_000;
     private static final long SHORT_MILLIS = 30;
+    private static final String RELAY_CHANGED = "relay ";
     private static final Key KEY =
             new Key("/products/7", 1, false, "shop.test", Key.Audience.EVERYONE, "", Preferences.NONE);
     private static final Digest RESOURCE = KEY.resourceDigest();
@@ -79,6 +87,8 @@ abstract class FleetStoreContract {
             EncodedHead.of(new ResponseHead(200, new Fields())),
             4,
             Body.of(new byte[4]));
+
+    private static final Offer OFFER = new Offer(new Head(21, ENVELOPE), IN_EUROPE.vary(), IN_EUROPE.digest());
 
     private long lastToken = 100;
     private Node a;
@@ -453,6 +463,125 @@ abstract class FleetStoreContract {
         assertThat(b.takeTurn("job", LONG_MILLIS)).isFalse();
     }
 
+    @Test
+    void aRelayIsOfferedThenWantedThenOpenedThenFollowed() {
+        Granted lease = a.lease(KEY);
+        b.acquire(KEY);
+
+        assertThat(a.offer(lease, LONG_MILLIS)).isFalse();
+        b.awaitMessage(KEY.digest());
+        assertThat(b.acquire(KEY, 21, 0, Awaited.NOTHING)).isInstanceOf(Lookup.Held.class);
+        assertThat(a.offer(lease, LONG_MILLIS)).isFalse();
+        assertThat(((Lookup.Held) b.acquire(KEY)).leftMillis()).isEqualTo(LONG_MILLIS / 4);
+        a.awaitMessage(RELAY_CHANGED + lease.ticket.token());
+        assertThat(a.offer(lease, LONG_MILLIS)).isTrue();
+        assertThat(b.read(lease, 0, 9).state()).isEqualTo(State.GONE);
+        assertThat(a.write(lease, 0, open(1, 2), 0)).hasValue(0);
+
+        b.awaitMessage(RELAY_CHANGED + lease.ticket.token());
+        assertThat(b.acquire(KEY))
+                .extracting(
+                        "nonce", "token", "offer.head.id", "offer.head.envelope.tags", "offer.vary", "offer.variant")
+                .containsExactly(
+                        lease.nonce, lease.ticket.token(), 21L, ENVELOPE.tags(), OFFER.vary(), OFFER.variant());
+    }
+
+    @Test
+    void aRelayOutlivesItsLeaseAndIsCompleteOnlyAfterItsLastByte() {
+        Granted lease = openRelay();
+        b.deleteRecord();
+
+        assertThat(b.read(lease, 0, 1)).usingRecursiveComparison().isEqualTo(open(1));
+        assertThat(a.write(lease, 2, new Batch(new byte[] {3}, State.COMPLETE, OFFER.head()), 0))
+                .hasValue(1);
+
+        assertThat(b.read(lease, 1, 1)).usingRecursiveComparison().isEqualTo(open(2));
+        assertThat(b.read(lease, 2, 9))
+                .extracting("bytes", "state", "stored.id")
+                .containsExactly(new byte[] {3}, State.COMPLETE, 21L);
+        b.leave(lease);
+        assertThat(b.read(lease, 0, 9).state()).isEqualTo(State.GONE);
+    }
+
+    @Test
+    void aFollowerThatHasNotBegunCountsOnlyWhileTheLeaseHolds() {
+        Granted lease = a.lease(KEY);
+        a.offer(lease, LONG_MILLIS);
+        b.acquire(KEY);
+
+        b.deleteRecord();
+
+        assertThat(a.offer(lease, LONG_MILLIS)).isFalse();
+        assertThat(a.write(lease, 0, open(1), 0)).isEmpty();
+    }
+
+    @Test
+    void aWriteThatDoesNotContinueTheRelayDeletesIt() {
+        Granted lease = openRelay();
+
+        assertThat(a.write(lease, 3, open(4), 0)).isEmpty();
+
+        assertThat(b.read(lease, 0, 9).state()).isEqualTo(State.GONE);
+    }
+
+    @Test
+    void aTrimmedRelayServesNobodyFromItsStart() {
+        Granted lease = openRelay();
+        int block = RelayStore.BLOCK_BYTES;
+
+        a.write(lease, 2, new Batch(new byte[2 * block], State.OPEN, null), block + 5);
+
+        assertThat(b.read(lease, block - 1, 9).state()).isEqualTo(State.GONE);
+        assertThat(b.read(lease, block, 2 * block).bytes()).hasSize(block + 2);
+        assertThat(b.acquire(KEY)).isInstanceOf(Lookup.Held.class);
+    }
+
+    @Test
+    void aRelayThatBrokeOffGivesNoMoreBytes() {
+        Granted lease = openRelay();
+
+        a.write(lease, 2, new Batch(new byte[0], State.BROKEN_OFF, null), 0);
+
+        assertThat(b.read(lease, 0, 9)).extracting("bytes", "state").containsExactly(new byte[0], State.BROKEN_OFF);
+    }
+
+    @Test
+    void aRelayExpiresWithoutItsHolderWhateverItsFollowersDo() {
+        Granted lease = openRelay();
+
+        a.offer(lease, SHORT_MILLIS);
+
+        pollUntil(() -> b.read(lease, 0, 9).state() == State.GONE);
+    }
+
+    @Test
+    void aFullStoreRefusesARelaysBytesButLetsItBeReadAndDeleted() throws Exception {
+        Granted lease = openRelay();
+
+        runOutOfMemory();
+
+        assertThatThrownBy(() -> a.write(lease, 2, open(3), 0)).hasRootCauseInstanceOf(StoreException.class);
+        assertThat(b.read(lease, 0, 9).bytes()).containsExactly(1, 2);
+        a.run(store -> store.relays().delete(lease.ticket));
+        assertThat(b.read(lease, 0, 9).state()).isEqualTo(State.GONE);
+    }
+
+    /** Node a has written the bytes 1 and 2, and node b has begun to follow. */
+    private Granted openRelay() {
+        Granted lease = a.lease(KEY);
+        a.offer(lease, LONG_MILLIS);
+        b.acquire(KEY);
+        a.write(lease, 0, open(1, 2), 0);
+        assertThat(b.acquire(KEY)).isInstanceOf(Lookup.Streaming.class);
+        return lease;
+    }
+
+    private static Batch open(int... values) {
+        byte[] bytes = new byte[values.length];
+        IntStream.range(0, values.length).forEach(i -> bytes[i] = (byte) values[i]);
+        return new Batch(bytes, State.OPEN, null);
+    }
+
     private static Key inRegion(String region) {
         return KEY.varying(Vary.of(List.of("X-Region")), new Fields().add("X-Region", region), "127.0.0.1");
     }
@@ -500,7 +629,29 @@ abstract class FleetStoreContract {
 
         Lookup acquire(Key key, long knownId, long rejectedId, Awaited awaited) {
             Ticket ticket = new Ticket(RESOURCE, key.digest(), ++lastToken);
-            return call(store -> store.acquire(ticket, key, LONG_MILLIS, knownId, rejectedId, awaited));
+            return call(store -> store.acquire(ticket, key, LONG_MILLIS, knownId, rejectedId, id, awaited));
+        }
+
+        boolean offer(Granted lease, long millis) {
+            return call(store -> store.relays().offer(lease.ticket, lease.nonce, millis, OFFER));
+        }
+
+        OptionalLong write(Granted lease, long position, Batch batch, long keepFrom) {
+            return call(
+                    store -> store.relays().write(lease.ticket, lease.nonce, LONG_MILLIS, position, batch, keepFrom));
+        }
+
+        Batch read(Granted lease, long position, int maxBytes) {
+            return call(store -> store.relays().read(follower(lease), LONG_MILLIS, position, maxBytes))
+                    .batch();
+        }
+
+        void leave(Granted lease) {
+            run(store -> store.relays().leave(follower(lease)));
+        }
+
+        private Follower follower(Granted lease) {
+            return new Follower(RESOURCE, lease.ticket.token(), id);
         }
 
         Granted lease(Key key) {
@@ -582,8 +733,13 @@ abstract class FleetStoreContract {
         }
 
         @Override
-        public void leaseEnded(Digest variant) {
+        public void leaseChanged(Digest variant) {
             messages.add(variant);
+        }
+
+        @Override
+        public void relayChanged(long token) {
+            messages.add(RELAY_CHANGED + token);
         }
 
         @Override

@@ -10,22 +10,25 @@ import dev.herdless.fleet.protocol.FleetStore.Lookup;
 import dev.herdless.fleet.protocol.FleetStore.Ticket;
 import dev.herdless.http.Digest;
 import dev.herdless.policy.key.Key;
+import dev.herdless.runtime.Clock;
 import dev.herdless.store.Envelope;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.BooleanSupplier;
 
 /**
- * Serves {@link Fleet#acquire}: asks the store for a key until that gives an envelope, the lease, or a reason to stop.
+ * Serves {@link Fleet#acquire}: asks the store for a key until that gives an envelope, a body to follow, the lease,
+ * or a reason to stop.
  *
  * <p>While another node holds the lease, an attempt sends nothing. It asks again when the store says that the lease has
- * ended or, since that message may be lost and the holder may die, when the lease is due to expire. It also asks again
- * if it was given an envelope that it cannot use, and names that envelope so that the store skips it.
+ * changed or, since that message may be lost and the holder may die, when the lease is due to expire. It also asks again
+ * if it was given an envelope or a relay that it cannot use, and has the store skip that.
  *
  * <p>Whenever the store fails, the result is {@link #ALONE}, and the node fetches for itself.
  */
@@ -42,6 +45,8 @@ final class Claims {
     private final StreamConsumer consumer;
     private final Leases leases;
     private final EnvelopeReader envelopes;
+    private final Relays relays;
+    private final Clock clock;
     private final Member member;
     private final FleetLoop loop;
     private final Tokens tokens;
@@ -53,6 +58,8 @@ final class Claims {
             StreamConsumer consumer,
             Leases leases,
             EnvelopeReader envelopes,
+            Relays relays,
+            Clock clock,
             Member member,
             FleetLoop loop,
             Tokens tokens,
@@ -61,6 +68,8 @@ final class Claims {
         this.consumer = consumer;
         this.leases = leases;
         this.envelopes = envelopes;
+        this.relays = relays;
+        this.clock = clock;
         this.member = member;
         this.loop = loop;
         this.tokens = tokens;
@@ -77,7 +86,7 @@ final class Claims {
         return attempt.claim;
     }
 
-    /** @param variant the digest of the key whose lease has ended */
+    /** @param variant the digest of the key whose lease has changed */
     void wake(Digest variant) {
         List.copyOf(byVariant.getOrDefault(variant, List.of())).forEach(Attempt::wake);
     }
@@ -102,6 +111,8 @@ final class Claims {
         private Awaited awaited = Awaited.NOTHING;
         private long rejectedId = Envelope.NO_ID;
         private int rejections;
+        private long followerId = RelayStore.NO_FOLLOWER;
+        private boolean mayFollow = true;
 
         Attempt(Key key, long knownId, long fillMillis) {
             this.key = key;
@@ -123,7 +134,12 @@ final class Claims {
             woken = new CompletableFuture<>();
             EnvelopeReader.SentAt sentAt = envelopes.now();
             Ticket ticket = new Ticket(resource, variant, tokens.next());
-            client.send(store -> store.acquire(ticket, key, leases.leaseMillis(), knownId, rejectedId, awaited))
+            if (mayFollow && followerId == RelayStore.NO_FOLLOWER) {
+                // The first token is as random as an id needs to be. The id must then stay the same.
+                followerId = ticket.token();
+            }
+            client.send(store ->
+                            store.acquire(ticket, key, leases.leaseMillis(), knownId, rejectedId, followerId, awaited))
                     .thenAccept(lookup -> handle(ticket, sentAt, lookup))
                     .exceptionally(failure -> {
                         leases.releaseIfGranted(ticket);
@@ -137,6 +153,8 @@ final class Claims {
                 read(sentAt, found);
             } else if (lookup instanceof Lookup.Granted granted) {
                 finish(new Claim.Granted(leases.granted(ticket, granted.nonce(), fillMillis)));
+            } else if (lookup instanceof Lookup.Streaming streaming) {
+                follow(sentAt, streaming);
             } else if (lookup instanceof Lookup.Held held) {
                 waitFor(held);
             } else if (lookup instanceof Lookup.Varies varies) {
@@ -158,6 +176,28 @@ final class Claims {
                     ask();
                 }
             });
+        }
+
+        private void follow(EnvelopeReader.SentAt sentAt, Lookup.Streaming streaming) {
+            RelayReader.Translator translator =
+                    (head, writtenMillis) -> envelopes.read(key, sentAt, streaming.nonce(), head, writtenMillis);
+            RelayStore.Follower follower = new RelayStore.Follower(resource, streaming.token(), followerId);
+            RelayReader body = new RelayReader(client, loop, clock, relays, follower, translator);
+            RelayStore.Offer offer = streaming.offer();
+            Optional<Claim> usable = offer == null || relays.isFull()
+                    ? Optional.empty()
+                    : translator
+                            .toEnvelope(offer.head(), sentAt.millis() - streaming.ageMillis())
+                            .map(head -> new Claim.Streaming(head, offer.vary(), offer.variant(), body));
+            if (usable.isPresent()) {
+                body.start();
+                finish(usable.get());
+            } else {
+                body.interrupt();
+                mayFollow = false;
+                followerId = RelayStore.NO_FOLLOWER;
+                ask();
+            }
         }
 
         private void waitFor(Lookup.Held held) {

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.herdless.fleet.Claim;
 import dev.herdless.fleet.Member;
 import dev.herdless.fleet.protocol.FleetStore.Lookup;
+import dev.herdless.http.Body;
 import dev.herdless.http.Digest;
 import dev.herdless.http.Vary;
 import dev.herdless.policy.key.Key;
@@ -71,6 +72,19 @@ final class EnvelopeReader {
             return body.filter(whole -> position.isPresent())
                     .map(whole -> stored.toEnvelope(found.id(), key, whole, storedMillis, nonce, position.getAsLong()));
         });
+    }
+
+    /**
+     * An envelope of a relay, which has no body. Empty if it may have missed a purge.
+     *
+     * @param sentAt of the lookup that began to follow the relay, which was the last to compare its nonce
+     */
+    Optional<Envelope> read(Key key, SentAt sentAt, long recordNonce, RelayStore.Head head, long writtenMillis) {
+        long nonce = consumer.nonce(recordNonce);
+        return position(head.envelope(), sentAt).stream()
+                .mapToObj(position ->
+                        head.envelope().toEnvelope(head.id(), key, Body.EMPTY, writtenMillis, nonce, position))
+                .findAny();
     }
 
     /** Empty for header names that no node can have stored, which would make the caller retry forever. */

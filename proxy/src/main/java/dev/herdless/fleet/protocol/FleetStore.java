@@ -40,7 +40,11 @@ public interface FleetStore {
 
         void membersOrEpochChanged();
 
-        void leaseEnded(Digest variant);
+        /** The lease has ended, or its relay has been offered or opened. */
+        void leaseChanged(Digest variant);
+
+        /** For the holder and the followers of the relay of the lease with this token. */
+        void relayChanged(long token);
 
         void confirmed(Confirmation confirmation);
     }
@@ -82,7 +86,19 @@ public interface FleetStore {
 
         record Granted(long nonce) implements Lookup {}
 
-        /** Another fetch holds the lease. The caller's node is sent {@link Subscriber#leaseEnded} when it ends. */
+        /**
+         * Another fetch holds the lease, and the caller has begun to follow its relay.
+         *
+         * @param ageMillis since the offer was written
+         * @param offer null if it cannot be decoded
+         */
+        record Streaming(long nonce, long token, long ageMillis, RelayStore.@Nullable Offer offer) implements Lookup {}
+
+        /**
+         * Another fetch holds the lease. The caller's node is sent {@link Subscriber#leaseChanged} when it ends.
+         *
+         * @param leftMillis after which to ask again even without that message
+         */
         record Held(long token, long nonce, long leftMillis) implements Lookup {}
 
         /** The caller is not to wait, or not any longer, for the reason given. */
@@ -134,11 +150,12 @@ public interface FleetStore {
      * Finds an envelope for the key, or else grants the lease, or else says who holds it. Never {@link Lookup.Absent}.
      * Urgent.
      *
-     * @param knownId of an envelope that the caller already has, and which is ignored
+     * @param knownId of an envelope or a relay that the caller already knows, and which is ignored
      * @param rejectedId of an envelope that the caller cannot use, and which is ignored
+     * @param followerId under which the caller would follow a relay, or {@link RelayStore#NO_FOLLOWER}
      */
     CompletableFuture<Lookup> acquire(
-            Ticket ticket, Key key, long leaseMillis, long knownId, long rejectedId, Awaited awaited);
+            Ticket ticket, Key key, long leaseMillis, long knownId, long rejectedId, long followerId, Awaited awaited);
 
     /** {@link Lookup.Found}, {@link Lookup.Varies} or {@link Lookup.Absent}. It changes nothing. Urgent. */
     CompletableFuture<Lookup> find(Digest resource, Key key);
@@ -172,6 +189,8 @@ public interface FleetStore {
 
     /** Empty if the segment is gone. Urgent. */
     CompletableFuture<byte[]> getSegment(Digest resource, long token, int index);
+
+    RelayStore relays();
 
     /** Deletes one envelope. Urgent. */
     CompletableFuture<?> drop(Digest resource, Digest variant);

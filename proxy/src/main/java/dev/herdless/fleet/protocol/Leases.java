@@ -9,11 +9,13 @@ import dev.herdless.store.Envelope;
 import dev.herdless.store.GrowingBody;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,11 +27,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class Leases {
     /** Two renewals in a row may fail before a lease expires. */
-    private static final int RENEWALS_PER_LEASE = 4;
+    static final int RENEWALS_PER_LEASE = 4;
 
     private final StoreClient client;
     private final StreamConsumer consumer;
     private final BodyTransfer bodies;
+    private final Relays relays;
     private final FleetLoop loop;
     private final Clock clock;
     private final long leaseMillis;
@@ -39,12 +42,14 @@ final class Leases {
             StoreClient client,
             StreamConsumer consumer,
             BodyTransfer bodies,
+            Relays relays,
             FleetLoop loop,
             Clock clock,
             long leaseMillis) {
         this.client = client;
         this.consumer = consumer;
         this.bodies = bodies;
+        this.relays = relays;
         this.loop = loop;
         this.clock = clock;
         this.leaseMillis = leaseMillis;
@@ -70,6 +75,19 @@ final class Leases {
         return Futures.allOf(List.copyOf(held).stream().map(lease -> lease.abandon(LeaseOutcome.NONE, false)));
     }
 
+    /** Empty if a gap came during the fetch, so that other nodes could not tell which purges the response predates. */
+    private Optional<StoredEnvelope> toStored(Envelope envelope, long nowMillis) {
+        OptionalLong number = consumer.positions().toNumber(envelope.position());
+        return number.isEmpty()
+                ? Optional.empty()
+                : Optional.of(StoredEnvelope.of(envelope, consumer.epoch(), number.getAsLong(), nowMillis));
+    }
+
+    private Optional<RelayStore.Head> toHead(Envelope envelope) {
+        return toStored(envelope, clock.millis())
+                .map(stored -> new RelayStore.Head(envelope.id(), stored.withoutBody()));
+    }
+
     /** Any thread may call the methods of {@link Lease}. The rest runs on the loop. */
     private final class HeldLease implements Lease {
         private final Ticket ticket;
@@ -79,6 +97,7 @@ final class Leases {
         private long progressedMillis = loop.millis();
         private volatile boolean progressed;
         private @Nullable Future<?> renewal;
+        private @Nullable RelayWriter relay;
 
         HeldLease(Ticket ticket, long recordNonce, long fillMillis) {
             this.ticket = ticket;
@@ -93,7 +112,14 @@ final class Leases {
         }
 
         @Override
-        public void stream(Envelope head, GrowingBody body) {}
+        public void stream(Envelope head, GrowingBody body) {
+            loop.run(() -> {
+                if (held.contains(this) && !relays.isFull()) {
+                    relay = new RelayWriter(client, loop, relays, Leases.this::toHead, ticket, recordNonce, head, body);
+                    relay.start();
+                }
+            });
+        }
 
         @Override
         public void progressed() {
@@ -155,10 +181,18 @@ final class Leases {
             if (renewal != null) {
                 renewal.cancel(false);
             }
+            withRelay(RelayWriter::stopOffering);
+        }
+
+        private void withRelay(Consumer<RelayWriter> action) {
+            if (relay != null) {
+                action.accept(relay);
+            }
         }
 
         /** False only if the store says in time that the lease was lost. */
         private CompletableFuture<Boolean> share(Envelope envelope) {
+            withRelay(RelayWriter::stopOffering);
             CompletableFuture<Boolean> wasHeld = bodies.upload(ticket, envelope.body())
                     .thenCompose(uploaded -> complete(envelope))
                     .exceptionallyCompose(failure -> {
@@ -175,16 +209,20 @@ final class Leases {
             if (usableMillis <= 0) {
                 return abandon(LeaseOutcome.NOT_STORED, true);
             }
-            OptionalLong number = consumer.positions().toNumber(envelope.position());
-            if (number.isEmpty()) {
-                // A gap came during the fetch, so other nodes could not tell which purges the response predates.
+            StoredEnvelope stored = toStored(envelope, nowMillis).orElse(null);
+            if (stored == null) {
                 return abandon(LeaseOutcome.NONE, true);
             }
             stopRenewing();
-            StoredEnvelope stored = StoredEnvelope.of(envelope, consumer.epoch(), number.getAsLong(), nowMillis);
             long keepMillis = freshness.isPinned() ? FleetStore.PINNED : usableMillis;
-            return client.send(
-                    store -> store.complete(ticket, recordNonce, envelope.key(), envelope.id(), stored, keepMillis));
+            return client.send(store ->
+                            store.complete(ticket, recordNonce, envelope.key(), envelope.id(), stored, keepMillis))
+                    .thenApply(taken -> {
+                        if (taken) {
+                            withRelay(writer -> writer.stored(envelope));
+                        }
+                        return taken;
+                    });
         }
 
         private CompletableFuture<Boolean> abandon(LeaseOutcome outcome, boolean dropsEnvelope) {
@@ -193,7 +231,9 @@ final class Leases {
 
         private CompletableFuture<Boolean> abandon(LeaseOutcome outcome, boolean dropsEnvelope, LeaseOutcome lasting) {
             stopRenewing();
-            return client.send(store -> store.abandon(ticket, recordNonce, outcome, dropsEnvelope, lasting));
+            // Waiters that had not yet begun to follow never will now, so the relay may have no followers left.
+            return client.send(store -> store.abandon(ticket, recordNonce, outcome, dropsEnvelope, lasting))
+                    .whenComplete((wasHeld, failure) -> withRelay(RelayWriter::wake));
         }
     }
 }

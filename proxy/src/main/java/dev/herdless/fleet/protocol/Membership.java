@@ -44,6 +44,7 @@ final class Membership implements StoreClient.Observer {
     private final StreamConsumer consumer;
     private final Receipts receipts;
     private final Leases leases;
+    private final Relays relays;
     private final Runnable onAttemptEnded;
     private final Set<String> loggedCauses = new HashSet<>();
 
@@ -81,10 +82,12 @@ final class Membership implements StoreClient.Observer {
         consumer = new StreamConsumer(nodeId, nodeName, client, applier, log, this::caughtUp);
         receipts = new Receipts(roster, loop, tokens, receiptWaitMillis);
         publisher = new PurgePublisher(client, consumer, receipts, new Backlog(loop), member);
+        relays = new Relays(loop, timings.lease().toMillis());
         leases = new Leases(
-                client, consumer, bodies, loop, clock, timings.lease().toMillis());
+                client, consumer, bodies, relays, loop, clock, timings.lease().toMillis());
         envelopes = new EnvelopeReader(client, consumer, bodies, member, clock);
-        claims = new Claims(client, consumer, leases, envelopes, member, loop, tokens, this::isStoreUsable);
+        claims = new Claims(
+                client, consumer, leases, envelopes, relays, clock, member, loop, tokens, this::isStoreUsable);
         checks = new StrictChecks(client, consumer, loop, tokens);
     }
 
@@ -118,7 +121,7 @@ final class Membership implements StoreClient.Observer {
         leaving = true;
         consumer.stop();
         claims.wakeAll();
-        return CompletableFuture.allOf(leases.releaseAll(), publisher.resend(), register(LEFT));
+        return CompletableFuture.allOf(relays.interruptAll(), leases.releaseAll(), publisher.resend(), register(LEFT));
     }
 
     @Override
@@ -150,8 +153,13 @@ final class Membership implements StoreClient.Observer {
     }
 
     @Override
-    public void leaseEnded(Digest variant) {
+    public void leaseChanged(Digest variant) {
         claims.wake(variant);
+    }
+
+    @Override
+    public void relayChanged(long token) {
+        relays.wake(token);
     }
 
     @Override

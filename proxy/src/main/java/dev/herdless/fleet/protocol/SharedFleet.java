@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <ul>
  *   <li>A miss goes to {@link Claims}, which finds an envelope, wins the lease ({@link Leases}), or waits for another
- *       node's fetch.
+ *       node's fetch. A slow body passes from that node's {@link RelayWriter} to a {@link RelayReader} as it arrives.
  *   <li>A purge goes out through the {@link PurgePublisher}. Every node's {@link StreamConsumer} reads it, and {@link
  *       Receipts} collects their confirmations.
  *   <li>A hit on a strict route is validated by {@link StrictChecks}.

@@ -44,6 +44,10 @@ public record StoredEnvelope(
                 segments(body.size()) == 0 ? body : Body.EMPTY);
     }
 
+    StoredEnvelope withoutBody() {
+        return new StoredEnvelope(epoch, number, freshness, provenance, coding, tags, head, 0, Body.EMPTY);
+    }
+
     /** How many segments a body of this size is stored in; 0 if it is stored inline. */
     public static int segments(int bodyBytes) {
         return bodyBytes <= MAX_INLINE_BYTES ? 0 : (bodyBytes - 1) / Body.SEGMENT_BYTES + 1;

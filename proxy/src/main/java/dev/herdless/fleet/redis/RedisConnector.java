@@ -25,6 +25,9 @@ import java.util.function.Consumer;
 
 /** Opens a session with Redis: connects to the masters, loads the scripts, checks permissions, and subscribes. */
 public final class RedisConnector implements StoreConnector {
+    /** As {@code relay.lua} sends it, followed by the lease's token. */
+    private static final String RELAY_MESSAGE = "relay ";
+
     private final RedisKeys keys;
     private final RedisDialer dialer;
     private final TopologyResolver resolver;
@@ -75,9 +78,16 @@ public final class RedisConnector implements StoreConnector {
                 subscriber.streamGrew(Long.parseLong(sender));
             }
         };
+        Consumer<String> onWake = message -> {
+            if (message.startsWith(RELAY_MESSAGE)) {
+                subscriber.relayChanged(Long.parseLong(message.substring(RELAY_MESSAGE.length())));
+            } else {
+                subscriber.leaseChanged(Digest.parse(message));
+            }
+        };
         return Map.of(
                 keys.changeChannel(), onChange,
-                keys.wakeChannel(nodeId), variant -> subscriber.leaseEnded(Digest.parse(variant)),
+                keys.wakeChannel(nodeId), onWake,
                 keys.confirmChannel(nodeId), message -> subscriber.confirmed(NoticeCodec.decodeConfirmation(message)));
     }
 }

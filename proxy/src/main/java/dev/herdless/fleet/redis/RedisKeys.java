@@ -27,6 +27,11 @@ record RedisKeys(String prefix) {
             return record + ":outcome:" + leaseToken;
         }
 
+        /** {@code acquire.lua} builds the same name. */
+        String relay(long leaseToken) {
+            return record + ":relay:" + leaseToken;
+        }
+
         /** {@code resource.lua} builds the same name. */
         String segment(long leaseToken, int index) {
             return record + ":body:" + leaseToken + ":" + index;
@@ -55,7 +60,7 @@ record RedisKeys(String prefix) {
         return prefix + ":bell";
     }
 
-    /** Tells one node that a lease has ended. */
+    /** Tells one node that a lease or a relay has changed. */
     String wakeChannel(long node) {
         return prefix + ":wake:" + node;
     }

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.herdless.fleet.protocol.FleetStore;
 import dev.herdless.fleet.protocol.LeaseOutcome;
 import dev.herdless.fleet.protocol.Notice;
+import dev.herdless.fleet.protocol.RelayStore;
 import dev.herdless.fleet.protocol.StoreUsage;
 import dev.herdless.fleet.protocol.StoredEnvelope;
 import dev.herdless.fleet.protocol.Tokens;
@@ -39,17 +40,19 @@ final class RedisStore implements FleetStore {
     private final RedisKeys keys;
     private final long nodeId;
     private final String wakeChannel;
+    private final RelayStore relays;
 
     RedisStore(RedisConnections redis, RedisKeys keys, long nodeId) {
         this.redis = redis;
         this.keys = keys;
         this.nodeId = nodeId;
         this.wakeChannel = keys.wakeChannel(nodeId);
+        this.relays = new RedisRelayStore(redis, keys, wakeChannel);
     }
 
     @Override
     public CompletableFuture<Lookup> acquire(
-            Ticket ticket, Key key, long leaseMillis, long knownId, long rejectedId, Awaited awaited) {
+            Ticket ticket, Key key, long leaseMillis, long knownId, long rejectedId, long followerId, Awaited awaited) {
         RedisKeys.Resource resource = keys.resource(ticket.resource());
         Digest variant = ticket.variant();
         List<String> scriptKeys = new ArrayList<>(6);
@@ -71,7 +74,8 @@ final class RedisStore implements FleetStore {
                 .with(wakeChannel)
                 .with(awaited.nonce())
                 .with(variant.toString())
-                .with(awaited.overtaken());
+                .with(awaited.overtaken())
+                .with(followerId);
         return redis.send(command, Urgency.URGENT).thenApply(RedisStore::readLookup);
     }
 
@@ -88,15 +92,18 @@ final class RedisStore implements FleetStore {
 
     @Override
     public CompletableFuture<Boolean> renew(Ticket ticket, long nonce, long leaseMillis) {
-        return test(leaseScript(Script.RENEW, ticket, nonce).with(leaseMillis));
+        return test(Script.RENEW
+                .onLease(keys.resource(ticket.resource()), ticket, nonce)
+                .with(leaseMillis));
     }
 
     @Override
     public CompletableFuture<Boolean> complete(
             Ticket ticket, long nonce, Key key, long id, StoredEnvelope envelope, long keepMillis) {
         RedisKeys.Resource resource = keys.resource(ticket.resource());
-        return test(leaseScript(
-                        Script.COMPLETE,
+        return test(Script.COMPLETE
+                .onLease(
+                        resource,
                         ticket,
                         nonce,
                         resource.entry(key.digest()),
@@ -112,8 +119,9 @@ final class RedisStore implements FleetStore {
     public CompletableFuture<Boolean> abandon(
             Ticket ticket, long nonce, LeaseOutcome outcome, boolean dropsEnvelope, LeaseOutcome lasting) {
         RedisKeys.Resource resource = keys.resource(ticket.resource());
-        return test(leaseScript(
-                        Script.ABANDON,
+        return test(Script.ABANDON
+                .onLease(
+                        resource,
                         ticket,
                         nonce,
                         resource.outcome(ticket.token()),
@@ -135,14 +143,20 @@ final class RedisStore implements FleetStore {
                 RedisCommand.of(CommandType.SET, keys.resource(resource).segment(token, index))
                         .with(bytes)
                         .with("PX")
-                        .with(ORPHAN_SEGMENT_MILLIS));
+                        .with(ORPHAN_SEGMENT_MILLIS),
+                Urgency.URGENT);
     }
 
     @Override
     public CompletableFuture<byte[]> getSegment(Digest resource, long token, int index) {
         return redis.sendSegment(
-                        RedisCommand.of(CommandType.GET, keys.resource(resource).segment(token, index)))
+                        RedisCommand.of(CommandType.GET, keys.resource(resource).segment(token, index)), Urgency.URGENT)
                 .thenApply(RedisReply::bytes);
+    }
+
+    @Override
+    public RelayStore relays() {
+        return relays;
     }
 
     @Override
@@ -270,18 +284,6 @@ final class RedisStore implements FleetStore {
         return send(command).thenApply(reply -> reply.number() == 1);
     }
 
-    /** With the keys and first arguments that {@code lease.lua} takes. */
-    private RedisCommand leaseScript(Script script, Ticket ticket, long nonce, String... moreKeys) {
-        RedisKeys.Resource resource = keys.resource(ticket.resource());
-        List<String> scriptKeys = new ArrayList<>(
-                List.of(resource.record(), resource.lease(ticket.variant()), resource.entry(ticket.variant())));
-        scriptKeys.addAll(List.of(moreKeys));
-        return script.on(scriptKeys)
-                .with(ticket.token())
-                .with(nonce)
-                .with(ticket.variant().toString());
-    }
-
     /** With the keys and first arguments that {@code fleet.lua} takes. */
     private RedisCommand fleetScript(Script script) {
         return script.on(keys.fleetKeys())
@@ -305,6 +307,7 @@ final class RedisStore implements FleetStore {
                         EnvelopeCodec.decode(reply.bytes()));
             case "varies" -> new Lookup.Varies(Vary.of(Syntax.split(reply.text(), ',')));
             case "granted" -> new Lookup.Granted(reply.number());
+            case "streaming" -> RedisRelayStore.readStreaming(reply);
             case "held" -> new Lookup.Held(reply.number(), reply.number(), reply.number());
             case "ended" -> new Lookup.Ended(reply.number(), new LeaseOutcome(reply.text()));
             default -> new Lookup.Absent();

@@ -3,17 +3,19 @@ package dev.herdless.fleet.redis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.herdless.fleet.protocol.FleetStore.Ticket;
 import dev.herdless.fleet.redis.client.RedisCommand;
 import io.lettuce.core.codec.Base16;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 
 /** The Lua scripts, each in the resource file of its name, with the shared preludes that are inserted after its first line. */
 enum Script {
-    ACQUIRE("resource"),
+    ACQUIRE("resource", "relay"),
     FIND("resource"),
     DROP("resource"),
     NONCE("resource"),
@@ -21,6 +23,11 @@ enum Script {
     RENEW("resource", "lease"),
     COMPLETE("resource", "lease"),
     ABANDON("resource", "lease"),
+    OFFER_RELAY("resource", "lease", "relay"),
+    WRITE_RELAY("resource", "lease", "relay"),
+    DELETE_RELAY("resource", "relay"),
+    READ_RELAY("resource", "relay"),
+    LEAVE_RELAY("resource", "relay"),
     JOIN("fleet"),
     HEARTBEAT("fleet"),
     RELIST("fleet"),
@@ -51,6 +58,14 @@ enum Script {
 
     RedisCommand on(List<String> keys) {
         return RedisCommand.script(sha1, keys);
+    }
+
+    /** With the keys and first arguments that {@code lease.lua} takes. */
+    RedisCommand onLease(RedisKeys.Resource resource, Ticket ticket, long nonce, String... moreKeys) {
+        List<String> keys = new ArrayList<>(
+                List.of(resource.record(), resource.lease(ticket.variant()), resource.entry(ticket.variant())));
+        keys.addAll(List.of(moreKeys));
+        return on(keys).with(ticket.token()).with(nonce).with(ticket.variant().toString());
     }
 
     private static String read(String name) {

@@ -4,11 +4,31 @@
 --   {'varies', names}               the caller must ask again with a key that varies by these headers
 --   {'found', ...}                  an envelope that the caller neither has nor has rejected
 --   {'ended', nonce, outcome}       the last response could not be shared, or the caller should not wait again
+--   {'streaming', nonce, ...}       another fetch has the lease, and the caller now follows its relay
 --   {'held', token, nonce, millis}  another fetch has the lease, and the caller is woken when it ends
 --   {'granted', nonce}              the caller has the lease
 local lease, entry, vary, unshareable, awaited_outcome = KEYS[2], KEYS[3], KEYS[4], KEYS[5], KEYS[6]
 local token, lease_millis, names, known_id, rejected_id, wake_channel, awaited_nonce, wake_message = unpack(ARGV)
-local overtaken = ARGV[9] == '1'
+local overtaken, follower_id = ARGV[9] == '1', ARGV[10]
+
+local function follow_or_wait(owner, nonce)
+  local relay, wait_millis = record .. ':relay:' .. owner, redis.call('PTTL', lease)
+  local state, id, start, holder_channel = unpack(redis.call('HMGET', relay, 'state', 'id', 'start', 'holder'))
+  local wanted = follower_id ~= '0' and id ~= known_id
+  if wanted and state == 'OPEN' and start == '0' then
+    note_follower(relay, follower_id, wake_channel, lease_millis, 0)
+    local at, envelope, vary_names, variant = unpack(redis.call('HMGET', relay, 'at', 'envelope', 'vary', 'variant'))
+    return {'streaming', nonce, owner, math.max(0, now() - at), id, envelope, vary_names, variant}
+  end
+  if wanted and state == 'OFFERED' then
+    note_follower(relay, follower_id, wake_channel, lease_millis, nil)
+    tell(holder_channel, owner)
+    -- The relay is about to open, and the message that says so may be lost.
+    wait_millis = math.min(wait_millis, math.floor(lease_millis / 4))
+  end
+  redis.call('HSET', lease, 'wake:' .. wake_channel, '')
+  return {'held', owner, nonce, wait_millis}
+end
 
 local outcome = awaited_outcome and redis.call('GET', awaited_outcome)
 if outcome then
@@ -39,8 +59,7 @@ if holder[1] == nonce then
   if overtaken or (awaited_nonce ~= '0' and awaited_nonce ~= nonce) then
     return {'ended', nonce, 'not-held'}
   end
-  redis.call('HSET', lease, 'wake:' .. wake_channel, '')
-  return {'held', holder[2], nonce, redis.call('PTTL', lease)}
+  return follow_or_wait(holder[2], nonce)
 end
 
 -- Any lease that is left here was invalidated by a purge, so wake its waiters.

@@ -1,6 +1,6 @@
 #!lua
--- Stores an envelope and ends its lease. Returns 1, or 0 if the lease was lost. This is the only script without
--- allow-oom, so a full Redis refuses it before it changes anything.
+-- Stores an envelope and ends its lease. Returns 1, or 0 if the lease was lost. It has no allow-oom flag,
+-- so a full Redis refuses it before it changes anything.
 local entry, vary = KEYS[4], KEYS[5]
 local id, envelope, segments, names = ARGV[4], ARGV[5], ARGV[6], ARGV[7]
 local keep_millis = tonumber(ARGV[8])

@@ -36,8 +36,8 @@ local function find(entry, nonce)
     and {'found', nonce, stored[2], math.max(0, now() - stored[3]), stored[4], stored[5]}
 end
 
--- Deletes a lease and sends its waiters the message. Returns whether there were any.
-local function end_lease(lease, wake_message)
+-- Sends a lease's waiters the message. Returns whether there were any.
+local function wake_waiters(lease, wake_message)
   local waited = false
   for _, field in ipairs(redis.call('HKEYS', lease)) do
     if field:sub(1, 5) == 'wake:' then
@@ -45,6 +45,11 @@ local function end_lease(lease, wake_message)
       waited = true
     end
   end
+  return waited
+end
+
+local function end_lease(lease, wake_message)
+  local waited = wake_waiters(lease, wake_message)
   redis.call('UNLINK', lease)
   return waited
 end

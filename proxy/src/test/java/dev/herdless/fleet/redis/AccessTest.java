@@ -62,6 +62,10 @@ class AccessTest {
                 KEY, Samples.randomBody(100_000), a.freshness().pinned(), lease.nonce(), a.position()));
         envelope(result(waiter));
         assertThat(result(a.fleet.purge(url(KEY)))).isEqualTo(new Receipt(2, 2, List.of()));
+        SlowFetch fetch = new SlowFetch(a, KEY).stream().receive(10);
+        SlowFetch.Follower follower = new SlowFetch.Follower(b.ask(KEY));
+        long id = fetch.storeAndComplete().id();
+        assertThat(follower.readToEnd()).extracting("stored.id").isEqualTo(id);
         assertThat(warnings()).isEmpty();
     }
 

@@ -83,6 +83,24 @@ abstract class FleetContract {
     }
 
     @Test
+    void aWaiterAndALateNodeGetEveryByteOfASlowBodyAsItArrives() {
+        SlowFetch fetch = new SlowFetch(a, KEY);
+        var waiter = waiting(b, KEY);
+
+        fetch.stream().receive(10);
+        SlowFetch.Follower early = new SlowFetch.Follower(waiter).readTo(10);
+        fetch.receive(600_000);
+        early.readTo(600_010);
+        SlowFetch.Follower late = new SlowFetch.Follower(join("c").ask(KEY)).readTo(600_010);
+        long id = fetch.receive(7).storeAndComplete().id();
+
+        assertThat(List.of(early, late)).allSatisfy(follower -> {
+            assertThat(follower.readToEnd()).extracting("stored.id").isEqualTo(id);
+            assertThat(follower.position).isEqualTo(600_017);
+        });
+    }
+
+    @Test
     void anotherNodeReadsTheWholeEnvelopeWithTimesOnItsOwnClock() {
         Envelope stored = a.fill(KEY);
 

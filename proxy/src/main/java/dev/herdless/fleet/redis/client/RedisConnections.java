@@ -105,8 +105,8 @@ public final class RedisConnections {
         return send(master(command.key()).commands(), command, urgency);
     }
 
-    public CompletableFuture<RedisReply> sendSegment(RedisCommand command) {
-        return send(master(command.key()).segments(), command, Urgency.URGENT);
+    public CompletableFuture<RedisReply> sendSegment(RedisCommand command, Urgency urgency) {
+        return send(master(command.key()).segments(), command, urgency);
     }
 
     public List<CompletableFuture<RedisReply>> sendToEachMaster(Supplier<RedisCommand> command) {
