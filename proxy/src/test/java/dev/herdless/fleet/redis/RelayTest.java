@@ -25,6 +25,7 @@ import dev.herdless.store.Envelope;
 import dev.herdless.testing.RedisRelay;
 import dev.herdless.testing.RedisServer;
 import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -126,9 +127,10 @@ class RelayTest {
         Node b = join("b");
 
         var waiter = b.ask(KEY);
-        eventually(() -> assertThat(
-                        redis.call("HKEYS", redis.keys("*:lease:*").get(0)).split("wake:"))
-                .hasSize(3));
+        String leaseKey = redis.keys("*:lease:*").get(0);
+        eventually(() -> assertThat(redis.call("HKEYS", leaseKey).lines())
+                .filteredOn(field -> field.startsWith("wake:"))
+                .hasSize(2));
 
         assertThat(waiter).isNotDone();
         fetch.lease.release();
@@ -174,13 +176,13 @@ class RelayTest {
     @Test
     void aKeptBodyStaysWholeForALateFollower() {
         SlowFetch fetch = fetch();
-        follow(fetch.receive(12 * MIB));
+        Follower early = follow();
+        fetch.receive(12 * MIB);
+        early.readTo(12 * MIB + 10);
+        fetch.receive(1);
+        early.readTo(12 * MIB + 11);
 
-        follow(fetch.receive(1));
-    }
-
-    private void follow(SlowFetch fetch) {
-        assertThat(follow().readTo(fetch.body.size()).position).isEqualTo(fetch.body.size());
+        assertThat(follow().readTo(12 * MIB + 11).position).isEqualTo(12 * MIB + 11);
     }
 
     @Test
@@ -253,15 +255,21 @@ class RelayTest {
         relayKey();
         // Each message then names a lease or a relay that nobody knows.
         String variant = KEY.digest().toString();
-        lossy.rewriteReplies(reply -> reply.contains("message")
-                ? reply.replace(variant, "0".repeat(variant.length())).replaceAll("relay \\d", "relay -")
-                : reply);
+        AtomicInteger lost = new AtomicInteger();
+        lossy.rewriteReplies(reply -> {
+            if (!reply.contains("message")) {
+                return reply;
+            }
+            lost.incrementAndGet();
+            return reply.replace(variant, "0".repeat(variant.length())).replaceAll("relay \\d", "relay -");
+        });
 
         Follower follower = new Follower(b.ask(KEY)).readTo(10);
         fetch.receive(5).storeAndComplete();
 
         assertThat(follower.readToEnd()).isInstanceOf(Complete.class);
         assertThat(follower.position).isEqualTo(15);
+        assertThat(lost).hasPositiveValue();
     }
 
     @Test
