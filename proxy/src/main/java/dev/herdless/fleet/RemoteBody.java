@@ -15,6 +15,7 @@ public interface RemoteBody {
     sealed interface Part {}
 
     /** Never empty. */
+    @SuppressWarnings("ArrayRecordComponent") // Handed over once, and never compared.
     record Bytes(byte[] bytes) implements Part {}
 
     /**

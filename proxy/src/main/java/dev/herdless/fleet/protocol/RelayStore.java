@@ -49,6 +49,7 @@ public interface RelayStore {
      *
      * @param stored the envelope that the holder has stored, if any, once the state is {@code COMPLETE}
      */
+    @SuppressWarnings("ArrayRecordComponent") // Handed over once, and never compared.
     record Batch(byte[] bytes, State state, @Nullable Head stored) {}
 
     /** @param ageMillis of the stored envelope, since it was written to the relay */
