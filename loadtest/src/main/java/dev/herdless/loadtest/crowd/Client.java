@@ -67,8 +67,8 @@ public final class Client {
     }
 
     /**
-     * For clients that come in thousands. Their sockets and the server's share this machine's {@code tcp_mem}, which
-     * they would otherwise use up.
+     * Uses small socket buffers and Ethernet's segment size. With loopback's 64 KiB segments, Linux would take a
+     * megabyte off the server's hands for each client, and thousands of clients would use up {@code tcp_mem}.
      */
     public Client withSmallBuffers() {
         buffers = Buffers.SMALL;

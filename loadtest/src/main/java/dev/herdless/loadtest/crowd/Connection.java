@@ -12,7 +12,9 @@ import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelOption;
 import io.netty.channel.socket.SocketChannel;
+import io.netty.channel.unix.IntegerUnixChannelOption;
 import io.netty.handler.ssl.ApplicationProtocolConfig;
 import io.netty.handler.ssl.ApplicationProtocolConfig.SelectedListenerFailureBehavior;
 import io.netty.handler.ssl.ApplicationProtocolConfig.SelectorFailureBehavior;
@@ -31,6 +33,11 @@ import javax.net.ssl.SSLException;
 abstract class Connection {
     private static final int SMALL_RECEIVE_BUFFER_BYTES = 4 << 10;
     private static final int SMALL_SEND_BUFFER_BYTES = 16 << 10;
+    private static final int ETHERNET_SEGMENT_BYTES = 1460;
+
+    /** The level and the number of this option are Linux's. See tcp(7). */
+    private static final ChannelOption<Integer> TCP_MAXSEG = new IntegerUnixChannelOption("TCP_MAXSEG", 6, 2);
+
     private static final SslContext TLS_FOR_HTTP1 = tls(ApplicationProtocolNames.HTTP_1_1);
     private static final SslContext TLS_FOR_HTTP2 = tls(ApplicationProtocolNames.HTTP_2);
 
@@ -81,6 +88,7 @@ abstract class Connection {
             channel.config()
                     .setReceiveBufferSize(SMALL_RECEIVE_BUFFER_BYTES)
                     .setSendBufferSize(SMALL_SEND_BUFFER_BYTES);
+            channel.config().setOption(TCP_MAXSEG, ETHERNET_SEGMENT_BYTES);
         }
         if (endpoint.protocol().isTls()) {
             var tls = (endpoint.protocol().isHttp2() ? TLS_FOR_HTTP2 : TLS_FOR_HTTP1).newHandler(channel.alloc());
@@ -88,7 +96,6 @@ abstract class Connection {
             channel.pipeline().addLast(tls);
         }
         channel.pipeline().addLast(handlers()).addLast(new Lifecycle());
-        channel.closeFuture().addListener(closed -> Crowd.LOOP.execute(this::onClosed));
         Crowd.LOOP
                 .register(channel)
                 .addListener(registered -> channel.connect(new InetSocketAddress(Rig.LOOPBACK, endpoint.port()))
@@ -160,6 +167,12 @@ abstract class Connection {
         public void channelActive(ChannelHandlerContext context) {
             state = State.OPEN;
             List.copyOf(transfers).forEach(Connection.this::write);
+        }
+
+        /** Comes after a failed connect too, and after the codec has ended a body that the close delimits. */
+        @Override
+        public void channelUnregistered(ChannelHandlerContext context) {
+            onClosed();
         }
 
         @Override

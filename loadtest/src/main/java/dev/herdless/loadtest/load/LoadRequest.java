@@ -21,6 +21,19 @@ public record LoadRequest(String method, String target, Map<String, String> head
         return new LoadRequest(method, target, more, body);
     }
 
+    /** With the headers of a browser's API call, except Accept-Encoding. */
+    public LoadRequest fromBrowser() {
+        return with(
+                        "User-Agent",
+                        "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0"
+                                + " Safari/537.36")
+                .with("Accept", "application/json, text/plain, */*")
+                .with("Accept-Language", "en-US,en;q=0.9")
+                .with("Referer", "https://shop.example.com/products")
+                .with("Sec-Fetch-Mode", "cors")
+                .with("Sec-Fetch-Site", "same-site");
+    }
+
     /** This request with a placeholder filled in, wherever it stands. */
     public LoadRequest replace(String placeholder, String value) {
         var filled = new LinkedHashMap<>(headers);

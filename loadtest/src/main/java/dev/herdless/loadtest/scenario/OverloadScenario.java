@@ -206,7 +206,12 @@ final class OverloadScenario extends SmallContainerScenario {
             NodeProcess node, Duration stall, int perSecond, int seconds, IntFunction<LoadRequest> requests) {
         int rate = perSecond * options.scale;
         rig.origin().stall(stall);
-        var clients = Crowd.arriving(rate * seconds, rate, n -> new Client(node, requests.apply(n)).withSmallBuffers())
+        // With default buffers a whole body arrives at once, which is harder on the node. There is kernel memory for
+        // only so many of those.
+        var clients = Crowd.arriving(rate * seconds, rate, n -> {
+                    var client = new Client(node, requests.apply(n));
+                    return n < perSecond * seconds ? client : client.withSmallBuffers();
+                })
                 .await(stall.minusSeconds(seconds).plus(MARGIN));
         return new Outcome(clients, "longest wait " + millis(clients.waitNanos().max()))
                 .expecting(clients.count(Ending.SERVED) > 0, "some requests to outlast the stall");
@@ -218,7 +223,8 @@ final class OverloadScenario extends SmallContainerScenario {
         var delay = ofSeconds(Math.min(count / perSecond + 5, 50));
         var fetches = rig.origin().watch("/tokens/");
         var request = get("/tokens/one", 256, "delay=" + delay.toMillis())
-                .with("Authorization", "Bearer " + "t".repeat(1000));
+                .with("Authorization", "Bearer " + "t".repeat(1000))
+                .fromBrowser();
         var clients = Crowd.arriving(count, perSecond, n -> new Client(node, request).over(Protocol.HTTP2))
                 .await(MARGIN.plusSeconds(5));
         return new Outcome(clients, describe(fetches))

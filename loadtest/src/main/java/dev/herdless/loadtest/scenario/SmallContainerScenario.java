@@ -38,7 +38,7 @@ abstract class SmallContainerScenario extends Scenario {
     private static final Duration SETTLING_LIMIT = Duration.ofSeconds(20);
     private static final LoadRequest HIT = LoadRequest.get("/bystander?" + LASTING);
     private static final List<String> ZERO_WHEN_IDLE =
-            List.of("herdless_flights", "herdless_waiters", "herdless_origin_in_flight");
+            List.of("herdless_flights", "herdless_waiters", "herdless_origin_in_flight", "herdless_budget_used_bytes");
     private static final Pattern OUT_OF_MEMORY = Pattern.compile("OutOf\\w*MemoryError.*");
     private static final String ROUTES = """
             defaults: {ttl: 1h}

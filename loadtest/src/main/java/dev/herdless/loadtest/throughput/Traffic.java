@@ -55,17 +55,9 @@ public final class Traffic {
     int minSeconds = 1;
     String settings = "";
 
-    /** Adds a browser's headers, except Accept-Encoding, so that every contender sends the same bytes. */
+    /** Adds a browser's headers. They lack Accept-Encoding, so every contender sends the same bytes. */
     public Traffic(LoadRequest request) {
-        this.request = request.with(
-                        "User-Agent",
-                        "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0"
-                                + " Safari/537.36")
-                .with("Accept", "application/json, text/plain, */*")
-                .with("Accept-Language", "en-US,en;q=0.9")
-                .with("Referer", "https://shop.example.com/products")
-                .with("Sec-Fetch-Mode", "cors")
-                .with("Sec-Fetch-Site", "same-site");
+        this.request = request.fromBrowser();
     }
 
     public Traffic header(String name, String value) {
