@@ -4,6 +4,7 @@ import io.netty.buffer.ByteBufAllocator;
 import io.netty.util.internal.PlatformDependent;
 import java.lang.management.BufferPoolMXBean;
 import java.lang.management.ManagementFactory;
+import java.util.List;
 
 /**
  * Tests whether an event loop can still get a network buffer.
@@ -15,8 +16,8 @@ final class DirectMemoryProbe {
     /** Netty's pools grow by at most this much at once. */
     private static final int LARGEST_CHUNK_BYTES = 16 * 1024 * 1024;
 
-    /** A TLS record, or an HTTP/2 frame. */
-    private static final int BUFFER_BYTES = 16 * 1024;
+    /** Netty has a pool for each size, and each can run out alone. These fit a head, a TLS record and part of a body. */
+    private static final List<Integer> BUFFER_SIZES = List.of(2 * 1024, 16 * 1024, 64 * 1024);
 
     private DirectMemoryProbe() {}
 
@@ -24,7 +25,13 @@ final class DirectMemoryProbe {
     static Runnable next() {
         return PlatformDependent.maxDirectMemory() - usedBytes() >= LARGEST_CHUNK_BYTES
                 ? () -> {}
-                : () -> ByteBufAllocator.DEFAULT.directBuffer(BUFFER_BYTES).release();
+                : DirectMemoryProbe::allocate;
+    }
+
+    private static void allocate() {
+        for (int bytes : BUFFER_SIZES) {
+            ByteBufAllocator.DEFAULT.directBuffer(bytes).release();
+        }
     }
 
     /** Depending on the JVM, either Netty or the JDK counts Netty's buffers against the limit. */
