@@ -16,6 +16,7 @@ import io.netty.channel.EventLoopGroup;
 import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.handler.codec.http.DefaultFullHttpResponse;
 import io.netty.handler.codec.http.FullHttpRequest;
+import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpObjectAggregator;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpServerCodec;
@@ -110,9 +111,11 @@ public final class SampleOrigin implements AutoCloseable {
             var body = spec.body(request.headers()::get, request.content().toString(UTF_8));
             var fetches = List.copyOf(countersByPrefix.values());
             fetches.forEach(counter -> counter.began(spec.target()));
+            var response = new SampleResponse(context, spec, body);
+            Runnable send = request.method().equals(HttpMethod.HEAD) ? response::sendHeadOnly : response::send;
             Runnable respond = () -> {
                 fetches.forEach(counter -> counter.ended(spec.target()));
-                new SampleResponse(context, spec, body).send();
+                send.run();
             };
             if (spec.delayMillis() == 0) {
                 respond.run();

@@ -44,6 +44,12 @@ final class SampleResponse {
         sendPart(0);
     }
 
+    /** Ends at once, because the client may send its next request as soon as it has the head. */
+    void sendHeadOnly() {
+        context.write(head());
+        context.writeAndFlush(LastHttpContent.EMPTY_LAST_CONTENT);
+    }
+
     private HttpResponse head() {
         var head = new DefaultHttpResponse(HTTP_1_1, HttpResponseStatus.valueOf(spec.status()));
         // This header must not come last: HAProxy 2.6 reads past the end of max-age, and takes any digits that it finds

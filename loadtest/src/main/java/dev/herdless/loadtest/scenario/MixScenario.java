@@ -43,7 +43,7 @@ final class MixScenario extends SmallContainerScenario {
         var crowd = Crowd.arriving((int) (perSecond * length.toSeconds()), perSecond, n -> client(node, forClients));
         int stalls = stallNowAndThen(node, length, random);
         var clients = crowd.await(LONGEST_SLOW_STAY.plus(LONGEST_STALL));
-        return new Outcome(clients, stalls + " stalls of the origin in " + length.toSeconds() + " s")
+        return new Outcome(clients, length.toSeconds() + " s; stalls of the origin: " + stalls)
                 .expecting(clients.count(Ending.SERVED) > 0, "some clients to be served");
     }
 

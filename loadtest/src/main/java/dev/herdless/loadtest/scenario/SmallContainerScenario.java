@@ -69,7 +69,7 @@ abstract class SmallContainerScenario extends Scenario {
         super(context);
     }
 
-    /** Starts a node, warms it up and caches the bystander's response. */
+    /** Starts a node, warms it up, fills its cache and caches the bystander's response. */
     NodeProcess startNode(List<String> jvmArguments) throws IOException, InterruptedException {
         var setUp = new ServerOptions()
                 .sizedAsContainer(CONTAINER_MEBIBYTES)
@@ -89,6 +89,7 @@ abstract class SmallContainerScenario extends Scenario {
             }
         }
         warmUp(List.of(node));
+        fill(List.of(node), 2000, "/filler/%d?size=" + 64 * KIB + "&" + LASTING);
         var protocols = Protocol.values();
         Crowd.arriving(1000, 1000, n -> new Client(node, HIT).over(protocols[n % protocols.length]))
                 .await(RESPONSE_LIMIT);
