@@ -79,3 +79,10 @@ groups:
         labels: {severity: info}
         annotations:
           summary: "The access log of {{ $labels.instance }} cannot be written as fast as requests come."
+
+      - alert: HerdlessShortOfMemory
+        expr: sum by (instance) (rate(herdless_budget_refusals_total{kind!~"body|recoding"}[5m])) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} refuses requests or drops clients, because its budget for bytes in flight is used up."
