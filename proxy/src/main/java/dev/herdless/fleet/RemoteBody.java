@@ -26,8 +26,8 @@ public interface RemoteBody {
      */
     record Complete(@Nullable Envelope stored) implements Part {}
 
-    /** The origin broke the body off. */
-    record BrokenOff() implements Part {}
+    /** The origin broke the body off, or paused for longer than its timeout. */
+    record BrokenOff(boolean timedOut) implements Part {}
 
     /** The origin may be well, but the rest cannot be had: the other node or the store failed, or this node fell behind. */
     record Interrupted() implements Part {}

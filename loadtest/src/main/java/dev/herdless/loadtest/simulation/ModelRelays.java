@@ -166,8 +166,8 @@ final class ModelRelays {
 
     Read read(long nodeId, Follower follower, long leaseMillis, long position, int maxBytes) {
         Relay relay = relay(follower.token());
-        if (relay != null && relay.state == State.BROKEN_OFF) {
-            return withoutEnvelope(new byte[0], State.BROKEN_OFF);
+        if (relay != null && relay.state.isBroken()) {
+            return withoutEnvelope(new byte[0], relay.state);
         }
         if (relay == null || relay.state == null || position < relay.start || position > relay.size()) {
             return withoutEnvelope(new byte[0], State.GONE);
@@ -194,7 +194,7 @@ final class ModelRelays {
         if (!relay.followers.isEmpty()) {
             return;
         }
-        if (relay.state == State.COMPLETE || relay.state == State.BROKEN_OFF) {
+        if (relay.state == State.COMPLETE || relay.state.isBroken()) {
             relays.remove(follower.token());
         } else {
             tell(relay.holderId, follower.token());

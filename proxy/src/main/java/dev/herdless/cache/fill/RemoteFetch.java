@@ -96,10 +96,11 @@ final class RemoteFetch implements BodyPacer.Source {
                     stored != null);
         } else if (part instanceof RemoteBody.Complete) {
             body.complete();
-        } else if (part instanceof RemoteBody.BrokenOff) {
+        } else if (part instanceof RemoteBody.BrokenOff broken) {
             body.breakOff();
             if (flightWaits) {
-                flight.failed(new FillResult.Failed(OriginProblems.INCOMPLETE, null));
+                flight.failed(new FillResult.Failed(
+                        broken.timedOut() ? OriginProblems.TIMED_OUT : OriginProblems.INCOMPLETE, null));
             }
         } else {
             // Waiters that have been sent nothing start again. The others need the rest of this very body.

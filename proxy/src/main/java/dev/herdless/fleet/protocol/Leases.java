@@ -139,7 +139,10 @@ final class Leases {
 
         @Override
         public void failed(int status, long retryAfterSeconds) {
-            loop.run(() -> abandon(LeaseOutcome.failed(status, retryAfterSeconds), false));
+            loop.run(() -> {
+                withRelay(writer -> writer.failed(status));
+                abandon(LeaseOutcome.failed(status, retryAfterSeconds), false);
+            });
         }
 
         @Override

@@ -129,7 +129,7 @@ final class RelayReader implements RemoteBody, Relays.Participant {
                 new Complete(Optional.ofNullable(batch.stored())
                         .flatMap(head -> translator.toEnvelope(head, writtenMillis))
                         .orElse(null));
-            case BROKEN_OFF -> new BrokenOff();
+            case BROKEN_OFF, TIMED_OUT -> new BrokenOff(batch.state() == State.TIMED_OUT);
             case OPEN, GONE -> new Interrupted();
         };
     }

@@ -34,8 +34,14 @@ public interface RelayStore {
         OPEN,
         COMPLETE,
         BROKEN_OFF,
+        /** Broken off because the origin paused for too long. */
+        TIMED_OUT,
         /** The relay no longer exists, or no longer has the follower's next byte. */
-        GONE
+        GONE;
+
+        public boolean isBroken() {
+            return this == BROKEN_OFF || this == TIMED_OUT;
+        }
     }
 
     /** An envelope without its body. */

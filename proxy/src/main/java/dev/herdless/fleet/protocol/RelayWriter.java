@@ -12,6 +12,7 @@ import dev.herdless.store.GrowingBody;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
+import io.netty.handler.codec.http.HttpResponseStatus;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
@@ -62,6 +63,7 @@ final class RelayWriter implements Relays.Participant {
     private Phase phase = Phase.BUSY_AND_WOKEN;
     private boolean offering = true;
     private GrowingBody.@Nullable Reader reader;
+    private boolean timedOut;
     private long fastestFollower;
     private @Nullable Envelope stored;
 
@@ -96,6 +98,11 @@ final class RelayWriter implements Relays.Participant {
         if (reader == null) {
             end();
         }
+    }
+
+    /** The fetch has failed with this status, and the body is about to be broken off. */
+    void failed(int status) {
+        timedOut = status == HttpResponseStatus.GATEWAY_TIMEOUT.code();
     }
 
     /** The store has taken this envelope under the lease. */
@@ -158,7 +165,7 @@ final class RelayWriter implements Relays.Participant {
         State state = switch (from.state()) {
             case GROWING -> State.OPEN;
             case COMPLETE -> State.COMPLETE;
-            case BROKEN_OFF -> State.BROKEN_OFF;
+            case BROKEN_OFF -> timedOut ? State.TIMED_OUT : State.BROKEN_OFF;
             case LEFT_BEHIND -> State.GONE;
         };
         if (state == State.GONE) {

@@ -13,7 +13,7 @@ save_followers(relay, followers)
 if next(followers) then
   return 1
 end
-if state == 'COMPLETE' or state == 'BROKEN_OFF' then
+if state ~= 'OFFERED' and state ~= 'OPEN' then
   redis.call('UNLINK', relay)
 else
   tell(holder, token)

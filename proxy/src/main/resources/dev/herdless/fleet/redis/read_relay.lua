@@ -11,7 +11,7 @@ end
 
 local state, holder, start, size = unpack(redis.call('HMGET', relay, 'state', 'holder', 'start', 'size'))
 start, size = tonumber(start), tonumber(size)
-if state == 'BROKEN_OFF' then
+if state == 'BROKEN_OFF' or state == 'TIMED_OUT' then
   return without_envelope('', state)
 end
 if not state or state == 'OFFERED' or position < start or position > size then

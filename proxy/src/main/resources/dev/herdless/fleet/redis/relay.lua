@@ -1,5 +1,5 @@
 -- The prelude of each script that works on a relay. A relay is one hash, so it expires or is evicted as a whole:
---   state                         OFFERED, OPEN, COMPLETE or BROKEN_OFF
+--   state                         OFFERED, OPEN, COMPLETE, BROKEN_OFF or TIMED_OUT
 --   holder                        the channel of the node that writes it
 --   id, envelope, at              the head, and when it was written. Once the body is complete, the stored envelope
 --   vary, variant                 the key that the response belongs to

@@ -169,7 +169,7 @@ class RelayTest {
         fetch.lease.failed(502, 0);
         fetch.body.breakOff();
 
-        assertThat(follower.readToEnd()).isEqualTo(new BrokenOff());
+        assertThat(follower.readToEnd()).isEqualTo(new BrokenOff(false));
         eventually(() -> assertThat(fetch.body.hasReaders()).isFalse());
     }
 
