@@ -84,6 +84,9 @@ final class BodyCollector {
             makeRoom(body.size() + part.readableBytes());
         }
         body.add(part);
+        if (pacer != null) {
+            pacer.pace();
+        }
     }
 
     /** No more has come for now. */
@@ -97,7 +100,6 @@ final class BodyCollector {
             }
         }
         if (pacer != null) {
-            body.publish();
             pacer.pace();
         } else if (body.size() != expectedBytes) {
             body.publish();

@@ -38,11 +38,12 @@ final class BodyPacer {
         body.stopKeeping();
     }
 
-    /** Call it after publishing. */
+    /** Publishes what has been added. Call it after each part, since one read from a socket can bring many. */
     void pace() {
         if (check.isDone()) {
             return;
         }
+        body.publish();
         Demand demand = demand();
         if (demand == Demand.NO_READERS) {
             source.cancel();

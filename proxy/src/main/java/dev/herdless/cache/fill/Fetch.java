@@ -30,6 +30,7 @@ import dev.herdless.policy.key.RequesterFields;
 import dev.herdless.policy.route.Provenance;
 import dev.herdless.runtime.Clock;
 import dev.herdless.runtime.Stages;
+import dev.herdless.runtime.Workers;
 import dev.herdless.store.CacheEntry;
 import dev.herdless.store.Envelope;
 import dev.herdless.store.GrowingBody;
@@ -278,7 +279,7 @@ public final class Fetch implements Receiver, BodyPacer.Source {
         Body body = before != null && same ? before : fetched;
         Storability decision = judge(head);
         if (decision instanceof Storable && needsInspection()) {
-            CompletableFuture<Boolean> clean = CompletableFuture.supplyAsync(
+            CompletableFuture<Boolean> clean = Workers.supply(
                     () -> GraphQl.isClean(head, body, fill.route().maxBodyBytes()), workers);
             Stages.thenOnLoop(
                     clean.exceptionally(unreadable -> false),

@@ -127,15 +127,13 @@ public final class ResumedFetch implements Receiver, BodyPacer.Source {
             cancel();
         } else {
             body.add(part);
+            pacer.pace();
         }
         part.release();
     }
 
     @Override
-    public void flush() {
-        body.publish();
-        pacer.pace();
-    }
+    public void flush() {}
 
     @Override
     public void end(Fields trailers) {
