@@ -37,6 +37,7 @@ final class OverloadScenario extends SmallContainerScenario {
     private static final Duration MARGIN = ofSeconds(20);
 
     private static final Duration STALLED_READING = ofSeconds(3);
+    private static final int LARGE_BUFFERED_READERS = 400;
     private static final List<Part> ALL = List.of(
             new Part("chunked-3s", (overload, node) -> overload.slowBody(node, ofSeconds(3))),
             new Part("chunked-12s", (overload, node) -> overload.slowBody(node, ofSeconds(12))),
@@ -158,11 +159,7 @@ final class OverloadScenario extends SmallContainerScenario {
 
     private Outcome stalledOnHits(NodeProcess node) {
         var request = get("/stalled", 1_000_000, "");
-        return stalledOnCached(
-                node,
-                request,
-                750,
-                n -> new Client(node, request).over(Protocol.HTTP1_TLS).withSmallBuffers());
+        return stalledOnCached(node, request, 750, n -> new Client(node, request).over(Protocol.HTTP1_TLS));
     }
 
     private Outcome stalledOnCached(NodeProcess node, LoadRequest request, int count, IntFunction<Client> readers) {
@@ -172,14 +169,16 @@ final class OverloadScenario extends SmallContainerScenario {
 
     private Outcome stalledOnPasses(NodeProcess node) {
         var request = LoadRequest.get("/passed?cache=no-store&size=1000000");
-        return stalled(1200, n -> new Client(node, request).withSmallBuffers());
+        return stalled(1200, n -> new Client(node, request));
     }
 
     private Outcome stalled(int count, IntFunction<Client> readers) {
-        var clients = Crowd.arriving(
-                        count * options.scale,
-                        Math.max(count, 500),
-                        n -> readers.apply(n).stalling())
+        var clients = Crowd.arriving(count * options.scale, Math.max(count, 500), n -> {
+                    var reader = readers.apply(n).stalling();
+                    // Large buffers load the node's sockets, and small ones its own memory. The kernel has room for
+                    // only so many large ones.
+                    return n < LARGE_BUFFERED_READERS ? reader : reader.withSmallBuffers();
+                })
                 .await(STALLED_READING);
         return new Outcome(clients, whole(clients.waitNanos().count()) + " got a first byte");
     }
