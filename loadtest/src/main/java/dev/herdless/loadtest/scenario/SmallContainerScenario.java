@@ -178,9 +178,10 @@ abstract class SmallContainerScenario extends Scenario {
             }
             var busy = awaitIdle(node);
             var fetches = rig.origin().watch("/afterwards/");
+            boolean fetched = isServed(node, miss);
             outcome.expecting(busy.isEmpty(), "nothing left in progress afterwards, not " + busy)
                     .expecting(
-                            isServed(node, miss) && isServed(node, miss) && fetches.total() == 1,
+                            fetched && isServed(node, miss) && fetches.total() == 1,
                             "a miss to be served and stored afterwards");
         } catch (IOException e) {
             outcome.unmet().add("the node to report its state afterwards: " + e.getMessage());
