@@ -8,7 +8,7 @@ public enum Refusal {
     PASS,
     /** A QUERY or cached POST got a 503 before its body was read. */
     QUERY,
-    /** A request that would have waited for a fetch got a stale entry or a 503. */
+    /** A request that would have waited for a fetch got a stale entry or a 503, or a refresh was put off. */
     MISS,
     /** A response was sent on but not kept. */
     BODY,

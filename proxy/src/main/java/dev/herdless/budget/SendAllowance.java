@@ -26,6 +26,11 @@ enum SendAllowance {
         this.waterMark = new WriteBufferWaterMark(channelKib * KIB / 2, channelKib * KIB);
     }
 
+    /** What the kernel and the channel hold together for a peer that has stalled. */
+    int totalBytes() {
+        return kernelBytes + waterMark.high() + pieceBytes;
+    }
+
     void applyTo(Channel channel) {
         KernelBuffers.limitUnsent(channel, kernelBytes);
         channel.config().setWriteBufferWaterMark(waterMark);

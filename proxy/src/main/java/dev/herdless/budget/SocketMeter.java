@@ -22,6 +22,8 @@ import org.jspecify.annotations.Nullable;
  * grows while they show no change. A peer that keeps up is therefore counted as nothing, and seldom sampled.
  *
  * <p>The samples also show whether the peer is taking its output, which decides who is dropped first under pressure.
+ * That takes a moment, in which thousands of new clients could fill their sockets. So under pressure a large response
+ * reserves its buffers when it begins, and on a new connection it waits while the budget is exhausted.
  */
 public final class SocketMeter extends ChannelDuplexHandler {
     /** Less output than this is not worth a sample. */
@@ -33,11 +35,26 @@ public final class SocketMeter extends ChannelDuplexHandler {
     /** A peer that takes this much between two samples is quick. */
     private static final int QUICK_BYTES = 256 * 1024;
 
+    /** Which of the channel's user-defined writability flags holds a response back. */
+    private static final int WAITING_FOR_BUDGET = 1;
+
+    /** The writer learns that it must wait only after it has written one piece. */
+    private static final int PIECE_BEFORE_WAITING_BYTES = 256;
+
+    /** How a large response stands with the budget, under pressure. */
+    private enum Start {
+        NOT_RESERVED,
+        WAITING,
+        /** Its buffers count as full until the next sample shows what they hold. */
+        RESERVED
+    }
+
     private final Channel channel;
     private final BufferBudget budget;
     private final BufferBudget.Reservation reservation;
     private SendAllowance allowance = SendAllowance.USUAL;
     private KernelBuffers kernel = KernelBuffers.EMPTY;
+    private Start start = Start.NOT_RESERVED;
     private long inputBytes;
     private boolean stopped;
 
@@ -131,7 +148,10 @@ public final class SocketMeter extends ChannelDuplexHandler {
     /** The most to write at once, of a body that is sent piece by piece. */
     public int pieceBytes() {
         adjustAllowance();
-        return allowance.pieceBytes;
+        if (allowance == SendAllowance.SMALL && start == Start.NOT_RESERVED) {
+            reserveOrWait();
+        }
+        return start == Start.WAITING ? PIECE_BEFORE_WAITING_BYTES : allowance.pieceBytes;
     }
 
     /** What waits for the peer, in the channel and, as of the last sample, in the kernel. It falls as the peer reads. */
@@ -170,6 +190,19 @@ public final class SocketMeter extends ChannelDuplexHandler {
         }
     }
 
+    private void reserveOrWait() {
+        boolean isNew = writtenBytes < 2L * SendAllowance.SMALL.pieceBytes;
+        start = isNew && budget.pressure() == Pressure.EXHAUSTED ? Start.WAITING : Start.RESERVED;
+        ChannelOutboundBuffer queue = channel.unsafe().outboundBuffer();
+        if (queue != null) {
+            queue.setUserDefinedWritability(WAITING_FOR_BUDGET, start != Start.WAITING);
+        }
+        count();
+        if (nextSample == null) {
+            scheduleSample();
+        }
+    }
+
     private void sampleSoon() {
         if (nextSample != null && pauseMillis > MIN_PAUSE_MILLIS) {
             nextSample.cancel(false);
@@ -201,7 +234,12 @@ public final class SocketMeter extends ChannelDuplexHandler {
         blockedSinceSample = false;
         pauseMillis = kernel.equals(before) ? Math.min(2 * pauseMillis, MAX_PAUSE_MILLIS) : MIN_PAUSE_MILLIS;
         adjustAllowance();
-        count();
+        if (start == Start.WAITING) {
+            reserveOrWait();
+        } else {
+            start = Start.NOT_RESERVED;
+            count();
+        }
         if (nextSample == null && inputWaits) {
             scheduleSample();
         }
@@ -227,10 +265,9 @@ public final class SocketMeter extends ChannelDuplexHandler {
     /** Whatever is counted is also sampled again, so no count outlives its bytes for long. */
     private void count() {
         if (!stopped) {
-            long kernelBytes = allowance == SendAllowance.LARGE
-                    ? Math.max(kernel.sendBytes(), allowance.kernelBytes)
-                    : kernel.sendBytes();
-            reservation.setTo(queuedBytes() + kernelBytes + kernel.receiveBytes() + inputBytes);
+            boolean countsAsFull = allowance == SendAllowance.LARGE || start == Start.RESERVED;
+            long outputBytes = Math.max(unsentBytes(), countsAsFull ? allowance.totalBytes() : 0);
+            reservation.setTo(outputBytes + kernel.receiveBytes() + inputBytes);
             if (nextSample == null && reservation.bytes() > 0) {
                 scheduleSample();
             }

@@ -89,7 +89,9 @@ final class BodySender implements Exchange.Listener {
     }
 
     private @Nullable ByteBuf nextPiece() {
-        return state == State.SENDING && exchange.isWritable() ? reader.next(to) : null;
+        return state == State.SENDING && exchange.isWritable()
+                ? reader.next(Math.min(to, reader.position() + exchange.pieceBytes(/* offHeap= */ false)))
+                : null;
     }
 
     private void endOrFlush() {

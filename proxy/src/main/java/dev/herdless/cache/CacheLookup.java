@@ -1,5 +1,6 @@
 package dev.herdless.cache;
 
+import dev.herdless.budget.Refusal;
 import dev.herdless.cache.fill.BackgroundRefresh;
 import dev.herdless.cache.fill.FailingKeys;
 import dev.herdless.cache.fill.FetchListener.Trigger;
@@ -273,6 +274,10 @@ final class CacheLookup implements Exchange.Listener {
     }
 
     private void waitForFlight(FillRequest fill) {
+        if (!factory.flights.admits(fill)) {
+            fail(Refusal.PROBLEM, Reason.MEMORY);
+            return;
+        }
         responder.exchange().listen(this);
         if (!gone) {
             tier = null;
@@ -320,6 +325,10 @@ final class CacheLookup implements Exchange.Listener {
     }
 
     void fail(Problem problem) {
+        fail(problem, Reason.ORIGIN_ERROR);
+    }
+
+    private void fail(Problem problem, Reason reason) {
         CacheEntry stale = fallback();
         if (stale != null) {
             serveOnError(stale, problem.status());
@@ -327,12 +336,7 @@ final class CacheLookup implements Exchange.Listener {
             responder.problem(
                     problem,
                     new CacheStatus(
-                            disposition,
-                            0,
-                            CacheStatus.NO_TTL,
-                            false,
-                            wait != null && !wait.isRequester(),
-                            Reason.ORIGIN_ERROR));
+                            disposition, 0, CacheStatus.NO_TTL, false, wait != null && !wait.isRequester(), reason));
         }
     }
 

@@ -31,8 +31,8 @@ public interface Exchange {
     /** Counts this much of the request's body, which the caller keeps, against the budget until the exchange is over. */
     default void countBufferedBody(long bytes) {}
 
-    /** The most that one {@link #write} should be given of this body, so that little is queued if the client stalls. */
-    default int pieceBytes(Body body) {
+    /** The most that one {@link #write} should be given of a large body, so that little is queued if the client stalls. */
+    default int pieceBytes(boolean offHeap) {
         return Body.SEGMENT_BYTES;
     }
 

@@ -209,8 +209,8 @@ public final class ResponseStream implements Exchange.Listener {
     }
 
     private void sendPiece(Unsent next) {
-        ByteBuf piece =
-                next.body.piece(next.from, next.from + Math.min(next.to - next.from, exchange.pieceBytes(next.body)));
+        ByteBuf piece = next.body.piece(
+                next.from, next.from + Math.min(next.to - next.from, exchange.pieceBytes(next.body.isOffHeap())));
         next.from += piece.readableBytes();
         if (next.from == next.to) {
             budget.endReading(backlog.remove().body);

@@ -30,6 +30,11 @@ public record Request(
     public static final long UNKNOWN_LENGTH = -1;
     public static final HttpMethod QUERY = HttpMethod.valueOf("QUERY");
 
+    /** An estimate of the objects that serve a request while it waits, in the server and in the cache. */
+    private static final int OVERHEAD_BYTES = 2048;
+
+    private static final int FIELD_OVERHEAD_BYTES = 96;
+
     /**
      * The request that a client would send for a whole URL, or for a path on host {@code localhost}.
      *
@@ -51,6 +56,17 @@ public record Request(
 
     public Request with(String otherTarget, Fields otherFields) {
         return new Request(method, otherTarget, otherFields, host, secure, version, peer, bodyLength);
+    }
+
+    /** An estimate of the heap that the request takes, without its body. The key has a second copy of the target. */
+    public long weight() {
+        long bytes = OVERHEAD_BYTES + 2L * target.length();
+        for (int i = 0; i < fields.size(); i++) {
+            bytes += FIELD_OVERHEAD_BYTES
+                    + fields.name(i).lowerCase().length()
+                    + fields.value(i).length();
+        }
+        return bytes;
     }
 
     public boolean hasBody() {

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.sun.management.UnixOperatingSystemMXBean;
 import dev.herdless.budget.BufferBudget;
+import dev.herdless.budget.MeteredReads;
 import dev.herdless.budget.Refusal;
 import dev.herdless.budget.SocketMeter;
 import dev.herdless.exchange.Exchange;
@@ -189,6 +190,7 @@ public final class Server implements AutoCloseable {
         } else if (open.get() >= maxConnections && !loopConnections.closeOneIdle()) {
             rejectOverLimit(channel, tls != null);
         } else {
+            MeteredReads.install(channel, budget);
             if (tls != null) {
                 channel.pipeline().addLast(tls.newHandler());
             }

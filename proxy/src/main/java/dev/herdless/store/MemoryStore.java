@@ -72,7 +72,7 @@ public final class MemoryStore implements BufferBudget.Lender {
 
     @Override
     public synchronized void makeRoom() {
-        evict();
+        evict(0);
     }
 
     /** The position of the latest purge in the {@link PurgeLog}. */
@@ -213,7 +213,7 @@ public final class MemoryStore implements BufferBudget.Lender {
             pinnedBytes.addAndGet(entry.pinned ? moreBytes : 0);
             eviction.grow(entry, moreBytes);
             entry.beginStoringRecoded(budget);
-            evict();
+            evict(0);
         }
     }
 
@@ -338,11 +338,13 @@ public final class MemoryStore implements BufferBudget.Lender {
         }
         index.add(item.resource, item);
         entryCount += item instanceof CacheEntry ? 1 : 0;
-        evict();
+        // A new entry's body is still reserved by its fetch, and must not take its room twice.
+        evict(item instanceof CacheEntry entry ? entry.envelope().body().size() : 0);
     }
 
-    private void evict() {
-        long capacityBytes = Math.max(0, maxBytes - pinnedBytes.get() - budget.borrowedBytes());
+    private void evict(long returnedBytes) {
+        long lentBytes = Math.max(0, budget.borrowedBytes() - returnedBytes);
+        long capacityBytes = Math.max(0, maxBytes - pinnedBytes.get() - lentBytes);
         for (StoreItem victim = eviction.victim(capacityBytes);
                 victim != null;
                 victim = eviction.victim(capacityBytes)) {

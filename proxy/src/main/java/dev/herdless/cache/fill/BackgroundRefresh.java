@@ -65,6 +65,9 @@ public record BackgroundRefresh(MemoryStore memory, Flights flights, Uncacheable
                 nowMillis < entry.freshness().freshUntilMillis() ? Trigger.EARLY : Trigger.STALE,
                 FillRequest.Reach.FLEET,
                 false);
+        if (!flights.admits(fill)) {
+            return;
+        }
         Waiter requester = new Requester(loop);
         Flight flight = flights.joinOrCreate(fill, requester);
         if (flight.isRequester(requester)) {

@@ -23,6 +23,7 @@ import dev.herdless.store.MemoryStore;
 import dev.herdless.store.Recoder;
 import io.netty.util.concurrent.EventExecutor;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -85,6 +86,10 @@ public final class Flight {
     private final FillRequest fill;
     private final EventExecutor loop;
     private final FlightWaiters waiters;
+    private final AtomicInteger joined = new AtomicInteger();
+
+    /** For the request, once no client's exchange counts it. */
+    private final BufferBudget.Reservation reservation;
 
     private State state = State.CLAIMING;
     private Lease lease;
@@ -108,6 +113,7 @@ public final class Flight {
         this.loop = requester.loop();
         this.waiters = new FlightWaiters(flights, requester);
         this.lease = new Lease.Local(fill.nonce());
+        this.reservation = factory.budget.newBufferReservation();
         postponeOverdue();
         takeSerial();
     }
@@ -165,8 +171,14 @@ public final class Flight {
                 && loop.ticker().nanoTime() - overdueNanos < 0;
     }
 
+    /** How many requests have joined the flight, whether or not they still wait. */
+    int joined() {
+        return joined.get();
+    }
+
     /** Returns false if the flight has finished. */
     boolean join(Waiter waiter) {
+        joined.incrementAndGet();
         return waiters.join(waiter);
     }
 
@@ -176,6 +188,7 @@ public final class Flight {
             return;
         }
         waiters.requesterLeft();
+        countRequest();
         if (fill.reach() == Reach.REQUESTER
                 && state == State.FETCHING
                 && requireNonNull(fetch).abandon()) {
@@ -186,6 +199,9 @@ public final class Flight {
     public void start() {
         FillWatch begun = new FillWatch(memory, fill);
         watch = begun;
+        if (fill.trigger() != Trigger.MISS) {
+            countRequest();
+        }
         if (memory.peek(fill.key()) != fill.seen()) {
             // Another flight finished between the requester's lookup and now.
             finish(new FillResult.Outdated());
@@ -353,6 +369,7 @@ public final class Flight {
 
     void finish(FillResult result) {
         state = State.FINISHED;
+        reservation.release();
         if (result instanceof FillResult.Filled filled && filled.notStored() != null) {
             // No entry will record the Vary, so record it here. Later requests need it to join the flights that these
             // waiters start.
@@ -406,11 +423,21 @@ public final class Flight {
             factory.recoder.inherit(previous, entry);
         }
         boolean kept = accepted && watch().put(entry);
+        if (kept && joined() > 0) {
+            // The requests that joined are uses of the entry, so it is not evicted as one that nobody asked for again.
+            memory.touch(entry.envelope().key());
+        }
         if (kept && previous != null) {
             // If the response now varies by other fields it has another key, and did not replace the previous entry.
             memory.remove(previous);
         }
         finish(new FillResult.Filled(entry, source, kept ? null : Reason.PURGED, ownHead));
+    }
+
+    private void countRequest() {
+        if (state != State.FINISHED) {
+            reservation.setTo(fill.request().weight() + fill.body().size());
+        }
     }
 
     private boolean wouldServe(CacheEntry entry) {

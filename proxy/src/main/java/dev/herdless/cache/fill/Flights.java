@@ -1,5 +1,7 @@
 package dev.herdless.cache.fill;
 
+import dev.herdless.budget.Pressure;
+import dev.herdless.budget.Refusal;
 import dev.herdless.policy.key.Key;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -11,6 +13,9 @@ import org.jspecify.annotations.Nullable;
 /** The flights under way on this node. Each key has at most one that other requests may join. Thread-safe. */
 public final class Flights {
     public static final int MAX_WAITERS = 100_000;
+
+    /** A flight that more requests have joined is no small fill. */
+    private static final int FEW_WAITERS = 64;
 
     private final Flight.Factory factory;
     private final Map<Key, Flight> joinable = new ConcurrentHashMap<>();
@@ -45,6 +50,17 @@ public final class Flights {
     public boolean isFetching(Key key) {
         Flight flight = joinable.get(key);
         return flight != null && flight.isJoinable();
+    }
+
+    /**
+     * Whether the budget lets a request start or join a flight. A small fill goes on after other work is refused, since it
+     * takes little memory and turns later requests into hits.
+     */
+    public boolean admits(FillRequest fill) {
+        Flight flight = joinable.get(fill.key());
+        boolean small =
+                fill.reach() != FillRequest.Reach.REQUESTER && (flight == null || flight.joined() < FEW_WAITERS);
+        return factory.budget().admits(Refusal.MISS, small ? Pressure.HITS_ONLY : Pressure.REFUSING);
     }
 
     /**

@@ -1,6 +1,7 @@
 package dev.herdless.origin.http1;
 
 import dev.herdless.budget.BufferBudget;
+import dev.herdless.budget.MeteredReads;
 import dev.herdless.origin.OriginSettings;
 import dev.herdless.origin.OriginTls;
 import dev.herdless.origin.dns.ServerAddresses;
@@ -125,6 +126,7 @@ public final class OriginConnector {
                 .handler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel channel) {
+                        MeteredReads.install(channel, budget);
                         if (server.secure()) {
                             SslHandler handler = tls.newHandler(channel.alloc(), server);
                             handler.setHandshakeTimeoutMillis(timeoutMillis);

@@ -2,6 +2,7 @@ package dev.herdless.origin.upstream;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
 import dev.herdless.http.Problem;
@@ -38,6 +39,9 @@ import org.jspecify.annotations.Nullable;
 final class OriginCall implements Call, OriginConnection.Listener {
     /** A body that has been in transfer this long, in either direction, counts as a stream and releases its permit. */
     static final long STREAM_MILLIS = 3_000;
+
+    /** An estimate of what a call and its connection take, on the heap and in the kernel, besides their buffers. */
+    private static final int OVERHEAD_BYTES = 4 * 1024;
 
     /** The steps of a call, in order. A retry goes back to {@link #CONNECTING}, and any step can skip to the last. */
     private enum Phase {
@@ -83,6 +87,7 @@ final class OriginCall implements Call, OriginConnection.Listener {
     private final RequestWriter writer;
     private final EventExecutor loop;
     private final Receiver receiver;
+    private final BufferBudget.Reservation reservation;
 
     private ConcurrencyLimiter.@Nullable Ticket ticket;
     private @Nullable Backend backend;
@@ -107,9 +112,11 @@ final class OriginCall implements Call, OriginConnection.Listener {
         this.writer = new RequestWriter(request);
         this.loop = loop;
         this.receiver = receiver;
+        this.reservation = upstream.budget().newBufferReservation();
     }
 
     void start(Origin.Priority priority) {
+        reservation.setTo(OVERHEAD_BYTES);
         if (upstream.limiter().tryAcquire()) {
             onPermitAcquired();
         } else {
@@ -372,6 +379,7 @@ final class OriginCall implements Call, OriginConnection.Listener {
 
     private void finish() {
         phase = Phase.FINISHED;
+        reservation.release();
         connection = null;
         writer.discard();
         if (ticket != null) {

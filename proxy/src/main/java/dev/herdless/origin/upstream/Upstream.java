@@ -2,6 +2,7 @@ package dev.herdless.origin.upstream;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.origin.Call;
 import dev.herdless.origin.Origin;
 import dev.herdless.origin.OriginRequest;
@@ -26,6 +27,7 @@ import org.slf4j.Logger;
  * {@link OriginCall}, which asks this class for a server. Shared by all event loops.
  */
 final class Upstream implements Origin {
+    private final BufferBudget budget;
     private final OriginSettings settings;
     private final long timeoutMillis;
     private final ConcurrencyLimiter limiter;
@@ -34,6 +36,7 @@ final class Upstream implements Origin {
 
     /** @param log gets a line when a server goes down or comes back */
     Upstream(OriginSettings settings, OriginTls tls, ConcurrencyLimiter limiter, Network network, Logger log) {
+        this.budget = network.budget();
         this.settings = settings;
         this.timeoutMillis = settings.timeout().toMillis();
         this.limiter = limiter;
@@ -104,6 +107,10 @@ final class Upstream implements Origin {
 
     long timeoutMillis() {
         return timeoutMillis;
+    }
+
+    BufferBudget budget() {
+        return budget;
     }
 
     long nowMillis() {

@@ -17,11 +17,6 @@ import org.jspecify.annotations.Nullable;
  * <p>A request that is not answered at once counts against the budget until its connection or stream is done with it.
  */
 public abstract class ClientExchange implements Exchange {
-    /** An estimate of the objects that serve a request while it waits, here and in the cache. */
-    private static final int REQUEST_OVERHEAD_BYTES = 2048;
-
-    private static final int FIELD_OVERHEAD_BYTES = 96;
-
     /** Reserved for an upload before any of it is read, since about this much arrives before it can be paused. */
     private static final int UPLOAD_BYTES = 128 * 1024;
 
@@ -86,7 +81,7 @@ public abstract class ClientExchange implements Exchange {
             }
             long length = request.bodyLength();
             long uploadBytes = length == Request.UNKNOWN_LENGTH ? UPLOAD_BYTES : Math.min(length, UPLOAD_BYTES);
-            reservation.setTo(headBytes() + Math.max(uploadBytes, bufferedBodyBytes) + heldBytes());
+            reservation.setTo(request.weight() + Math.max(uploadBytes, bufferedBodyBytes) + heldBytes());
         }
     }
 
@@ -100,18 +95,6 @@ public abstract class ClientExchange implements Exchange {
     /** What this version of HTTP holds for the exchange, besides its request. */
     protected long heldBytes() {
         return 0;
-    }
-
-    /** The target counts twice, because the key has a copy of it. */
-    private long headBytes() {
-        Fields fields = request.fields();
-        long bytes = REQUEST_OVERHEAD_BYTES + 2L * request.target().length();
-        for (int i = 0; i < fields.size(); i++) {
-            bytes += FIELD_OVERHEAD_BYTES
-                    + fields.name(i).lowerCase().length()
-                    + fields.value(i).length();
-        }
-        return bytes;
     }
 
     public boolean isReading() {

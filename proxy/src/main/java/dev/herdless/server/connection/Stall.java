@@ -1,6 +1,7 @@
 package dev.herdless.server.connection;
 
 import dev.herdless.budget.BufferBudget;
+import dev.herdless.budget.Pressure;
 import dev.herdless.budget.Refusal;
 import java.util.Comparator;
 import java.util.List;
@@ -20,23 +21,30 @@ public record Stall(Kind kind, long millis, Runnable drop) {
         HELD_UP
     }
 
-    /** Drops the longest of these stalls, for as long as the pressure calls for it. */
+    /**
+     * Drops the longest of these stalls, for as long as the pressure calls for it. An exhausted budget is relieved until
+     * new work is admitted again, so that it is not exhausted again by the next client.
+     */
     static void dropLongest(List<Stall> stalls, BufferBudget budget) {
+        Pressure atStart = budget.pressure();
         stalls.sort(Comparator.comparingLong(Stall::millis).reversed());
         for (Stall stall : stalls) {
-            if (stall.millis >= stall.toleratedMillis(budget)) {
+            if (stall.isDue(atStart, budget.pressure())) {
                 budget.count(stall.kind == Kind.READER ? Refusal.STALLED_READER : Refusal.STALLED_SENDER);
                 stall.drop.run();
             }
         }
     }
 
-    private long toleratedMillis(BufferBudget budget) {
-        return switch (budget.pressure()) {
-            case NONE, THROTTLING -> Long.MAX_VALUE;
-            case REFUSING -> kind == Kind.HELD_UP ? Long.MAX_VALUE : 5_000;
-            case HITS_ONLY -> kind == Kind.HELD_UP ? Long.MAX_VALUE : 1_000;
-            case EXHAUSTED -> 1;
+    private boolean isDue(Pressure atStart, Pressure now) {
+        if (kind == Kind.HELD_UP) {
+            return now == Pressure.EXHAUSTED;
+        }
+        return switch (now) {
+            case NONE, THROTTLING -> false;
+            case REFUSING -> atStart == Pressure.EXHAUSTED || millis >= 5_000;
+            case HITS_ONLY -> atStart == Pressure.EXHAUSTED || millis >= 1_000;
+            case EXHAUSTED -> true;
         };
     }
 }

@@ -1,5 +1,7 @@
 package dev.herdless.server.http1;
 
+import dev.herdless.budget.Pressure;
+import dev.herdless.budget.Refusal;
 import dev.herdless.budget.SocketMeter;
 import dev.herdless.exchange.Exchange;
 import dev.herdless.http.DecodedFields;
@@ -52,6 +54,8 @@ import org.jspecify.annotations.Nullable;
  * waited for, and enforces that timeout.
  */
 public final class Http1Connection extends ChannelInboundHandlerAdapter implements ClientConnection {
+    private static final int LARGE_INPUT_BYTES = 32 * 1024;
+
     private enum State {
         /** Waiting for the first request. */
         NEW,
@@ -119,6 +123,7 @@ public final class Http1Connection extends ChannelInboundHandlerAdapter implemen
             Clock clock) {
         RequestDecoder decoder = new RequestDecoder();
         Http1Connection connection = new Http1Connection(channel, decoder, requests, handler, connections, clock);
+        decoder.afterEachRead(connection::countInput);
         channel.pipeline().addLast(decoder, connection);
         connections.add(connection);
     }
@@ -140,7 +145,6 @@ public final class Http1Connection extends ChannelInboundHandlerAdapter implemen
         if (current != null && state.isUploading()) {
             current.uploadFlush();
         }
-        countInput();
     }
 
     @Override
@@ -199,7 +203,14 @@ public final class Http1Connection extends ChannelInboundHandlerAdapter implemen
     }
 
     private void countInput() {
-        meter.setBufferedInput(state == State.CLOSING ? 0 : decoder.bufferedBytes());
+        long bytes = state == State.CLOSING ? 0 : decoder.bufferedBytes();
+        meter.setBufferedInput(bytes);
+        // One round of reads can bring thousands of large heads, so this cannot wait for the search for stalls.
+        if (bytes > LARGE_INPUT_BYTES
+                && decoder.isWithinHead()
+                && !connections.budget().admits(Refusal.STALLED_SENDER, Pressure.HITS_ONLY)) {
+            drop();
+        }
     }
 
     private void dispatchPending() {

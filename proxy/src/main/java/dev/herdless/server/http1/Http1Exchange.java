@@ -51,9 +51,9 @@ final class Http1Exchange extends ClientExchange {
     }
 
     @Override
-    public int pieceBytes(Body body) {
+    public int pieceBytes(boolean offHeap) {
         // Bytes are copied as they are queued, unless they are in direct memory and need no encryption.
-        boolean copied = !body.isOffHeap() || connection.isSecure();
+        boolean copied = !offHeap || connection.isSecure();
         return Math.min(connection.pieceBytes(), copied ? LARGEST_COPIED_PIECE_BYTES : Body.SEGMENT_BYTES);
     }
 

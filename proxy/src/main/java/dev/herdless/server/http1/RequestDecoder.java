@@ -37,6 +37,7 @@ final class RequestDecoder extends HttpRequestDecoder {
     private final ArrayDeque<Object> held = new ArrayDeque<>(0);
 
     private @Nullable ChannelHandlerContext context;
+    private Runnable afterRead = () -> {};
     private boolean paused;
     private boolean resuming;
     private boolean withinHead;
@@ -60,7 +61,8 @@ final class RequestDecoder extends HttpRequestDecoder {
     long bufferedBytes() {
         long bytes = headBytes + (largestHeadBytes > USUAL_HEAD_BYTES ? largestHeadBytes : 0L);
         if (actualReadableBytes() > 0) {
-            bytes += internalBuffer().capacity();
+            // Twice, because a growing buffer leaves gaps in the allocator's chunks.
+            bytes += 2L * internalBuffer().capacity();
         }
         if (!held.isEmpty()) {
             for (Object input : held) {
@@ -75,6 +77,11 @@ final class RequestDecoder extends HttpRequestDecoder {
         return event instanceof ChannelInputShutdownEvent
                 || event instanceof ChannelInputShutdownReadComplete
                 || event instanceof SslCloseCompletionEvent;
+    }
+
+    /** @param action runs after each read, even one that completes no message */
+    void afterEachRead(Runnable action) {
+        afterRead = action;
     }
 
     void pause() {
@@ -116,6 +123,7 @@ final class RequestDecoder extends HttpRequestDecoder {
         } else {
             held.add(bytes);
         }
+        afterRead.run();
     }
 
     @Override

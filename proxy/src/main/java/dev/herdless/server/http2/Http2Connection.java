@@ -284,6 +284,10 @@ public final class Http2Connection extends Http2ConnectionHandler implements Cli
         channel.close();
     }
 
+    int pieceBytes() {
+        return meter.pieceBytes();
+    }
+
     /** Refuses new streams from now on. If it is for an error, Netty closes the connection once the frame is sent. */
     void goAway(Http2Error error) {
         if (!closing || error != Http2Error.NO_ERROR) {

@@ -2,7 +2,6 @@ package dev.herdless.server.http2;
 
 import dev.herdless.budget.BufferBudget;
 import dev.herdless.exchange.Reply;
-import dev.herdless.http.Body;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Request;
@@ -48,8 +47,8 @@ final class Http2Exchange extends ClientExchange {
     }
 
     @Override
-    public int pieceBytes(Body body) {
-        return Http2CodecUtil.DEFAULT_MAX_FRAME_SIZE;
+    public int pieceBytes(boolean offHeap) {
+        return Math.min(streams.pieceBytes(), Http2CodecUtil.DEFAULT_MAX_FRAME_SIZE);
     }
 
     @Override

@@ -224,6 +224,10 @@ final class Http2Streams extends Http2EventAdapter {
         return any;
     }
 
+    int pieceBytes() {
+        return connection.pieceBytes();
+    }
+
     void addStalls(List<Stall> stalls) {
         long nowNanos = writer.loop().ticker().nanoTime();
         open.values().forEach(exchange -> exchange.addStall(stalls, nowNanos));
