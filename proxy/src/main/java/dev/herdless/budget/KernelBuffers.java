@@ -30,6 +30,9 @@ record KernelBuffers(long sendBytes, long receiveBytes) {
     private static final int SK_MEMINFO_WMEM_QUEUED = 5;
     private static final ChannelOption<ByteBuffer> SO_MEMINFO =
             new RawUnixChannelOption("SO_MEMINFO", SOL_SOCKET, 55, (SK_MEMINFO_WMEM_QUEUED + 1) * Integer.BYTES);
+    private static final int TCPI_UNACKED = 6;
+    private static final ChannelOption<ByteBuffer> TCP_INFO =
+            new RawUnixChannelOption("TCP_INFO", IPPROTO_TCP, 11, (TCPI_UNACKED + 1) * Integer.BYTES);
     private static final ChannelOption<Integer> TCP_NOTSENT_LOWAT =
             new IntegerUnixChannelOption("TCP_NOTSENT_LOWAT", IPPROTO_TCP, 25);
 
@@ -37,10 +40,7 @@ record KernelBuffers(long sendBytes, long receiveBytes) {
     static KernelBuffers of(Channel channel) {
         try {
             if (isLinuxSocket(channel)) {
-                IntBuffer info = channel.config()
-                        .getOption(SO_MEMINFO)
-                        .order(ByteOrder.nativeOrder())
-                        .asIntBuffer();
+                IntBuffer info = read(channel, SO_MEMINFO);
                 return new KernelBuffers(info.get(SK_MEMINFO_WMEM_QUEUED), info.get(SK_MEMINFO_RMEM_ALLOC));
             }
             return channel instanceof SocketChannel socket && !socket.isWritable()
@@ -48,6 +48,15 @@ record KernelBuffers(long sendBytes, long receiveBytes) {
                     : EMPTY;
         } catch (ChannelException closedOrUnsupported) {
             return EMPTY;
+        }
+    }
+
+    /** Whether packets are on their way to the peer. None are if it has stopped reading and closed its window. */
+    static boolean awaitsAcknowledgement(Channel channel) {
+        try {
+            return isLinuxSocket(channel) && read(channel, TCP_INFO).get(TCPI_UNACKED) > 0;
+        } catch (ChannelException closedOrUnsupported) {
+            return false;
         }
     }
 
@@ -63,6 +72,10 @@ record KernelBuffers(long sendBytes, long receiveBytes) {
         } catch (ChannelException closedOrUnsupported) {
             // The socket works without the limit.
         }
+    }
+
+    private static IntBuffer read(Channel channel, ChannelOption<ByteBuffer> option) {
+        return channel.config().getOption(option).order(ByteOrder.nativeOrder()).asIntBuffer();
     }
 
     private static boolean isLinuxSocket(Channel channel) {

@@ -7,7 +7,7 @@ public enum Pressure {
     THROTTLING(50),
     /** New work is refused, except for small fills. */
     REFUSING(70),
-    /** Only hits are served. */
+    /** Only hits are served, and a few small fills at a time. */
     HITS_ONLY(85),
     /** Any client that is not making progress may be dropped. */
     EXHAUSTED(100);

@@ -18,21 +18,21 @@ enum SendAllowance {
 
     final int kernelBytes;
     final int pieceBytes;
-    private final WriteBufferWaterMark waterMark;
+    private final int channelBytes;
 
     SendAllowance(int kernelKib, int channelKib, int pieceKib) {
         this.kernelBytes = kernelKib * KIB;
         this.pieceBytes = pieceKib * KIB;
-        this.waterMark = new WriteBufferWaterMark(channelKib * KIB / 2, channelKib * KIB);
+        this.channelBytes = channelKib * KIB;
     }
 
     /** What the kernel and the channel hold together for a peer that has stalled. */
     int totalBytes() {
-        return kernelBytes + waterMark.high() + pieceBytes;
+        return kernelBytes + channelBytes + pieceBytes;
     }
 
     void applyTo(Channel channel) {
         KernelBuffers.limitUnsent(channel, kernelBytes);
-        channel.config().setWriteBufferWaterMark(waterMark);
+        channel.config().setWriteBufferWaterMark(new WriteBufferWaterMark(channelBytes / 2, channelBytes));
     }
 }

@@ -32,6 +32,9 @@ public final class SocketMeter extends ChannelDuplexHandler {
     private static final long MIN_PAUSE_MILLIS = 25;
     private static final long MAX_PAUSE_MILLIS = 800;
 
+    /** For this long, a peer that has yet to acknowledge what was sent is distant, not stalled. */
+    private static final long LONGEST_ROUND_TRIP_MILLIS = 1_000;
+
     /** A peer that takes this much between two samples is quick. */
     private static final int QUICK_BYTES = 256 * 1024;
 
@@ -67,6 +70,7 @@ public final class SocketMeter extends ChannelDuplexHandler {
     private long writtenAtSample;
     private long takenBytes;
     private long outputStalledMillis;
+    private boolean awaitsAcknowledgement;
     private long inputStalledMillis;
 
     private SocketMeter(Channel channel, BufferBudget budget) {
@@ -166,7 +170,7 @@ public final class SocketMeter extends ChannelDuplexHandler {
 
     /** For how long the peer is known to have taken none of its output. */
     public long outputStalledMillis() {
-        return outputStalledMillis;
+        return awaitsAcknowledgement ? 0 : outputStalledMillis;
     }
 
     /** For how long input is known to have waited, unread or incomplete. */
@@ -229,6 +233,9 @@ public final class SocketMeter extends ChannelDuplexHandler {
         takenBytes += newlyTaken;
         writtenAtSample = writtenBytes;
         outputStalledMillis = newlyTaken > 0 || unsentBytes() == 0 ? 0 : outputStalledMillis + pauseMillis;
+        awaitsAcknowledgement = outputStalledMillis > 0
+                && outputStalledMillis < LONGEST_ROUND_TRIP_MILLIS
+                && KernelBuffers.awaitsAcknowledgement(channel);
         inputStalledMillis = inputWaits ? inputStalledMillis + pauseMillis : 0;
         quick = newlyTaken >= QUICK_BYTES && (blockedSinceSample || allowance == SendAllowance.LARGE);
         blockedSinceSample = false;

@@ -98,6 +98,28 @@ class Http2LimitsTest {
     }
 
     @Test
+    void aStreamWithNoWindowCountsAndIsResetWhenTheBudgetIsExhausted() {
+        Http2Client client = connect();
+        client.get("/a");
+        Exchange stalled = last();
+        Listener listener = new Listener();
+        stalled.listen(listener);
+        respond(stalled, FIRST_WINDOW_BYTES + 50_000);
+        assertThat(budget.usedBytes()).isGreaterThan(50_000);
+        advanceSeconds(10);
+        assertThat(listener.gone).as("with no pressure").isFalse();
+
+        BufferBudget.Reservation others = budget.newBufferReservation();
+        others.setTo(budget.limitBytes());
+        advanceSeconds(1);
+        others.release();
+
+        assertThat(listener.gone).isTrue();
+        assertThat(channel.isActive()).isTrue();
+        assertThat(budget.usedBytes()).isZero();
+    }
+
+    @Test
     void thePrefaceMayComeByteByByte() {
         Http2Client client = new Http2Client(output(), bytes -> {
             for (byte one : bytes) {

@@ -17,6 +17,9 @@ public final class Flights {
     /** A flight that more requests have joined is no small fill. */
     private static final int FEW_WAITERS = 64;
 
+    /** While fewer flights than this are under way, a small fill is admitted under any pressure. */
+    private static final int RESERVED_FLIGHTS = 16;
+
     private final Flight.Factory factory;
     private final Map<Key, Flight> joinable = new ConcurrentHashMap<>();
     private final AtomicLong serials = new AtomicLong();
@@ -60,6 +63,9 @@ public final class Flights {
         Flight flight = joinable.get(fill.key());
         boolean small =
                 fill.reach() != FillRequest.Reach.REQUESTER && (flight == null || flight.joined() < FEW_WAITERS);
+        if (small && factory.budget().pressure().isAtLeast(Pressure.HITS_ONLY) && underWay() < RESERVED_FLIGHTS) {
+            return true;
+        }
         return factory.budget().admits(Refusal.MISS, small ? Pressure.HITS_ONLY : Pressure.REFUSING);
     }
 

@@ -12,6 +12,9 @@ import java.util.List;
  * @param drop closes it, and returns its memory to the budget at once
  */
 public record Stall(Kind kind, long millis, Runnable drop) {
+    /** Even a quick client pauses for less than this, as when its process has to wait for a core. */
+    private static final long SHORTEST_MILLIS = 150;
+
     public enum Kind {
         /** The client is not taking its response. */
         READER,
@@ -37,6 +40,9 @@ public record Stall(Kind kind, long millis, Runnable drop) {
     }
 
     private boolean isDue(Pressure atStart, Pressure now) {
+        if (millis < SHORTEST_MILLIS) {
+            return false;
+        }
         if (kind == Kind.HELD_UP) {
             return now == Pressure.EXHAUSTED;
         }

@@ -42,19 +42,23 @@ class MemoryPressureTest {
     }
 
     @OnOneNode
-    void aRefusedMissGetsAStaleEntryIfThereIsOne(Stage stage) {
+    void pastAFewFillsAMissGetsAStaleEntryOrA503(Stage stage) {
         stage.origin()
                 .on(
-                        "/*",
+                        "/a",
                         ok().header("Cache-Control", "max-age=10, stale-while-revalidate=0, stale-if-error=600")
                                 .body("old"));
         stage.get("/a");
         stage.clock().advance(Duration.ofSeconds(60));
         fill(stage, Pressure.HITS_ONLY);
+        var gate = stage.origin().holding("/slow", call -> ok());
+        stage.sendAtOnce(16, i -> ClientRequest.get("/slow?" + i));
+        gate.awaitArrivals(16);
 
         assertThat(stage.get("/a").text()).isEqualTo("old");
         assertThat(stage.get("/b").status()).isEqualTo(503);
-        assertThat(stage.origin().calls()).hasSize(1);
+        assertThat(stage.origin().calls("/a")).hasSize(1);
+        gate.open();
     }
 
     @OnOneNode
