@@ -43,6 +43,14 @@ final class OriginCall implements Call, OriginConnection.Listener {
     /** An estimate of what a call and its connection take, on the heap and in the kernel, besides their buffers. */
     private static final int OVERHEAD_BYTES = 4 * 1024;
 
+    /**
+     * A response starts to fill the kernel's buffer before the socket's meter can see it. So a call reserves this much more
+     * at first, which limits how many a burst can start. A long poll soon gives it back.
+     */
+    private static final int FIRST_READ_BYTES = 24 * 1024;
+
+    private static final long FIRST_READ_MILLIS = 500;
+
     /** The steps of a call, in order. A retry goes back to {@link #CONNECTING}, and any step can skip to the last. */
     private enum Phase {
         AWAITING_PERMIT,
@@ -264,6 +272,9 @@ final class OriginCall implements Call, OriginConnection.Listener {
 
     @Override
     public void onTick(long nowMillis) {
+        if (nowMillis - transferStartMillis >= FIRST_READ_MILLIS) {
+            reservation.setTo(OVERHEAD_BYTES);
+        }
         boolean transfersBody = phase == Phase.RELAYING_BODY || writer.awaitsMore();
         if (transfersBody && nowMillis - transferStartMillis >= STREAM_MILLIS) {
             releasePermit();
@@ -298,6 +309,7 @@ final class OriginCall implements Call, OriginConnection.Listener {
     private void useBackend(Backend next) {
         leaveBackend();
         phase = Phase.CONNECTING;
+        reservation.setTo(OVERHEAD_BYTES + FIRST_READ_BYTES);
         backend = next;
         next.addCall();
         ConnectionPool pool = next.pool(loop);
