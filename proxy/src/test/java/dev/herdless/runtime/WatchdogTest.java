@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
+import java.io.StringWriter;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterEach;
@@ -18,7 +19,7 @@ class WatchdogTest {
     private final CompletableFuture<Void> gate = new CompletableFuture<>();
     private final AtomicBoolean memoryExhausted = new AtomicBoolean();
     private final AtomicBoolean failed = new AtomicBoolean();
-    private final StringBuffer log = new StringBuffer();
+    private final StringWriter log = new StringWriter();
     private final Watchdog watchdog = new Watchdog(() -> this::allocate, (level, message) -> log.append(message));
 
     @BeforeEach
@@ -40,7 +41,7 @@ class WatchdogTest {
 
         assertThat(watchdog.problems()).isEmpty();
         assertThat(failed).isFalse();
-        assertThat(log).isEmpty();
+        assertThat(log.toString()).isEmpty();
     }
 
     @Test
@@ -51,12 +52,12 @@ class WatchdogTest {
 
         check(1);
         assertThat(watchdog.problems()).containsExactly("The loop has been stuck for 10 s.");
-        assertThat(log).contains("The loop has been stuck", "Its thread is watched-", "blockLoop");
+        assertThat(log.toString()).contains("The loop has been stuck", "Its thread is watched-", "blockLoop");
 
         gate.complete(null);
         checkRunningLoop(2);
         assertThat(watchdog.problems()).isEmpty();
-        assertThat(log).endsWith("The loop has recovered.");
+        assertThat(log.toString()).endsWith("The loop has recovered.");
         assertThat(failed).isFalse();
     }
 

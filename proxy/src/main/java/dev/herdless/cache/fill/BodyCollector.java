@@ -1,6 +1,6 @@
 package dev.herdless.cache.fill;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MINUTES;
 
 import dev.herdless.budget.BufferBudget;
@@ -16,11 +16,14 @@ import org.jspecify.annotations.Nullable;
  * the flight's event loop uses it.
  *
  * <p>Most bodies come with their head or just after it, and are best served complete. So waiters are offered a body only
- * if it is still unfinished a few milliseconds later. It is then read as fast as it comes, however slow its readers are.
+ * if it is still unfinished a moment later. It is then read as fast as it comes, however slow its readers are.
  * If it cannot be kept, a {@link BodyPacer} takes over, and the readers that have begun go on.
  */
 final class BodyCollector {
-    private static final long SLOW_AFTER_MILLIS = 3;
+    private static final long SLOW_AFTER_MICROS = 3_000;
+
+    /** Sending the head to many waiters takes milliseconds itself, so that starts sooner. */
+    private static final long SLOW_AFTER_MICROS_IF_JOINED = 250;
 
     /**
      * An endless stream that does not declare itself looks like a slow body. This keeps it from holding a connection to
@@ -92,7 +95,8 @@ final class BodyCollector {
     /** No more has come for now. */
     void flush() {
         if (state == State.QUICK && slowTimer == null) {
-            slowTimer = loop.schedule(this::slow, SLOW_AFTER_MILLIS, MILLISECONDS);
+            slowTimer = loop.schedule(
+                    this::slow, flight.joined() > 0 ? SLOW_AFTER_MICROS_IF_JOINED : SLOW_AFTER_MICROS, MICROSECONDS);
         } else if (state == State.SLOW) {
             flight.progressed();
             if (isUnread()) {
