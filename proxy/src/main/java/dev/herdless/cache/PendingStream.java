@@ -37,6 +37,9 @@ final class PendingStream {
      */
     private static final long BRIEF_WAIT_NANOS = MILLISECONDS.toNanos(60);
 
+    /** The same, for a request that has waited for another's fetch already. That shows that the origin is slow. */
+    private static final long WAITERS_WAIT_NANOS = MILLISECONDS.toNanos(3);
+
     /** The wait for a body that may yet turn out to be an error. */
     private static final long LONG_WAIT_NANOS = MILLISECONDS.toNanos(500);
 
@@ -131,7 +134,7 @@ final class PendingStream {
         if (!request.isHead() && response.activeNanos() < LONG_WAIT_NANOS && client.hasFallback()) {
             return false;
         }
-        long waitNanos = !response.isJudged() ? LONG_WAIT_NANOS : prefersWholeBody() ? BRIEF_WAIT_NANOS : 0;
+        long waitNanos = response.isJudged() ? waitForWholeBodyNanos() : LONG_WAIT_NANOS;
         long leftNanos =
                 response.beganNanos() + waitNanos - exchange.loop().ticker().nanoTime();
         if (leftNanos > 0 && timer == null) {
@@ -140,11 +143,13 @@ final class PendingStream {
         return leftNanos <= 0;
     }
 
-    /** Only the requester waits to have the body compressed. Other waiters show that the origin is slow. */
-    private boolean prefersWholeBody() {
+    private long waitForWholeBodyNanos() {
         Coding source = response.head().coding();
         boolean recodes = source != null && CodingPolicy.choose(source, request.fields()) != source;
-        return Conditions.isPlain(request) ? own && recodes : recodes || head().contentLength() < 0;
+        if (!Conditions.isPlain(request)) {
+            return recodes || head().contentLength() < 0 ? BRIEF_WAIT_NANOS : 0;
+        }
+        return !recodes ? 0 : own ? BRIEF_WAIT_NANOS : WAITERS_WAIT_NANOS;
     }
 
     private boolean needsDecoding() {

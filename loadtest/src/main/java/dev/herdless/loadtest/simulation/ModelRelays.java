@@ -166,7 +166,7 @@ final class ModelRelays {
 
     Read read(long nodeId, Follower follower, long leaseMillis, long position, int maxBytes) {
         Relay relay = relay(follower.token());
-        if (relay != null && relay.state.isBroken()) {
+        if (relay != null && relay.state != null && relay.state.isBroken()) {
             return withoutEnvelope(new byte[0], relay.state);
         }
         if (relay == null || relay.state == null || position < relay.start || position > relay.size()) {
@@ -194,7 +194,7 @@ final class ModelRelays {
         if (!relay.followers.isEmpty()) {
             return;
         }
-        if (relay.state == State.COMPLETE || relay.state.isBroken()) {
+        if (relay.state != null && relay.state != State.OPEN) {
             relays.remove(follower.token());
         } else {
             tell(relay.holderId, follower.token());
