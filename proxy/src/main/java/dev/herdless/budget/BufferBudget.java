@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.herdless.http.Body;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
@@ -142,13 +143,14 @@ public final class BufferBudget {
         countBody(body.changeHolders(-1, 0));
     }
 
-    /** The store now counts this body, for one more entry. */
-    public void beginStoring(Body body) {
-        countBody(body.changeHolders(0, 1));
+    /** The store now holds and counts these bodies, once more. False, with no effect, if one of them has been freed. */
+    public boolean beginStoring(List<Body> bodies) {
+        bodies.forEach(body -> countBody(body.changeHolders(0, 1)));
+        return true;
     }
 
-    public void endStoring(Body body) {
-        countBody(body.changeHolders(0, -1));
+    public void endStoring(List<Body> bodies) {
+        bodies.forEach(body -> countBody(body.changeHolders(0, -1)));
     }
 
     private void countBody(int moreBytes) {

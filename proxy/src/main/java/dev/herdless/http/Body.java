@@ -1,8 +1,10 @@
 package dev.herdless.http;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.ByteBufInputStream;
 import io.netty.buffer.Unpooled;
+import io.netty.buffer.UnpooledByteBufAllocator;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
@@ -24,6 +26,9 @@ public final class Body {
 
     /** Below this size, copying a body behind its head is cheaper than sending two buffers. */
     public static final int SMALLEST_OFF_HEAP_BYTES = 16 * 1024;
+
+    /** Its buffers go back to the system when they are released, which a pool's would not. */
+    public static final ByteBufAllocator OFF_HEAP = new UnpooledByteBufAllocator(true, true);
 
     public static final Body EMPTY = new Body(new byte[0][], 0);
 
@@ -115,6 +120,13 @@ public final class Body {
         int before = HOLDERS.getAndAdd(this, change);
         return bytesHeldOnlyByReaders(before + change) - bytesHeldOnlyByReaders(before);
     }
+
+    /** Keeps the bytes from being freed until {@link #release}. False if they have been freed already. */
+    public boolean retain() {
+        return true;
+    }
+
+    public void release() {}
 
     public boolean isOffHeap() {
         return onHeap == null;

@@ -93,7 +93,7 @@ public final class CacheEntry extends StoreItem {
 
     /** Tells the budget that the store counts this entry's bodies, so that their readers cost nothing. */
     void beginStoring(BufferBudget budget) {
-        budget.beginStoring(envelope.body());
+        budget.beginStoring(List.of(envelope.body()));
         beginStoringRecoded(budget);
     }
 
@@ -104,14 +104,14 @@ public final class CacheEntry extends StoreItem {
                     .flatMap(recoded -> recoded.getNow(Optional.empty()).stream())
                     .map(RecodedBody::body)
                     .toList();
-            storedRecodings.forEach(budget::beginStoring);
-            before.forEach(budget::endStoring);
+            budget.beginStoring(storedRecodings);
+            budget.endStoring(before);
         }
     }
 
     void endStoring(BufferBudget budget) {
-        budget.endStoring(envelope.body());
-        storedRecodings.forEach(budget::endStoring);
+        budget.endStoring(List.of(envelope.body()));
+        budget.endStoring(storedRecodings);
         storedRecodings = List.of();
     }
 

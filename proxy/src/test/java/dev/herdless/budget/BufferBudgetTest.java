@@ -82,12 +82,12 @@ class BufferBudgetTest {
     @Test
     void aBodyCountsOnceForAllReadersAndOnlyWhileItIsNotStored() {
         Body body = Body.of(new byte[600_000]);
-        budget.beginStoring(body);
+        budget.beginStoring(List.of(body));
         budget.beginReading(body);
         budget.beginReading(body);
         assertThat(budget.usedBytes()).isZero();
 
-        budget.endStoring(body);
+        budget.endStoring(List.of(body));
         assertThat(budget.usedBytes()).isEqualTo(600_000);
         budget.endReading(body);
         assertThat(budget.usedBytes()).isEqualTo(600_000);

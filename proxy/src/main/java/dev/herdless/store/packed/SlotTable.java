@@ -1,0 +1,208 @@
+package dev.herdless.store.packed;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.IntStream;
+
+/**
+ * A hash table off the heap that finds a record's <em>slot</em> by its key, or all slots of a resource. Not thread-safe.
+ *
+ * <p>It holds only hashes. Two keys of one resource that have the same hash take turns in one slot, and a purge removes
+ * the records of all resources with its hash. Both are rare and cost only a fetch, since a reader compares the whole key.
+ *
+ * <p>Each slot is in two chains, one for its key and one for its resource. It also holds the heads of the two chains that
+ * have its own number, so there are always as many chains as slots. Adding a slot splits just one chain of each kind
+ * (linear hashing: Litwin, VLDB 1980), so growing never rehashes the table.
+ */
+final class SlotTable {
+    static final int NONE = -1;
+
+    private static final int KEY_HEAD = 0;
+    private static final int RESOURCE_HEAD = 4;
+    private static final int KEY_NEXT = 8;
+    private static final int RESOURCE_NEXT = 12;
+    private static final int RESOURCE_PREVIOUS = 16;
+    private static final int KEY_HASH = 20;
+    private static final int RESOURCE_HASH = 24;
+    private static final int VALUES = 28;
+
+    /** The numbers that a slot holds for its user. */
+    enum Value {
+        LOCATION,
+        FRESH_UNTIL,
+        REVIEWED
+    }
+
+    static final int SLOT_BYTES = VALUES + Value.values().length * Long.BYTES;
+
+    /** Random and odd, so that clients cannot choose keys that share a chain. */
+    private final long multiplier = ThreadLocalRandom.current().nextLong() | 1;
+
+    private final int pageShift;
+    private final List<ByteBuffer> pages = new ArrayList<>();
+    private int size;
+    private int firstFree = NONE;
+
+    /** @param pageSlots a power of two */
+    SlotTable(int pageSlots) {
+        this.pageShift = Integer.numberOfTrailingZeros(pageSlots);
+    }
+
+    /** The table does not shrink. */
+    long bytes() {
+        return ((long) pages.size() << pageShift) * SLOT_BYTES;
+    }
+
+    /** Slots are numbered from 0 up to this, and some of them are free. */
+    int size() {
+        return size;
+    }
+
+    int find(int resourceHash, int keyHash) {
+        int slot = size == 0 ? NONE : get(keyChain(resourceHash, keyHash), KEY_HEAD);
+        while (slot != NONE && (get(slot, KEY_HASH) != keyHash || get(slot, RESOURCE_HASH) != resourceHash)) {
+            slot = get(slot, KEY_NEXT);
+        }
+        return slot;
+    }
+
+    /** Lazy, so the table must not change until the stream is consumed. */
+    IntStream slotsOf(int resourceHash) {
+        int first = size == 0 ? NONE : get(resourceChain(resourceHash), RESOURCE_HEAD);
+        return IntStream.iterate(first, slot -> slot != NONE, slot -> get(slot, RESOURCE_NEXT))
+                .filter(slot -> get(slot, RESOURCE_HASH) == resourceHash);
+    }
+
+    int add(int resourceHash, int keyHash) {
+        int slot = firstFree == NONE ? grow() : firstFree;
+        firstFree = firstFree == NONE ? NONE : get(slot, KEY_NEXT);
+        set(slot, RESOURCE_HASH, resourceHash);
+        set(slot, KEY_HASH, keyHash);
+        linkByKey(slot);
+        linkByResource(slot);
+        return slot;
+    }
+
+    void remove(int slot) {
+        int before = keyChain(get(slot, RESOURCE_HASH), get(slot, KEY_HASH));
+        int link = KEY_HEAD;
+        while (get(before, link) != slot) {
+            before = get(before, link);
+            link = KEY_NEXT;
+        }
+        set(before, link, get(slot, KEY_NEXT));
+
+        int previous = get(slot, RESOURCE_PREVIOUS);
+        int next = get(slot, RESOURCE_NEXT);
+        if (previous == NONE) {
+            set(resourceChain(get(slot, RESOURCE_HASH)), RESOURCE_HEAD, next);
+        } else {
+            set(previous, RESOURCE_NEXT, next);
+        }
+        if (next != NONE) {
+            set(next, RESOURCE_PREVIOUS, previous);
+        }
+        set(slot, KEY_NEXT, firstFree);
+        firstFree = slot;
+    }
+
+    /** The two hashes as one. */
+    int identity(int slot) {
+        return identity(get(slot, RESOURCE_HASH), get(slot, KEY_HASH));
+    }
+
+    static int identity(int resourceHash, int keyHash) {
+        return resourceHash ^ keyHash;
+    }
+
+    long get(int slot, Value value) {
+        return page(slot).getLong(offset(slot) + VALUES + value.ordinal() * Long.BYTES);
+    }
+
+    void set(int slot, Value value, long number) {
+        page(slot).putLong(offset(slot) + VALUES + value.ordinal() * Long.BYTES, number);
+    }
+
+    private int grow() {
+        int added = size;
+        if (added >> pageShift == pages.size()) {
+            pages.add(ByteBuffer.allocateDirect(SLOT_BYTES << pageShift).order(ByteOrder.nativeOrder()));
+        }
+        size++;
+        set(added, KEY_HEAD, NONE);
+        set(added, RESOURCE_HEAD, NONE);
+        if (added > 0) {
+            split(added - Integer.highestOneBit(added));
+        }
+        return added;
+    }
+
+    private void split(int chain) {
+        int byKey = get(chain, KEY_HEAD);
+        int byResource = get(chain, RESOURCE_HEAD);
+        set(chain, KEY_HEAD, NONE);
+        set(chain, RESOURCE_HEAD, NONE);
+        while (byKey != NONE) {
+            int next = get(byKey, KEY_NEXT);
+            linkByKey(byKey);
+            byKey = next;
+        }
+        while (byResource != NONE) {
+            int next = get(byResource, RESOURCE_NEXT);
+            linkByResource(byResource);
+            byResource = next;
+        }
+    }
+
+    private void linkByKey(int slot) {
+        int chain = keyChain(get(slot, RESOURCE_HASH), get(slot, KEY_HASH));
+        set(slot, KEY_NEXT, get(chain, KEY_HEAD));
+        set(chain, KEY_HEAD, slot);
+    }
+
+    private void linkByResource(int slot) {
+        int chain = resourceChain(get(slot, RESOURCE_HASH));
+        int next = get(chain, RESOURCE_HEAD);
+        set(slot, RESOURCE_PREVIOUS, NONE);
+        set(slot, RESOURCE_NEXT, next);
+        if (next != NONE) {
+            set(next, RESOURCE_PREVIOUS, slot);
+        }
+        set(chain, RESOURCE_HEAD, slot);
+    }
+
+    private int keyChain(int resourceHash, int keyHash) {
+        return chain(((long) resourceHash << Integer.SIZE) | Integer.toUnsignedLong(keyHash));
+    }
+
+    private int resourceChain(int resourceHash) {
+        return chain(resourceHash);
+    }
+
+    /** The high bits of the product are the well mixed ones, and a chain's number comes from the low bits of a hash. */
+    private int chain(long value) {
+        int hash = (int) Long.reverse(value * multiplier);
+        int half = Integer.highestOneBit(size);
+        int chain = hash & (2 * half - 1);
+        return chain < size ? chain : chain - half;
+    }
+
+    private int get(int slot, int field) {
+        return page(slot).getInt(offset(slot) + field);
+    }
+
+    private void set(int slot, int field, int value) {
+        page(slot).putInt(offset(slot) + field, value);
+    }
+
+    private ByteBuffer page(int slot) {
+        return pages.get(slot >> pageShift);
+    }
+
+    private int offset(int slot) {
+        return (slot & ((1 << pageShift) - 1)) * SLOT_BYTES;
+    }
+}
