@@ -56,7 +56,7 @@ public final class Units {
         return duration;
     }
 
-    static long size(String text) {
+    public static long size(String text) {
         return sum(text, BYTES, MAX_BYTES, "MiB", "is not a size such as 512KiB, 256MB or 1.5GiB");
     }
 

@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param cacheControl {@code cache}: the response's Cache-Control
  * @param vary {@code vary}: a request header that the body depends on
  * @param tag {@code tag}: the response's Surrogate-Key
+ * @param corpus {@code corpus}: where the body comes from, if it is to be a document of its own
  */
 public record ResponseSpec(
         String target,
@@ -34,7 +35,8 @@ public record ResponseSpec(
         Framing framing,
         @Nullable String cacheControl,
         @Nullable String vary,
-        @Nullable String tag) {
+        @Nullable String tag,
+        @Nullable Corpus corpus) {
     private static final int MAX_REPEAT = 10_000;
 
     /** How the body's end is marked. */
@@ -60,7 +62,8 @@ public record ResponseSpec(
                         requireNonNullElse(text(query, "framing"), "length").toUpperCase(Locale.ROOT)),
                 text(query, "cache"),
                 text(query, "vary"),
-                text(query, "tag"));
+                text(query, "tag"),
+                corpus(query));
     }
 
     public boolean breaksOff() {
@@ -69,8 +72,16 @@ public record ResponseSpec(
 
     /** The only correct body for a request with these headers and this body. */
     public SampleBody body(Function<String, @Nullable String> header, String requestBody) {
+        if (corpus != null) {
+            return new SampleBody(corpus.document(target, sizeBytes));
+        }
         var variant = vary == null ? null : header.apply(vary);
         return new SampleBody(target + ' ' + variant + ' ' + header.apply("Authorization") + requestBody, sizeBytes);
+    }
+
+    private static @Nullable Corpus corpus(Map<String, List<String>> query) {
+        var name = text(query, "corpus");
+        return name == null ? null : Corpus.valueOf(name.toUpperCase(Locale.ROOT));
     }
 
     private static int status(Map<String, List<String>> query) {

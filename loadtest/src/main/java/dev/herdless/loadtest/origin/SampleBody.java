@@ -31,6 +31,12 @@ public final class SampleBody {
         items = ITEMS_BY_SIZE.get(sizeBytes - opening.remaining());
     }
 
+    /** A body that shares nothing with others. */
+    SampleBody(byte[] document) {
+        opening = ByteBuffer.wrap(document);
+        items = ByteBuffer.allocate(0);
+    }
+
     public boolean matches(ByteBuffer body) {
         return body.remaining() == length() && matchesAt(0, body);
     }

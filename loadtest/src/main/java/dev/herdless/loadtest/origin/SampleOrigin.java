@@ -27,6 +27,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An API that responds to any method and path as the query's {@link ResponseSpec} says. It ignores ranges and
@@ -38,6 +39,9 @@ public final class SampleOrigin implements AutoCloseable {
 
     /** Carries the {@link System#nanoTime} of the response, so that a client in this JVM knows an entry's true age. */
     public static final String MADE_AT = "X-Made-At";
+
+    /** A request with this header gets {@code no-store}, so that asking for a key does not put it in a cache. */
+    public static final String FORBID_STORING = "X-Forbid-Storing";
 
     public static final String ENTITY_TAG = "\"v1\"";
 
@@ -111,7 +115,7 @@ public final class SampleOrigin implements AutoCloseable {
             var body = spec.body(request.headers()::get, request.content().toString(UTF_8));
             var fetches = List.copyOf(countersByPrefix.values());
             fetches.forEach(counter -> counter.began(spec.target()));
-            var response = new SampleResponse(context, spec, body);
+            var response = new SampleResponse(context, spec, body, cacheControl(spec, request));
             Runnable send = request.method().equals(HttpMethod.HEAD) ? response::sendHeadOnly : response::send;
             Runnable respond = () -> {
                 fetches.forEach(counter -> counter.ended(spec.target()));
@@ -122,6 +126,13 @@ public final class SampleOrigin implements AutoCloseable {
             } else {
                 context.executor().schedule(respond, spec.delayMillis(), MILLISECONDS);
             }
+        }
+
+        private static @Nullable String cacheControl(ResponseSpec spec, FullHttpRequest request) {
+            if (request.headers().contains(FORBID_STORING)) {
+                return "no-store";
+            }
+            return spec.cacheControl() == null && spec.corpus() != null ? "public, max-age=3600" : spec.cacheControl();
         }
 
         @Override

@@ -3,6 +3,7 @@ package dev.herdless.loadtest.origin;
 import static io.netty.handler.codec.http.HttpHeaderNames.CACHE_CONTROL;
 import static io.netty.handler.codec.http.HttpHeaderNames.CONTENT_LENGTH;
 import static io.netty.handler.codec.http.HttpHeaderNames.CONTENT_TYPE;
+import static io.netty.handler.codec.http.HttpHeaderNames.DATE;
 import static io.netty.handler.codec.http.HttpHeaderNames.ETAG;
 import static io.netty.handler.codec.http.HttpHeaderNames.VARY;
 import static io.netty.handler.codec.http.HttpVersion.HTTP_1_1;
@@ -12,12 +13,17 @@ import dev.herdless.loadtest.origin.ResponseSpec.Framing;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
+import io.netty.handler.codec.DateFormatter;
 import io.netty.handler.codec.http.DefaultHttpContent;
 import io.netty.handler.codec.http.DefaultHttpResponse;
 import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.LastHttpContent;
+import java.time.Instant;
+import java.util.Date;
+import java.util.HexFormat;
+import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /** Writes one response of the sample origin: at once, or in equal parts of which the first goes with the head. */
@@ -27,12 +33,14 @@ final class SampleResponse {
     private final ChannelHandlerContext context;
     private final ResponseSpec spec;
     private final SampleBody body;
+    private final @Nullable String cacheControl;
     private final int parts;
 
-    SampleResponse(ChannelHandlerContext context, ResponseSpec spec, SampleBody body) {
+    SampleResponse(ChannelHandlerContext context, ResponseSpec spec, SampleBody body, @Nullable String cacheControl) {
         this.context = context;
         this.spec = spec;
         this.body = body;
+        this.cacheControl = cacheControl;
         parts = spec.spreadMillis() == 0 ? 1 : SPREAD_PARTS;
     }
 
@@ -54,12 +62,15 @@ final class SampleResponse {
         var head = new DefaultHttpResponse(HTTP_1_1, HttpResponseStatus.valueOf(spec.status()));
         // This header must not come last: HAProxy 2.6 reads past the end of max-age, and takes any digits that it finds
         // there as part of the number.
-        setIfPresent(head, CACHE_CONTROL, spec.cacheControl());
+        setIfPresent(head, CACHE_CONTROL, cacheControl);
         head.headers()
                 .set(CONTENT_TYPE, "application/json")
                 .set(CONTENT_LENGTH, (long) spec.sizeBytes() * spec.repeat())
                 .set(ETAG, SampleOrigin.ENTITY_TAG)
                 .set(SampleOrigin.MADE_AT, System.nanoTime());
+        if (spec.corpus() != null) {
+            describeDocument(head, spec.corpus());
+        }
         setIfPresent(head, VARY, spec.vary());
         setIfPresent(head, "Surrogate-Key", spec.tag());
         if (spec.framing() != Framing.LENGTH) {
@@ -69,6 +80,20 @@ final class SampleResponse {
             head.headers().set(CONTENT_TYPE, "application/x-ndjson").set("X-Accel-Buffering", "no");
         }
         return head;
+    }
+
+    /** The headers of an ordinary API, some of which differ in every response. */
+    private void describeDocument(HttpResponse head, Corpus corpus) {
+        head.headers()
+                .remove(SampleOrigin.MADE_AT)
+                .set(CONTENT_TYPE, corpus.contentType())
+                .set(ETAG, '"' + HexFormat.of().toHexDigits(Corpus.seed(spec.target())) + '"')
+                .set(DATE, DateFormatter.format(Date.from(Instant.now())))
+                .set(
+                        "X-Request-Id",
+                        HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong()))
+                .set("X-Content-Type-Options", "nosniff")
+                .set("Access-Control-Allow-Origin", "*");
     }
 
     private void sendPart(int part) {

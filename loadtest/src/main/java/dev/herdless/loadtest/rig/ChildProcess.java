@@ -120,11 +120,20 @@ public final class ChildProcess {
     }
 
     public long residentBytes() throws IOException {
-        return statusBytes("VmRSS");
+        return statusBytes(pid(), "VmRSS");
     }
 
     public long peakResidentBytes() throws IOException {
-        return statusBytes("VmHWM");
+        return statusBytes(pid(), "VmHWM");
+    }
+
+    /** The highest peak among this process and its descendants. */
+    long largestPeakResidentBytes() throws IOException {
+        long largest = 0;
+        for (var member : family().toList()) {
+            largest = Math.max(largest, statusBytes(member.pid(), "VmHWM"));
+        }
+        return largest;
     }
 
     /** Starts {@link #peakResidentBytes} again from the present size. See clear_refs in proc(5). */
@@ -138,8 +147,8 @@ public final class ChildProcess {
         }
     }
 
-    private long statusBytes(String field) throws IOException {
-        return 1024 * numberIn(Files.readString(Path.of("/proc/" + pid() + "/status")), field + ":\\s+(\\d+) kB");
+    private static long statusBytes(long pid, String field) throws IOException {
+        return 1024 * numberIn(Files.readString(Path.of("/proc/" + pid + "/status")), field + ":\\s+(\\d+) kB");
     }
 
     /** The number that the pattern's first group matches in a tool's output. Throws if there is none. */

@@ -14,10 +14,14 @@ public enum Contender {
     HERDLESS_REDIS,
     NGINX,
     VARNISH,
+    /** Stores every body in gzip, and decompresses it for each client that does not accept that. */
+    VARNISH_GZIP,
     HAPROXY;
 
     /** Herdless with its default settings, and the peers. */
     public static final List<Contender> PRODUCTS = List.of(HERDLESS, NGINX, VARNISH, HAPROXY);
+
+    private static final int MAX_HAPROXY_MEBIBYTES = 4095;
 
     /** As the command line and the tables spell it. */
     @Override
@@ -40,14 +44,14 @@ public enum Contender {
             case HERDLESS_REDIS -> rig.node(options.redis(rig.redis()).memoryMebibytes(2));
             case NGINX -> peer(rig, options, "nginx.conf", "nginx -e stderr -p ${directory} -c ${file}");
             case HAPROXY -> peer(rig, options, "haproxy.cfg", "haproxy -db -f ${file}");
-            case VARNISH ->
+            case VARNISH, VARNISH_GZIP ->
                 peer(
                         rig,
                         options,
                         "varnish.vcl",
                         "varnishd -F -j none -T none -n ${directory}/state -f ${file} -a 127.0.0.1:${port}"
                                 + " -s malloc,${memory}m -p timeout_idle=75 -p listen_depth=4096"
-                                + " -p thread_queue_limit=10000");
+                                + " -p thread_queue_limit=10000 -p vsl_space=4m");
         };
     }
 
@@ -58,16 +62,27 @@ public enum Contender {
         int port = Rig.freePort();
         int tlsPort = Rig.freePort();
         Map<String, Object> values = Map.of(
-                "directory", directory,
-                "file", file,
-                "port", port,
-                "tls_port", tlsPort,
-                "certificate", rig.certificate(),
-                "origin_port", rig.origin().port(),
-                "memory", options.memoryMebibytes);
+                "directory",
+                directory,
+                "file",
+                file,
+                "port",
+                port,
+                "tls_port",
+                tlsPort,
+                "certificate",
+                rig.certificate(),
+                "origin_port",
+                rig.origin().port(),
+                "memory",
+                options.memoryMebibytes,
+                "haproxy_memory",
+                Math.min(options.memoryMebibytes, MAX_HAPROXY_MEBIBYTES),
+                "gzip_urls",
+                this == VARNISH_GZIP ? "^/" : "^/gzip/");
         Files.writeString(file, Rig.fill(Rig.resource(Contender.class, fileName), values));
         var words = List.of(Rig.fill(command, values).split(" "));
-        var server = new ServerProcess(rig.start(toString(), words, options.pinned), port, tlsPort);
+        var server = new ServerProcess(rig.start(toString(), words, options.pinned), port, tlsPort, directory);
         server.awaitReady();
         return server;
     }

@@ -245,6 +245,16 @@ public final class Rig implements AutoCloseable {
                 ProcessHandle.current().pid());
     }
 
+    /** Stops one server, and frees the memory that its files take. */
+    public void stop(ServerProcess server) throws IOException, InterruptedException {
+        server.process().terminate();
+        server.process().awaitExit(STOP_LIMIT);
+        processes.remove(server.process());
+        if (server.directory().isPresent()) {
+            delete(server.directory().get());
+        }
+    }
+
     /** Stops every program started so far. SIGTERM comes first, so that a profiler can write its file. */
     public void stopAll() throws InterruptedException {
         processes.forEach(ChildProcess::terminate);

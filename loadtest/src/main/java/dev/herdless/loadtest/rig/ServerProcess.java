@@ -2,15 +2,24 @@ package dev.herdless.loadtest.rig;
 
 import java.io.IOException;
 import java.net.Socket;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** A program that listens on loopback. */
 public class ServerProcess {
     private final ChildProcess process;
     private final int port;
     private final int tlsPort;
+    private final @Nullable Path directory;
 
     ServerProcess(ChildProcess process, int port, int tlsPort) {
+        this(process, port, tlsPort, null);
+    }
+
+    ServerProcess(ChildProcess process, int port, int tlsPort, @Nullable Path directory) {
+        this.directory = directory;
         this.process = process;
         this.port = port;
         this.tlsPort = tlsPort;
@@ -31,6 +40,11 @@ public class ServerProcess {
     /** Open only if the server's {@link ServerOptions} asked for TLS. */
     public int tlsPort() {
         return tlsPort;
+    }
+
+    /** Where a peer keeps its files. */
+    Optional<Path> directory() {
+        return Optional.ofNullable(directory);
     }
 
     public String url() {

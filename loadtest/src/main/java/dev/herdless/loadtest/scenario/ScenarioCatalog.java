@@ -13,6 +13,7 @@ public enum ScenarioCatalog {
     STAMPEDE(StampedeScenario::new, List.of("hot", "cold", "killed")),
     HOT_KEY(HotKeyScenario::new, List.of("2500", "50000")),
     COMPARE(CompareScenario::new, Benchmark.ALL.stream().map(Benchmark::name).toList()),
+    CAPACITY(CapacityScenario::new, CapacityScenario.PARTS),
     MILLION(MillionScenario::new, List.of()),
     STARTUP(StartupScenario::new, List.of()),
     FLEET(FleetScenario::new, List.of("purge", "writes", "silent-redis")),

@@ -1,6 +1,8 @@
 package dev.herdless.loadtest.scenario;
 
+import dev.herdless.config.Units;
 import dev.herdless.loadtest.rig.Contender;
+import dev.herdless.loadtest.rig.ServerOptions;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,6 +34,12 @@ public final class ScenarioOptions {
             paramLabel = "TIME",
             description = "Warms a JVM up for at most this long (default: 40s).")
     Duration warmUpLimit = Duration.ofSeconds(40);
+
+    @Option(
+            names = "--memory",
+            paramLabel = "SIZE",
+            description = "The cache's size in capacity, reshape, hit-ratio and tiers (default: 256MiB).")
+    String memory = ServerOptions.MEMORY_MEBIBYTES + "MiB";
 
     @Option(
             names = "--scale",
@@ -89,6 +97,10 @@ public final class ScenarioOptions {
 
     public boolean arePositive() {
         return rounds > 0 && scale > 0 && roundSeconds > 0 && durationOr(1).toSeconds() > 0;
+    }
+
+    int memoryMebibytes() {
+        return (int) (Units.size(memory) >> 20);
     }
 
     boolean wants(String part) {

@@ -1,6 +1,7 @@
 package dev.herdless.loadtest.throughput;
 
 import dev.herdless.loadtest.load.Samples;
+import dev.herdless.loadtest.origin.Corpus;
 import dev.herdless.loadtest.rig.NodeProcess;
 import dev.herdless.loadtest.rig.Rig;
 import dev.herdless.loadtest.rig.ServerOptions;
@@ -178,7 +179,8 @@ public final class RoundRunner {
                 traffic.keys,
                 traffic.variants,
                 pick,
-                sent));
+                sent,
+                Corpus.ROUTES));
         sent += counts.sent();
         return counts;
     }

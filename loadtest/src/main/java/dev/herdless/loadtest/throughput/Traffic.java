@@ -1,6 +1,7 @@
 package dev.herdless.loadtest.throughput;
 
 import dev.herdless.loadtest.load.LoadRequest;
+import dev.herdless.loadtest.origin.Corpus;
 import java.util.Locale;
 
 /** A stream of similar requests, and what a correct cache does with them. The default is hits on 1,000 keys. */
@@ -10,6 +11,9 @@ public final class Traffic {
 
     /** Stands for the variant's number, in a header. */
     public static final String VARIANT = "{variant}";
+
+    /** Stands for the key's route in a {@link Corpus}. */
+    public static final String ROUTE = "{route}";
 
     /** How many of the requests should reach the origin. */
     public enum Expected {
@@ -119,8 +123,9 @@ public final class Traffic {
         return protocol == Protocol.HTTP2 ? connections * STREAMS : connections;
     }
 
-    LoadRequest request(long number) {
+    public LoadRequest request(long number) {
         return request.replace(KEY, String.format(Locale.ROOT, "%08d", number % keys))
+                .replace(ROUTE, Long.toString(number % keys % Corpus.ROUTES))
                 .replace(VARIANT, Long.toString(number / keys % variants));
     }
 }

@@ -19,7 +19,7 @@ sub vcl_hash {
 }
 
 sub vcl_backend_response {
-  if (bereq.url ~ "^/gzip/") {
+  if (bereq.url ~ "${gzip_urls}") {
     set beresp.do_gzip = true;
   }
   # Refreshing early, by hand: the last second of the lifetime is called grace.

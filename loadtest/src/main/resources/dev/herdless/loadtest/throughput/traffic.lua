@@ -1,5 +1,5 @@
 -- The wrk script that sends a Traffic. Arguments: a file with the request and its placeholders,
--- the numbers of keys and variants, how the next request is picked, and how many were sent before.
+-- the numbers of keys and variants, how the next request is picked, how many were sent before, and the number of routes.
 local threads = {}
 
 function setup(thread)
@@ -9,6 +9,7 @@ end
 function init(args)
   local template = assert(io.open(args[1], "rb")):read("*a")
   local keys, variants, before = tonumber(args[2]), tonumber(args[3]), tonumber(args[5])
+  local routes = tonumber(args[6])
   local count = keys * variants
   sent = 0
   math.randomseed(before)
@@ -23,14 +24,14 @@ function init(args)
   -- With many keys each request is made as it is sent, so the placeholders are found only once.
   local names = {}
   local pattern = template:gsub("%%", "%%%%"):gsub("{(%l+)}", function(name)
-    local slot = ({ number = "%08d", variant = "%d" })[name]
+    local slot = ({ number = "%08d", variant = "%d", route = "%d" })[name]
     names[#names + 1] = slot and name
     return slot
   end)
   local values = {}
   local function format(n)
     for i, name in ipairs(names) do
-      values[i] = name == "number" and n % keys or math.floor(n / keys)
+      values[i] = name == "number" and n % keys or name == "route" and n % keys % routes or math.floor(n / keys)
     end
     return pattern:format(unpack(values))
   end
