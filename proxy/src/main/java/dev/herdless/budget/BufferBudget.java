@@ -18,28 +18,25 @@ import org.jspecify.annotations.Nullable;
  * the node acts on: it stops reading ahead, then refuses new work, then drops the clients that have stalled longest. A
  * hit that is sent at once holds nothing, and never touches the budget.
  *
- * <p>Two kinds of bytes are counted. <em>Buffers</em> are requests that wait, uploads, unsent output and what the kernel
- * holds for a socket. <em>Bodies</em> are responses on the heap that the store does not count: those that are still
- * arriving, and those that a slow client is reading after their entry was evicted.
+ * <p>Most of what is counted is <em>buffers</em>: requests that wait, uploads, unsent output and what the kernel holds for
+ * a socket. The rest is <em>bodies</em> that the store does not count: those that are still arriving, and those that a
+ * slow client is reading after their entry was evicted.
  *
- * <p>Bodies may take a quarter of the budget. Beyond that they borrow from the store, which evicts entries to make room.
- * That is fair, since each of them was an entry or is about to be one. So a few large responses can all be kept, and do
- * not cause other requests to be refused. Once the store has no more to lend, a large body is refused, and a small one
- * counts against the rest of the budget.
+ * <p>{@linkplain Body#isLarge Large} bodies may take a quarter of the budget. Beyond that they borrow from the store, which
+ * evicts entries to make room. That is fair, since each of them was an entry or is about to be one. So a few large
+ * responses can all be kept, and do not cause other requests to be refused. Once the store has no more to lend, a large
+ * body is refused. Other bodies may be on the heap, where the store has nothing to give, so they count like buffers.
  */
 public final class BufferBudget {
     /** A reservation up to this size is never refused. The request that it belongs to has been admitted already. */
     public static final int ALWAYS_ALLOWED_BYTES = 32 * 1024;
-
-    /** A body up to this size is kept even while large ones are refused. */
-    private static final int SMALL_BODY_BYTES = 256 * 1024;
 
     /** The store, as far as the budget needs it. */
     public interface Lender {
         /** The most that it can give up. Must not block. */
         long lendableBytes();
 
-        /** Evicts entries until they leave room for {@link #borrowedBytes}. */
+        /** Begins to evict entries until they leave room for {@link #borrowedBytes}. Must not block. */
         void makeRoom();
     }
 
@@ -50,7 +47,7 @@ public final class BufferBudget {
     private final long bodyShareBytes;
     private final long maxBodyBytes;
     private final AtomicLong bufferBytes = new AtomicLong();
-    private final AtomicLong bodyBytes = new AtomicLong();
+    private final AtomicLong largeBodyBytes = new AtomicLong();
     private final Map<Refusal, LongAdder> refusals = new EnumMap<>(Refusal.class);
     private volatile @Nullable Lender lender;
 
@@ -73,12 +70,12 @@ public final class BufferBudget {
     }
 
     public long usedBytes() {
-        return bufferBytes.get() + bodyBytes.get() - borrowedBytes();
+        return bufferBytes.get() + largeBodyBytes.get() - borrowedBytes();
     }
 
     /** How much of the store's memory bodies are using. */
     public long borrowedBytes() {
-        long beyondShare = bodyBytes.get() - bodyShareBytes;
+        long beyondShare = largeBodyBytes.get() - bodyShareBytes;
         return beyondShare <= 0 ? 0 : Math.min(beyondShare, lendableBytes());
     }
 
@@ -110,7 +107,7 @@ public final class BufferBudget {
         return new Usage(limitBytes, usedBytes(), borrowedBytes(), counts);
     }
 
-    /** For a response's body on the heap. It may take its room from the store. */
+    /** For a response's body. A large one must be in direct memory, and may take its room from the store. */
     public Reservation newReservation() {
         return new BodyReservation();
     }
@@ -133,30 +130,44 @@ public final class BufferBudget {
 
     /**
      * A client has yet to take some of this body. It counts once, however many read it, and not at all while it is
-     * stored. Reading is never refused, since the body exists already.
+     * stored. Reading is never refused, since the body exists already. The caller must hold the body.
      */
     public void beginReading(Body body) {
-        countBody(body.changeHolders(1, 0));
+        changeHolders(body, 1, 0);
     }
 
     public void endReading(Body body) {
-        countBody(body.changeHolders(-1, 0));
+        changeHolders(body, -1, 0);
     }
 
     /** The store now holds and counts these bodies, once more. False, with no effect, if one of them has been freed. */
     public boolean beginStoring(List<Body> bodies) {
-        bodies.forEach(body -> countBody(body.changeHolders(0, 1)));
+        for (int index = 0; index < bodies.size(); index++) {
+            if (!bodies.get(index).retain()) {
+                bodies.subList(0, index).forEach(Body::release);
+                return false;
+            }
+        }
+        for (Body body : bodies) {
+            changeHolders(body, 0, 1);
+            body.release();
+        }
         return true;
     }
 
     public void endStoring(List<Body> bodies) {
-        bodies.forEach(body -> countBody(body.changeHolders(0, -1)));
+        bodies.forEach(body -> changeHolders(body, 0, -1));
     }
 
-    private void countBody(int moreBytes) {
+    private void changeHolders(Body body, int moreReaders, int moreEntries) {
+        int moreBytes = body.changeHolders(moreReaders, moreEntries);
         if (moreBytes != 0) {
-            bodyBytes.addAndGet(moreBytes);
+            sumForBody(body.size()).addAndGet(moreBytes);
         }
+    }
+
+    private AtomicLong sumForBody(long bytes) {
+        return Body.isLarge(bytes) ? largeBodyBytes : bufferBytes;
     }
 
     private long lendableBytes() {
@@ -166,12 +177,10 @@ public final class BufferBudget {
 
     /** One holder's share of the budget. Not thread-safe. */
     public abstract static sealed class Reservation {
-        private final AtomicLong sum;
         private final long maxBytes;
         private long bytes;
 
-        private Reservation(AtomicLong sum, long maxBytes) {
-            this.sum = sum;
+        private Reservation(long maxBytes) {
             this.maxBytes = Math.max(maxBytes, ALWAYS_ALLOWED_BYTES);
         }
 
@@ -200,7 +209,14 @@ public final class BufferBudget {
         /** Sets the reservation to bytes that are held already, and so cannot be refused. */
         public final void setTo(long totalBytes) {
             if (totalBytes != bytes) {
-                sum.addAndGet(totalBytes - bytes);
+                AtomicLong before = sumFor(bytes);
+                AtomicLong after = sumFor(totalBytes);
+                if (before == after) {
+                    after.addAndGet(totalBytes - bytes);
+                } else {
+                    before.addAndGet(-bytes);
+                    after.addAndGet(totalBytes);
+                }
                 bytes = totalBytes;
             }
         }
@@ -209,13 +225,21 @@ public final class BufferBudget {
             setTo(0);
         }
 
+        /** Where a reservation of this size is counted. */
+        abstract AtomicLong sumFor(long totalBytes);
+
         /** Whether this total, which is counted already, may stay. */
         abstract boolean confirm(long totalBytes);
     }
 
     private final class BufferReservation extends Reservation {
         BufferReservation() {
-            super(bufferBytes, limitBytes);
+            super(limitBytes);
+        }
+
+        @Override
+        AtomicLong sumFor(long totalBytes) {
+            return bufferBytes;
         }
 
         @Override
@@ -228,13 +252,19 @@ public final class BufferBudget {
         private boolean refusedBefore;
 
         BodyReservation() {
-            super(bodyBytes, maxBodyBytes);
+            super(maxBodyBytes);
+        }
+
+        @Override
+        AtomicLong sumFor(long totalBytes) {
+            return sumForBody(totalBytes);
         }
 
         @Override
         boolean confirm(long totalBytes) {
-            boolean fits = bodyBytes.get() <= bodyShareBytes + lendableBytes()
-                    || (totalBytes <= SMALL_BODY_BYTES && bytesOver(Pressure.HITS_ONLY) <= 0);
+            boolean fits = Body.isLarge(totalBytes)
+                    ? largeBodyBytes.get() <= bodyShareBytes + lendableBytes()
+                    : bytesOver(Pressure.HITS_ONLY) <= 0;
             Lender store = lender;
             if (fits && store != null && borrowedBytes() > 0) {
                 store.makeRoom();

@@ -68,10 +68,11 @@ final class BodySender implements Exchange.Listener {
             return;
         }
         Body whole = reader.whole();
-        if (whole != null) {
+        if (whole != null && whole.retain()) {
             int from = (int) reader.position();
             handOver();
             stream.add(whole, from, (int) Math.min(to, whole.size()));
+            whole.release();
             stream.end(new Fields());
             return;
         }

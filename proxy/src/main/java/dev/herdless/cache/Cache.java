@@ -34,7 +34,6 @@ import dev.herdless.runtime.Clock;
 import dev.herdless.runtime.RandomSource;
 import dev.herdless.store.CacheEntry;
 import dev.herdless.store.MemoryStore;
-import dev.herdless.store.OffHeapBodies;
 import dev.herdless.store.Purge;
 import dev.herdless.store.Recoder;
 import dev.herdless.store.VaryIndex;
@@ -125,8 +124,7 @@ public final class Cache {
         CacheLookup.Factory lookups = new CacheLookup.Factory(
                 memory, fleet, flights, uncacheable, failing, clock, random, refresh, waits, passThroughs);
         this.dispatchers = new RequestDispatcher.Factory(queries, forwarding, workers, lookups, passThroughs);
-        this.responders =
-                new Responder.Factory(recoder, budget, new OffHeapBodies(memoryBytes, workers), listener, clock);
+        this.responders = new Responder.Factory(recoder, budget, listener, clock);
         this.warmAttempts = new WarmAttempt.Factory(memory, fleet, flights, listener, clock);
     }
 
@@ -245,6 +243,11 @@ public final class Cache {
     /** The callbacks through which the fleet applies purges and overrides to this node. */
     public Member member() {
         return new Member() {
+            @Override
+            public BufferBudget budget() {
+                return budget;
+            }
+
             @Override
             public long position() {
                 return memory.position();

@@ -58,6 +58,9 @@ final class CacheLookup implements Exchange.Listener {
     /** After this many flights whose results it could not use, a request fetches for itself alone. */
     private static final int MAX_FLIGHTS = 5;
 
+    /** After this many entries that were evicted between lookup and response, a request bypasses the cache. */
+    private static final int MAX_LOST_ENTRIES = 5;
+
     record Factory(
             MemoryStore memory,
             Fleet fleet,
@@ -104,6 +107,7 @@ final class CacheLookup implements Exchange.Listener {
     private @Nullable Reason unshareable;
     private @Nullable FlightWait wait;
     private int flightsAwaited;
+    private int lostEntries;
     private boolean gone;
 
     private CacheLookup(
@@ -181,7 +185,7 @@ final class CacheLookup implements Exchange.Listener {
                 && decision == ServingDecision.FETCH
                 && lastFailure(entry, now) != 0
                 && fallback() == entry) {
-            serveOnError(entry, lastFailure(entry, now));
+            respond(entry, staleOnError(entry, lastFailure(entry, now), now), now);
         } else if (!serveGeneral(now) && (item != null || !serveInPreferredLanguage(now))) {
             miss(item, decision, now);
         }
@@ -233,8 +237,9 @@ final class CacheLookup implements Exchange.Listener {
     }
 
     void serve(CacheEntry entry, ServingDecision decision, CacheStatus status, long nowMillis) {
-        respond(entry, status, nowMillis);
-        if (decision == ServingDecision.SERVE_AND_REFRESH && !entry.isBackingOff(nowMillis)) {
+        if (!tryToRespond(entry, status, nowMillis)) {
+            lookUpAgain();
+        } else if (decision == ServingDecision.SERVE_AND_REFRESH && !entry.isBackingOff(nowMillis)) {
             factory.refresh.start(
                     entry, fill(entry, Reach.FLEET), responder.exchange().loop(), nowMillis);
         }
@@ -330,9 +335,8 @@ final class CacheLookup implements Exchange.Listener {
 
     private void fail(Problem problem, Reason reason) {
         CacheEntry stale = fallback();
-        if (stale != null) {
-            serveOnError(stale, problem.status());
-        } else {
+        long now = clock.millis();
+        if (stale == null || !tryToRespond(stale, staleOnError(stale, problem.status(), now), now)) {
             responder.problem(
                     problem,
                     new CacheStatus(
@@ -344,21 +348,31 @@ final class CacheLookup implements Exchange.Listener {
         responder.problem(problem, notCached(Reason.REFUSED));
     }
 
-    private void serveOnError(CacheEntry entry, int status) {
-        long now = clock.millis();
-        respond(
-                entry,
-                CacheStatus.staleOnError(
-                        status,
-                        ServingPolicy.underCurrentTtl(route, entry.freshness()).ttlSeconds(now)),
-                now);
+    private CacheStatus staleOnError(CacheEntry entry, int status, long nowMillis) {
+        return CacheStatus.staleOnError(
+                status, ServingPolicy.underCurrentTtl(route, entry.freshness()).ttlSeconds(nowMillis));
     }
 
     void respond(CacheEntry entry, CacheStatus status, long nowMillis) {
+        if (!tryToRespond(entry, status, nowMillis)) {
+            lookUpAgain();
+        }
+    }
+
+    /** False if the entry's body has been freed since the entry was found. */
+    private boolean tryToRespond(CacheEntry entry, CacheStatus status, long nowMillis) {
         if (isRedirectForOtherTarget(entry.envelope())) {
             passThrough(Reason.REDIRECT);
+            return true;
+        }
+        return responder.serve(entry, status, nowMillis, () -> passThrough(Reason.ENCODING));
+    }
+
+    private void lookUpAgain() {
+        if (++lostEntries < MAX_LOST_ENTRIES) {
+            lookUp();
         } else {
-            responder.serve(entry, status, nowMillis, () -> passThrough(Reason.ENCODING));
+            passThrough(Reason.MEMORY);
         }
     }
 

@@ -162,9 +162,10 @@ final class PendingStream {
     private void readDecoded() {
         if (!decoding) {
             decoding = true;
-            GrowingBody decoded = response.decoded(factory.recoder, fill.route().maxBodyBytes());
+            GrowingBody.Reader decoded =
+                    response.openDecoded(factory.recoder, fill.route().maxBodyBytes(), exchange.loop());
             reader.close();
-            reader = decoded.open(0, exchange.loop());
+            reader = decoded;
             reader.listen(this::tryToBegin);
         }
     }

@@ -26,7 +26,6 @@ import dev.herdless.runtime.Clock;
 import dev.herdless.runtime.Stages;
 import dev.herdless.store.CacheEntry;
 import dev.herdless.store.Envelope;
-import dev.herdless.store.OffHeapBodies;
 import dev.herdless.store.RecodedBody;
 import dev.herdless.store.Recoder;
 import java.util.Optional;
@@ -44,7 +43,7 @@ final class Responder implements ResponseStream.Reporter {
     /** A client that accepts the stored coding does not wait for a body larger than this to be compressed. */
     private static final int LARGEST_AWAITED_BYTES = 1024 * 1024;
 
-    record Factory(Recoder recoder, BufferBudget budget, OffHeapBodies offHeap, CacheListener listener, Clock clock) {
+    record Factory(Recoder recoder, BufferBudget budget, CacheListener listener, Clock clock) {
         Responder create(Exchange exchange, Route route, long startNanos) {
             return new Responder(this, exchange, route, startNanos);
         }
@@ -52,7 +51,6 @@ final class Responder implements ResponseStream.Reporter {
 
     private final Recoder recoder;
     private final BufferBudget budget;
-    private final OffHeapBodies offHeap;
     private final CacheListener listener;
     private final Clock clock;
 
@@ -67,7 +65,6 @@ final class Responder implements ResponseStream.Reporter {
     private Responder(Factory factory, Exchange exchange, Route route, long startNanos) {
         this.recoder = factory.recoder;
         this.budget = factory.budget;
-        this.offHeap = factory.offHeap;
         this.listener = factory.listener;
         this.clock = factory.clock;
         this.exchange = exchange;
@@ -104,31 +101,35 @@ final class Responder implements ResponseStream.Reporter {
      * Responds from an entry, in the content coding that suits the client.
      *
      * @param unreadable run instead if the body cannot be turned into any coding that the client accepts
+     * @return false, with nothing done, if the entry has left the store and its body has been freed
      */
-    void serve(CacheEntry entry, CacheStatus status, long nowMillis, Runnable unreadable) {
+    boolean serve(CacheEntry entry, CacheStatus status, long nowMillis, Runnable unreadable) {
         Envelope stored = entry.envelope();
-        Fields request = exchange.request().fields();
+        if (!stored.body().retain()) {
+            return false;
+        }
         Coding source = stored.coding();
-        Coding wanted = source == null ? null : CodingPolicy.choose(source, request);
+        Coding wanted = source == null
+                ? null
+                : CodingPolicy.choose(source, exchange.request().fields());
         if (wanted == null || wanted == source) {
             replyAsStored(entry, status, nowMillis);
-            return;
+            stored.body().release();
+        } else {
+            Stages.thenOnLoop(recode(entry, wanted), exchange.loop(), made -> {
+                if (made.isPresent()) {
+                    Body body = made.get().body();
+                    reply(entry, headFor(stored, made.get().head(), wanted, body.size()), body, status, nowMillis);
+                    body.release();
+                } else if (source == Coding.IDENTITY) {
+                    replyAsStored(entry, status, nowMillis);
+                } else {
+                    unreadable.run();
+                }
+                stored.body().release();
+            });
         }
-        CompletableFuture<Optional<RecodedBody>> recodedBody = recoder.recode(entry, wanted, route.maxBodyBytes());
-        boolean needless = !recodedBody.isDone()
-                && stored.body().size() > LARGEST_AWAITED_BYTES
-                && AcceptEncoding.of(request).acceptable().contains(source);
-        Stages.thenOnLoop(
-                needless ? completedFuture(Optional.<RecodedBody>empty()) : recodedBody, exchange.loop(), made -> {
-                    if (made.isPresent()) {
-                        Body body = made.get().body();
-                        reply(entry, headFor(stored, made.get().head(), wanted, body.size()), body, status, nowMillis);
-                    } else if (source == Coding.IDENTITY) {
-                        replyAsStored(entry, status, nowMillis);
-                    } else {
-                        unreadable.run();
-                    }
-                });
+        return true;
     }
 
     void problem(Problem problem, CacheStatus status) {
@@ -174,6 +175,23 @@ final class Responder implements ResponseStream.Reporter {
         }
     }
 
+    /** As {@link Recoder#recode}, but empty at once if the client need not wait for the result. */
+    private CompletableFuture<Optional<RecodedBody>> recode(CacheEntry entry, Coding wanted) {
+        Envelope stored = entry.envelope();
+        CompletableFuture<Optional<RecodedBody>> recoded = recoder.recode(entry, wanted, route.maxBodyBytes());
+        if (recoded.isDone()
+                || stored.body().size() <= LARGEST_AWAITED_BYTES
+                || !AcceptEncoding.of(exchange.request().fields()).acceptable().contains(stored.coding())) {
+            return recoded;
+        }
+        stored.body().retain();
+        recoded.thenAccept(made -> {
+            made.ifPresent(result -> result.body().release());
+            stored.body().release();
+        });
+        return completedFuture(Optional.empty());
+    }
+
     /** @param recoded the coding that Herdless turned the body into; null if it is sent as stored */
     private EncodedHead headFor(Envelope stored, EncodedHead shared, @Nullable Coding recoded, int bodyBytes) {
         if (ownHead == null) {
@@ -190,7 +208,6 @@ final class Responder implements ResponseStream.Reporter {
 
     private void reply(CacheEntry entry, EncodedHead head, Body body, CacheStatus status, long nowMillis) {
         envelope = entry.envelope();
-        offHeap.hit(entry, body);
         Reply reply = Reply.forRequest(
                 exchange.request(), head, body, entry.freshness().ageSeconds(nowMillis), status);
         if (reply.to() - reply.from() <= LARGEST_QUEUED_BYTES) {

@@ -7,7 +7,7 @@ import dev.herdless.store.Envelope;
 
 /** The result of asking the fleet for a key. {@code waited} says whether the caller waited for another node's fetch. */
 public sealed interface Claim {
-    /** The envelope may be stale, and the caller must still check it against the purges after its position. */
+    /** The envelope may be stale, and the caller must still check it against the purges after its position. The caller must also release its body. */
     record Found(Envelope envelope, boolean waited) implements Claim {}
 
     /**

@@ -1,5 +1,6 @@
 package dev.herdless.fleet;
 
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.http.Digest;
 import dev.herdless.policy.route.RouteOverride;
 import dev.herdless.store.Purge;
@@ -27,4 +28,7 @@ public interface Member {
     void superseded(Digest resource, Digest key, long envelopeId);
 
     void overridden(RouteOverride override);
+
+    /** Bodies count against it while they are downloaded. */
+    BufferBudget budget();
 }

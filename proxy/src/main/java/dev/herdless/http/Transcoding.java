@@ -28,7 +28,7 @@ public final class Transcoding {
          * @param plainBytes the size of the uncompressed body, as far as it is known
          * @param stateBytes the native memory of the decoder and the encoder
          */
-        void allow(long plainBytes, long outputBytes, long stateBytes);
+        void allow(long plainBytes, long stateBytes);
     }
 
     private Transcoding() {}
@@ -44,13 +44,15 @@ public final class Transcoding {
     }
 
     public static Body encode(Body plain, Coding coding) throws IOException {
-        return convert(plain, Coding.IDENTITY, coding, plain.size(), (plainBytes, outputBytes, stateBytes) -> {});
+        Body.Builder encoded = new Body.Builder(-1);
+        convert(plain, Coding.IDENTITY, coding, plain.size(), encoded, (plainBytes, stateBytes) -> {});
+        return encoded.build();
     }
 
     /** @throws IOException if the body is damaged or expands beyond the limit */
-    public static Body convert(Body body, Coding from, Coding to, int limitBytes, MemoryCheck memory)
+    public static void convert(
+            Body body, Coding from, Coding to, int limitBytes, OutputStream converted, MemoryCheck memory)
             throws IOException {
-        Body.Builder converted = new Body.Builder(-1);
         try (InputStream in = decode(body, from, limitBytes);
                 OutputStream out = encoder(to, converted)) {
             byte[] step = new byte[STEP_BYTES];
@@ -59,11 +61,10 @@ public final class Transcoding {
                 readBytes += read;
                 long plainBytes = Math.max(readBytes, body.size());
                 long stateBytes = BodyDecoder.stateBytes(from, plainBytes) + encoderStateBytes(to, plainBytes);
-                memory.allow(plainBytes, converted.size() + read, stateBytes);
+                memory.allow(plainBytes, stateBytes);
                 out.write(step, 0, read);
             }
         }
-        return converted.build();
     }
 
     private static OutputStream encoder(Coding coding, OutputStream out) throws IOException {

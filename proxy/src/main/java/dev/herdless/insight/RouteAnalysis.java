@@ -17,6 +17,7 @@ import dev.herdless.policy.key.Key;
 import dev.herdless.policy.route.Route;
 import dev.herdless.runtime.Clock;
 import dev.herdless.store.Envelope;
+import io.netty.buffer.ByteBuf;
 import java.nio.ByteBuffer;
 import java.util.HashSet;
 import java.util.List;
@@ -93,8 +94,7 @@ final class RouteAnalysis {
             if (!outcome.cacheStatus().stored()) {
                 fragmentation.addHit();
             } else if (envelope.head().status() == 200) {
-                fragmentation.addStored(
-                        outcome.request(), envelope.key().vary(), checksum(envelope), envelope.freshness());
+                addStored(outcome.request(), envelope);
             } else {
                 fragmentation.addOther(outcome.request(), envelope.head().status(), atMillis);
             }
@@ -199,12 +199,19 @@ final class RouteAnalysis {
         perKey.unstored().invalidate(key.base().digest());
     }
 
-    private static long checksum(Envelope envelope) {
+    /** Samples are analysed a moment later, so one whose body has been freed by then is left out. */
+    private void addStored(Request request, Envelope envelope) {
+        if (!envelope.body().retain()) {
+            return;
+        }
+        ByteBuf bytes = envelope.body().whole();
+        envelope.body().release();
         CRC32C checksum = new CRC32C();
-        for (ByteBuffer segment : envelope.body().whole().nioBuffers()) {
+        for (ByteBuffer segment : bytes.nioBuffers()) {
             checksum.update(segment);
         }
-        return checksum.getValue();
+        bytes.release();
+        fragmentation.addStored(request, envelope.key().vary(), checksum.getValue(), envelope.freshness());
     }
 
     private void logOnce(Advice item) {

@@ -4,7 +4,6 @@ import dev.herdless.http.Body;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
-import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -13,16 +12,21 @@ final class BodyWindow {
     /** What each part costs besides its bytes, which matters when an origin sends tiny chunks. */
     private static final int PART_OVERHEAD_BYTES = 128;
 
-    private final TreeMap<Long, ByteBuffer> parts = new TreeMap<>();
+    private final TreeMap<Long, ByteBuf> parts = new TreeMap<>();
+
+    /** Where the parts of the first body end, and the copies on the heap begin. */
+    private final long copiesFrom;
+
     private long start;
     private long end;
 
-    /** @param first the bytes that begin at {@code start}. They are not copied */
+    /** @param first the bytes that begin at {@code start}. They are not copied, and the caller may release it */
     BodyWindow(long start, Body first) {
         this.start = start;
         this.end = start;
+        this.copiesFrom = start + first.size();
         for (int at = 0; at < first.size(); at += Body.SEGMENT_BYTES) {
-            append(first.piece(at, first.size()).nioBuffer());
+            append(first.piece(at, first.size()));
         }
     }
 
@@ -35,30 +39,37 @@ final class BodyWindow {
         return end - start + (long) PART_OVERHEAD_BYTES * parts.size();
     }
 
+    /** How much of the {@link #weight} is left of the first body. */
+    long firstBodyBytes() {
+        return Math.max(0, copiesFrom - start);
+    }
+
     /** Copies the readable bytes. */
     void add(ByteBuf part) {
         if (part.isReadable()) {
-            append(ByteBuffer.wrap(ByteBufUtil.getBytes(part)));
+            append(Unpooled.wrappedBuffer(ByteBufUtil.getBytes(part)));
         }
     }
 
-    /** A view of the bytes at {@code from}, up to {@code to} or the end of their part, whichever is nearer. */
+    /** As {@link Body#piece}, up to the end of a part. */
     ByteBuf piece(long from, long to) {
-        Map.Entry<Long, ByteBuffer> part = parts.floorEntry(from);
+        Map.Entry<Long, ByteBuf> part = parts.floorEntry(from);
         int offset = (int) (from - part.getKey());
-        return Unpooled.wrappedBuffer(part.getValue()
-                .slice(offset, (int) Math.min(to - from, part.getValue().capacity() - offset)));
+        return part.getValue()
+                .retainedSlice(offset, (int) Math.min(to - from, part.getValue().readableBytes() - offset));
     }
 
     /** Frees the parts that end at or before the position. */
     void discardBefore(long position) {
-        while (!parts.isEmpty() && start + parts.firstEntry().getValue().capacity() <= position) {
-            start += parts.pollFirstEntry().getValue().capacity();
+        while (!parts.isEmpty() && start + parts.firstEntry().getValue().readableBytes() <= position) {
+            ByteBuf oldest = parts.pollFirstEntry().getValue();
+            start += oldest.readableBytes();
+            oldest.release();
         }
     }
 
-    private void append(ByteBuffer part) {
-        parts.put(end, part.slice());
-        end += part.remaining();
+    private void append(ByteBuf part) {
+        parts.put(end, part);
+        end += part.readableBytes();
     }
 }

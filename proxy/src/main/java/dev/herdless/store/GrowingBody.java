@@ -3,7 +3,9 @@ package dev.herdless.store;
 import static java.util.Objects.requireNonNull;
 
 import dev.herdless.budget.BufferBudget;
+import dev.herdless.budget.Pressure;
 import dev.herdless.http.Body;
+import dev.herdless.http.StorableBodyBuilder;
 import io.netty.buffer.ByteBuf;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -23,6 +25,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Added bytes reach readers only when they are {@linkplain #publish published}. That lets the writer hold back the last
  * ones until the entry is stored, so that a client that has the whole body finds the entry with its next request.
+ *
+ * <p>The writer must end with {@link #complete} or {@link #breakOff}. The bytes are released when it has, and the last
+ * reader is closed.
  */
 public final class GrowingBody {
     /** A client's connection copies what it is given, so a stalled client is given only this much at a time. */
@@ -53,13 +58,21 @@ public final class GrowingBody {
         NO_READERS
     }
 
+    private final BufferBudget budget;
     private final BufferBudget.Reservation reservation;
+
+    /** For what is added to a window. That is on the heap, so it cannot borrow from the store. */
+    private final BufferBudget.Reservation windowReservation;
+
     private final Set<Reader> readers = new LinkedHashSet<>();
 
     // Exactly one of these three holds the bytes.
-    private Body.@Nullable Builder builder;
+    private @Nullable StorableBodyBuilder builder;
     private @Nullable Body whole;
     private @Nullable BodyWindow window;
+
+    /** Whether this object has retained {@link #whole}. */
+    private boolean holdsWhole;
 
     private State state = State.GROWING;
     private long size;
@@ -68,8 +81,10 @@ public final class GrowingBody {
 
     /** @param expectedBytes negative if it is not known */
     public GrowingBody(BufferBudget budget, long expectedBytes) {
+        this.budget = budget;
         this.reservation = budget.newReservation();
-        this.builder = new Body.Builder(expectedBytes);
+        this.windowReservation = budget.newBufferReservation();
+        this.builder = new StorableBodyBuilder(expectedBytes);
     }
 
     /** The rest of a body, from this position on. It is not kept. */
@@ -99,13 +114,16 @@ public final class GrowingBody {
         return !readers.isEmpty();
     }
 
-    /** Whether the budget allows keeping this many bytes in all. */
+    /** Whether there is room for keeping this many bytes in all. */
     public synchronized boolean reserve(long totalBytes) {
-        return reservation.growTo(totalBytes);
+        return (builder == null || !builder.isOutOfMemory()) && reservation.growTo(totalBytes);
     }
 
     /** Copies the readable bytes. */
     public synchronized void add(ByteBuf part) {
+        if (state == State.BROKEN_OFF) {
+            return;
+        }
         size += part.readableBytes();
         if (window != null) {
             window.add(part);
@@ -124,10 +142,11 @@ public final class GrowingBody {
         wakeReaders();
     }
 
-    /** Everything that has been added. Nothing more may be added. Only for a body that is kept. */
+    /** Everything that has been added. Nothing more may be added. Only for a body that is kept. It is held until this one ends. */
     public synchronized Body build() {
         if (whole == null) {
             whole = requireNonNull(builder).build();
+            holdsWhole = true;
             builder = null;
         }
         return whole;
@@ -152,8 +171,9 @@ public final class GrowingBody {
     public synchronized void stopKeeping() {
         if (isKept()) {
             window = new BodyWindow(0, build());
+            releaseWhole();
             whole = null;
-            reservation.setTo(window.weight());
+            countWindow(window);
         }
     }
 
@@ -171,14 +191,14 @@ public final class GrowingBody {
         }
         BodyWindow held = requireNonNull(window);
         held.discardBefore(slowest);
-        reservation.setTo(held.weight());
+        countWindow(held);
         Demand demand;
         if (readers.isEmpty()) {
             demand = Demand.NO_READERS;
         } else if (size - fastest >= READ_AHEAD_BYTES) {
             demand = Demand.ENOUGH;
         } else if (size - slowest < READ_AHEAD_BYTES
-                || (held.weight() < WINDOW_BYTES && reservation.growTo(held.weight() + READ_AHEAD_BYTES))) {
+                || (held.weight() < WINDOW_BYTES && budget.pressure() == Pressure.NONE)) {
             demand = Demand.MORE;
         } else {
             demand = Demand.BLOCKED;
@@ -210,7 +230,10 @@ public final class GrowingBody {
      */
     public synchronized Reader open(long position, Executor loop) {
         Reader reader = new Reader(position, loop);
-        reader.leftBehind = window != null && position < window.start();
+        if (whole != null && !holdsWhole) {
+            holdsWhole = whole.retain();
+        }
+        reader.leftBehind = window != null ? position < window.start() : whole != null && !holdsWhole;
         if (!reader.leftBehind) {
             readers.add(reader);
         }
@@ -231,9 +254,34 @@ public final class GrowingBody {
     }
 
     private void releaseIfDone() {
-        if (state != State.GROWING && (isKept() || readers.isEmpty())) {
-            reservation.release();
+        if (state == State.GROWING) {
+            return;
         }
+        if (builder != null) {
+            builder.discard();
+        }
+        if (readers.isEmpty()) {
+            releaseWhole();
+            if (window != null) {
+                window.discardBefore(size);
+            }
+        }
+        if (isKept() || readers.isEmpty()) {
+            reservation.release();
+            windowReservation.release();
+        }
+    }
+
+    private void releaseWhole() {
+        if (holdsWhole) {
+            holdsWhole = false;
+            requireNonNull(whole).release();
+        }
+    }
+
+    private void countWindow(BodyWindow held) {
+        reservation.setTo(held.firstBodyBytes());
+        windowReservation.setTo(held.weight() - held.firstBodyBytes());
     }
 
     private void wakeReaders() {
@@ -282,6 +330,10 @@ public final class GrowingBody {
             listener = onChange;
         }
 
+        public GrowingBody body() {
+            return GrowingBody.this;
+        }
+
         public long position() {
             synchronized (GrowingBody.this) {
                 return position;
@@ -296,7 +348,7 @@ public final class GrowingBody {
             demandChanged();
         }
 
-        /** The next bytes before position {@code limit}, as a view that stays valid. Null if there are none for now. */
+        /** The next bytes before position {@code limit}, which the caller must release. Null if there are none for now. */
         public @Nullable ByteBuf next(long limit) {
             ByteBuf piece;
             synchronized (GrowingBody.this) {
@@ -340,10 +392,10 @@ public final class GrowingBody {
             }
         }
 
-        /** The whole body, once it is complete, if it was kept. */
+        /** The whole body, once it is complete, if it was kept. It is held until this reader is closed. */
         public @Nullable Body whole() {
             synchronized (GrowingBody.this) {
-                return state == State.COMPLETE ? whole : null;
+                return state == State.COMPLETE && !leftBehind ? whole : null;
             }
         }
 

@@ -46,10 +46,13 @@ final class GrowingBodyDecoder {
     }
 
     /** See {@link Recoder#decode}. */
-    static GrowingBody start(GrowingBody source, Coding coding, int limitBytes, BufferBudget budget, Executor workers) {
+    static GrowingBody.Reader start(
+            GrowingBody source, Coding coding, int limitBytes, BufferBudget budget, Executor workers, Executor loop) {
         GrowingBodyDecoder started = new GrowingBodyDecoder(source, coding, limitBytes, budget, workers);
+        // Opened first, because a body that ends with no reader is freed.
+        GrowingBody.Reader first = started.decoded.open(0, loop);
         started.queueJob();
-        return started.decoded;
+        return first;
     }
 
     private void sourceChanged() {

@@ -9,10 +9,13 @@ import dev.herdless.budget.Refusal;
 import dev.herdless.http.Body;
 import dev.herdless.http.Coding;
 import dev.herdless.http.EncodedHead;
+import dev.herdless.http.StorableBodyBuilder;
 import dev.herdless.http.Transcoding;
 import dev.herdless.policy.CodingPolicy;
 import dev.herdless.runtime.Workers;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -57,11 +60,13 @@ public final class Recoder {
     /**
      * The result is empty if the body is corrupt or decompresses to more than the limit. It is also empty if the
      * budget or the workers have no room, but then a later call tries again.
+     *
+     * <p>The caller must hold the entry's body until the result is there, and must release the result's body.
      */
     public CompletableFuture<Optional<RecodedBody>> recode(CacheEntry entry, Coding coding, int limitBytes) {
         CompletableFuture<Optional<RecodedBody>> known = entry.recodedBodies().get(coding);
         if (known != null) {
-            return known;
+            return retained(known, entry, coding, limitBytes);
         }
         Body input = entry.envelope().body();
         AtomicLong queuedBytes = input.size() <= SMALL_BODY_BYTES ? queuedSmallBytes : queuedLargeBytes;
@@ -72,8 +77,9 @@ public final class Recoder {
         CompletableFuture<Optional<RecodedBody>> created = new CompletableFuture<>();
         CompletableFuture<Optional<RecodedBody>> inEffect = entry.putRecodedBodyIfAbsent(coding, created);
         if (inEffect != created) {
-            return inEffect;
+            return retained(inEffect, entry, coding, limitBytes);
         }
+        CompletableFuture<Optional<RecodedBody>> result = retained(created, entry, coding, limitBytes);
         queuedBytes.addAndGet(input.size());
         budget.beginReading(input);
         Workers.supply(() -> convert(entry.envelope(), coding, limitBytes), workers)
@@ -83,39 +89,71 @@ public final class Recoder {
                     if (refusal == null) {
                         created.complete(made);
                         memory.reweigh(entry);
+                        made.ifPresent(recoded -> recoded.body().release());
                     } else {
                         budget.count(Refusal.RECODING);
                         entry.removeRecodedBody(coding);
                         created.complete(Optional.empty());
                     }
                 });
-        return created;
+        return result;
     }
 
     /**
-     * The identity bytes of a body that is still arriving, as they come. The result is kept, so any number of clients can
+     * A reader of the identity bytes of a body that is still arriving. Its body is kept, so any number of clients can
      * share it. It completes only if the source completes and the compressed data has reached its end. Otherwise it
      * breaks off, as it does past the limit, and when the budget or the workers have no room.
      */
-    public GrowingBody decode(GrowingBody source, Coding coding, int limitBytes) {
+    public GrowingBody.Reader decode(GrowingBody source, Coding coding, int limitBytes, Executor loop) {
         return coding == Coding.IDENTITY
-                ? source
-                : GrowingBodyDecoder.start(source, coding, limitBytes, budget, workers);
+                ? source.open(0, loop)
+                : GrowingBodyDecoder.start(source, coding, limitBytes, budget, workers, loop);
     }
 
-    /** Passes the finished recodings of an entry on to its replacement, if the body is unchanged. */
-    public void inherit(CacheEntry old, CacheEntry next) {
-        if (old.envelope().coding() == next.envelope().coding()
-                && old.envelope().body().equals(next.envelope().body())) {
-            old.recodedBodies()
-                    .forEach((coding, recoded) -> recoded.getNow(Optional.empty())
-                            .ifPresent(made -> next.putRecodedBodyIfAbsent(
-                                    coding,
-                                    completedFuture(Optional.of(withHead(next.envelope(), coding, made.body()))))));
+    /**
+     * Passes the finished recodings of an entry on to its replacement, if the body is unchanged.
+     *
+     * @return their bodies, which the caller must release once it has stored the replacement
+     */
+    public List<Body> inherit(CacheEntry old, CacheEntry next) {
+        if (old.recodedBodies().isEmpty()
+                || old.envelope().coding() != next.envelope().coding()
+                || !old.envelope().body().equals(next.envelope().body())) {
+            return List.of();
         }
+        List<Body> inherited = new ArrayList<>();
+        old.recodedBodies().forEach((coding, recoded) -> {
+            Body body = recoded.getNow(Optional.empty()).map(RecodedBody::body).orElse(null);
+            if (body != null && body.retain()) {
+                inherited.add(body);
+                next.putRecodedBodyIfAbsent(
+                        coding, completedFuture(Optional.of(withHead(next.envelope(), coding, body))));
+            }
+        });
+        return inherited;
     }
 
-    /** @throws RejectedExecutionException if the budget has no room */
+    /** Retains the result for one caller. If the entry is not stored, the result may have been freed, and is made again. */
+    private CompletableFuture<Optional<RecodedBody>> retained(
+            CompletableFuture<Optional<RecodedBody>> shared, CacheEntry entry, Coding coding, int limitBytes) {
+        if (!shared.isDone()) {
+            return shared.thenCompose(made -> retained(shared, entry, coding, limitBytes));
+        }
+        Optional<RecodedBody> made = shared.join();
+        if (made.isEmpty() || made.get().body().retain()) {
+            return shared;
+        }
+        if (entry.recodedBodies().get(coding) == shared) {
+            entry.removeRecodedBody(coding);
+        }
+        return recode(entry, coding, limitBytes);
+    }
+
+    /**
+     * The caller must release the result's body.
+     *
+     * @throws RejectedExecutionException if the budget has no room
+     */
     private Optional<RecodedBody> convert(Envelope envelope, Coding coding, int limitBytes) {
         Body input = envelope.body();
         // Compressing only saves bandwidth, so it gives way long before any request is refused.
@@ -123,17 +161,18 @@ public final class Recoder {
                 coding == Coding.IDENTITY || input.size() <= SMALL_BODY_BYTES || budget.pressure() == Pressure.NONE);
         BufferBudget.Reservation output = budget.newReservation();
         BufferBudget.Reservation state = budget.newBufferReservation();
-        Transcoding.MemoryCheck reserve = (plainBytes, outputBytes, stateBytes) -> {
+        StorableBodyBuilder converted = new StorableBodyBuilder(-1);
+        Transcoding.MemoryCheck reserve = (plainBytes, stateBytes) -> {
             if (plainBytes <= SMALL_BODY_BYTES) {
                 state.setTo(stateBytes);
-                output.setTo(outputBytes);
+                output.setTo(converted.size());
             } else {
-                requireRoom(state.growTo(stateBytes) && output.growTo(outputBytes));
+                requireRoom(state.growTo(stateBytes) && output.growTo(converted.size()) && !converted.isOutOfMemory());
             }
         };
         try {
-            Body converted = Transcoding.convert(input, requireNonNull(envelope.coding()), coding, limitBytes, reserve);
-            return Optional.of(withHead(envelope, coding, converted));
+            Transcoding.convert(input, requireNonNull(envelope.coding()), coding, limitBytes, converted, reserve);
+            return Optional.of(withHead(envelope, coding, converted.build()));
         } catch (IOException | LinkageError failure) {
             if (!warned.getAndSet(true)) {
                 LOG.warn(
@@ -144,6 +183,7 @@ public final class Recoder {
             }
             return Optional.empty();
         } finally {
+            converted.discard();
             output.release();
             state.release();
         }

@@ -62,11 +62,9 @@ class GrowingBodyDecoderTest {
             GrowingBody cut = new GrowingBody(budget, -1);
             cut.add(Unpooled.wrappedBuffer(encoded, 0, length));
             cut.complete();
-            GrowingBody decoded = GrowingBodyDecoder.start(cut, coding, MIB, budget, jobs::add);
+            GrowingBody.Reader decoded = GrowingBodyDecoder.start(cut, coding, MIB, budget, jobs::add, Runnable::run);
 
-            assertThat(read(decoded.open(0, Runnable::run)))
-                    .as("%d bytes", length)
-                    .isEqualTo(BROKEN_OFF);
+            assertThat(read(decoded)).as("%d bytes", length).isEqualTo(BROKEN_OFF);
         }
         assertNothingIsHeld();
     }
@@ -99,11 +97,11 @@ class GrowingBodyDecoderTest {
     @ParameterizedTest
     @EnumSource(names = {"GZIP", "ZSTD", "BROTLI"})
     void aBodyThatExpandsEnormouslyStopsAtTheLimit(Coding coding) throws IOException {
-        GrowingBody decoded = GrowingBodyDecoder.start(source, coding, MIB, budget, jobs::add);
+        GrowingBody.Reader decoded = GrowingBodyDecoder.start(source, coding, MIB, budget, jobs::add, Runnable::run);
         arrive(encode(new byte[20 * MIB], coding));
 
-        assertThat(read(decoded.open(0, Runnable::run))).isEqualTo(BROKEN_OFF);
-        assertThat(decoded.size()).isLessThanOrEqualTo(MIB);
+        assertThat(read(decoded)).isEqualTo(BROKEN_OFF);
+        assertThat(decoded.body().size()).isLessThanOrEqualTo(MIB);
         assertNothingIsHeld();
     }
 
@@ -130,25 +128,30 @@ class GrowingBodyDecoderTest {
 
     @Test
     void aSourceWhoseStartIsGoneBreaksOff() {
-        GrowingBody decoded =
-                GrowingBodyDecoder.start(GrowingBody.from(10, budget), Coding.GZIP, MIB, budget, jobs::add);
+        GrowingBody.Reader decoded = GrowingBodyDecoder.start(
+                GrowingBody.from(10, budget), Coding.GZIP, MIB, budget, jobs::add, Runnable::run);
 
-        assertThat(read(decoded.open(0, Runnable::run))).isEqualTo(BROKEN_OFF);
+        assertThat(read(decoded)).isEqualTo(BROKEN_OFF);
     }
 
     @Test
     void workersThatRefuseTheJobBreakItOff() {
-        GrowingBody decoded = GrowingBodyDecoder.start(source, Coding.GZIP, MIB, budget, job -> {
-            throw new RejectedExecutionException();
-        });
+        GrowingBody.Reader decoded = GrowingBodyDecoder.start(
+                source,
+                Coding.GZIP,
+                MIB,
+                budget,
+                job -> {
+                    throw new RejectedExecutionException();
+                },
+                Runnable::run);
 
-        assertThat(read(decoded.open(0, Runnable::run))).isEqualTo(BROKEN_OFF);
+        assertThat(read(decoded)).isEqualTo(BROKEN_OFF);
         assertNothingIsHeld();
     }
 
     private GrowingBody.Reader decode(Coding coding, int limitBytes) {
-        return GrowingBodyDecoder.start(source, coding, limitBytes, budget, jobs::add)
-                .open(0, Runnable::run);
+        return GrowingBodyDecoder.start(source, coding, limitBytes, budget, jobs::add, Runnable::run);
     }
 
     private void arrive(byte[] part) {
@@ -164,6 +167,7 @@ class GrowingBodyDecoderTest {
         }
         for (ByteBuf part = client.next(Long.MAX_VALUE); part != null; part = client.next(Long.MAX_VALUE)) {
             received.writeBytes(ByteBufUtil.getBytes(part));
+            part.release();
         }
         return client.state();
     }

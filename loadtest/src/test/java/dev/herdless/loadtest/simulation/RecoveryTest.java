@@ -3,6 +3,7 @@ package dev.herdless.loadtest.simulation;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.fleet.Fleet;
 import dev.herdless.fleet.Member;
 import dev.herdless.fleet.protocol.SharedFleet;
@@ -119,6 +120,11 @@ class RecoveryTest {
         public long purged(Purge purge, long agoMillis) {
             purges.add(purge);
             return position();
+        }
+
+        @Override
+        public BufferBudget budget() {
+            return new BufferBudget(1 << 30, 1 << 30);
         }
 
         @Override

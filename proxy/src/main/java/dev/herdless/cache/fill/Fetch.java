@@ -233,9 +233,14 @@ public final class Fetch implements Receiver, BodyPacer.Source {
         }
     }
 
-    /** @param freshened null if the 304 is about another response than the previous entry */
+    /**
+     * Asks again for the full response if the 304 is of no use, as when the previous entry's body has been freed since.
+     *
+     * @param freshened null if the 304 is about another response than the previous entry
+     */
     private void notModified(@Nullable ResponseHead freshened) {
-        if (freshened == null) {
+        if (freshened == null
+                || !flight.retain(requireNonNull(previous).envelope().body())) {
             requireNonNull(call).cancel();
             state = new AwaitingHead(false);
             send();
@@ -272,10 +277,12 @@ public final class Fetch implements Receiver, BodyPacer.Source {
     }
 
     private void whole(ResponseHead head, Body fetched) {
-        Body before = previous == null ? null : previous.envelope().body();
+        Body before = previous != null && flight.retain(previous.envelope().body())
+                ? previous.envelope().body()
+                : null;
         boolean same = fetched.equals(before);
         ended(before == null ? Change.NOT_COMPARED : same ? Change.SAME : Change.DIFFERENT);
-        // An unchanged body is reused, which keeps its compressed forms and its direct memory.
+        // An unchanged body is reused, which keeps its compressed forms.
         Body body = before != null && same ? before : fetched;
         Storability decision = judge(head);
         if (decision instanceof Storable && needsInspection()) {

@@ -62,22 +62,27 @@ final class FleetSearch {
             return;
         }
         Stages.thenOnLoop(GeneralEntries.inFleet(fleet, watch.resource(), fill), flight.loop(), envelopes -> {
-            if (mayRepeat && !envelopes.isEmpty() && watch.matches(List.of())) {
-                // A warming's notice marks the watch as a purge does, and may arrive while the warmed envelope is being
-                // read. Read again under a new watch, or that envelope would be refused.
-                watch.restart();
-                findGeneral(false);
+            foundGeneral(envelopes, mayRepeat);
+            envelopes.forEach(envelope -> envelope.body().release());
+        });
+    }
+
+    private void foundGeneral(List<Envelope> envelopes, boolean mayRepeat) {
+        if (mayRepeat && !envelopes.isEmpty() && watch.matches(List.of())) {
+            // A warming's notice marks the watch as a purge does, and may arrive while the warmed envelope is being
+            // read. Read again under a new watch, or that envelope would be refused.
+            watch.restart();
+            findGeneral(false);
+            return;
+        }
+        for (Envelope envelope : envelopes) {
+            CacheEntry entry = new CacheEntry(envelope, watch.resource());
+            if (budget.canFit(envelope.body().size()) && watch.put(entry) && flight.isFitToServe(entry)) {
+                flight.finish(new FillResult.FoundGeneral());
                 return;
             }
-            for (Envelope envelope : envelopes) {
-                CacheEntry entry = new CacheEntry(envelope, watch.resource());
-                if (budget.canFit(envelope.body().size()) && watch.put(entry) && flight.isFitToServe(entry)) {
-                    flight.finish(new FillResult.FoundGeneral());
-                    return;
-                }
-            }
-            claim(previousId());
-        });
+        }
+        claim(previousId());
     }
 
     private void claim(long knownId) {
@@ -93,6 +98,7 @@ final class FleetSearch {
             flight.fetch(granted.lease());
         } else if (claim instanceof Claim.Found found) {
             found(found.envelope(), found.waited() ? Source.OTHER_NODE : Source.FLEET);
+            found.envelope().body().release();
         } else if (claim instanceof Claim.Streaming streaming) {
             streaming(streaming);
         } else if (claim instanceof Claim.Varies varies) {

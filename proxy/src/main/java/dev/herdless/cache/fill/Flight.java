@@ -10,6 +10,7 @@ import dev.herdless.cache.fill.FillResult.Source;
 import dev.herdless.fleet.Fleet;
 import dev.herdless.fleet.Lease;
 import dev.herdless.fleet.RemoteBody;
+import dev.herdless.http.Body;
 import dev.herdless.http.Reason;
 import dev.herdless.http.ResponseHead;
 import dev.herdless.policy.ServingPolicy;
@@ -22,6 +23,7 @@ import dev.herdless.store.GrowingBody;
 import dev.herdless.store.MemoryStore;
 import dev.herdless.store.Recoder;
 import io.netty.util.concurrent.EventExecutor;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -90,6 +92,8 @@ public final class Flight {
 
     /** For the request, once no client's exchange counts it. */
     private final BufferBudget.Reservation reservation;
+
+    private final List<Body> retainedBodies = new ArrayList<>(0);
 
     private State state = State.CLAIMING;
     private Lease lease;
@@ -239,6 +243,11 @@ public final class Flight {
     void follow(Envelope head, RemoteBody body) {
         state = State.FOLLOWING;
         new RemoteFetch(factory.budget, factory.resumedFetches, this, head, body).start();
+    }
+
+    /** Keeps the body from being freed until the waiters have the result. False if it has been freed already. */
+    boolean retain(Body body) {
+        return body.retain() && retainedBodies.add(body);
     }
 
     void interim(ResponseHead head) {
@@ -392,6 +401,8 @@ public final class Flight {
         if (arrived != null) {
             arrived.complete();
         }
+        retainedBodies.forEach(Body::release);
+        retainedBodies.clear();
     }
 
     /** Whether an entry from the fleet may be this flight's result. */
@@ -420,7 +431,7 @@ public final class Flight {
     private void storeInMemory(CacheEntry entry, boolean accepted, Source source, @Nullable ResponseHead ownHead) {
         CacheEntry previous = watch().previous();
         if (previous != null) {
-            factory.recoder.inherit(previous, entry);
+            retainedBodies.addAll(factory.recoder.inherit(previous, entry));
         }
         boolean kept = accepted && watch().put(entry);
         if (kept && joined() > 0) {

@@ -1,5 +1,6 @@
 package dev.herdless.cache.fill;
 
+import dev.herdless.http.Body;
 import dev.herdless.http.ResponseHead;
 import dev.herdless.store.GrowingBody;
 import java.util.LinkedHashSet;
@@ -79,13 +80,25 @@ final class FlightWaiters {
         flights.waitersLeft(joined == null ? 0 : joined.size());
     }
 
-    /** Call it after {@link #close}. */
+    /** Call it after {@link #close}, while holding the result's body. Each waiter then holds that until it has been told. */
     void finished(FillResult result) {
         if (requester != null) {
             requester.finished(result);
         }
         if (joined != null) {
-            joined.forEach(waiter -> waiter.loop().execute(() -> waiter.finished(result)));
+            Body body = result instanceof FillResult.Filled filled
+                    ? filled.entry().envelope().body()
+                    : Body.EMPTY;
+            for (Waiter waiter : joined) {
+                body.retain();
+                waiter.loop().execute(() -> {
+                    try {
+                        waiter.finished(result);
+                    } finally {
+                        body.release();
+                    }
+                });
+            }
         }
     }
 

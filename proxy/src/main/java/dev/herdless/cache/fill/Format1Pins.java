@@ -66,22 +66,30 @@ final class Format1Pins {
     }
 
     private CompletionStage<Boolean> migrate() {
-        return find().thenCompose(found -> found.isEmpty()
-                ? completedFuture(false)
-                : claim(found.get(), Envelope.NO_ID)
-                        .thenCompose(copied -> copied && fill.trigger() == FetchListener.Trigger.WARM
-                                ? fleet.drop(oldResource, found.get().key())
-                                : completedFuture(copied)));
+        return find().thenApply(Format1Pins::released)
+                .thenCompose(found -> found.isEmpty()
+                        ? completedFuture(false)
+                        : claim(found.get(), Envelope.NO_ID)
+                                .thenCompose(copied -> copied && fill.trigger() == FetchListener.Trigger.WARM
+                                        ? fleet.drop(oldResource, found.get().key())
+                                        : completedFuture(copied)));
     }
 
     /** A purge by URL deletes the pin, unless the two formats spell its resource differently. */
     private CompletionStage<Optional<Envelope>> find() {
         Digest resource = fill.key().resourceDigest();
         return GeneralEntries.findVariant(fleet, oldResource, oldKey, fill.request())
-                .thenApply(found -> found.filter(this::isValidPin))
+                .thenApply(found -> GeneralEntries.keepIf(found, this::isValidPin))
                 .thenCompose(found -> found.isEmpty() || resource.equals(oldResource)
                         ? completedFuture(found)
-                        : fleet.mayBePurgedSinceFormat1(resource).thenApply(purged -> found.filter(pin -> !purged)));
+                        : fleet.mayBePurgedSinceFormat1(resource)
+                                .thenApply(purged -> GeneralEntries.keepIf(found, pin -> !purged)));
+    }
+
+    /** For an envelope whose body is not needed, or no longer. */
+    private static Optional<Envelope> released(Optional<Envelope> found) {
+        found.ifPresent(envelope -> envelope.body().release());
+        return found;
     }
 
     private boolean isValidPin(Envelope envelope) {
@@ -100,10 +108,14 @@ final class Format1Pins {
         Key key = fill.key().with(Preferences.NONE).varying(pin.key().vary(), request.fields(), request.peer());
         return fleet.acquire(key, knownId, fill.fillMillis()).thenCompose(claim -> {
             if (claim instanceof Claim.Granted granted) {
-                return find().thenCompose(again -> store(again, key, granted.lease()));
+                return find().thenCompose(again ->
+                        store(again, key, granted.lease()).whenComplete((stored, failure) -> released(again)));
             }
             if (claim instanceof Claim.Streaming streaming) {
                 streaming.body().close();
+            }
+            if (claim instanceof Claim.Found found) {
+                found.envelope().body().release();
             }
             if (!(claim instanceof Claim.Found found) || knownId != Envelope.NO_ID) {
                 return completedFuture(false);

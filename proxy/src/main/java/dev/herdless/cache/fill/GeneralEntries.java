@@ -42,7 +42,7 @@ public final class GeneralEntries {
         return null;
     }
 
-    /** Those with the closest preferences first. They may be stale, or purged. */
+    /** Those with the closest preferences first. They may be stale, or purged. The caller must release their bodies. */
     static CompletionStage<List<Envelope>> inFleet(Fleet fleet, Digest resource, FillRequest fill) {
         Key own = fill.key();
         CompletionStage<List<Envelope>> all = completedFuture(List.of());
@@ -51,13 +51,13 @@ public final class GeneralEntries {
                     findVariant(fleet, resource, own.base().with(general), fill.request()),
                     (closer, found) -> Stream.concat(
                                     closer.stream(),
-                                    found.filter(envelope -> suits(envelope, fill.route(), own)).stream())
+                                    keepIf(found, envelope -> suits(envelope, fill.route(), own)).stream())
                             .toList());
         }
         return all;
     }
 
-    /** The fleet's envelope for the variant of this key that the request selects. */
+    /** The fleet's envelope for the variant of this key that the request selects. The caller must release its body. */
     static CompletionStage<Optional<Envelope>> findVariant(Fleet fleet, Digest resource, Key base, Request request) {
         return fleet.find(resource, base)
                 .thenCompose(claim -> claim.orElse(null) instanceof Claim.Varies varies
@@ -66,6 +66,15 @@ public final class GeneralEntries {
                 .thenApply(claim -> claim.orElse(null) instanceof Claim.Found found
                         ? Optional.of(found.envelope())
                         : Optional.empty());
+    }
+
+    /** Filters an envelope from the fleet, and releases its body if it is dropped. */
+    static Optional<Envelope> keepIf(Optional<Envelope> found, Predicate<Envelope> isWanted) {
+        if (found.isEmpty() || isWanted.test(found.get())) {
+            return found;
+        }
+        found.get().body().release();
+        return Optional.empty();
     }
 
     private static boolean suits(Envelope envelope, Route route, Key own) {

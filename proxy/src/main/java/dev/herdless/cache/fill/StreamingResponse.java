@@ -8,6 +8,7 @@ import dev.herdless.http.ResponseHead;
 import dev.herdless.store.Envelope;
 import dev.herdless.store.GrowingBody;
 import dev.herdless.store.Recoder;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** A response whose head has come and whose body is still arriving. Its flight updates it, and any loop reads it. */
@@ -77,12 +78,17 @@ public final class StreamingResponse {
         return notStored;
     }
 
-    /** The body without its content coding. It is decoded once, for all clients that need it. */
-    public synchronized GrowingBody decoded(Recoder recoder, int limitBytes) {
-        if (decoded == null) {
-            decoded = recoder.decode(body, requireNonNull(head.coding()), limitBytes);
+    /**
+     * A reader of the body without its content coding. It is decoded once for all clients that need it, and again only for
+     * one that comes after they have all finished. The caller must have a reader of the {@link #body} open.
+     */
+    public synchronized GrowingBody.Reader openDecoded(Recoder recoder, int limitBytes, Executor loop) {
+        GrowingBody.Reader reader = decoded == null ? null : decoded.open(0, loop);
+        if (reader == null || reader.state() == GrowingBody.State.LEFT_BEHIND) {
+            reader = recoder.decode(body, requireNonNull(head.coding()), limitBytes, loop);
+            decoded = reader.body();
         }
-        return decoded;
+        return reader;
     }
 
     void progressed(long nowNanos) {

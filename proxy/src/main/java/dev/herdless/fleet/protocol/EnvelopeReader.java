@@ -58,7 +58,7 @@ final class EnvelopeReader {
                 });
     }
 
-    /** Empty if the envelope cannot be decoded, has lost a segment of its body, or may have missed a purge. */
+    /** Empty if the envelope cannot be decoded, has lost a segment of its body, or may have missed a purge. The caller must release its body. */
     CompletableFuture<Optional<Envelope>> read(Digest resource, Key key, SentAt sentAt, Lookup.Found found) {
         StoredEnvelope stored = found.envelope();
         if (stored == null || position(stored, sentAt).isEmpty()) {
@@ -69,8 +69,12 @@ final class EnvelopeReader {
         return bodies.download(resource, found.token(), stored).thenApply(body -> {
             // A gap may have come during the download.
             OptionalLong position = position(stored, sentAt);
-            return body.filter(whole -> position.isPresent())
-                    .map(whole -> stored.toEnvelope(found.id(), key, whole, storedMillis, nonce, position.getAsLong()));
+            if (position.isEmpty()) {
+                body.ifPresent(Body::release);
+                return Optional.empty();
+            }
+            return body.map(
+                    whole -> stored.toEnvelope(found.id(), key, whole, storedMillis, nonce, position.getAsLong()));
         });
     }
 

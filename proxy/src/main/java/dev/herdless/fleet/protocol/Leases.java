@@ -196,8 +196,12 @@ final class Leases {
         /** False only if the store says in time that the lease was lost. */
         private CompletableFuture<Boolean> share(Envelope envelope) {
             withRelay(RelayWriter::stopOffering);
+            if (!envelope.body().retain()) {
+                return abandon(LeaseOutcome.NOT_STORED, true);
+            }
             CompletableFuture<Boolean> wasHeld = bodies.upload(ticket, envelope.body())
                     .thenCompose(uploaded -> complete(envelope))
+                    .whenComplete((taken, failure) -> envelope.body().release())
                     .exceptionallyCompose(failure -> {
                         client.logIfBug(failure);
                         return abandon(LeaseOutcome.NOT_STORED, true);

@@ -77,7 +77,7 @@ final class Membership implements StoreClient.Observer {
         this.log = log;
         this.onAttemptEnded = onAttemptEnded;
         long receiptWaitMillis = timings.receiptWait().toMillis();
-        BodyTransfer bodies = new BodyTransfer(client);
+        BodyTransfer bodies = new BodyTransfer(client, member.budget());
         NoticeApplier applier = new NoticeApplier(nodeId, member, client, receiptWaitMillis);
         consumer = new StreamConsumer(nodeId, nodeName, client, applier, log, this::caughtUp);
         receipts = new Receipts(roster, loop, tokens, receiptWaitMillis);

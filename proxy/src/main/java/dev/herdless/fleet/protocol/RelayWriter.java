@@ -212,6 +212,7 @@ final class RelayWriter implements Relays.Participant {
         ByteBuf bytes = Unpooled.buffer();
         for (ByteBuf piece = from.next(limit); piece != null; piece = from.next(limit)) {
             bytes.writeBytes(piece);
+            piece.release();
         }
         byte[] taken = ByteBufUtil.getBytes(bytes);
         bytes.release();

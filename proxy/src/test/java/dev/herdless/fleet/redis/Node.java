@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.herdless.budget.BufferBudget;
 import dev.herdless.fleet.Claim;
 import dev.herdless.fleet.FleetStatus;
 import dev.herdless.fleet.Lease;
@@ -144,6 +145,11 @@ final class Node implements Member, Clock {
     public synchronized long purged(Purge purge, long agoMillis) {
         applied.add(new Applied(purge, ++position));
         return position;
+    }
+
+    @Override
+    public BufferBudget budget() {
+        return new BufferBudget(1 << 30, 1 << 30);
     }
 
     @Override
