@@ -19,6 +19,7 @@ class PackageOrderTest {
             policy.route
             policy.key
             policy
+            store.packed
             store
 
             fleet

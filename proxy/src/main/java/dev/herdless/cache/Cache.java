@@ -52,9 +52,22 @@ import org.jspecify.annotations.Nullable;
  * <p>The constructor wires the classes that a request goes through. Those that exist once per request or per fetch are
  * made by a {@code Factory}, whose components are exactly what that class uses.
  */
-public final class Cache {
-    /** @param flights how many are under way, background refreshes included */
-    public record Stats(long flights, int waiters, long entries, long bytes, long maxBytes, long evictions) {}
+public final class Cache implements AutoCloseable {
+    /**
+     * The flights, and the components of {@link MemoryStore.Usage}.
+     *
+     * @param flights how many are under way, background refreshes included
+     */
+    public record Stats(
+            long flights,
+            int waiters,
+            long entries,
+            long packedEntries,
+            long bytes,
+            long unpackedBytes,
+            long maxBytes,
+            long evictions,
+            long damagedEntries) {}
 
     /**
      * What this node knows of a key.
@@ -87,6 +100,7 @@ public final class Cache {
      *
      * @param origins by name
      * @param workers runs what takes too long for an event loop
+     * @param packing a thread for the memory store alone
      */
     public Cache(
             Routes routes,
@@ -97,9 +111,10 @@ public final class Cache {
             CacheListener listener,
             EventExecutorGroup loops,
             Executor workers,
+            Executor packing,
             Clock clock,
             RandomSource random) {
-        this.memory = new MemoryStore(memoryBytes, budget);
+        this.memory = new MemoryStore(memoryBytes, budget, packing, workers);
         this.budget = budget;
         budget.borrowFrom(memory);
         this.fleet = fleet;
@@ -227,9 +242,12 @@ public final class Cache {
                 flights.underWay(),
                 flights.waiters(),
                 usage.entries(),
+                usage.packedEntries(),
                 usage.bytes(),
+                usage.unpackedBytes(),
                 usage.maxBytes(),
-                usage.evictions());
+                usage.evictions(),
+                usage.damagedEntries());
     }
 
     /**
@@ -238,6 +256,12 @@ public final class Cache {
     public void sweep() {
         boolean frozen = overrides().stream().anyMatch(override -> override.mode() == RouteOverride.Mode.FREEZE);
         memory.sweep(clock.millis(), frozen);
+    }
+
+    /** Frees the entries. Call it once no more requests come. */
+    @Override
+    public void close() {
+        memory.close();
     }
 
     /** The callbacks through which the fleet applies purges and overrides to this node. */

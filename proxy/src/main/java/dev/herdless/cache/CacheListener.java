@@ -30,6 +30,7 @@ public interface CacheListener extends FetchListener {
     /**
      * @param key null if the request could not be cached
      * @param envelope the stored response that was served, if any
+     * @param packed whether that came from the packed tier of the memory store
      * @param failed whether Herdless made an error response, or the origin broke off the transfer
      * @param startNanos on the cache's clock, as is {@code endNanos}
      */
@@ -38,6 +39,7 @@ public interface CacheListener extends FetchListener {
             Route route,
             @Nullable Key key,
             @Nullable Envelope envelope,
+            boolean packed,
             CacheStatus cacheStatus,
             int status,
             long bodyBytes,

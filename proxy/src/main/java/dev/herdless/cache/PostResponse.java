@@ -90,6 +90,6 @@ final class PostResponse {
                 storable.provenance(),
                 Envelope.NO_NONCE,
                 position);
-        memory.putWriteResponse(new CacheEntry(envelope, key.resourceDigest()));
+        memory.putWriteResponse(new CacheEntry(envelope, key.resourceDigest()), route);
     }
 }

@@ -60,6 +60,7 @@ final class Responder implements ResponseStream.Reporter {
     private @Nullable Key key;
     private @Nullable Envelope envelope;
     private @Nullable ResponseHead ownHead;
+    private boolean packed;
     private boolean reported;
 
     private Responder(Factory factory, Exchange exchange, Route route, long startNanos) {
@@ -112,7 +113,7 @@ final class Responder implements ResponseStream.Reporter {
         Coding wanted = source == null
                 ? null
                 : CodingPolicy.choose(source, exchange.request().fields());
-        if (wanted == null || wanted == source) {
+        if (wanted == null || wanted == source || isBetterAsStored(entry, wanted)) {
             replyAsStored(entry, status, nowMillis);
             stored.body().release();
         } else {
@@ -166,6 +167,7 @@ final class Responder implements ResponseStream.Reporter {
                     route,
                     key,
                     envelope,
+                    packed,
                     cacheStatus,
                     status,
                     bodyBytes,
@@ -192,6 +194,14 @@ final class Responder implements ResponseStream.Reporter {
         return completedFuture(Optional.empty());
     }
 
+    /** Compressing a small packed entry would cost several times the rest of the hit, so that waits until it is hot. */
+    private boolean isBetterAsStored(CacheEntry entry, Coding wanted) {
+        return entry.isPacked()
+                && entry.envelope().body().size() < Body.SMALLEST_OFF_HEAP_BYTES
+                && !entry.recodedBodies().containsKey(wanted)
+                && AcceptEncoding.of(exchange.request().fields()).acceptable().contains(entry.envelope().coding());
+    }
+
     /** @param recoded the coding that Herdless turned the body into; null if it is sent as stored */
     private EncodedHead headFor(Envelope stored, EncodedHead shared, @Nullable Coding recoded, int bodyBytes) {
         if (ownHead == null) {
@@ -208,6 +218,7 @@ final class Responder implements ResponseStream.Reporter {
 
     private void reply(CacheEntry entry, EncodedHead head, Body body, CacheStatus status, long nowMillis) {
         envelope = entry.envelope();
+        packed = entry.isPacked();
         Reply reply = Reply.forRequest(
                 exchange.request(), head, body, entry.freshness().ageSeconds(nowMillis), status);
         if (reply.to() - reply.from() <= LARGEST_QUEUED_BYTES) {

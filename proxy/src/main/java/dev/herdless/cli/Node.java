@@ -29,6 +29,7 @@ import dev.herdless.runtime.Workers;
 import dev.herdless.server.Server;
 import dev.herdless.warm.Warmer;
 import io.netty.channel.EventLoopGroup;
+import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.concurrent.EventExecutor;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -36,6 +37,8 @@ import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.util.Map;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 
 /**
  * One running proxy. This is the only place where the packages are wired together: the server hands each request to the
@@ -50,6 +53,7 @@ public final class Node implements AutoCloseable {
     private final Transport transport = Transport.best();
     private final EventLoopGroup loops;
     private final Workers workers;
+    private final ExecutorService packing = Executors.newSingleThreadExecutor(new DefaultThreadFactory("packer", true));
     private final Housekeeping housekeeping = new Housekeeping();
     private final Watchdog watchdog = new Watchdog();
     private final Fleet fleet;
@@ -79,6 +83,7 @@ public final class Node implements AutoCloseable {
                 insight,
                 loops,
                 workers,
+                packing,
                 clock,
                 random);
         warmer = new Warmer(cache, fleet, clock);
@@ -174,6 +179,8 @@ public final class Node implements AutoCloseable {
         housekeeping.close();
         workers.close();
         Transport.stop(loops);
+        cache.close();
+        packing.shutdownNow();
         insight.close();
     }
 

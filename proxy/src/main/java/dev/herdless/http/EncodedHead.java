@@ -34,6 +34,11 @@ public final class EncodedHead {
         return head;
     }
 
+    /** For the {@link #bytes} of a head that are known to be undamaged. */
+    public static EncodedHead wrap(byte[] bytes) {
+        return new EncodedHead(bytes);
+    }
+
     /** The internal array, which the caller must not modify. */
     public byte[] bytes() {
         return bytes;

@@ -1,18 +1,17 @@
 package dev.herdless.store;
 
-import dev.herdless.budget.BufferBudget;
 import dev.herdless.http.Body;
 import dev.herdless.http.Coding;
 import dev.herdless.http.Digest;
-import dev.herdless.http.EncodedHead;
 import dev.herdless.policy.Freshness;
 import dev.herdless.policy.key.Key;
+import dev.herdless.store.packed.PurgeState;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,11 +39,6 @@ public final class CacheEntry extends StoreItem {
     private volatile long reviewedPosition;
     private volatile @Nullable RefreshFailure refreshFailure;
     private volatile Map<Coding, CompletableFuture<Optional<RecodedBody>>> recodedBodies = Map.of();
-    /** Updated without synchronization. A lost update is harmless, since it only has to show the entry is popular. */
-    private int hits;
-
-    /** The recoded bodies that the budget knows to be stored. Guarded by the store's lock. */
-    private List<Body> storedRecodings = List.of();
 
     public CacheEntry(Envelope envelope, Digest resource) {
         super(resource);
@@ -91,30 +85,6 @@ public final class CacheEntry extends StoreItem {
         return earlier == null ? recoded : earlier;
     }
 
-    /** Tells the budget that the store counts this entry's bodies, so that their readers cost nothing. */
-    void beginStoring(BufferBudget budget) {
-        budget.beginStoring(List.of(envelope.body()));
-        beginStoringRecoded(budget);
-    }
-
-    void beginStoringRecoded(BufferBudget budget) {
-        if (!recodedBodies.isEmpty()) {
-            List<Body> before = storedRecodings;
-            storedRecodings = recodedBodies.values().stream()
-                    .flatMap(recoded -> recoded.getNow(Optional.empty()).stream())
-                    .map(RecodedBody::body)
-                    .toList();
-            budget.beginStoring(storedRecodings);
-            budget.endStoring(before);
-        }
-    }
-
-    void endStoring(BufferBudget budget) {
-        budget.endStoring(List.of(envelope.body()));
-        budget.endStoring(storedRecodings);
-        storedRecodings = List.of();
-    }
-
     synchronized void removeRecodedBody(Coding coding) {
         Map<Coding, CompletableFuture<Optional<RecodedBody>>> updated = new EnumMap<>(Coding.class);
         updated.putAll(recodedBodies);
@@ -122,8 +92,15 @@ public final class CacheEntry extends StoreItem {
         recodedBodies = updated;
     }
 
-    int countHit() {
-        return ++hits;
+    /** The recodings that have succeeded. */
+    Map<Coding, RecodedBody> finishedRecodings() {
+        if (recodedBodies.isEmpty()) {
+            return Map.of();
+        }
+        Map<Coding, RecodedBody> finished = new EnumMap<>(Coding.class);
+        recodedBodies.forEach(
+                (coding, recoded) -> recoded.getNow(Optional.empty()).ifPresent(made -> finished.put(coding, made)));
+        return finished;
     }
 
     /** The position in the {@link PurgeLog} up to which this entry has been checked. */
@@ -131,12 +108,15 @@ public final class CacheEntry extends StoreItem {
         return reviewedPosition;
     }
 
-    synchronized void updateFreshness(UnaryOperator<Freshness> change) {
-        freshness = change.apply(freshness);
+    synchronized PurgeState purgeState() {
+        return new PurgeState(freshness.freshUntilMillis(), reviewedPosition, freshness.possiblyPurged());
     }
 
-    void reviewedUpTo(long position) {
-        reviewedPosition = position;
+    /** Adds the effects of more purges. */
+    synchronized void restrict(PurgeState more) {
+        Freshness shortened = freshness.staleFrom(more.freshUntilMillis());
+        freshness = more.possiblyPurged() ? shortened.asPossiblyPurged() : shortened;
+        reviewedPosition = Math.max(reviewedPosition, more.reviewedPosition());
     }
 
     @Override
@@ -145,21 +125,30 @@ public final class CacheEntry extends StoreItem {
     }
 
     @Override
-    int weight() {
-        long bytes = OVERHEAD_BYTES + key().weight() + weigh(envelope.head(), envelope.body());
+    long id() {
+        return envelope.id();
+    }
+
+    @Override
+    List<Body> bodies() {
+        return recodedBodies.isEmpty()
+                ? List.of(envelope.body())
+                : Stream.concat(
+                                Stream.of(envelope.body()),
+                                finishedRecodings().values().stream().map(RecodedBody::body))
+                        .toList();
+    }
+
+    /** A head counts twice, because some requests cause a decoded form of it to be kept as well. */
+    @Override
+    int objectBytes() {
+        int bytes = OVERHEAD_BYTES + key().weight() + 2 * envelope.head().bytes().length;
         for (String tag : envelope.tags()) {
             bytes += TAG_OVERHEAD_BYTES + tag.length();
         }
-        for (var recoded : recodedBodies.values()) {
-            bytes += recoded.getNow(Optional.empty())
-                    .map(made -> OVERHEAD_BYTES + weigh(made.head(), made.body()))
-                    .orElse(0L);
+        for (RecodedBody recoded : finishedRecodings().values()) {
+            bytes += OVERHEAD_BYTES + 2 * recoded.head().bytes().length;
         }
-        return (int) Math.min(bytes, Integer.MAX_VALUE);
-    }
-
-    /** The head counts twice, because some requests cause a decoded form of it to be kept as well. */
-    private static long weigh(EncodedHead head, Body body) {
-        return 2L * head.bytes().length + body.size();
+        return bytes;
     }
 }

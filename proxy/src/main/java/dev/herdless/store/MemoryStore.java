@@ -1,6 +1,7 @@
 package dev.herdless.store;
 
 import dev.herdless.budget.BufferBudget;
+import dev.herdless.http.Body;
 import dev.herdless.http.Digest;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
@@ -9,19 +10,23 @@ import dev.herdless.policy.key.Key;
 import dev.herdless.policy.key.Languages;
 import dev.herdless.policy.key.Preferences;
 import dev.herdless.policy.route.Route;
+import dev.herdless.store.packed.PackedTier;
+import dev.herdless.store.packed.PurgeState;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.Objects;
+import java.util.concurrent.Executor;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * This node's in-memory cache, bounded in bytes.
  *
  * <p>A key maps to a {@link CacheEntry} or, if the response has {@code Vary}, to a {@link VaryIndex} that tells the
- * caller how to build the key of its variant. When the items outgrow the limit, {@link Eviction} chooses which to drop.
- * Pinned items are exempt from eviction. The limit is lowered by what the {@link BufferBudget} has borrowed.
+ * caller how to build the key of its variant. Items that are new or in demand are in the {@link HotTier}, ready to send.
+ * The rest are in the {@link PackedTier}, off the heap, and compressed once memory is short. {@link Tiers} makes the two
+ * look like one map, and the {@link Packer} keeps them within the limit, less what the {@link BufferBudget} has borrowed.
+ * Pinned items are exempt from eviction.
  *
  * <p>Purges work in two ways. A purge by URL finds the entries of that resource through an index, and removes them or
  * marks them stale at once. A purge by tag, by prefix or of everything may match a million entries, so it is only
@@ -31,33 +36,53 @@ import org.jspecify.annotations.Nullable;
  * change. So a fetch opens a {@link PurgeWatch} before it starts and passes it to {@link #put}, which refuses the entry
  * if a purge has invalidated it in the meantime.
  *
- * <p>Reads take no lock, so hits on different event loops do not contend. Every change is synchronized on this object.
- * That makes the check and the insertion in {@code put} atomic with respect to {@link #purge}: either the purge sees
- * the entry, or the put sees the purge.
+ * <p>A hot hit takes no lock. Everything else takes the lock of one shard, which is chosen by the resource. That makes the
+ * check and the insertion in {@code put} atomic with respect to a purge of the URL: either the purge sees the entry, or the
+ * put sees the purge. Purges also take the purge lock, before any shard's, which gives each its position.
  */
-public final class MemoryStore implements BufferBudget.Lender {
+public final class MemoryStore implements BufferBudget.Lender, AutoCloseable {
     /** An entry past its stale windows is kept this long, since it can still be revalidated or served by a freeze. */
     private static final long KEEP_EXPIRED_MILLIS = Duration.ofMinutes(10).toMillis();
 
-    /** @param bytes the estimated size of all items, which is what {@code maxBytes} limits */
-    public record Usage(long entries, long bytes, long maxBytes, long evictions) {}
+    private static final int SMALL_BODY_BYTES = 1024;
+
+    /**
+     * @param bytes of the items as they are held, with the index and the dictionaries
+     * @param unpackedBytes what the items would take if all were hot
+     * @param damagedEntries packed records that failed their checksum, and were dropped
+     */
+    public record Usage(
+            long entries,
+            long packedEntries,
+            long bytes,
+            long unpackedBytes,
+            long maxBytes,
+            long evictions,
+            long damagedEntries) {}
 
     private final long maxBytes;
-    private final BufferBudget budget;
-    private final Map<Key, StoreItem> items = new ConcurrentHashMap<>();
-    private final Eviction eviction;
-    private final PurgeLog log = new PurgeLog();
-    private final ResourceIndex<StoreItem> index = new ResourceIndex<>();
-    private final ResourceIndex<PurgeWatch> watches = new ResourceIndex<>();
-    private final RecentUrlPurges purgedUrls = new RecentUrlPurges();
-    private long entryCount;
-    private long evictions;
-    private final AtomicLong pinnedBytes = new AtomicLong();
+    private final HotTier hot;
+    private final PackedTier packed;
+    private final Tiers tiers;
+    private final Packer packer;
+    private final List<ResourceIndex<PurgeWatch>> watches = Stream.generate(ResourceIndex<PurgeWatch>::new)
+            .limit(PackedTier.SHARDS)
+            .toList();
 
-    public MemoryStore(long maxBytes, BufferBudget budget) {
+    private final Object purgeLock = new Object();
+    private final PurgeLog log = new PurgeLog();
+    private final RecentUrlPurges purgedUrls = new RecentUrlPurges();
+
+    /**
+     * @param packing a thread of the store's own, since new entries are dropped if it falls behind
+     * @param workers train dictionaries
+     */
+    public MemoryStore(long maxBytes, BufferBudget budget, Executor packing, Executor workers) {
         this.maxBytes = maxBytes;
-        this.budget = budget;
-        this.eviction = new Eviction(maxBytes);
+        this.hot = new HotTier(maxBytes, budget);
+        this.packed = new PackedTier(maxBytes, budget, workers, this::wakePacker);
+        this.tiers = new Tiers(hot, packed, budget, this::checkLimits);
+        this.packer = new Packer(maxBytes, hot, packed, tiers, budget, packing);
     }
 
     public long maxBytes() {
@@ -67,12 +92,12 @@ public final class MemoryStore implements BufferBudget.Lender {
     /** An eighth is never lent, so that the most popular entries stay. */
     @Override
     public long lendableBytes() {
-        return Math.max(0, maxBytes - pinnedBytes.get()) / 8 * 7;
+        return Math.max(0, maxBytes - pinnedBytes()) / 8 * 7;
     }
 
     @Override
-    public synchronized void makeRoom() {
-        evict(0);
+    public void makeRoom() {
+        packer.wakeIfDue();
     }
 
     /** The position of the latest purge in the {@link PurgeLog}. */
@@ -82,27 +107,31 @@ public final class MemoryStore implements BufferBudget.Lender {
 
     /** Looks up a key and counts a use for eviction. Never returns an entry that a purge has invalidated. */
     public @Nullable StoreItem get(Key key) {
-        StoreItem item = peek(key);
-        if (item != null) {
-            item.use();
-        }
-        return item;
+        return find(key, true);
     }
 
     /** As {@link #get}, but not counted as a use. */
     public @Nullable StoreItem peek(Key key) {
-        StoreItem item = items.get(key);
-        if (item instanceof CacheEntry entry && !log.review(entry)) {
-            remove(entry);
-            return null;
-        }
-        return item;
+        return find(key, false);
     }
 
     /** Counts a use in advance, so that a full store does not evict the entry before the expected request arrives. */
     public void touch(Key key) {
-        get(key.base());
+        if (!key.vary().isEmpty()) {
+            get(key.base());
+        }
         get(key);
+    }
+
+    /**
+     * Makes sure that what is recorded in this object lasts, such as a failed refresh or another coding.
+     *
+     * @return false if it is no longer the key's item
+     */
+    public boolean makeHot(StoreItem item) {
+        boolean current = tiers.makeHot(item);
+        packer.check();
+        return current;
     }
 
     /** Returns the item, unless it is an entry fetched under settings that no longer hold. That entry is removed. */
@@ -132,24 +161,26 @@ public final class MemoryStore implements BufferBudget.Lender {
         return null;
     }
 
-    public synchronized boolean hasEntriesFor(Digest resource) {
-        return index.count(resource) > 0;
+    public boolean hasEntriesFor(Digest resource) {
+        return tiers.count(resource, 1) > 0;
     }
 
     /** Starts watching for purges on behalf of a fetch. The caller must end it with {@link #unwatch}. */
     public PurgeWatch watch(Key key) {
+        Digest digest = key.resourceDigest();
         String resource = key.resource();
-        Digest digest = Digest.of(resource);
-        synchronized (this) {
+        synchronized (tiers.shardOf(digest)) {
             PurgeWatch watch = new PurgeWatch(
                     resource, digest, log.position(), !key.preferences().isEmpty());
-            watches.add(digest, watch);
+            watchesOf(digest).add(digest, watch);
             return watch;
         }
     }
 
-    public synchronized void unwatch(PurgeWatch watch) {
-        watches.remove(watch.digest, watch);
+    public void unwatch(PurgeWatch watch) {
+        synchronized (tiers.shardOf(watch.digest)) {
+            watchesOf(watch.digest).remove(watch.digest, watch);
+        }
     }
 
     /** Whether any purge, hard or soft, has matched a response with these tags since the watch began. */
@@ -168,109 +199,145 @@ public final class MemoryStore implements BufferBudget.Lender {
         return Math.max(mark.hardPosition(), mark.softPosition());
     }
 
-    /** Stores the entry. Returns false, and stores nothing, if a purge has invalidated it since its fetch began. */
-    public synchronized boolean put(CacheEntry entry, PurgeWatch watch) {
-        if (watch.purged || !log.review(entry)) {
-            return false;
+    /**
+     * Stores the entry. Returns false, and stores nothing, if a purge has invalidated it since its fetch began, or if its
+     * body has been freed.
+     *
+     * @param route whose responses resemble each other, and so are compressed together
+     */
+    public boolean put(CacheEntry entry, PurgeWatch watch, Route route) {
+        entry.group = groupOf(route, entry.envelope());
+        boolean stored;
+        synchronized (tiers.shardOf(watch.digest)) {
+            stored = !watch.purged && log.review(entry) && addWithIndexes(entry);
         }
-        boolean pin = entry.freshness().isPinned();
-        if (!entry.key().vary().isEmpty()) {
-            putVary(entry.key(), watch.digest, entry.key().vary(), pin);
-            indexByLanguage(entry);
-        }
-        add(entry, pin);
-        return true;
+        packer.check();
+        return stored;
     }
 
     /**
      * Stores the response to a write, such as a POST. The write purges its own URL once. If any other purge has matched
      * since the write was sent, the response may be outdated and is not stored.
      */
-    public synchronized void putWriteResponse(CacheEntry entry) {
+    public void putWriteResponse(CacheEntry entry, Route route) {
         long sentAt = entry.envelope().position();
         PurgeWatch watch = new PurgeWatch(entry.key().resource(), entry.resource, sentAt, false);
-        if (purgedUrls.isPurgedExactlyOnce(entry.resource, sentAt)
-                && !isPurged(watch, entry.envelope().tags())) {
-            put(entry, watch);
+        synchronized (purgeLock) {
+            if (purgedUrls.isPurgedExactlyOnce(entry.resource, sentAt)
+                    && !isPurged(watch, entry.envelope().tags())) {
+                put(entry, watch, route);
+            }
         }
     }
 
     /** Records the {@code Vary} of a key's response, as learned from the fleet. */
-    public synchronized void putVary(Key key, Digest resource, Vary vary) {
-        putVary(key, resource, vary, false);
+    public void putVary(Key key, Digest resource, Vary vary) {
+        synchronized (tiers.shardOf(resource)) {
+            putVary(key, resource, vary, false);
+        }
+        packer.check();
     }
 
-    public synchronized void remove(StoreItem item) {
-        if (items.remove(item.key(), item)) {
-            unlink(item);
-        }
+    public void remove(StoreItem item) {
+        tiers.remove(item);
     }
 
     /** Updates the size of an entry after it has gained a recoded body. */
-    public synchronized void reweigh(CacheEntry entry) {
-        if (entry.equals(items.get(entry.key()))) {
-            int moreBytes = entry.weight() - entry.countedBytes;
-            pinnedBytes.addAndGet(entry.pinned ? moreBytes : 0);
-            eviction.grow(entry, moreBytes);
-            entry.beginStoringRecoded(budget);
-            evict(0);
-        }
+    public void reweigh(CacheEntry entry) {
+        tiers.reweigh(entry);
+        packer.check();
     }
 
     /** Applies a purge, and returns its position in the log. */
-    public synchronized long purge(Purge purge, long atMillis) {
-        for (Digest resource : purge.resources()) {
-            watches.get(resource).forEach(watch -> watch.purged = true);
-            for (StoreItem item : index.get(resource)) {
-                if (!purge.soft()) {
-                    remove(item);
-                } else if (item instanceof CacheEntry entry) {
-                    entry.updateFreshness(freshness -> freshness.staleFrom(atMillis));
+    public long purge(Purge purge, long atMillis) {
+        synchronized (purgeLock) {
+            for (Digest resource : purge.resources()) {
+                synchronized (tiers.shardOf(resource)) {
+                    watchesOf(resource).get(resource).forEach(watch -> watch.purged = true);
+                    if (purge.soft()) {
+                        tiers.restrictAll(resource, PurgeState.staleFrom(atMillis));
+                    } else {
+                        tiers.removeAll(resource);
+                    }
                 }
             }
+            long position = log.append(purge, atMillis);
+            purge.resources().forEach(resource -> purgedUrls.add(resource, position));
+            return position;
         }
-        long position = log.append(purge, atMillis);
-        purge.resources().forEach(resource -> purgedUrls.add(resource, position));
-        return position;
     }
 
     /**
      * Records that this node may have missed purges, which marks every existing entry as possibly purged. Returns the
      * position from which fetches can be trusted again.
      */
-    public synchronized long recordGap() {
-        return log.appendGap();
+    public long recordGap() {
+        synchronized (purgeLock) {
+            return log.appendGap();
+        }
     }
 
     /** Removes the entries that a newly warmed envelope replaces. The envelope is given by its key digest and id. */
-    public synchronized void supersede(Digest resource, Digest key, long envelopeId) {
-        // Stop fetches that clients began earlier with their own preferences. Such a response would be stored under a
-        // more specific key, and would hide the warmed entry from then on.
-        watches.get(resource).stream().filter(watch -> watch.hasPreferences).forEach(watch -> watch.purged = true);
-        for (StoreItem item : index.get(resource)) {
-            if (item instanceof CacheEntry entry && entry.envelope().id() != envelopeId && isReplacedBy(entry, key)) {
-                remove(entry);
-            }
-        }
-    }
-
-    /** Removes entries that were invalidated or expired long ago, and unused vary indexes. It scans the whole store. */
-    public void sweep(long nowMillis, boolean keepExpired) {
-        for (StoreItem item : items.values()) {
-            if (item instanceof CacheEntry entry) {
-                boolean removable = !log.review(entry)
-                        || (!keepExpired && entry.freshness().usableUntilMillis() + KEEP_EXPIRED_MILLIS < nowMillis);
-                if (removable) {
+    public void supersede(Digest resource, Digest key, long envelopeId) {
+        synchronized (tiers.shardOf(resource)) {
+            // Stop fetches that clients began earlier with their own preferences. Such a response would be stored under
+            // a
+            // more specific key, and would hide the warmed entry from then on.
+            watchesOf(resource).get(resource).stream()
+                    .filter(watch -> watch.hasPreferences)
+                    .forEach(watch -> watch.purged = true);
+            for (StoreItem item : tiers.itemsOf(resource)) {
+                if (item instanceof CacheEntry entry && entry.id() != envelopeId && isReplacedBy(entry, key)) {
                     remove(entry);
                 }
-            } else if (item instanceof VaryIndex varyIndex) {
-                removeIfUnused(varyIndex);
             }
         }
     }
 
-    public synchronized Usage usage() {
-        return new Usage(entryCount, eviction.bytes() + pinnedBytes.get(), maxBytes, evictions);
+    /** Runs a {@link Sweep}. It may look at the whole store. */
+    public void sweep(long nowMillis, boolean keepExpired) {
+        long expiredByMillis = keepExpired ? Long.MIN_VALUE + 1 : nowMillis - KEEP_EXPIRED_MILLIS;
+        Sweep sweep = new Sweep(tiers, log, expiredByMillis, this::hasOnlyAnIndex);
+        hot.items().forEach(sweep::review);
+        packed.sweep(expiredByMillis, log.latestBroadPosition(), sweep).forEach(packer::asPackingThread);
+        packer.packIdleResidents();
+    }
+
+    public Usage usage() {
+        PackedTier.Usage cold = packed.usage();
+        return new Usage(
+                hot.entries() + cold.entries(),
+                cold.entries(),
+                hot.bytes() + cold.bytes(),
+                hot.bytes() + cold.weight(),
+                maxBytes,
+                packer.evictions() + cold.evictions(),
+                cold.damaged());
+    }
+
+    /** Frees the memory off the heap. */
+    @Override
+    public void close() {
+        packer.close();
+    }
+
+    private @Nullable StoreItem find(Key key, boolean isUse) {
+        StoreItem item = tiers.find(key, isUse);
+        if (item instanceof CacheEntry entry && entry.reviewedPosition() < log.latestBroadPosition()) {
+            if (!log.review(entry)) {
+                remove(entry);
+                return null;
+            }
+            if (entry.isPacked()) {
+                tiers.saveState(entry);
+            }
+        }
+        return item;
+    }
+
+    /** On one route, text, compressed bodies, small bodies and other bodies, such as images, each resemble their own kind. */
+    private static int groupOf(Route route, Envelope envelope) {
+        return Objects.hash(route.name(), envelope.coding(), envelope.body().size() <= SMALL_BODY_BYTES);
     }
 
     /** A warmed entry serves all preferences, so it also replaces entries that clients fetched with their own. */
@@ -284,6 +351,15 @@ public final class MemoryStore implements BufferBudget.Lender {
         return key.base().with(key.preferences().withoutLanguages());
     }
 
+    private boolean addWithIndexes(CacheEntry entry) {
+        boolean pin = entry.freshness().isPinned();
+        if (!entry.key().vary().isEmpty()) {
+            putVary(entry.key(), entry.resource, entry.key().vary(), pin);
+            indexByLanguage(entry);
+        }
+        return add(entry, pin);
+    }
+
     private void indexByLanguage(CacheEntry entry) {
         String language =
                 Languages.preferenceMetBy(entry.key(), entry.envelope().head());
@@ -291,28 +367,16 @@ public final class MemoryStore implements BufferBudget.Lender {
             return;
         }
         Key index = languageIndexKey(entry.key());
-        if (!items.containsKey(index)) {
+        if (tiers.find(index, false) == null) {
             putVary(index, entry.resource, entry.key().vary(), false);
         }
-        if (items.get(index) instanceof VaryIndex varyIndex) {
+        if (tiers.find(index, false) instanceof VaryIndex varyIndex && tiers.makeHot(varyIndex)) {
             varyIndex.putLanguage(language, entry.envelope());
         }
     }
 
-    /**
-     * Removes an index that has no entries. Its first entry may be about to arrive, so the index must be unused in two
-     * sweeps in a row, with no fetch in progress.
-     */
-    private synchronized void removeIfUnused(VaryIndex varyIndex) {
-        boolean unused = index.count(varyIndex.resource) == 1 && watches.count(varyIndex.resource) == 0;
-        if (unused && varyIndex.wasUnused) {
-            remove(varyIndex);
-        }
-        varyIndex.wasUnused = unused;
-    }
-
     private void putVary(Key key, Digest resource, Vary vary, boolean pin) {
-        VaryIndex known = items.get(key.base()) instanceof VaryIndex varyIndex ? varyIndex : null;
+        VaryIndex known = tiers.find(key.base(), false) instanceof VaryIndex varyIndex ? varyIndex : null;
         if (known != null && vary.isEmpty()) {
             remove(known);
         } else if (!vary.isEmpty() && (known == null || !known.vary().equals(vary) || (pin && !known.pinned))) {
@@ -321,45 +385,34 @@ public final class MemoryStore implements BufferBudget.Lender {
     }
 
     /** Pinned items may take half of the store. Past that, a pinned entry stays fresh but can be evicted. */
-    private void add(StoreItem item, boolean pin) {
-        if (item instanceof CacheEntry entry) {
-            entry.beginStoring(budget);
+    private boolean add(StoreItem item, boolean pin) {
+        if (pin) {
+            long bytes = item.objectBytes()
+                    + item.bodies().stream().mapToLong(Body::size).sum();
+            item.pinned = pinnedBytes() + bytes <= maxBytes / 2;
         }
-        StoreItem replaced = items.put(item.key(), item);
-        item.countedBytes = item.weight();
-        item.pinned = pin && pinnedBytes.get() + item.countedBytes <= maxBytes / 2;
-        if (item.pinned) {
-            pinnedBytes.addAndGet(item.countedBytes);
-        } else {
-            eviction.add(item, replaced);
-        }
-        if (replaced != null) {
-            unlink(replaced);
-        }
-        index.add(item.resource, item);
-        entryCount += item instanceof CacheEntry ? 1 : 0;
-        // A new entry's body is still reserved by its fetch, and must not take its room twice.
-        evict(item instanceof CacheEntry entry ? entry.envelope().body().size() : 0);
+        return tiers.add(item);
     }
 
-    private void evict(long returnedBytes) {
-        long lentBytes = Math.max(0, budget.borrowedBytes() - returnedBytes);
-        long capacityBytes = Math.max(0, maxBytes - pinnedBytes.get() - lentBytes);
-        for (StoreItem victim = eviction.victim(capacityBytes);
-                victim != null;
-                victim = eviction.victim(capacityBytes)) {
-            remove(victim);
-            evictions++;
-        }
+    private long pinnedBytes() {
+        return hot.pinnedBytes() + packed.pinnedWeight();
     }
 
-    private void unlink(StoreItem item) {
-        index.remove(item.resource, item);
-        eviction.remove(item);
-        if (item instanceof CacheEntry entry) {
-            entry.endStoring(budget);
-        }
-        entryCount -= item instanceof CacheEntry ? 1 : 0;
-        pinnedBytes.addAndGet(item.pinned ? -item.countedBytes : 0);
+    /** The caller holds the shard's lock. */
+    private boolean hasOnlyAnIndex(Digest resource) {
+        return tiers.count(resource, 2) == 1 && watchesOf(resource).count(resource) == 0;
+    }
+
+    /** Guarded by the lock of the resource's shard. */
+    private ResourceIndex<PurgeWatch> watchesOf(Digest resource) {
+        return watches.get(PackedTier.shardOf(resource));
+    }
+
+    private void checkLimits() {
+        packer.check();
+    }
+
+    private void wakePacker() {
+        packer.wake();
     }
 }

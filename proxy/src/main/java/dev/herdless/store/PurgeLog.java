@@ -1,12 +1,13 @@
 package dev.herdless.store;
 
-import dev.herdless.policy.Freshness;
+import dev.herdless.store.packed.PurgeState;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Records the <em>broad</em> purges that this node has applied: those by tag, by prefix or of everything.
@@ -25,7 +26,7 @@ import java.util.concurrent.ConcurrentHashMap;
  * invalidated, which may cost a fetch but never serves purged content. A <em>gap</em> records that the node may have
  * missed purges, and marks all older entries as possibly purged.
  *
- * <p>One thread at a time appends, under the lock of {@link MemoryStore}. Any thread reads, without a lock. This is
+ * <p>One thread at a time appends, under the purge lock of {@link MemoryStore}. Any thread reads, without a lock. This is
  * safe because an append publishes its position only after it has filed its names.
  */
 final class PurgeLog {
@@ -120,23 +121,34 @@ final class PurgeLog {
 
     /** Applies the purges that the entry has not been checked against. Returns false if one invalidates it. */
     boolean review(CacheEntry entry) {
-        long latest = latestBroadPosition;
         long reviewed = entry.reviewedPosition();
-        if (reviewed >= latest) {
+        if (reviewed >= latestBroadPosition) {
             return true;
         }
-        Mark mark = since(reviewed, entry.key().resource(), entry.envelope().tags());
-        if (mark.hardPosition > reviewed) {
-            return false;
+        PurgeState effect =
+                effectSince(reviewed, entry.key().resource(), entry.envelope().tags());
+        if (effect != null) {
+            entry.restrict(effect);
         }
-        if (mark.softPosition > reviewed) {
-            entry.updateFreshness(freshness -> freshness.staleFrom(mark.softAtMillis));
-        }
-        if (gapPosition > reviewed) {
-            entry.updateFreshness(Freshness::asPossiblyPurged);
-        }
-        entry.reviewedUpTo(latest);
-        return true;
+        return effect != null;
+    }
+
+    /** The position of the latest broad purge or gap. */
+    long latestBroadPosition() {
+        return latestBroadPosition;
+    }
+
+    /** What the purges after a position do to an entry; null if they invalidate it. */
+    @Nullable
+    PurgeState effectSince(long reviewed, String resource, List<String> tags) {
+        long latest = latestBroadPosition;
+        Mark mark = since(reviewed, resource, tags);
+        return mark.hardPosition > reviewed
+                ? null
+                : new PurgeState(
+                        mark.softPosition > reviewed ? mark.softAtMillis : Long.MAX_VALUE,
+                        latest,
+                        gapPosition > reviewed);
     }
 
     /** The matching purges after a position. A forgotten purge counts as a matching hard purge. */

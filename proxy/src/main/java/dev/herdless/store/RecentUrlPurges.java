@@ -4,7 +4,7 @@ import dev.herdless.http.Digest;
 
 /**
  * A ring buffer of the latest purges by URL. Writes are too frequent to open a {@link PurgeWatch} each, so a write
- * whose response is to be stored looks here afterwards instead. Guarded by the lock of {@link MemoryStore}.
+ * whose response is to be stored looks here afterwards instead. Guarded by the purge lock of {@link MemoryStore}.
  */
 final class RecentUrlPurges {
     private static final int CAPACITY = 4096;

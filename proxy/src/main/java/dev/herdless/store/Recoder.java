@@ -74,6 +74,10 @@ public final class Recoder {
             budget.count(Refusal.RECODING);
             return completedFuture(Optional.empty());
         }
+        if (entry.isPacked()) {
+            // So that other requests find this conversion, instead of starting their own.
+            memory.makeHot(entry);
+        }
         CompletableFuture<Optional<RecodedBody>> created = new CompletableFuture<>();
         CompletableFuture<Optional<RecodedBody>> inEffect = entry.putRecodedBodyIfAbsent(coding, created);
         if (inEffect != created) {

@@ -1,10 +1,13 @@
 package dev.herdless.store;
 
+import dev.herdless.http.Body;
 import dev.herdless.http.Digest;
 import dev.herdless.http.Vary;
 import dev.herdless.policy.key.Key;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,19 +19,26 @@ public final class VaryIndex extends StoreItem {
 
     private static final int MAX_LANGUAGES = 16;
 
+    private final long id;
     private final Key base;
     private final Vary vary;
 
-    /** The variant that satisfies each preferred language. Replaced as a whole, under the store's lock. */
-    private volatile Map<String, Variant> byLanguage = Map.of();
+    /** The variant that satisfies each preferred language. Replaced as a whole, under its shard's lock. */
+    private volatile Map<String, Variant> byLanguage;
 
     record Variant(Key key, long envelopeId) {}
 
-    /** Whether the last sweep found no entry or fetch for this resource. Guarded by the store's lock. */
+    /** Whether the last sweep found no entry or fetch for this resource. Guarded by its shard's lock. */
     boolean wasUnused;
 
     VaryIndex(Key base, Digest resource, Vary vary) {
+        this(ThreadLocalRandom.current().nextLong(), base, resource, vary, Map.of());
+    }
+
+    VaryIndex(long id, Key base, Digest resource, Vary vary, Map<String, Variant> byLanguage) {
         super(resource);
+        this.id = id;
+        this.byLanguage = byLanguage;
         this.base = base;
         this.vary = vary;
     }
@@ -55,8 +65,22 @@ public final class VaryIndex extends StoreItem {
         return base;
     }
 
+    Map<String, Variant> byLanguage() {
+        return byLanguage;
+    }
+
     @Override
-    int weight() {
+    long id() {
+        return id;
+    }
+
+    @Override
+    List<Body> bodies() {
+        return List.of();
+    }
+
+    @Override
+    int objectBytes() {
         return OVERHEAD_BYTES + base.weight();
     }
 }

@@ -2,6 +2,7 @@ package dev.herdless.cache.fill;
 
 import dev.herdless.http.Digest;
 import dev.herdless.policy.key.Key;
+import dev.herdless.policy.route.Route;
 import dev.herdless.store.CacheEntry;
 import dev.herdless.store.MemoryStore;
 import dev.herdless.store.PurgeWatch;
@@ -14,12 +15,14 @@ import org.jspecify.annotations.Nullable;
  */
 final class FillWatch {
     private final MemoryStore memory;
+    private final Route route;
     private final Key key;
     private volatile PurgeWatch watch;
     private volatile @Nullable CacheEntry previous;
 
     FillWatch(MemoryStore memory, FillRequest fill) {
         this.memory = memory;
+        this.route = fill.route();
         this.key = fill.key();
         this.watch = memory.watch(key);
         this.previous = fill.previous();
@@ -60,7 +63,7 @@ final class FillWatch {
 
     /** Stores the entry in memory. Returns false if a purge forbids that. */
     boolean put(CacheEntry entry) {
-        return memory.put(entry, watch);
+        return memory.put(entry, watch, route);
     }
 
     /** From now on only later purges count. The previous entry is given up if one of the earlier ones matched it. */

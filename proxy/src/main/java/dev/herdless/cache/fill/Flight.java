@@ -22,6 +22,7 @@ import dev.herdless.store.Envelope;
 import dev.herdless.store.GrowingBody;
 import dev.herdless.store.MemoryStore;
 import dev.herdless.store.Recoder;
+import dev.herdless.store.StoreItem;
 import io.netty.util.concurrent.EventExecutor;
 import java.util.ArrayList;
 import java.util.List;
@@ -206,7 +207,8 @@ public final class Flight {
         if (fill.trigger() != Trigger.MISS) {
             countRequest();
         }
-        if (memory.peek(fill.key()) != fill.seen()) {
+        StoreItem seen = fill.seen();
+        if ((seen != null && !memory.makeHot(seen)) || memory.peek(fill.key()) != seen) {
             // Another flight finished between the requester's lookup and now.
             finish(new FillResult.Outdated());
         } else if (fill.reach() == Reach.FLEET) {

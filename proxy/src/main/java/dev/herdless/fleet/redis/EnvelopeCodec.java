@@ -6,6 +6,7 @@ import dev.herdless.http.Coding;
 import dev.herdless.http.EncodedHead;
 import dev.herdless.policy.Freshness;
 import dev.herdless.policy.route.Provenance;
+import dev.herdless.store.BinaryFormat;
 import io.netty.buffer.ByteBuf;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +27,6 @@ final class EnvelopeCodec {
 
     static byte[] encode(StoredEnvelope envelope) {
         Freshness freshness = envelope.freshness();
-        Provenance provenance = envelope.provenance();
         Coding coding = envelope.coding();
         byte[] head = envelope.head().bytes();
         Body body = envelope.inlineBody();
@@ -39,9 +39,7 @@ final class EnvelopeCodec {
                     .writeLong(freshness.staleWhileRevalidateMillis())
                     .writeLong(freshness.staleIfErrorMillis())
                     .writeLong(freshness.deltaMillis());
-            BinaryFormat.writeList(out, provenance.servers(), ByteBuf::writeLong);
-            BinaryFormat.writeList(out, provenance.relaxations(), BinaryFormat::writeText);
-            out.writeBoolean(provenance.warmed());
+            BinaryFormat.writeProvenance(out, envelope.provenance());
             BinaryFormat.writeText(out, coding == null ? "" : coding.token());
             BinaryFormat.writeList(out, envelope.tags(), BinaryFormat::writeText);
             BinaryFormat.writeBytes(out, head);
@@ -61,12 +59,7 @@ final class EnvelopeCodec {
         long number = in.readLong();
         Freshness freshness = new Freshness(
                 readTime(in), readTime(in), readTime(in), readDuration(in), readDuration(in), readDuration(in), false);
-        Provenance provenance = version == FORMAT_1
-                ? UNKNOWN_PROVENANCE
-                : new Provenance(
-                        BinaryFormat.readList(in, ByteBuf::readLong),
-                        BinaryFormat.readList(in, BinaryFormat::readText),
-                        in.readBoolean());
+        Provenance provenance = version == FORMAT_1 ? UNKNOWN_PROVENANCE : BinaryFormat.readProvenance(in);
         Coding coding = Coding.named(BinaryFormat.readText(in));
         List<String> tags = BinaryFormat.readList(in, BinaryFormat::readText);
         EncodedHead head = EncodedHead.read(BinaryFormat.readBytes(in));

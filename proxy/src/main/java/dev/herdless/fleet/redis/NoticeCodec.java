@@ -4,6 +4,7 @@ import dev.herdless.fleet.protocol.FleetStore.Confirmation;
 import dev.herdless.fleet.protocol.Notice;
 import dev.herdless.http.Syntax;
 import dev.herdless.policy.route.RouteOverride;
+import dev.herdless.store.BinaryFormat;
 import dev.herdless.store.Purge;
 import io.netty.buffer.ByteBuf;
 import java.time.Duration;

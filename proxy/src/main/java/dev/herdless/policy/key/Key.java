@@ -4,6 +4,8 @@ import dev.herdless.http.Digest;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Targets;
 import dev.herdless.http.Vary;
+import io.netty.util.concurrent.FastThreadLocal;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,6 +40,8 @@ public record Key(
         Vary vary,
         String selection)
         implements Comparable<Key> {
+    private static final FastThreadLocal<Map.Entry<String, Digest>> LAST_RESOURCE = new FastThreadLocal<>();
+
     /** Who may be served under this key. The names are part of the digest, so they must not change. */
     public enum Audience {
         /** Clients that send no credential header; or all clients, if the route has {@code credentials: shared}. */
@@ -77,8 +81,14 @@ public record Key(
         return Resources.of(target);
     }
 
+    /** A miss asks for it several times in a row, so each thread remembers the last one. */
     public Digest resourceDigest() {
-        return Digest.of(resource());
+        Map.Entry<String, Digest> last = LAST_RESOURCE.get();
+        if (last == null || !last.getKey().equals(target)) {
+            last = Map.entry(target, Digest.of(resource()));
+            LAST_RESOURCE.set(last);
+        }
+        return last.getValue();
     }
 
     public Digest digest() {

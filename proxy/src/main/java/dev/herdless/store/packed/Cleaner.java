@@ -176,9 +176,14 @@ final class Cleaner {
         }
         long copy = log.append(to, from == to ? record : compressor.compress(record, uses > 0), reviewedPosition);
         synchronized (shard) {
-            if (copy != SegmentLog.NOWHERE && shard.pointsAt(slot, location)) {
+            boolean live = shard.pointsAt(slot, location);
+            if (copy == SegmentLog.NOWHERE) {
+                if (live) {
+                    evict(shard, slot, from);
+                }
+            } else if (live) {
                 shard.move(slot, copy);
-            } else if (copy != SegmentLog.NOWHERE) {
+            } else {
                 log.discard(copy);
             }
         }

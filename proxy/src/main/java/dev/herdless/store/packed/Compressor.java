@@ -16,7 +16,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Compresses records with zstd and a dictionary for each <em>group</em>, which is a route's responses of one media type.
+ * Compresses records with zstd and a dictionary for each <em>group</em>, which is a route's responses of one kind.
  * Only the packing thread uses it.
  *
  * <p>One API's responses resemble each other: the same field names, headers and URLs. A dictionary holds what they have in

@@ -48,11 +48,11 @@ public final class Dictionary {
     }
 
     /** Only for a caller that knows of another holder. */
-    public void retain() {
+    void retain() {
         holders.incrementAndGet();
     }
 
-    public void release() {
+    void release() {
         if (holders.decrementAndGet() == 0) {
             zstd.close();
             totalBytes.addAndGet(-bytes);
@@ -60,7 +60,8 @@ public final class Dictionary {
     }
 
     /** Valid until this thread decompresses again. Null if the bytes are not what they should be. */
-    public @Nullable ByteBuf decompress(ByteBuf packed, int plainBytes) {
+    @Nullable
+    ByteBuf decompress(ByteBuf packed, int plainBytes) {
         byte[] plain = PLAIN.atLeast(plainBytes);
         try {
             int length = CONTEXTS.get()

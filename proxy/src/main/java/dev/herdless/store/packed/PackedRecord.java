@@ -62,6 +62,24 @@ public record PackedRecord(
                 attachments);
     }
 
+    /** Lets the record be decompressed after its shard's lock has been released. */
+    public void retainDictionary() {
+        if (dictionary != null) {
+            dictionary.retain();
+        }
+    }
+
+    public void releaseDictionary() {
+        if (dictionary != null) {
+            dictionary.release();
+        }
+    }
+
+    /** Valid until this thread decompresses another record. Null if this one cannot be decompressed. */
+    public @Nullable ByteBuf plainPayload() {
+        return dictionary == null ? payload.duplicate() : dictionary.decompress(payload, plainBytes);
+    }
+
     /** The bytes that it takes in a segment. */
     int length() {
         return LABEL_AT + label.readableBytes() + payload.readableBytes();

@@ -20,6 +20,9 @@ import java.util.stream.IntStream;
 public final class PackedTier implements AutoCloseable {
     public static final int SHARDS = 32;
 
+    /** Not the location of any record. */
+    public static final long NOWHERE = 0;
+
     private static final int MIN_SEGMENT_BYTES = 8 * 1024;
     private static final int MAX_SEGMENT_BYTES = 1024 * 1024;
     private static final int MIN_SEGMENTS = 256;
@@ -84,15 +87,11 @@ public final class PackedTier implements AutoCloseable {
     }
 
     /**
-     * Returns the record's location, which the caller must give to {@link PackedShard#add} or {@link #discard}. It is 0 if
-     * one of the attachments has been freed.
+     * Returns the record's location, which the caller must give to {@link PackedShard#add}. It is
+     * {@link #NOWHERE} if an attachment has been freed, or if direct memory is exhausted.
      */
     public long append(PackedRecord record, PurgeState state) {
         return log.append(log.probation, record, state.reviewedPosition());
-    }
-
-    public void discard(long location) {
-        log.discard(location);
     }
 
     /** Whether a record with this key was evicted lately, so that this one has in effect been asked for again. */

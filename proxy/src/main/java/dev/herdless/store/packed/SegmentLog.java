@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * <p>The packing thread appends records and frees segments. Any thread finds a segment, or discards a record.
  */
 final class SegmentLog {
-    static final long NOWHERE = 0;
+    static final long NOWHERE = PackedTier.NOWHERE;
 
     /** A segment is sparse, and worth compacting, when at most this share of it is live. */
     private static final double SPARSE = 0.75;
@@ -106,13 +106,19 @@ final class SegmentLog {
         return requireNonNull(byId.get((int) (location >>> Integer.SIZE)));
     }
 
-    /** The record counts as live until it is discarded. {@link #NOWHERE} if one of its attachments has been freed. */
+    /** The record counts as live until it is discarded. {@link #NOWHERE} if an attachment is gone, or memory is refused. */
     long append(Queue queue, PackedRecord record, long reviewedPosition) {
         if (!budget.beginStoring(record.attachments())) {
             return NOWHERE;
         }
         boolean alone = !record.attachments().isEmpty() || record.length() > segmentBytes / OWN_SEGMENT_FROM_FRACTION;
-        Segment segment = alone ? start(queue, record.length(), record) : openSegment(queue, record);
+        Segment segment;
+        try {
+            segment = alone ? start(queue, record.length(), record) : openSegment(queue, record);
+        } catch (OutOfMemoryError noDirectMemory) {
+            budget.endStoring(record.attachments());
+            return NOWHERE;
+        }
         int offset = segment.append(record);
         segment.reviewedPosition = Math.min(segment.reviewedPosition, reviewedPosition);
         long bytes = record.length() + segment.attachedBytes;

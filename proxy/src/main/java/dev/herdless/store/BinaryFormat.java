@@ -1,8 +1,9 @@
-package dev.herdless.fleet.redis;
+package dev.herdless.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.herdless.http.Digest;
+import dev.herdless.policy.route.Provenance;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.util.ArrayList;
@@ -14,10 +15,10 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The parts of the binary formats: big-endian numbers, and strings and lists prefixed with a 32-bit length. */
-final class BinaryFormat {
+public final class BinaryFormat {
     private BinaryFormat() {}
 
-    static byte[] write(int version, int expectedBytes, Consumer<ByteBuf> content) {
+    public static byte[] write(int version, int expectedBytes, Consumer<ByteBuf> content) {
         ByteBuf out = Unpooled.buffer(expectedBytes).writeByte(version);
         content.accept(out);
         byte[] bytes = new byte[out.readableBytes()];
@@ -26,7 +27,7 @@ final class BinaryFormat {
     }
 
     /** Null unless the bytes are exactly one value of this version. */
-    static <T> @Nullable T read(int version, byte[] bytes, Function<ByteBuf, T> content) {
+    public static <T> @Nullable T read(int version, byte[] bytes, Function<ByteBuf, T> content) {
         ByteBuf in = Unpooled.wrappedBuffer(bytes);
         try {
             T value = in.readByte() == version ? content.apply(in) : null;
@@ -36,49 +37,60 @@ final class BinaryFormat {
         }
     }
 
-    static void require(boolean condition) {
+    public static void require(boolean condition) {
         if (!condition) {
             throw new IllegalArgumentException("out of range");
         }
     }
 
-    static void writeBytes(ByteBuf out, byte[] bytes) {
+    public static void writeBytes(ByteBuf out, byte[] bytes) {
         out.writeInt(bytes.length).writeBytes(bytes);
     }
 
-    static byte[] readBytes(ByteBuf in) {
+    public static byte[] readBytes(ByteBuf in) {
         byte[] bytes = new byte[readLength(in)];
         in.readBytes(bytes);
         return bytes;
     }
 
-    static void writeText(ByteBuf out, String text) {
+    public static void writeText(ByteBuf out, String text) {
         writeBytes(out, text.getBytes(UTF_8));
     }
 
-    static String readText(ByteBuf in) {
-        return new String(readBytes(in), UTF_8);
+    public static String readText(ByteBuf in) {
+        int length = readLength(in);
+        return length == 0 ? "" : in.readString(length, UTF_8);
     }
 
-    static void writeDigest(ByteBuf out, Digest digest) {
+    public static void writeDigest(ByteBuf out, Digest digest) {
         out.writeLong(digest.high()).writeLong(digest.low());
     }
 
-    static Digest readDigest(ByteBuf in) {
+    public static Digest readDigest(ByteBuf in) {
         return new Digest(in.readLong(), in.readLong());
     }
 
-    static <T> void writeList(ByteBuf out, Collection<T> items, BiConsumer<ByteBuf, T> item) {
+    public static <T> void writeList(ByteBuf out, Collection<T> items, BiConsumer<ByteBuf, T> item) {
         out.writeInt(items.size());
         items.forEach(each -> item.accept(out, each));
     }
 
-    static <T> List<T> readList(ByteBuf in, Function<ByteBuf, T> item) {
+    public static <T> List<T> readList(ByteBuf in, Function<ByteBuf, T> item) {
         List<T> items = new ArrayList<>();
         for (int left = readLength(in); left > 0; left--) {
             items.add(item.apply(in));
         }
         return List.copyOf(items);
+    }
+
+    public static void writeProvenance(ByteBuf out, Provenance provenance) {
+        writeList(out, provenance.servers(), ByteBuf::writeLong);
+        writeList(out, provenance.relaxations(), BinaryFormat::writeText);
+        out.writeBoolean(provenance.warmed());
+    }
+
+    public static Provenance readProvenance(ByteBuf in) {
+        return new Provenance(readList(in, ByteBuf::readLong), readList(in, BinaryFormat::readText), in.readBoolean());
     }
 
     /** Never more than the bytes that are left, so a forged length allocates nothing. */

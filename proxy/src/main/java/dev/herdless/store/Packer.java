@@ -1,0 +1,154 @@
+package dev.herdless.store;
+
+import dev.herdless.budget.BufferBudget;
+import dev.herdless.runtime.Workers;
+import dev.herdless.store.packed.PackedTier;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+
+/**
+ * Keeps the store within its limit, off the event loops: it packs what leaves the hot tier, and has the packed tier make
+ * room. Whoever holds its lock is the <em>packing thread</em>. That is its executor's thread or, between two of its steps,
+ * a sweep.
+ *
+ * <p>A thread that stores an entry never waits for packing. If packing falls far behind, that thread evicts the oldest
+ * arrival instead.
+ */
+final class Packer {
+    private static final int ITEMS_PER_STEP = 64;
+
+    /** How far the store may exceed its limit while packing catches up. It has room for a body of the usual largest size. */
+    private static final long MAX_EXCESS_BYTES = 24L * 1024 * 1024;
+
+    private final long maxBytes;
+    private final HotTier hot;
+    private final PackedTier packed;
+    private final Tiers tiers;
+    private final BufferBudget budget;
+    private final Executor executor;
+
+    /** Fair, so that a long sweep and a flood of new entries take turns. */
+    private final Lock packing = new ReentrantLock(true);
+
+    private final AtomicBoolean scheduled = new AtomicBoolean();
+    private final LongAdder evictions = new LongAdder();
+    private final ByteBuf scratch = Unpooled.buffer();
+    private boolean closed;
+
+    Packer(long maxBytes, HotTier hot, PackedTier packed, Tiers tiers, BufferBudget budget, Executor executor) {
+        this.maxBytes = maxBytes;
+        this.hot = hot;
+        this.packed = packed;
+        this.tiers = tiers;
+        this.budget = budget;
+        this.executor = executor;
+    }
+
+    /** Of items that could not be packed in time. */
+    long evictions() {
+        return evictions.sum();
+    }
+
+    /** Call it, without holding a shard's lock, after the hot tier has grown. */
+    void check() {
+        if (wakeIfDue()) {
+            evictIfOverrun();
+        }
+    }
+
+    /** Returns whether packing is due. */
+    boolean wakeIfDue() {
+        boolean due = hot.isPackingDue() || isOverLimit();
+        if (due) {
+            wake();
+        }
+        return due;
+    }
+
+    void wake() {
+        if (!scheduled.get() && scheduled.compareAndSet(false, true) && !Workers.offer(this::run, executor)) {
+            scheduled.set(false);
+        }
+    }
+
+    void asPackingThread(Runnable step) {
+        packing.lock();
+        try {
+            if (!closed) {
+                step.run();
+            }
+        } finally {
+            packing.unlock();
+        }
+    }
+
+    /** Residents that are no longer used would take their full size for ever. That matters only in a full store. */
+    void packIdleResidents() {
+        asPackingThread(() -> {
+            for (int left = packed.allocatedBytes() > roomForPacked() / 8 * 7 ? hot.residents() : 0; left > 0; left--) {
+                StoreItem idle = hot.ageOldestResident(false);
+                if (idle != null) {
+                    tiers.pack(idle, scratch);
+                }
+            }
+        });
+        check();
+    }
+
+    void close() {
+        asPackingThread(() -> {
+            closed = true;
+            hot.items().forEach(tiers::remove);
+            packed.close();
+        });
+    }
+
+    /** Work that arrives during a run schedules another, so none is missed. */
+    private void run() {
+        scheduled.set(false);
+        AtomicBoolean worked = new AtomicBoolean(true);
+        while (worked.getAndSet(false)) {
+            asPackingThread(() -> worked.set(step()));
+        }
+    }
+
+    /** Returns whether there was anything to do. */
+    private boolean step() {
+        boolean worked = isOverLimit() ? packed.makeRoom(roomForPacked()) : packed.removeWaste();
+        for (int left = ITEMS_PER_STEP; left > 0; left--) {
+            StoreItem item = hot.nextToPack();
+            if (item == null) {
+                return worked;
+            }
+            tiers.pack(item, scratch);
+            worked = true;
+        }
+        return true;
+    }
+
+    private void evictIfOverrun() {
+        for (int left = ITEMS_PER_STEP; left > 0 && isOverrun(); left--) {
+            StoreItem oldest = hot.takeOldestArrival();
+            if (oldest != null && !oldest.pinned && tiers.remove(oldest)) {
+                evictions.increment();
+            }
+        }
+    }
+
+    private boolean isOverrun() {
+        return hot.isOverrun() || hot.bytes() + packed.allocatedBytes() > maxBytes + MAX_EXCESS_BYTES;
+    }
+
+    private boolean isOverLimit() {
+        return packed.allocatedBytes() > roomForPacked();
+    }
+
+    private long roomForPacked() {
+        return maxBytes - hot.claimedBytes() - budget.borrowedBytes();
+    }
+}

@@ -1,0 +1,268 @@
+package dev.herdless.store;
+
+import static dev.herdless.store.packed.PackedShard.NO_SLOT;
+
+import dev.herdless.budget.BufferBudget;
+import dev.herdless.http.Digest;
+import dev.herdless.policy.key.Key;
+import dev.herdless.store.packed.PackedRecord;
+import dev.herdless.store.packed.PackedShard;
+import dev.herdless.store.packed.PackedTier;
+import dev.herdless.store.packed.PurgeState;
+import io.netty.buffer.ByteBuf;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The hot tier and the packed tier as one map. A key's item is in at most one of them.
+ *
+ * <p>Resources are spread over shards. The monitor of a resource's {@link PackedShard} guards its items in both tiers, so
+ * an item cannot be missed by a purge, or by a lookup, while it moves between them. Each method takes that monitor itself.
+ * A caller takes it too when several calls must be one step.
+ */
+final class Tiers {
+    /** For the size of {@link RecentHits}. */
+    private static final int USUAL_ITEM_BYTES = 4096;
+
+    private final HotTier hot;
+    private final PackedTier packed;
+    private final BufferBudget budget;
+    private final Runnable onMadeHot;
+    private final RecentHits recentHits;
+    private final List<ResourceIndex<StoreItem>> hotByResource = Stream.generate(ResourceIndex<StoreItem>::new)
+            .limit(PackedTier.SHARDS)
+            .toList();
+
+    /** Until then a miss need not work out its resource. */
+    private volatile boolean hasPacked;
+
+    /** @param onMadeHot runs after a lookup has made an item hot */
+    Tiers(HotTier hot, PackedTier packed, BufferBudget budget, Runnable onMadeHot) {
+        this.onMadeHot = onMadeHot;
+        this.hot = hot;
+        this.packed = packed;
+        this.budget = budget;
+        this.recentHits = new RecentHits(hot.maxHeapBytes() / USUAL_ITEM_BYTES);
+    }
+
+    PackedShard shardOf(Digest resource) {
+        return packed.shard(PackedTier.shardOf(resource));
+    }
+
+    /** @param isUse whether to count a use, which may make a packed item hot */
+    @Nullable
+    StoreItem find(Key key, boolean isUse) {
+        StoreItem item = hot.get(key);
+        if (item == null && hasPacked) {
+            item = findPacked(key, isUse);
+        }
+        if (item != null && isUse) {
+            item.use();
+        }
+        return item;
+    }
+
+    /** Replaces any item with its key, and inherits its standing. Returns false if one of its bodies has been freed. */
+    boolean add(StoreItem item) {
+        PackedShard shard = shardOf(item.resource);
+        synchronized (shard) {
+            StoreItem replaced = hot.get(item.key());
+            int slot = shard.find(item.resource, item.key().hashCode());
+            if (replaced == item || !hot.add(item)) {
+                return replaced == item;
+            }
+            hotOf(item.resource).add(item.resource, item);
+            if (replaced != null || slot != NO_SLOT) {
+                item.uses = (byte) Math.max(1, replaced == null ? 0 : replaced.uses);
+            }
+            if (replaced != null) {
+                removeHot(replaced);
+            }
+            if (slot != NO_SLOT) {
+                shard.remove(slot);
+            }
+            return true;
+        }
+    }
+
+    /** Does nothing if the item has been replaced. Returns whether it was there. */
+    boolean remove(StoreItem item) {
+        PackedShard shard = shardOf(item.resource);
+        synchronized (shard) {
+            StoreItem same = hot.get(item.key());
+            if (same != null && same.id() == item.id()) {
+                removeHot(same);
+                return true;
+            }
+            int slot = slotOf(item, shard);
+            if (slot != NO_SLOT) {
+                shard.remove(slot);
+            }
+            return slot != NO_SLOT;
+        }
+    }
+
+    /** Makes this very object the key's item. False if the item has been removed or replaced, or another object is hot. */
+    boolean makeHot(StoreItem item) {
+        PackedShard shard = shardOf(item.resource);
+        synchronized (shard) {
+            int slot = item.place == null ? slotOf(item, shard) : NO_SLOT;
+            if (slot == NO_SLOT) {
+                return item.place != null;
+            }
+            if (item instanceof CacheEntry entry) {
+                entry.restrict(shard.state(slot));
+            }
+            return add(item);
+        }
+    }
+
+    /** Counts an entry's new recoding. If it was packed meanwhile, it becomes hot again, so that the work is not lost. */
+    void reweigh(CacheEntry entry) {
+        synchronized (shardOf(entry.resource)) {
+            if (entry.place != null) {
+                hot.reweigh(entry, entry.place);
+            } else {
+                makeHot(entry);
+            }
+        }
+    }
+
+    /** Records in the index what purges have done to a packed entry. */
+    void saveState(CacheEntry entry) {
+        PackedShard shard = shardOf(entry.resource);
+        synchronized (shard) {
+            int slot = slotOf(entry, shard);
+            if (slot != NO_SLOT) {
+                shard.restrict(slot, entry.purgeState());
+            }
+        }
+    }
+
+    /** Only for the packing thread. An item that cannot be packed is removed. */
+    void pack(StoreItem item, ByteBuf scratch) {
+        PackedShard shard = shardOf(item.resource);
+        int keyHash = item.key().hashCode();
+        synchronized (shard) {
+            HotTier.Place place = item.place;
+            if (place == null) {
+                return;
+            }
+            CacheEntry entry = item instanceof CacheEntry found ? found : null;
+            PurgeState state = entry == null ? PurgeState.UNAFFECTED : entry.purgeState();
+            int weight = (int) Math.min(place.weight(), Integer.MAX_VALUE);
+            long location = packed.append(ItemCodec.pack(item, weight, place.bodies(), scratch), state);
+            if (location != PackedTier.NOWHERE) {
+                int uses = Math.max(item.uses, packed.cameBack(item.resource, keyHash, weight) ? 1 : 0);
+                shard.add(item.resource, keyHash, location, state, uses);
+                hasPacked = true;
+            }
+            removeHot(item);
+        }
+    }
+
+    /** Counts at most up to the limit. */
+    long count(Digest resource, int limit) {
+        PackedShard shard = shardOf(resource);
+        synchronized (shard) {
+            return Math.min(
+                    limit,
+                    hotOf(resource).count(resource)
+                            + shard.slotsOf(resource).limit(limit).count());
+        }
+    }
+
+    /** Unpacks those that are packed. */
+    List<StoreItem> itemsOf(Digest resource) {
+        PackedShard shard = shardOf(resource);
+        synchronized (shard) {
+            List<StoreItem> items = new ArrayList<>(hotOf(resource).get(resource));
+            for (int slot : shard.slotsOf(resource).toArray()) {
+                PackedRecord record = shard.read(slot);
+                StoreItem item = record == null ? null : ItemCodec.unpack(record, resource);
+                if (item != null) {
+                    items.add(item);
+                }
+            }
+            return items;
+        }
+    }
+
+    void removeAll(Digest resource) {
+        PackedShard shard = shardOf(resource);
+        synchronized (shard) {
+            hotOf(resource).get(resource).forEach(this::removeHot);
+            for (int slot : shard.slotsOf(resource).toArray()) {
+                shard.remove(slot);
+            }
+        }
+    }
+
+    void restrictAll(Digest resource, PurgeState effect) {
+        PackedShard shard = shardOf(resource);
+        synchronized (shard) {
+            for (StoreItem item : hotOf(resource).get(resource)) {
+                if (item instanceof CacheEntry entry) {
+                    entry.restrict(effect);
+                }
+            }
+            shard.slotsOf(resource).forEach(slot -> shard.restrict(slot, effect));
+        }
+    }
+
+    /** Only copying the record holds the lock. A large record is a miss if the node has no room to unpack it. */
+    private @Nullable StoreItem findPacked(Key key, boolean isUse) {
+        Digest resource = key.resourceDigest();
+        PackedShard shard = shardOf(resource);
+        PackedRecord record;
+        PurgeState state;
+        synchronized (shard) {
+            int slot = shard.find(resource, key.hashCode());
+            record = slot == NO_SLOT ? null : shard.read(slot);
+            if (record == null) {
+                // It may have become hot since the first look.
+                return hot.get(key);
+            }
+            state = shard.state(slot);
+            shard.setUses(slot, shard.uses(slot) + (isUse ? 1 : 0));
+            record.retainDictionary();
+        }
+        StoreItem item;
+        try {
+            item = record.dictionary() == null || budget.canFit(record.plainBytes())
+                    ? ItemCodec.unpack(record, resource)
+                    : null;
+        } finally {
+            record.releaseDictionary();
+        }
+        if (item == null || !item.key().equals(key)) {
+            return null;
+        }
+        if (item instanceof CacheEntry entry) {
+            entry.restrict(state);
+        }
+        if (isUse && recentHits.isInDemand((int) resource.low() ^ key.hashCode())) {
+            makeHot(item);
+            onMadeHot.run();
+        }
+        return item;
+    }
+
+    private static int slotOf(StoreItem item, PackedShard shard) {
+        int slot = shard.find(item.resource, item.key().hashCode());
+        return slot != NO_SLOT && shard.header(slot).id() == item.id() ? slot : NO_SLOT;
+    }
+
+    private void removeHot(StoreItem item) {
+        if (item.place != null) {
+            hot.remove(item, item.place);
+            hotOf(item.resource).remove(item.resource, item);
+        }
+    }
+
+    private ResourceIndex<StoreItem> hotOf(Digest resource) {
+        return hotByResource.get(PackedTier.shardOf(resource));
+    }
+}
