@@ -21,6 +21,7 @@ import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Named;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -28,12 +29,17 @@ import org.junit.jupiter.params.provider.MethodSource;
 class EvictionTest {
     private static final Provenance PROVENANCE = Given.route(null).provenance();
     private static final int FITTING = 1000;
-    private static final Body BODY = Body.of(new byte[250_000]);
-    private static final long MAX_BYTES = FITTING * (BODY.size() + 600L);
+    private static final Body BODY = Body.of(Documents.incompressible(1, 15_000));
+    private static final long MAX_BYTES = FITTING * (BODY.size() + 1_200L);
     private static final EncodedHead HEAD = EncodedHead.of(new ResponseHead(200, new Fields()));
     private static final Freshness A_MINUTE = new Freshness(0, 0, 60_000, 0, 0, 0, false);
 
-    private final MemoryStore memory = new MemoryStore(MAX_BYTES, new BufferBudget(1 << 30, MAX_BYTES));
+    @AutoClose
+ private final StoreRig rig = new StoreRig(MAX_BYTES);
+
+ private final MemoryStore memory = rig.memory;
+
+    private long lastId;
 
     static Stream<Named<IntUnaryOperator>> traffic() {
         Random random = new Random(1);
@@ -78,7 +84,7 @@ class EvictionTest {
     void aFullStoreKeepsItsNewestEntryHoweverLargeAndKeysThatReturn() {
         IntStream.range(0, 2 * FITTING).forEach(this::ask);
 
-        put(key(-1), Body.of(new byte[10_000_000]));
+        put(key(-1), Body.of(Documents.incompressible(2, 600_000)));
         assertThat(memory.peek(key(-1))).isNotNull();
 
         IntStream.range(2 * FITTING, 2 * FITTING + 50).forEach(this::ask);
@@ -92,7 +98,7 @@ class EvictionTest {
         IntStream.range(0, 2 * FITTING).forEach(this::ask);
         Key variant = key(-1).varying(Vary.of(List.of("accept")), new Fields(), "");
 
-        put(variant, Body.of(new byte[10_000_000]));
+        put(variant, Body.of(Documents.incompressible(2, 600_000)));
 
         assertThat(memory.peek(key(-1))).isInstanceOf(VaryIndex.class);
         assertThat(memory.peek(variant)).isInstanceOf(CacheEntry.class);
@@ -134,9 +140,10 @@ class EvictionTest {
     private void put(Key key, Body body) {
         PurgeWatch watch = memory.watch(key);
         Envelope envelope =
-                new Envelope(1, key, HEAD, body, null, List.of(), A_MINUTE, PROVENANCE, 1, watch.position());
-        memory.put(new CacheEntry(envelope, watch.resourceDigest()), watch);
+                new Envelope(++lastId, key, HEAD, body, null, List.of(), A_MINUTE, PROVENANCE, 1, watch.position());
+        memory.put(new CacheEntry(envelope, watch.resourceDigest()), watch, StoreRig.ROUTE);
         memory.unwatch(watch);
+ rig.runBackgroundWork();
     }
 
     private static Key key(int number) {

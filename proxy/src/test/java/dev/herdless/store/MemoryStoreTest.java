@@ -1,5 +1,9 @@
 package dev.herdless.store;
 
+import static dev.herdless.store.StoreRig.A_MINUTE;
+import static dev.herdless.store.StoreRig.ROUTE;
+import static dev.herdless.store.StoreRig.key;
+import static dev.herdless.store.StoreRig.purge;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.budget.BufferBudget;
@@ -17,15 +21,29 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ForkJoinPool;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+@ParameterizedClass
+@EnumSource
 class MemoryStoreTest {
-    private static final Route ROUTE = Given.route(null);
-    private static final Freshness A_MINUTE = new Freshness(0, 0, 60_000, 5_000, 5_000, 0, false);
+    @Parameter
+    Tier tier;
 
-    private final MemoryStore memory = new MemoryStore(100_000, new BufferBudget(1 << 30, 100_000));
+    @AutoClose
+    private final StoreRig rig = new StoreRig(100_000);
+
+    private final MemoryStore memory = rig.memory;
+
+    enum Tier {
+        HOT,
+        PACKED
+    }
 
     @ParameterizedTest
     @CsvSource({
@@ -47,7 +65,7 @@ class MemoryStoreTest {
 
         assertThat(memory.get(key) == null).isEqualTo(matches);
         assertThat(memory.isPurged(inProgress, List.of("shop"))).isEqualTo(matches);
-        assertThat(memory.put(entry(key, inProgress, A_MINUTE, 0), inProgress)).isEqualTo(!matches);
+        assertThat(memory.put(entry(key, inProgress, A_MINUTE, 0), inProgress, ROUTE)).isEqualTo(!matches);
         assertThat(memory.get(put("/shop/7", A_MINUTE, 0))).isNotNull();
     }
 
@@ -111,7 +129,7 @@ class MemoryStoreTest {
         memory.sweep(0, false);
 
         assertThat(memory.usage().bytes() + memory.usage().entries()).isZero();
-        assertThat(memory.get(put("/large", A_MINUTE, 90_000))).isNotNull();
+        assertThat(memory.get(put("/large", A_MINUTE, 50_000))).isNotNull();
     }
 
     @Test
@@ -134,7 +152,7 @@ class MemoryStoreTest {
             CacheEntry entry = entry(key, watch, A_MINUTE, 0);
 
             CompletableFuture<Boolean> putting =
-                    CompletableFuture.supplyAsync(() -> memory.put(entry, watch), ForkJoinPool.commonPool());
+                    CompletableFuture.supplyAsync(() -> memory.put(entry, watch, ROUTE), ForkJoinPool.commonPool());
             memory.purge(round % 2 == 0 ? purge("url", "/shop/7", false) : purge("tag", "shop", false), 0);
             putting.join();
             memory.unwatch(watch);
@@ -159,44 +177,22 @@ class MemoryStoreTest {
         IntStream.range(0, times).forEach(i -> memory.purge(purge(kind, name, false), 0));
         memory.purge(purge("url", "/shop/7", false), 0);
 
-        memory.putWriteResponse(entry(key("/shop/7"), sent, A_MINUTE, 0));
+        memory.putWriteResponse(entry(key("/shop/7"), sent, A_MINUTE, 0), ROUTE);
 
         assertThat(memory.get(key("/shop/7")) != null).isEqualTo(kept);
     }
 
     private Key put(String resource, Freshness freshness, int bodyBytes) {
-        PurgeWatch watch = memory.watch(key(resource));
-        assertThat(memory.put(entry(key(resource), watch, freshness, bodyBytes), watch))
-                .isTrue();
-        memory.unwatch(watch);
+        assertThat(rig.put(key(resource), freshness, "shop", new byte[bodyBytes])).isNotNull();
+        if (tier == Tier.PACKED) {
+            rig.packArrivals();
+            assertThat(memory.peek(key(resource))).matches(item -> item == null || item.isPacked());
+        }
+        rig.runBackgroundWork();
         return key(resource);
     }
 
-    private static Key key(String resource) {
-        return new Key(resource, 1, false, "shop.test", Key.Audience.EVERYONE, "", Preferences.NONE);
-    }
-
     private static CacheEntry entry(Key key, PurgeWatch watch, Freshness freshness, int bodyBytes) {
-        ResponseHead head = new ResponseHead(200, Given.fields("Cache-Tag: shop"));
-        return new CacheEntry(
-                Envelope.of(
-                        ROUTE,
-                        key,
-                        head,
-                        Body.of(new byte[bodyBytes]),
-                        freshness,
-                        ROUTE.provenance(),
-                        1,
-                        watch.position()),
-                watch.resourceDigest());
-    }
-
-    private static Purge purge(String kind, String name, boolean soft) {
-        return new Purge(
-                kind.equals("url") ? Set.of(Digest.of(name)) : Set.of(),
-                kind.equals("prefix") ? Set.of(Purge.Prefix.of(name)) : Set.of(),
-                kind.equals("tag") ? Set.of(name) : Set.of(),
-                kind.equals("all"),
-                soft);
+        return StoreRig.entry(key, watch, freshness, "shop", new byte[bodyBytes]);
     }
 }

@@ -30,7 +30,7 @@ class RecoderTest {
 
     private final Queue<Runnable> jobs = new ArrayDeque<>();
     private final BufferBudget budget = new BufferBudget(64 * MIB, 100 * MIB);
-    private final Recoder recoder = new Recoder(new MemoryStore(100 * MIB, budget), budget, jobs::add);
+    private final Recoder recoder = new Recoder(new MemoryStore(100 * MIB, budget, packing -> {}, training -> {}), budget, jobs::add);
 
     @Test
     void workersThatAreFarBehindGetNoMoreUntilTheyCatchUp() {
@@ -68,7 +68,7 @@ class RecoderTest {
     @Test
     void aConversionStopsWhenItsEncoderDoesNotFit() {
         BufferBudget small = new BufferBudget(12 * MIB, 100 * MIB);
-        Recoder tight = new Recoder(new MemoryStore(100 * MIB, small), small, Runnable::run);
+        Recoder tight = new Recoder(new MemoryStore(100 * MIB, small, packing -> {}, training -> {}), small, Runnable::run);
 
         assertThat(tight.recode(entryOf(2 * MIB), Coding.BROTLI, 2 * MIB).join())
                 .isEmpty();
@@ -99,7 +99,7 @@ class RecoderTest {
     @Test
     void aJobThatTheWorkersRefuseIsNotRemembered() {
         CacheEntry entry = entryOf(2000);
-        Recoder overloaded = new Recoder(new MemoryStore(MIB, budget), budget, job -> {
+        Recoder overloaded = new Recoder(new MemoryStore(MIB, budget, packing -> {}, training -> {}), budget, job -> {
             throw new RejectedExecutionException();
         });
 

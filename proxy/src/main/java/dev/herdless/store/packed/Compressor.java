@@ -125,12 +125,14 @@ final class Compressor implements AutoCloseable {
     private ByteBuf pack(ByteBuf plain, ZstdDictCompress dictionary) {
         if (context == null) {
             context =
-                    new ZstdCompressCtx().setLevel(LEVEL).setContentSize(false).setDictID(false);
+                    new ZstdCompressCtx();
         }
         int bound = (int) Zstd.compressBound(plain.readableBytes());
         byte[] packed = PACKED.atLeast(bound);
-        int length = context.loadDict(dictionary)
+        int length = context.loadDict(dictionary).setContentSize(false).setDictID(false)
                 .compressByteArray(packed, 0, bound, plain.array(), plain.arrayOffset(), plain.readableBytes());
+        // The library refuses to close a dictionary that a context still has.
+        context.reset();
         return Unpooled.wrappedBuffer(packed, 0, length);
     }
 }

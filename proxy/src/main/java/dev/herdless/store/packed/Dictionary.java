@@ -63,9 +63,9 @@ public final class Dictionary {
     @Nullable
     ByteBuf decompress(ByteBuf packed, int plainBytes) {
         byte[] plain = PLAIN.atLeast(plainBytes);
+        ZstdDecompressCtx context = CONTEXTS.get();
         try {
-            int length = CONTEXTS.get()
-                    .loadDict(zstd)
+            int length = context.loadDict(zstd)
                     .decompressByteArray(
                             plain,
                             0,
@@ -76,6 +76,9 @@ public final class Dictionary {
             return length == plainBytes ? Unpooled.wrappedBuffer(plain, 0, length) : null;
         } catch (ZstdException damaged) {
             return null;
+        } finally {
+            // The library refuses to close a dictionary that a context still has.
+            context.reset();
         }
     }
 }

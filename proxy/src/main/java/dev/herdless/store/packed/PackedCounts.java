@@ -6,6 +6,7 @@ import java.util.concurrent.atomic.LongAdder;
 /** Sums over all packed records. Thread-safe. */
 final class PackedCounts {
     final AtomicLong entries = new AtomicLong();
+    final AtomicLong records = new AtomicLong();
     final AtomicLong weight = new AtomicLong();
     final AtomicLong pinnedWeight = new AtomicLong();
     final AtomicLong indexBytes = new AtomicLong();
@@ -17,6 +18,7 @@ final class PackedCounts {
         if (header.isEntry()) {
             entries.addAndGet(sign);
         }
+        records.addAndGet(sign);
         weight.addAndGet((long) sign * header.weight());
         if (header.pinned()) {
             pinnedWeight.addAndGet((long) sign * header.weight());

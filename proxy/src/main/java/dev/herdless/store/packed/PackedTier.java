@@ -29,7 +29,7 @@ public final class PackedTier implements AutoCloseable {
     private static final int MAX_PAGE_SLOTS = 1024;
 
     /**
-     * @param bytes of the live records, the index and the dictionaries
+     * @param bytes of the live records, their slots in the index, and the dictionaries
      * @param weight the bytes that the records would take unpacked
      */
     public record Usage(long entries, long bytes, long weight, long evictions, long damaged) {}
@@ -80,7 +80,7 @@ public final class PackedTier implements AutoCloseable {
     public Usage usage() {
         return new Usage(
                 counts.entries.get(),
-                log.liveBytes() + overheadBytes(),
+                log.liveBytes() + counts.records.get() * SlotTable.SLOT_BYTES + compressor.bytes(),
                 counts.weight.get(),
                 counts.evictions.sum(),
                 counts.damaged.sum());
