@@ -199,7 +199,9 @@ final class Responder implements ResponseStream.Reporter {
         return entry.isPacked()
                 && entry.envelope().body().size() < Body.SMALLEST_OFF_HEAP_BYTES
                 && !entry.recodedBodies().containsKey(wanted)
-                && AcceptEncoding.of(exchange.request().fields()).acceptable().contains(entry.envelope().coding());
+                && AcceptEncoding.of(exchange.request().fields())
+                        .acceptable()
+                        .contains(entry.envelope().coding());
     }
 
     /** @param recoded the coding that Herdless turned the body into; null if it is sent as stored */

@@ -141,7 +141,8 @@ final class Packer {
     }
 
     private boolean isOverrun() {
-        return hot.isOverrun() || hot.bytes() + packed.allocatedBytes() > maxBytes + Math.min(maxBytes / 2, MAX_EXCESS_BYTES);
+        return hot.isOverrun()
+                || hot.bytes() + packed.allocatedBytes() > maxBytes + Math.min(maxBytes / 2, MAX_EXCESS_BYTES);
     }
 
     private boolean isOverLimit() {

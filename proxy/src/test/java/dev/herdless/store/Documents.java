@@ -28,7 +28,9 @@ final class Documents {
         StringBuilder text = new StringBuilder("{");
         for (int field = 0; text.length() < size; field++) {
             text.append('"').append(words.get(field % 100)).append("\":\"");
-            text.append(words.get(100 + random.nextInt(100))).append(random.nextInt(1000)).append("\",");
+            text.append(words.get(100 + random.nextInt(100)))
+                    .append(random.nextInt(1000))
+                    .append("\",");
         }
         return text.substring(0, size).getBytes(UTF_8);
     }

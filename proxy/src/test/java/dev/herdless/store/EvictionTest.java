@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import dev.herdless.budget.BufferBudget;
 import dev.herdless.http.Body;
 import dev.herdless.http.EncodedHead;
 import dev.herdless.http.Fields;
@@ -20,8 +19,8 @@ import java.util.Random;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -35,9 +34,9 @@ class EvictionTest {
     private static final Freshness A_MINUTE = new Freshness(0, 0, 60_000, 0, 0, 0, false);
 
     @AutoClose
- private final StoreRig rig = new StoreRig(MAX_BYTES);
+    private final StoreRig rig = new StoreRig(MAX_BYTES);
 
- private final MemoryStore memory = rig.memory;
+    private final MemoryStore memory = rig.memory;
 
     private long lastId;
 
@@ -143,7 +142,7 @@ class EvictionTest {
                 new Envelope(++lastId, key, HEAD, body, null, List.of(), A_MINUTE, PROVENANCE, 1, watch.position());
         memory.put(new CacheEntry(envelope, watch.resourceDigest()), watch, StoreRig.ROUTE);
         memory.unwatch(watch);
- rig.runBackgroundWork();
+        rig.runBackgroundWork();
     }
 
     private static Key key(int number) {

@@ -6,18 +6,11 @@ import static dev.herdless.store.StoreRig.key;
 import static dev.herdless.store.StoreRig.purge;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.budget.BufferBudget;
-import dev.herdless.http.Body;
 import dev.herdless.http.Digest;
-import dev.herdless.http.ResponseHead;
 import dev.herdless.policy.Freshness;
 import dev.herdless.policy.key.Key;
-import dev.herdless.policy.key.Preferences;
-import dev.herdless.policy.route.Route;
-import dev.herdless.testing.Given;
 import java.time.Duration;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ForkJoinPool;
 import java.util.stream.IntStream;
@@ -25,9 +18,9 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 @ParameterizedClass
 @EnumSource
@@ -65,7 +58,8 @@ class MemoryStoreTest {
 
         assertThat(memory.get(key) == null).isEqualTo(matches);
         assertThat(memory.isPurged(inProgress, List.of("shop"))).isEqualTo(matches);
-        assertThat(memory.put(entry(key, inProgress, A_MINUTE, 0), inProgress, ROUTE)).isEqualTo(!matches);
+        assertThat(memory.put(entry(key, inProgress, A_MINUTE, 0), inProgress, ROUTE))
+                .isEqualTo(!matches);
         assertThat(memory.get(put("/shop/7", A_MINUTE, 0))).isNotNull();
     }
 
@@ -183,7 +177,8 @@ class MemoryStoreTest {
     }
 
     private Key put(String resource, Freshness freshness, int bodyBytes) {
-        assertThat(rig.put(key(resource), freshness, "shop", new byte[bodyBytes])).isNotNull();
+        assertThat(rig.put(key(resource), freshness, "shop", new byte[bodyBytes]))
+                .isNotNull();
         if (tier == Tier.PACKED) {
             rig.packArrivals();
             assertThat(memory.peek(key(resource))).matches(item -> item == null || item.isPacked());

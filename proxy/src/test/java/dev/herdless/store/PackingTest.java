@@ -101,7 +101,8 @@ class PackingTest {
 
         assertThat(memory.peek(key("/a")))
                 .matches(StoreItem::isPacked)
-                .isInstanceOfSatisfying(VaryIndex.class, index -> assertThat(index.vary()).isEqualTo(vary));
+                .isInstanceOfSatisfying(
+                        VaryIndex.class, index -> assertThat(index.vary()).isEqualTo(vary));
         assertThat(memory.peek(variant)).isInstanceOf(CacheEntry.class);
 
         memory.purge(purge("tag", "shop", false), 0);

@@ -30,7 +30,8 @@ class RecoderTest {
 
     private final Queue<Runnable> jobs = new ArrayDeque<>();
     private final BufferBudget budget = new BufferBudget(64 * MIB, 100 * MIB);
-    private final Recoder recoder = new Recoder(new MemoryStore(100 * MIB, budget, packing -> {}, training -> {}), budget, jobs::add);
+    private final Recoder recoder =
+            new Recoder(new MemoryStore(100 * MIB, budget, packing -> {}, training -> {}), budget, jobs::add);
 
     @Test
     void workersThatAreFarBehindGetNoMoreUntilTheyCatchUp() {
@@ -68,7 +69,8 @@ class RecoderTest {
     @Test
     void aConversionStopsWhenItsEncoderDoesNotFit() {
         BufferBudget small = new BufferBudget(12 * MIB, 100 * MIB);
-        Recoder tight = new Recoder(new MemoryStore(100 * MIB, small, packing -> {}, training -> {}), small, Runnable::run);
+        Recoder tight =
+                new Recoder(new MemoryStore(100 * MIB, small, packing -> {}, training -> {}), small, Runnable::run);
 
         assertThat(tight.recode(entryOf(2 * MIB), Coding.BROTLI, 2 * MIB).join())
                 .isEmpty();

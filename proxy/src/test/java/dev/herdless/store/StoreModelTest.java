@@ -42,7 +42,8 @@ class StoreModelTest {
         for (int now = 0; now < OPERATIONS; now++) {
             // The square makes some resources popular, so that entries move between the tiers in both directions.
             String target = "/p/" + (int) (resources * Math.pow(random.nextDouble(), 2));
-            Key key = new Key(target, 1, false, "h" + random.nextInt(HOSTS), Key.Audience.EVERYONE, "", Preferences.NONE);
+            Key key =
+                    new Key(target, 1, false, "h" + random.nextInt(HOSTS), Key.Audience.EVERYONE, "", Preferences.NONE);
             operate(random, key, now);
         }
         rig.runBackgroundWork();
@@ -58,7 +59,8 @@ class StoreModelTest {
 
         rig.memory.purge(purge("all", "", false), 0);
         rig.memory.sweep(0, true);
-        assertThat(rig.memory.usage().unpackedBytes() + rig.memory.usage().entries()).isZero();
+        assertThat(rig.memory.usage().unpackedBytes() + rig.memory.usage().entries())
+                .isZero();
     }
 
     private void operate(Random random, Key key, long now) {
@@ -76,12 +78,18 @@ class StoreModelTest {
                 model.remove(key);
             }
         } else if (draw < 980) {
-            apply(purge("url", key.target(), soft), now, (other, entry) -> other.target().equals(key.target()));
+            apply(
+                    purge("url", key.target(), soft),
+                    now,
+                    (other, entry) -> other.target().equals(key.target()));
         } else if (draw < 995) {
             apply(purge("tag", tag, soft), now, (other, entry) -> entry.tag.equals(tag));
         } else if (draw < 997) {
             String prefix = key.target() + "0";
-            apply(purge("prefix", prefix, soft), now, (other, entry) -> other.target().startsWith(prefix));
+            apply(
+                    purge("prefix", prefix, soft),
+                    now,
+                    (other, entry) -> other.target().startsWith(prefix));
         } else if (draw < 999) {
             rig.memory.sweep(0, true);
         } else if (random.nextInt(10) == 0) {
@@ -103,7 +111,8 @@ class StoreModelTest {
     private void apply(Purge purge, long now, BiPredicate<Key, Expected> matches) {
         rig.memory.purge(purge, now);
         if (purge.soft()) {
-            model.replaceAll((key, entry) -> matches.test(key, entry) ? entry.with(entry.freshness.staleFrom(now)) : entry);
+            model.replaceAll(
+                    (key, entry) -> matches.test(key, entry) ? entry.with(entry.freshness.staleFrom(now)) : entry);
         } else {
             model.entrySet().removeIf(entry -> matches.test(entry.getKey(), entry.getValue()));
         }

@@ -32,7 +32,8 @@ final class StoreRig implements AutoCloseable {
     }
 
     static CacheEntry entry(Key key, PurgeWatch watch, Freshness freshness, String tag, byte[] body) {
-        ResponseHead head = new ResponseHead(200, Given.fields("Content-Type: application/json").add("Cache-Tag", tag));
+        ResponseHead head = new ResponseHead(
+                200, Given.fields("Content-Type: application/json").add("Cache-Tag", tag));
         return new CacheEntry(
                 Envelope.of(ROUTE, key, head, Body.of(body), freshness, ROUTE.provenance(), 1, watch.position()),
                 watch.resourceDigest());

@@ -124,12 +124,13 @@ final class Compressor implements AutoCloseable {
 
     private ByteBuf pack(ByteBuf plain, ZstdDictCompress dictionary) {
         if (context == null) {
-            context =
-                    new ZstdCompressCtx();
+            context = new ZstdCompressCtx();
         }
         int bound = (int) Zstd.compressBound(plain.readableBytes());
         byte[] packed = PACKED.atLeast(bound);
-        int length = context.loadDict(dictionary).setContentSize(false).setDictID(false)
+        int length = context.loadDict(dictionary)
+                .setContentSize(false)
+                .setDictID(false)
                 .compressByteArray(packed, 0, bound, plain.array(), plain.arrayOffset(), plain.readableBytes());
         // The library refuses to close a dictionary that a context still has.
         context.reset();

@@ -42,7 +42,8 @@ class FlightTest implements Waiter {
     private final Request request = Request.of(HttpMethod.GET, "http://shop.test/a", Map.of("Accept-Language", "fr"));
     private final Key key = ((Admission.Cacheable) KeyPolicy.admit(routes, route, request)).key();
     private final Clock clock = new FakeClock();
-    private final MemoryStore memory = new MemoryStore(1 << 20, new BufferBudget(1 << 30, 1 << 20), packing -> {}, training -> {});
+    private final MemoryStore memory =
+            new MemoryStore(1 << 20, new BufferBudget(1 << 30, 1 << 20), packing -> {}, training -> {});
     private final EmbeddedChannel channel = new EmbeddedChannel();
     private final List<FillResult> results = new ArrayList<>();
 

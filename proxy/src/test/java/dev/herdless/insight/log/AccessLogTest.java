@@ -33,7 +33,7 @@ class AccessLogTest {
             Settings.parse("origin: http://localhost:3000").routes().all().get(0),
             null,
             null,
-false,
+            false,
             CacheStatus.hit(CacheStatus.Disposition.MEMORY, 1),
             200,
             0,

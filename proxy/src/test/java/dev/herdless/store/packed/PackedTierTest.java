@@ -19,7 +19,9 @@ class PackedTierTest {
 
     private final PackedCounts counts = new PackedCounts();
     private final SegmentLog log = new SegmentLog(32 * 1024, new BufferBudget(1 << 30, MEMORY_BYTES), () -> {});
-    private final List<PackedShard> shards = IntStream.range(0, PackedTier.SHARDS).mapToObj(number -> new PackedShard(number, 8, log, counts)).toList();
+    private final List<PackedShard> shards = IntStream.range(0, PackedTier.SHARDS)
+            .mapToObj(number -> new PackedShard(number, 8, log, counts))
+            .toList();
     private final PackedShard shard = shards.get(0);
 
     @AutoClose
@@ -91,6 +93,7 @@ class PackedTierTest {
     }
 
     private static PackedRecord record(byte[] payload) {
-        return PackedRecord.plain(HEADER, Unpooled.buffer().writeInt(7), Unpooled.wrappedBuffer(payload), payload.length, List.of());
+        return PackedRecord.plain(
+                HEADER, Unpooled.buffer().writeInt(7), Unpooled.wrappedBuffer(payload), payload.length, List.of());
     }
 }
