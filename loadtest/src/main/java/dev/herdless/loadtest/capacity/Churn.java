@@ -7,6 +7,7 @@ import dev.herdless.loadtest.rig.Rig;
 import dev.herdless.loadtest.rig.ServerProcess;
 import dev.herdless.loadtest.throughput.RoundRunner;
 import dev.herdless.loadtest.throughput.Traffic;
+import dev.herdless.loadtest.throughput.Traffic.Pick;
 import java.io.IOException;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -33,13 +34,24 @@ public final class Churn {
     private final Traffic traffic;
     private final RoundRunner runner;
     private final SplittableRandom random = new SplittableRandom(1);
+    private final int requestsPerKey;
     private long offered;
 
     public Churn(Rig rig, ServerProcess server, Documents documents) throws IOException {
+        this(rig, server, documents, Pick.IN_TURN);
+    }
+
+    /** Requests each key twice. A cache may rightly refuse to evict anything for keys that are requested only once. */
+    public static Churn ofUsedKeys(Rig rig, ServerProcess server, Documents documents) throws IOException {
+        return new Churn(rig, server, documents, Pick.TWICE);
+    }
+
+    private Churn(Rig rig, ServerProcess server, Documents documents, Pick pick) throws IOException {
+        requestsPerKey = pick == Pick.TWICE ? 2 : 1;
         this.rig = rig;
         this.server = server;
         this.documents = documents;
-        traffic = documents.traffic("").keys(ALL_KEYS).connections(CONNECTIONS);
+        traffic = documents.traffic("").keys(ALL_KEYS).pick(pick).connections(CONNECTIONS);
         runner = new RoundRunner(rig, server, traffic);
     }
 
@@ -53,7 +65,7 @@ public final class Churn {
         if (counts.failed() > 0 || !server.process().isAlive()) {
             throw new IOException(counts.failed() + " requests for new keys failed, or the server ended");
         }
-        offered += counts.sent();
+        offered += counts.sent() / requestsPerKey;
     }
 
     public void runUntilOffered(long keys) throws IOException, InterruptedException {

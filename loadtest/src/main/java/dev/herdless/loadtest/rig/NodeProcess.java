@@ -100,10 +100,16 @@ public final class NodeProcess extends ServerProcess {
 
     /** A metric's value, summed over its labels. Throws if the node has no such metric. */
     public double metric(String name) throws IOException, InterruptedException {
+        return metric(name, "");
+    }
+
+    /** The sum of only those series that have this label, which is written as {@code tier="hot"}. */
+    public double metric(String name, String label) throws IOException, InterruptedException {
         return admin("GET", "/metrics", "")
                 .body()
                 .lines()
                 .filter(line -> line.startsWith(name + " ") || line.startsWith(name + "{"))
+                .filter(line -> line.contains(label))
                 .map(line -> Double.valueOf(line.substring(line.lastIndexOf(' ') + 1)))
                 .reduce(Double::sum)
                 .orElseThrow(() -> new IOException("The node has no metric " + name));

@@ -9,7 +9,10 @@ import dev.herdless.loadtest.throughput.RoundRunner;
 import dev.herdless.loadtest.throughput.Traffic.Pick;
 import java.io.IOException;
 
-/** What a hit costs in time, and an entry in bytes, when one node holds a million of them. */
+/**
+ * What a hit costs in time, and an entry in bytes, when one node holds a million of them. Nearly all are packed, and
+ * there is so much memory that none is compressed.
+ */
 final class MillionScenario extends Scenario {
     private static final int ENTRIES = 1_000_000;
     private static final int BODY_BYTES = 1024;
@@ -22,9 +25,7 @@ final class MillionScenario extends Scenario {
     void run() throws IOException, InterruptedException {
         var node = rig.node(new ServerOptions()
                 .pinned()
-                .trackingMemory()
-                .memoryMebibytes(2560)
-                .jvm("-Xmx4g"));
+                .trackingMemory().memoryMebibytes(2560));
         var few = new RoundRunner(rig, node, Benchmark.hits("few", BODY_BYTES).pick(Pick.RANDOM));
         var many = new RoundRunner(
                 rig, node, Benchmark.hits("all", BODY_BYTES).pick(Pick.RANDOM).keys(ENTRIES));
@@ -35,8 +36,7 @@ final class MillionScenario extends Scenario {
         report.progress("storing a million entries, then hits on them");
         double manyRate = rate(many);
         double entryBytes = (double) (node.liveBytes() - emptyBytes) / ENTRIES;
-        double responseBytes = many.samples(round ->
-                        (double) round.counts().bytes() / round.counts().completed())
+        double responseBytes = many.samples(Round::bytesPerResponse)
                 .median();
 
         var table = report.table("A million 1 KiB entries on one node, with memory: 2560MiB", "Measure", "Value");

@@ -20,6 +20,11 @@ public record Round(ToolCounts counts, long fetches, Duration wall, Duration cpu
         return (double) cpu.toNanos() / wall.toNanos();
     }
 
+    /** With the head. */
+    public double bytesPerResponse() {
+        return (double) counts.bytes() / counts.completed();
+    }
+
     public double fetchShare() {
         return (double) fetches / counts.completed();
     }

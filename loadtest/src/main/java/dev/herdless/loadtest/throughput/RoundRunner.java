@@ -76,7 +76,8 @@ public final class RoundRunner {
         return steady;
     }
 
-    private void fill() throws IOException, InterruptedException {
+    /** Requests each key once. */
+    public void fill() throws IOException, InterruptedException {
         int seconds = 1;
         while (sent < traffic.distinctRequests()) {
             long first = sent;
@@ -195,15 +196,17 @@ public final class RoundRunner {
         return ToolCounts.ofH2load(rig.run(command.toArray()));
     }
 
-    private void verifySample() throws IOException, InterruptedException {
+    /** Throws IOException unless a few responses are right byte for byte. */
+    public void verifySample() throws IOException, InterruptedException {
         var verifier = new ResponseVerifier(
                 baseUrl, rig.certificate(), traffic.protocol == Protocol.HTTP2 ? Version.HTTP_2 : Version.HTTP_1_1);
         int fromRedis = 0;
+        long sampledBytes = 0;
         for (int i = 0; i < SAMPLED_REQUESTS; i++) {
             var request = traffic.request(traffic.expected == Expected.MISS ? sent++ : 1 + i * 1327L);
             var fetches = rig.origin().watch(request.target());
             var first = verifier.check(request);
-            bodyBytes = verifier.check(request).body().length;
+            sampledBytes += verifier.check(request).body().length;
             if (traffic.expected == Expected.MISS && fetches.total() != 1) {
                 throw new IOException("a new key was not stored");
             }
@@ -211,6 +214,7 @@ public final class RoundRunner {
                 fromRedis++;
             }
         }
+        bodyBytes = (int) (sampledBytes / SAMPLED_REQUESTS);
         if (traffic.expected == Expected.HIT_FROM_REDIS && fromRedis <= SAMPLED_REQUESTS / 2) {
             throw new IOException(fromRedis + " of " + SAMPLED_REQUESTS + " sampled hits came from Redis");
         }

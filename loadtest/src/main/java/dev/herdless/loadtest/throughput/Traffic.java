@@ -36,6 +36,8 @@ public final class Traffic {
     /** How the next key is chosen. */
     public enum Pick {
         IN_TURN,
+        /** In turn, and each once more a hundred keys later. */
+        TWICE,
         RANDOM,
         ZIPF
     }

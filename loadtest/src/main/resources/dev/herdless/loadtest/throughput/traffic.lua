@@ -16,6 +16,10 @@ function init(args)
 
   local pick = ({
     IN_TURN = function() return (before + sent) % count end,
+    TWICE = function()
+      local n = before + sent
+      return math.max(0, math.floor(n / 2) - n % 2 * 100) % count
+    end,
     RANDOM = function() return math.random(count) - 1 end,
     -- A rank whose logarithm is uniform has Zipf's distribution with exponent 1.
     ZIPF = function() return math.floor(count ^ math.random()) - 1 end,
