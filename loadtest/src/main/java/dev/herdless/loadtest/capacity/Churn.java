@@ -19,7 +19,8 @@ import java.util.SplittableRandom;
  * not reach the origin are held. The origin forbids storing its responses to the sample, so counting evicts nothing.
  */
 public final class Churn {
-    private static final int CONNECTIONS = 16;
+    public static final int CONNECTIONS = 16;
+
     private static final int ALL_KEYS = 100_000_000;
     private static final int ROUGH_SAMPLE = 100;
     private static final int MAX_SAMPLE = 4000;

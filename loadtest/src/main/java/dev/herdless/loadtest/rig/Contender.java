@@ -52,8 +52,8 @@ public enum Contender {
                         "varnishd -F -j none -T none -n ${directory}/state -f ${file} -a 127.0.0.1:${port}"
                                 + " -s malloc,${memory}m -p timeout_idle=75 -p listen_depth=4096"
                                 + " -p thread_queue_limit=10000 -p vsl_space=4m"
- // Otherwise each body in gzip begins in 16 KiB, which fragments the memory.
- + (this == VARNISH_GZIP ? " -p fetch_chunksize=4k" : ""));
+                                // Otherwise each body in gzip begins in 16 KiB, which fragments the memory.
+                                + (this == VARNISH_GZIP ? " -p fetch_chunksize=4k" : ""));
         };
     }
 

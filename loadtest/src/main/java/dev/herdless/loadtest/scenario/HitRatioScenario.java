@@ -32,7 +32,8 @@ final class HitRatioScenario extends FullCacheScenario {
 
     private static final int MEASURED_REQUESTS = 100_000;
 
-    private record Result(Contender contender, int cacheMebibytes, long residentBytes, long warmUp, double fetchShare) {}
+    private record Result(
+            Contender contender, int cacheMebibytes, long residentBytes, long warmUp, double fetchShare) {}
 
     private final int keys;
 
@@ -118,7 +119,8 @@ final class HitRatioScenario extends FullCacheScenario {
         long fetches;
 
         ZipfLoad(ServerProcess server) throws IOException {
-            runner = new RoundRunner(rig, server, DOCUMENTS.traffic("").keys(keys).pick(Pick.ZIPF));
+            runner = new RoundRunner(
+                    rig, server, DOCUMENTS.traffic("").keys(keys).pick(Pick.ZIPF).connections(Churn.CONNECTIONS));
         }
 
         void runASecond() throws IOException, InterruptedException {

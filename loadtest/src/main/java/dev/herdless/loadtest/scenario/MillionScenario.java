@@ -23,9 +23,7 @@ final class MillionScenario extends Scenario {
 
     @Override
     void run() throws IOException, InterruptedException {
-        var node = rig.node(new ServerOptions()
-                .pinned()
-                .trackingMemory().memoryMebibytes(2560));
+        var node = rig.node(new ServerOptions().pinned().trackingMemory().memoryMebibytes(2560));
         var few = new RoundRunner(rig, node, Benchmark.hits("few", BODY_BYTES).pick(Pick.RANDOM));
         var many = new RoundRunner(
                 rig, node, Benchmark.hits("all", BODY_BYTES).pick(Pick.RANDOM).keys(ENTRIES));
@@ -36,8 +34,7 @@ final class MillionScenario extends Scenario {
         report.progress("storing a million entries, then hits on them");
         double manyRate = rate(many);
         double entryBytes = (double) (node.liveBytes() - emptyBytes) / ENTRIES;
-        double responseBytes = many.samples(Round::bytesPerResponse)
-                .median();
+        double responseBytes = many.samples(Round::bytesPerResponse).median();
 
         var table = report.table("A million 1 KiB entries on one node, with memory: 2560MiB", "Measure", "Value");
         table.row("Hits per CPU-second, 1,000 entries", fewRate);

@@ -52,7 +52,8 @@ final class ReshapeScenario extends FullCacheScenario {
         var control = Churn.ofUsedKeys(rig, fresh, RESHAPED);
         control.overfill();
         double possible = addRow(table, "A node that began with the new shapes", fresh, control);
-        report.note("In the end it holds %s as many of the new documents as that node".formatted(percent(recovered / possible)));
+        report.note("In the end it holds %s as many of the new documents as that node"
+                .formatted(percent(recovered / possible)));
         report.expect(
                 ratio >= MIN_RECOVERED_SHARE * compressionRatio(fresh),
                 "the ratio to recover to " + percent(MIN_RECOVERED_SHARE) + " of a new node's");

@@ -43,7 +43,8 @@ final class TiersScenario extends FullCacheScenario {
         report.note("Each byte held stood for %s bytes".formatted(tenths(compressionRatio(node))));
 
         var table = report.table(
-                "A hit on 3 KiB of JSON, on one core: %d rounds of %d s".formatted(options.rounds, options.roundSeconds),
+                "A hit on 3 KiB of JSON, on one core: %d rounds of %d s"
+                        .formatted(options.rounds, options.roundSeconds),
                 "Client",
                 "Tier",
                 "Hits from that tier",
@@ -52,7 +53,11 @@ final class TiersScenario extends FullCacheScenario {
                 "Against a hot hit, round by round");
         for (var client : PARTS) {
             if (options.wants(client)) {
-                compare(table, client, new Tier(node, "hot", HOT_KEYS, client), new Tier(node, "packed", packedKeys, client));
+                compare(
+                        table,
+                        client,
+                        new Tier(node, "hot", HOT_KEYS, client),
+                        new Tier(node, "packed", packedKeys, client));
             }
         }
     }
@@ -67,7 +72,8 @@ final class TiersScenario extends FullCacheScenario {
         }
         var costs = hot.runner.leadsOver(packed.runner);
         hot.addRow(table, client, "");
-        packed.addRow(table, "", "%s (%s to %s)".formatted(times(costs.median()), times(costs.min()), times(costs.max())));
+        packed.addRow(
+                table, "", "%s (%s to %s)".formatted(times(costs.median()), times(costs.min()), times(costs.max())));
     }
 
     /** Hits on the keys that one tier should serve. */
