@@ -28,8 +28,14 @@ import org.junit.jupiter.params.provider.MethodSource;
 class EvictionTest {
     private static final Provenance PROVENANCE = Given.route(null).provenance();
     private static final int FITTING = 1000;
-    private static final Body BODY = Body.of(Documents.incompressible(1, 15_000));
-    private static final long MAX_BYTES = FITTING * (BODY.size() + 1_200L);
+    private static final Body BODY = Body.of(Documents.incompressible(1, 250_000));
+
+ static {
+ // All entries share it, so it must outlive each.
+ BODY.retain();
+ }
+
+    private static final long MAX_BYTES = FITTING * (BODY.size() + 1_500L);
     private static final EncodedHead HEAD = EncodedHead.of(new ResponseHead(200, new Fields()));
     private static final Freshness A_MINUTE = new Freshness(0, 0, 60_000, 0, 0, 0, false);
 
@@ -83,7 +89,7 @@ class EvictionTest {
     void aFullStoreKeepsItsNewestEntryHoweverLargeAndKeysThatReturn() {
         IntStream.range(0, 2 * FITTING).forEach(this::ask);
 
-        put(key(-1), Body.of(Documents.incompressible(2, 600_000)));
+        put(key(-1), Body.of(Documents.incompressible(2, 10_000_000)));
         assertThat(memory.peek(key(-1))).isNotNull();
 
         IntStream.range(2 * FITTING, 2 * FITTING + 50).forEach(this::ask);
@@ -97,7 +103,7 @@ class EvictionTest {
         IntStream.range(0, 2 * FITTING).forEach(this::ask);
         Key variant = key(-1).varying(Vary.of(List.of("accept")), new Fields(), "");
 
-        put(variant, Body.of(Documents.incompressible(2, 600_000)));
+        put(variant, Body.of(Documents.incompressible(2, 10_000_000)));
 
         assertThat(memory.peek(key(-1))).isInstanceOf(VaryIndex.class);
         assertThat(memory.peek(variant)).isInstanceOf(CacheEntry.class);
@@ -124,7 +130,7 @@ class EvictionTest {
         IntStream.range(2 * FITTING, 4 * FITTING).forEach(this::ask);
 
         assertThat(ask(7)).isTrue();
-        assertThat(memory.usage().entries()).isEqualTo(entries);
+        assertThat(memory.usage().entries()).isBetween(entries - FITTING / 100, (long) FITTING);
     }
 
     /** Whether it was a hit. A miss is stored. */

@@ -121,9 +121,11 @@ class MemoryStoreTest {
 
         memory.purge(purge("all", "", false), 0);
         memory.sweep(0, false);
+        rig.runBackgroundWork();
 
         assertThat(memory.usage().bytes() + memory.usage().entries()).isZero();
-        assertThat(memory.get(put("/large", A_MINUTE, 50_000))).isNotNull();
+        assertThat(memory.lendableBytes()).isEqualTo(100_000 / 8 * 7);
+ assertThat(memory.get(put("/large", A_MINUTE, 50_000))).isNotNull();
     }
 
     @Test

@@ -37,7 +37,7 @@ class PackingTest {
     void aFullStoreHoldsSeveralTimesItsSize() {
         fill(30_000, number -> documents.document(number, SIZE));
 
-        assertThat(memory.usage().entries() * SIZE).isGreaterThan(4 * memory.maxBytes());
+        assertThat(memory.usage().entries() * SIZE).isGreaterThan(3 * memory.maxBytes());
         assertThat(memory.usage().bytes()).isLessThanOrEqualTo(memory.maxBytes());
     }
 

@@ -82,7 +82,7 @@ final class StoreRig implements AutoCloseable {
 
     /** Packs the entries that have not been used twice, by passing a large one through the hot tier after them. */
     void packArrivals() {
-        memory.remove(put(key("/large"), A_MINUTE, "large", new byte[(int) Math.min(MIB, memory.maxBytes() / 16)]));
+        memory.remove(put(key("/filler"), A_MINUTE, "filler", new byte[(int) Math.min(MIB, memory.maxBytes() / 16)]));
         runBackgroundWork();
     }
 
