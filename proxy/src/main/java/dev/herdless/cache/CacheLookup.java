@@ -281,8 +281,9 @@ final class CacheLookup implements Exchange.Listener {
         responder.exchange().listen(this);
         if (!gone) {
             tier = null;
+            boolean first = ++flightsAwaited == 1 || (wait != null && wait.wasOffered());
             wait = factory.waits.create(this, responder, fill);
-            wait.start(++flightsAwaited == 1);
+            wait.start(first);
         }
     }
 

@@ -63,7 +63,9 @@ final class FlightWait implements Waiter, PendingStream.Client {
 
     private boolean requester;
     private @Nullable ScheduledFuture<?> deadline;
+    private @Nullable ScheduledFuture<?> nextFetch;
     private @Nullable PendingStream pending;
+    private boolean offered;
 
     private FlightWait(Factory factory, CacheLookup lookup, Responder responder, FillRequest fill) {
         this.factory = factory;
@@ -74,7 +76,7 @@ final class FlightWait implements Waiter, PendingStream.Client {
         this.fill = fill;
     }
 
-    /** @param first whether the request has waited for no other flight. {@code max_wait} covers all of its waits */
+    /** @param first whether {@code max_wait} starts now. If not, it counts from the request's arrival */
     void start(boolean first) {
         Flight joined = factory.flights.joinOrCreate(fill, this);
         flight = joined;
@@ -90,6 +92,11 @@ final class FlightWait implements Waiter, PendingStream.Client {
 
     boolean isRequester() {
         return requester;
+    }
+
+    /** Whether a response began to arrive for this client. If that was lost, {@code max_wait} starts again. */
+    boolean wasOffered() {
+        return offered;
     }
 
     void leave() {
@@ -133,16 +140,29 @@ final class FlightWait implements Waiter, PendingStream.Client {
         Shared shared = shared(awaited, head, head.freshness(), response.source(), notStored(awaited, response));
         if (own || (WaiterPolicy.mayStream(route, waiting, shared, lookup.nonceOf(head)) && lookup.mayGet(head))) {
             pending = new PendingStream(factory.streams, this, responder, fill, response, reader, own);
+            offered = true;
             pending.tryToBegin();
             return;
         }
         reader.close();
         // In the other cases a new lookup would only join this flight again, so wait for its end.
         if (WaiterPolicy.needsAnotherFetch(waiting, shared)) {
-            leave();
-            lookup.selectVariant(head.key().vary());
-            lookup.start();
+            startAgain(head);
+        } else if (route.isStrict()) {
+            // The next fetch must begin before max_wait is over. All waiters turn to it at once, so they share it.
+            long dueNanos = response.beganNanos() + route.maxWait().toNanos() / 2;
+            Runnable giveUp = () -> {
+                awaited.admitNoMore();
+                startAgain(head);
+            };
+            nextFetch = loop().schedule(giveUp, dueNanos - loop().ticker().nanoTime(), NANOSECONDS);
         }
+    }
+
+    private void startAgain(Envelope unsuitable) {
+        leave();
+        lookup.selectVariant(unsuitable.key().vary());
+        lookup.start();
     }
 
     @Override
@@ -163,16 +183,16 @@ final class FlightWait implements Waiter, PendingStream.Client {
     @Override
     public void finished(FillResult result) {
         Flight awaited = flight;
-        PendingStream offered = pending;
-        boolean outgrown = offered != null && result instanceof FillResult.Unshareable refused && refused.own() == null;
-        if (awaited == null || (outgrown && requireNonNull(offered).tryToBegin())) {
+        PendingStream stream = pending;
+        boolean outgrown = stream != null && result instanceof FillResult.Unshareable refused && refused.own() == null;
+        if (awaited == null || (outgrown && requireNonNull(stream).tryToBegin())) {
             return;
         }
         stopWaiting();
         if (result instanceof FillResult.Filled filled) {
             useFilled(awaited, filled);
         } else if (result instanceof FillResult.Unshareable refused) {
-            useUnshareable(refused, offered != null && offered.isOwn());
+            useUnshareable(refused, stream != null && stream.isOwn());
         } else if (result instanceof FillResult.Failed failed) {
             if (requester && failed.own() != null && !hasFallback()) {
                 relay(failed.own(), Reason.ORIGIN_ERROR);
@@ -252,7 +272,9 @@ final class FlightWait implements Waiter, PendingStream.Client {
 
     private void waitedTooLong() {
         deadline = null;
-        if (flight != null && !flight.isFetchingFor(this)) {
+        // A response that is arriving for this client is not late, though the client's range may come only at its end.
+        boolean arriving = pending != null && !hasFallback();
+        if (flight != null && !flight.isFetchingFor(this) && !arriving) {
             leave();
             boolean originIsLate = !route.isStrict()
                     && route.maxWait().compareTo(route.origin().timeout()) >= 0;
@@ -268,6 +290,10 @@ final class FlightWait implements Waiter, PendingStream.Client {
         if (deadline != null) {
             deadline.cancel(false);
             deadline = null;
+        }
+        if (nextFetch != null) {
+            nextFetch.cancel(false);
+            nextFetch = null;
         }
         if (pending != null) {
             pending.cancel();

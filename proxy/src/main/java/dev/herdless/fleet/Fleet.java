@@ -30,6 +30,11 @@ public interface Fleet extends AutoCloseable {
      */
     CompletionStage<Claim> acquire(Key key, long knownId, long fillMillis);
 
+    /** As {@link #acquire}, and also skips the body in progress whose head has this id. */
+    default CompletionStage<Claim> acquireAfter(long headId, Key key, long knownId, long fillMillis) {
+        return acquire(key, knownId, fillMillis);
+    }
+
     /**
      * Looks the key up, without taking a lease or waiting for one.
      *

@@ -14,6 +14,8 @@ import dev.herdless.store.CacheEntry;
 import dev.herdless.store.Envelope;
 import dev.herdless.store.MemoryStore;
 import java.util.List;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Supplier;
 
 /**
  * A flight's first step: it claims the key from the fleet until it knows where the response will come from. Only the
@@ -36,6 +38,7 @@ final class FleetSearch {
     private final FillRequest fill;
     private final FillWatch watch;
     private int claims;
+    private long skippedId;
 
     FleetSearch(Flight.Factory factory, Flight flight, FillWatch watch) {
         this.memory = factory.memory();
@@ -81,8 +84,13 @@ final class FleetSearch {
     }
 
     private void claim(long knownId) {
+        skippedId = knownId;
+        claim(() -> fleet.acquire(fill.key(), knownId, fill.fillMillis()));
+    }
+
+    private void claim(Supplier<CompletionStage<Claim>> ask) {
         if (claims++ < MAX_CLAIMS) {
-            Stages.thenOnLoop(fleet.acquire(fill.key(), knownId, fill.fillMillis()), flight.loop(), this::claimed);
+            Stages.thenOnLoop(ask.get(), flight.loop(), this::claimed);
         } else {
             flight.fetch();
         }
@@ -144,7 +152,8 @@ final class FleetSearch {
         Request request = fill.request();
         Key variant = fill.key().varying(other.vary(), request.fields(), request.peer());
         boolean sameVariant = variant.digest().equals(other.variant());
-        boolean purged = watch.matches(head.tags())
+        boolean purgedMeanwhile = watch.matches(head.tags());
+        boolean purged = purgedMeanwhile
                 || memory.isPurgedSince(head.position(), fill.key().resource(), head.tags());
         if (sameVariant && !purged && head.provenance().isValidFor(fill.route())) {
             flight.follow(head.with(variant, head.body()), other.body());
@@ -153,6 +162,9 @@ final class FleetSearch {
         other.body().close();
         if (!sameVariant && !variant.equals(fill.key())) {
             varies(other.vary());
+        } else if (purged && !purgedMeanwhile) {
+            // The holder is about to give up its lease. Waiting for that keeps every node from fetching for itself.
+            claim(() -> fleet.acquireAfter(head.id(), fill.key(), skippedId, fill.fillMillis()));
         } else {
             flight.fetch();
         }

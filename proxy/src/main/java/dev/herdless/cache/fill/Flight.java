@@ -22,6 +22,7 @@ import dev.herdless.store.GrowingBody;
 import dev.herdless.store.MemoryStore;
 import dev.herdless.store.Recoder;
 import io.netty.util.concurrent.EventExecutor;
+import io.netty.util.concurrent.ScheduledFuture;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -46,7 +47,7 @@ import org.jspecify.annotations.Nullable;
  * arrived before the purge still get that response. Those that arrived after it retry.
  *
  * <p>The waiter that created the flight is its requester, and its request is the one sent to the origin. The flight
- * goes on if the requester leaves. It runs on the requester's event loop. Other loops only join and leave it, and read
+ * goes on if the requester leaves. It runs on the requester's event loop. Other loops only join and leave it, and use
  * its volatile fields.
  */
 public final class Flight {
@@ -63,6 +64,9 @@ public final class Flight {
             return new Flight(this, flights, fill, requester);
         }
     }
+
+    /** How soon a purged fetch gives up its lease if no bytes come. */
+    private static final long PURGE_CHECK_MILLIS = 50;
 
     private enum State {
         CLAIMING,
@@ -94,6 +98,7 @@ public final class Flight {
     private State state = State.CLAIMING;
     private Lease lease;
     private @Nullable Fetch fetch;
+    private @Nullable ScheduledFuture<?> purgeCheck;
 
     /** A body whose last bytes are held back from its readers until the flight has finished. */
     private @Nullable GrowingBody arrived;
@@ -102,6 +107,7 @@ public final class Flight {
     private volatile @Nullable StreamingResponse streaming;
     private volatile long overdueNanos;
     private volatile long serial;
+    private volatile boolean admitting = true;
 
     private Flight(Factory factory, Flights flights, FillRequest fill, Waiter requester) {
         this.factory = factory;
@@ -167,13 +173,19 @@ public final class Flight {
         List<String> likelyTags = response != null
                 ? response.head().tags()
                 : fill.seen() instanceof CacheEntry entry ? entry.envelope().tags() : List.of();
-        return (begun == null || !begun.invalidates(likelyTags))
+        return admitting
+                && (begun == null || !begun.invalidates(likelyTags))
                 && loop.ticker().nanoTime() - overdueNanos < 0;
     }
 
     /** How many requests have joined the flight, whether or not they still wait. */
     int joined() {
         return joined.get();
+    }
+
+    /** The next request for the key starts another flight. Any loop may call it. */
+    public void admitNoMore() {
+        admitting = false;
     }
 
     /** Returns false if the flight has finished. */
@@ -274,21 +286,33 @@ public final class Flight {
                     && ServingPolicy.wouldServe(
                             fill.route(), head.freshness(), head.freshness().arrivedMillis())) {
                 lease.stream(head, body);
+                purgeCheck = loop.scheduleWithFixedDelay(
+                        this::giveUpLeaseIfPurged, PURGE_CHECK_MILLIS, PURGE_CHECK_MILLIS, MILLISECONDS);
             }
             progressed();
         }
         if (fill.reach() != Reach.REQUESTER && !head.key().equals(fill.key())) {
             flights.addVariant(head.key(), this);
+            if (watch().previous() == null) {
+                // Waiters of other variants start their own flights now. Later requests need the Vary to join those.
+                memory.putVary(fill.key(), watch().resource(), head.key().vary());
+            }
         }
         waiters.stream(response);
     }
 
-    /** More of a slow body has come. If it has been purged, the next fetch of the key need not wait for its end. */
+    /** More of a slow body has come. */
     void progressed() {
         StreamingResponse response = requireNonNull(streaming);
         response.progressed(loop.ticker().nanoTime());
         postponeOverdue();
         lease.progressed();
+        giveUpLeaseIfPurged();
+    }
+
+    /** The next fetch of the key need not wait for the end of a body that will not be stored. */
+    private void giveUpLeaseIfPurged() {
+        StreamingResponse response = requireNonNull(streaming);
         if (state == State.STREAMING && isPurged(response.head())) {
             lease.overtaken(watch().latestPurge(response.head().tags()));
             lease = new Lease.Local(lease.nonce());
@@ -369,6 +393,9 @@ public final class Flight {
 
     void finish(FillResult result) {
         state = State.FINISHED;
+        if (purgeCheck != null) {
+            purgeCheck.cancel(false);
+        }
         reservation.release();
         if (result instanceof FillResult.Filled filled && filled.notStored() != null) {
             // No entry will record the Vary, so record it here. Later requests need it to join the flights that these

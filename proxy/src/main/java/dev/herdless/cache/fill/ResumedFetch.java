@@ -49,7 +49,10 @@ public final class ResumedFetch implements Receiver, BodyPacer.Source {
                 FillRequest fill, Envelope head, BodyChecksum received, GrowingBody body, EventExecutor loop) {
             Predicate<ResponseHead> shareable = again -> {
                 Arrival now = new Arrival(clock.millis(), clock.wallMillis(), 0);
-                return StoragePolicy.decide(fill.route(), fill.key(), fill.request(), again, now, false)
+                // The body is not stored, so its size does not matter.
+                Fields fields = again.fields().copy();
+                fields.remove(Header.CONTENT_LENGTH);
+                return StoragePolicy.decide(fill.route(), fill.key(), fill.request(), again.with(fields), now, false)
                                 instanceof Storable storable
                         && storable.vary().equals(head.key().vary());
             };

@@ -76,11 +76,15 @@ final class Claims {
         this.storeUsable = storeUsable;
     }
 
-    CompletableFuture<Claim> acquire(Key key, long knownId, long fillMillis) {
+    /**
+     * @param knownId of an envelope or a relay to skip
+     * @param rejectedId of another envelope to skip
+     */
+    CompletableFuture<Claim> acquire(Key key, long knownId, long rejectedId, long fillMillis) {
         if (byVariant.size() >= MAX_KEYS) {
             return completedFuture(ALONE);
         }
-        Attempt attempt = new Attempt(key, knownId, fillMillis);
+        Attempt attempt = new Attempt(key, knownId, rejectedId, fillMillis);
         byVariant.computeIfAbsent(attempt.variant, any -> new ArrayList<>(1)).add(attempt);
         attempt.ask();
         return attempt.claim;
@@ -109,12 +113,13 @@ final class Claims {
         private CompletableFuture<Void> woken = new CompletableFuture<>();
 
         private Awaited awaited = Awaited.NOTHING;
-        private long rejectedId = Envelope.NO_ID;
+        private long rejectedId;
         private int rejections;
         private long followerId = RelayStore.NO_FOLLOWER;
         private boolean mayFollow = true;
 
-        Attempt(Key key, long knownId, long fillMillis) {
+        Attempt(Key key, long knownId, long rejectedId, long fillMillis) {
+            this.rejectedId = rejectedId;
             this.key = key;
             this.resource = key.resourceDigest();
             this.variant = key.digest();

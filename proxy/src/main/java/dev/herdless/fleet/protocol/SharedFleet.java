@@ -99,7 +99,14 @@ public final class SharedFleet implements Fleet {
     @Override
     public CompletionStage<Claim> acquire(Key key, long knownId, long fillMillis) {
         return joined().isStoreUsable() && loop.hasRoom()
-                ? loop.call(() -> joined().claims.acquire(key, knownId, fillMillis), () -> Claims.ALONE)
+                ? loop.call(() -> joined().claims.acquire(key, knownId, Envelope.NO_ID, fillMillis), () -> Claims.ALONE)
+                : completedFuture(Claims.ALONE);
+    }
+
+    @Override
+    public CompletionStage<Claim> acquireAfter(long headId, Key key, long knownId, long fillMillis) {
+        return joined().isStoreUsable() && loop.hasRoom()
+                ? loop.call(() -> joined().claims.acquire(key, headId, knownId, fillMillis), () -> Claims.ALONE)
                 : completedFuture(Claims.ALONE);
     }
 

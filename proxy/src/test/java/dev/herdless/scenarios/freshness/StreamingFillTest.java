@@ -197,6 +197,55 @@ class StreamingFillTest {
     }
 
     @OnEveryFleet
+    void clientsThatArriveAfterAPurgeShareOneFetchWhileTheOldBodyPauses(Stage stage) {
+        slowOrigin(stage.defaults("ttl: 1m"), "Cache-Tag: shop\r\n");
+        beginSix(stage);
+
+        stage.node(0)
+                .cache()
+                .purge(List.of(), List.of(), List.of("shop"), false, false)
+                .toCompletableFuture()
+                .join();
+        stage.sendAtOnce(6, ClientRequest.get("/a")).clients().forEach(client -> begun(client, "v2 "));
+        rest.open();
+
+        assertThat(stage.origin().calls()).hasSize(2);
+    }
+
+    @OnOneNode
+    void aStrictRequestThatCannotUseASlowBodyGetsAnotherFetchWithinMaxWait(Stage stage) {
+        slowOrigin(stage.defaults("ttl: 0s, consistency: strict, max_wait: 400ms"), "");
+        Begun first = begin(stage, "v1 ");
+
+        Begun second = begin(stage, "v2 ");
+        rest.open();
+
+        assertThat(List.of(first, second)).map(Begun::rest).containsOnly("end");
+    }
+
+    @OnOneNode
+    void aRangeAtTheEndOfABodyThatKeepsComingOutlastsMaxWait(Stage stage) {
+        stage.defaults("ttl: 1m, consistency: strict, max_wait: 200ms");
+        slowOrigin(stage, "");
+        begin(stage, "v1 ");
+        Client suffix = stage.connect().send(ClientRequest.get("/a", "Range: bytes=-2"));
+
+        // A request that does time out shows that max_wait has passed.
+        Gate called = new Gate();
+        stage.origin().raw("/b", (call, socket) -> {
+            called.open();
+            rest.pass();
+            socket.write(CHUNKED + "\r\n").chunk("");
+        });
+        stage.connect().send(ClientRequest.get("/b"));
+        called.pass();
+        assertThat(stage.get("/b").status()).isEqualTo(503);
+        rest.open();
+
+        assertThat(suffix.read().text()).isEqualTo("nd");
+    }
+
+    @OnEveryFleet
     void aStrictRequestAfterAWriteDoesNotJoinAnOlderBody(Stage stage) {
         stage.defaults("ttl: 1m, consistency: strict").origin().raw("/a", (call, socket) -> {
             socket.write(CHUNKED + "\r\n").chunk("v" + call.number() + " ");
