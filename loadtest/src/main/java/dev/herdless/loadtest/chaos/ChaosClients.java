@@ -15,10 +15,8 @@ import dev.herdless.loadtest.history.Page;
 import dev.herdless.loadtest.history.PurgeOperation;
 import dev.herdless.loadtest.history.Read;
 import dev.herdless.loadtest.history.ReadResult;
-import dev.herdless.loadtest.history.ReadResult.Served;
 import dev.herdless.loadtest.history.Site;
 import dev.herdless.loadtest.history.Write;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -38,14 +36,13 @@ import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.LongSupplier;
-import java.util.zip.GZIPInputStream;
 
 /** Sends reads, writes and purges at a steady rate, each on its own thread, and records the results in the history. */
 final class ChaosClients implements AutoCloseable {
     private static final int PER_SECOND = 60;
 
     /** Operations beyond this many at once are skipped, so that a busy machine is not overloaded further. */
-    private static final int MAX_IN_PROGRESS = 100;
+    private static final int MAX_IN_PROGRESS = 300;
 
     private static final int OPERATIONS_PER_WRITE = 60;
     private static final int OPERATIONS_PER_PURGE = 250;
@@ -75,11 +72,13 @@ final class ChaosClients implements AutoCloseable {
         this.nanos = nanos;
     }
 
-    /** One read at a time, so that cold JVMs are not overrun. */
+    /** One read at a time, so that cold JVMs are not overrun. Slow bodies would make that take minutes. */
     void warmUp() throws InterruptedException {
         for (Page page : pages) {
-            for (Running node : nodes.all()) {
-                read(node, page);
+            if (new ChaosContent().tricklePercent(page) == 0) {
+                for (Running node : nodes.all()) {
+                    read(node, page, Read.Pace.QUICK);
+                }
             }
         }
     }
@@ -113,7 +112,7 @@ final class ChaosClients implements AutoCloseable {
                 ? () -> purge(node, page)
                 : mayChange && random.nextInt(OPERATIONS_PER_WRITE) == 0
                         ? () -> write(node, page)
-                        : () -> read(node, page);
+                        : () -> read(node, page, Read.Pace.draw(ThreadLocalRandom.current()));
         threads.execute(() -> {
             try {
                 operation.run();
@@ -123,24 +122,31 @@ final class ChaosClients implements AutoCloseable {
         });
     }
 
-    private void read(Running node, Page page) throws InterruptedException {
+    private void read(Running node, Page page, Read.Pace pace) throws InterruptedException {
         var random = ThreadLocalRandom.current();
         int caller = random.nextInt(3) == 0 ? random.nextInt(1, 3) : 0;
-        Read read = history.read(node.number(), page, caller, random.nextInt(3) == 0 ? "ko" : "en", nanos.getAsLong());
-        Fields fields = random.nextBoolean() ? read.fields() : read.fields().add("accept-encoding", "gzip");
+        String language = random.nextInt(3) == 0 ? "ko" : "en";
+        Read read =
+                history.read(node.number(), page, caller, language, Read.Part.draw(random), pace, nanos.getAsLong());
+        boolean gzip = read.part() == Read.Part.WHOLE && random.nextBoolean();
+        Fields fields = gzip ? read.fields().add("accept-encoding", "gzip") : read.fields();
+        Download download = null;
         try {
-            HttpResponse<byte[]> response = send("GET", node, page, fields);
-            Fields head = FaultyOrigin.fields(response.headers().map());
-            history.add(ReadResult.whole(
-                    read,
-                    nanos.getAsLong(),
-                    response.statusCode(),
-                    served(cacheStatus(response)),
-                    head,
-                    decoded(response)));
+            download =
+                    new Download(send(read.part().method(), node, page, fields, BodyHandlers.ofInputStream()), nanos);
+            history.add(
+                    download.take(pace)
+                            ? site.result(read, download.received(), nanos.getAsLong())
+                            : ReadResult.incomplete(
+                                    read, download.received(), nanos.getAsLong(), ReadResult.ABANDONED));
         } catch (IOException broken) {
+            long endedNanos = nanos.getAsLong();
             boolean killed = !node.node().process().isAlive() || hasLeft(node);
-            history.add(ReadResult.none(read, nanos.getAsLong(), killed ? ReadResult.ABANDONED : ReadResult.BROKEN));
+            history.add(ReadResult.incomplete(
+                    read,
+                    download == null ? null : download.received(),
+                    endedNanos,
+                    killed ? ReadResult.ABANDONED : ReadResult.BROKEN));
         }
     }
 
@@ -148,8 +154,8 @@ final class ChaosClients implements AutoCloseable {
         List<Page> changed = ThreadLocalRandom.current().nextInt(8) == 0 ? Site.groupOf(page, pages) : List.of(page);
         Write write = history.write(node.number(), page, changed, nanos.getAsLong());
         try {
-            HttpResponse<byte[]> response = send("PUT", node, page, write.fields());
-            boolean confirmed = !cacheStatus(response).contains(Reason.INVALIDATION_UNCONFIRMED.token());
+            HttpResponse<byte[]> response = send("PUT", node, page, write.fields(), BodyHandlers.ofByteArray());
+            boolean confirmed = !Download.cacheStatus(response).contains(Reason.INVALIDATION_UNCONFIRMED.token());
             history.add(write.changes(nanos.getAsLong(), response.statusCode(), confirmed));
         } catch (IOException broken) {
             history.add(write.changes(nanos.getAsLong(), ReadResult.BROKEN, false));
@@ -203,7 +209,8 @@ final class ChaosClients implements AutoCloseable {
         return !nodes.all().contains(node);
     }
 
-    private HttpResponse<byte[]> send(String method, Running node, Page page, Fields fields)
+    private <T> HttpResponse<T> send(
+            String method, Running node, Page page, Fields fields, HttpResponse.BodyHandler<T> handler)
             throws IOException, InterruptedException {
         var request = HttpRequest.newBuilder(URI.create(node.node().url() + page.path()))
                 .method(method, BodyPublishers.noBody())
@@ -212,32 +219,6 @@ final class ChaosClients implements AutoCloseable {
         for (int i = 0; i < fields.size(); i++) {
             request.header(fields.name(i).lowerCase(), fields.value(i));
         }
-        return http.send(request.build(), BodyHandlers.ofByteArray());
-    }
-
-    /** A body that cannot be decompressed is returned as it is, so the checker reports it as corrupt. */
-    private static byte[] decoded(HttpResponse<byte[]> response) {
-        if (response.headers().firstValue("content-encoding").isEmpty()) {
-            return response.body();
-        }
-        try (var plain = new GZIPInputStream(new ByteArrayInputStream(response.body()))) {
-            return plain.readAllBytes();
-        } catch (IOException damaged) {
-            return response.body();
-        }
-    }
-
-    private static String cacheStatus(HttpResponse<?> response) {
-        return response.headers().firstValue("cache-status").orElse("");
-    }
-
-    private static Served served(String cacheStatus) {
-        if (cacheStatus.contains("ttl=-")) {
-            return Served.STALE;
-        }
-        if (!cacheStatus.contains("; hit")) {
-            return Served.FORWARDED;
-        }
-        return cacheStatus.endsWith("detail=memory") ? Served.FRESH_FROM_MEMORY : Served.FRESH_FROM_REDIS;
+        return http.send(request.build(), handler);
     }
 }

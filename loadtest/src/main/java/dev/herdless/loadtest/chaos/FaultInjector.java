@@ -46,13 +46,7 @@ public final class FaultInjector {
             ofSeconds(2),
             ofSeconds(3));
 
-    private static final List<Page> PAGES = Page.inGroups(3);
-
-    /**
-     * The body size for each group of pages: too small to compress, large enough to compress, and large enough that
-     * Redis stores it in segments.
-     */
-    private static final List<Integer> FILLER_BYTES = List.of(100, 4_000, 80_000);
+    private static final List<Page> PAGES = Page.inGroups(ChaosContent.GROUPS);
 
     private static final Duration FAULT_LENGTH = ofMillis(3500);
     private static final Duration WARM_UP = ofSeconds(8);
@@ -66,7 +60,9 @@ public final class FaultInjector {
         FAILOVER,
         STALLING_ORIGIN,
         FAILING_ORIGIN,
-        CUT_BODIES
+        CUT_BODIES,
+        LATE_CUTS,
+        STALLING_BODIES
     }
 
     private interface Injection {
@@ -90,7 +86,9 @@ public final class FaultInjector {
         redis = new ReplicatedRedis(rig);
         nodes = new NodeGroup(rig.nodes(
                 3,
-                new ServerOptions().yaml("redis: {url: '" + redis.url() + "'}").yaml(TERMS.routes(origin.url()))));
+                new ServerOptions()
+                        .yaml("redis: {url: '" + redis.url() + "'}")
+                        .yaml(TERMS.routes(origin.url(), ChaosContent.MAX_BODY_BYTES))));
     }
 
     public static History run(Rig rig, Duration duration, ScenarioReport report)
@@ -100,7 +98,7 @@ public final class FaultInjector {
         long startNanos = System.nanoTime();
         LongSupplier nanos = () -> System.nanoTime() - startNanos;
         History history = new History();
-        Site site = new Site(history, PAGES, page -> FILLER_BYTES.get(page.group()));
+        Site site = new Site(history, PAGES, new ChaosContent());
         try (var origin = new FaultyOrigin(site, TERMS, nanos)) {
             FaultInjector injector = new FaultInjector(rig, history, nanos, origin);
             try (var clients = new ChaosClients(history, site, PAGES, injector.nodes, nanos)) {
@@ -153,6 +151,8 @@ public final class FaultInjector {
             }
             case STALLING_ORIGIN -> origin.misbehave(Behaviour.STALL, FAULT_LENGTH);
             case FAILING_ORIGIN -> origin.misbehave(Behaviour.ERROR, FAULT_LENGTH);
+            case LATE_CUTS -> origin.misbehave(Behaviour.LATE_CUT, FAULT_LENGTH);
+            case STALLING_BODIES -> origin.misbehave(Behaviour.LATE_STALL, FAULT_LENGTH);
             case CUT_BODIES -> origin.misbehave(Behaviour.CUT, FAULT_LENGTH);
         }
     }

@@ -9,6 +9,7 @@ import dev.herdless.loadtest.history.Site;
 import dev.herdless.loadtest.history.Timings;
 import dev.herdless.loadtest.rig.Rig;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
@@ -22,6 +23,10 @@ import org.jspecify.annotations.Nullable;
 /** Serves the {@link Site} over HTTP. For a set time it can be made to stall, fail or truncate its bodies. */
 final class FaultyOrigin implements AutoCloseable {
     private static final long PAST_TIMEOUT_MILLIS = 200;
+    private static final int TRICKLE_PARTS = 10;
+
+    /** The longest bodies then take longer than the origin's timeout, a lease and a lifetime. */
+    private static final long LONGEST_PAUSE_MILLIS = 500;
 
     private final Site site;
     private final Timings timings;
@@ -67,9 +72,9 @@ final class FaultyOrigin implements AutoCloseable {
         Fields request = fields(exchange.getRequestHeaders());
         Behaviour fault = injected;
         Behaviour behaviour = fault != null && random.nextInt(4) > 0 ? fault : site.healthyBehaviour(path, random);
-        Site.Response response = exchange.getRequestMethod().equals("GET")
-                ? site.get(path, request, behaviour, nanos.getAsLong())
-                : site.put(request, behaviour);
+        Site.Response response = exchange.getRequestMethod().equals("PUT")
+                ? site.put(request, behaviour)
+                : site.get(path, request, behaviour, nanos.getAsLong());
         RecordedFetch fetch = response.fetch();
         long promptMillis = timings.promptFetch().toMillis();
         boolean stalls = behaviour == Behaviour.STALL;
@@ -80,7 +85,7 @@ final class FaultyOrigin implements AutoCloseable {
             fetch.end(stalls ? giveUpNanos : nanos.getAsLong());
         }
         pause(stalls ? PAST_TIMEOUT_MILLIS : 0);
-        send(exchange, response, behaviour == Behaviour.CUT, random.nextBoolean());
+        send(exchange, response, behaviour, random.nextBoolean());
     }
 
     private static void pause(long millis) {
@@ -91,23 +96,50 @@ final class FaultyOrigin implements AutoCloseable {
         }
     }
 
-    private static void send(HttpExchange exchange, Site.Response response, boolean cut, boolean chunked)
+    private void send(HttpExchange exchange, Site.Response response, Behaviour behaviour, boolean chunked)
             throws IOException {
         Fields fields = response.fields();
         for (int i = 0; i < fields.size(); i++) {
             exchange.getResponseHeaders().add(fields.name(i).lowerCase(), fields.value(i));
         }
         byte[] body = response.body();
-        exchange.sendResponseHeaders(response.status(), body.length == 0 ? -1 : chunked ? 0 : body.length);
-        if (cut && body.length > 0) {
-            exchange.getResponseBody().write(body, 0, body.length / 2);
-            exchange.getResponseBody().flush();
-            throw new IOException("cut on purpose");
+        RecordedFetch fetch = response.fetch();
+        boolean bodiless = body.length == 0 || exchange.getRequestMethod().equals("HEAD");
+        if (fetch != null) {
+            fetch.sentHead(bodiless || chunked ? -1 : body.length, nanos.getAsLong());
         }
-        if (body.length > 0) {
-            exchange.getResponseBody().write(body);
+        exchange.sendResponseHeaders(response.status(), bodiless ? -1 : chunked ? 0 : body.length);
+        if (fetch != null && !bodiless) {
+            sendBody(exchange.getResponseBody(), body, behaviour, fetch);
         }
         exchange.close();
+    }
+
+    private void sendBody(OutputStream out, byte[] body, Behaviour behaviour, RecordedFetch fetch) throws IOException {
+        int end = behaviour.breaksOff() ? body.length / 2 : body.length;
+        int parts = behaviour.trickles() ? TRICKLE_PARTS : 1;
+        long pauseMillis = ThreadLocalRandom.current().nextLong(LONGEST_PAUSE_MILLIS);
+        for (int part = 0; part < parts; part++) {
+            pause(part == 0 ? 0 : pauseMillis);
+            int from = end * part / parts;
+            int to = end * (part + 1) / parts;
+            fetch.sentPart(to, nanos.getAsLong());
+            if (behaviour.trickles()) {
+                fetch.end(nanos.getAsLong());
+            }
+            out.write(body, from, to - from);
+            if (to < body.length) {
+                out.flush();
+            }
+        }
+        if (behaviour == Behaviour.LATE_STALL) {
+            // The node began to count when it got the last part, so it cannot give up before this time.
+            fetch.end(fetch.lastPartNanos() + timings.originTimeout().toNanos());
+            pause(timings.originTimeout().toMillis() + PAST_TIMEOUT_MILLIS);
+        }
+        if (behaviour.breaksOff()) {
+            throw new IOException("cut on purpose");
+        }
     }
 
     @Override

@@ -14,8 +14,9 @@ public final class History {
     final List<LeaseGrant> leases = new ArrayList<>();
     final List<String> anomalies = new ArrayList<>();
 
-    public synchronized Read read(int node, Page page, int caller, String language, long nowNanos) {
-        Read read = new Read(reads.size(), node, page, caller, language, nowNanos);
+    public synchronized Read read(
+            int node, Page page, int caller, String language, Read.Part part, Read.Pace pace, long nowNanos) {
+        Read read = new Read(reads.size(), node, page, caller, language, part, pace, nowNanos);
         reads.add(read);
         return read;
     }
@@ -30,10 +31,20 @@ public final class History {
         return writes.get(id);
     }
 
-    synchronized RecordedFetch fetch(int readId, RecordedFetch.Behaviour behaviour, long nowNanos) {
-        RecordedFetch fetch = new RecordedFetch(fetches.size(), reads.get(readId), behaviour, nowNanos);
+    synchronized RecordedFetch fetch(int readId, RecordedFetch.Behaviour behaviour, boolean resumes, long nowNanos) {
+        RecordedFetch fetch = new RecordedFetch(fetches.size(), reads.get(readId), behaviour, resumes, nowNanos);
         fetches.add(fetch);
         return fetch;
+    }
+
+    synchronized RecordedFetch fetch(int id) {
+        return fetches.get(id);
+    }
+
+    synchronized List<RecordedFetch> resumedFetches(Page page) {
+        return fetches.stream()
+                .filter(fetch -> fetch.resumes && fetch.cause.page().equals(page))
+                .toList();
     }
 
     public synchronized void add(ReadResult result) {

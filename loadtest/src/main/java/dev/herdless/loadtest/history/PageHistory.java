@@ -1,7 +1,9 @@
 package dev.herdless.loadtest.history;
 
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Predicate;
+import java.util.stream.LongStream;
 
 /** One page's part of a {@link History}, with queries for the faults, purges and origin failures in a given period. */
 final class PageHistory {
@@ -95,6 +97,35 @@ final class PageHistory {
     /** Whether news of a response that was private or set a cookie may have reached some node in this time. */
     boolean hasUnshareableResponse(long fromNanos, long untilNanos) {
         return hasFetch(fromNanos, untilNanos, RecordedFetch.Behaviour::isForRequesterAlone);
+    }
+
+    /** Whether the origin had shown a body over {@code max_body} by this time. Its key is then no longer collapsed. */
+    boolean hasOutgrown(long untilNanos) {
+        return fetches.stream().anyMatch(fetch -> fetch.outgrewNanos <= untilNanos);
+    }
+
+    /** The lengths of the fetches in this time whose bodies trickled, or were read at the pace of their clients. */
+    LongStream slowBodyNanos(long fromNanos, long untilNanos) {
+        return fetches.stream()
+                .filter(fetch -> fetch.behaviour.trickles() || fetch.outgrew())
+                .filter(fetch -> fetch.beganNanos <= untilNanos && knownToAllNodes(fetch.endedNanos) >= fromNanos)
+                .mapToLong(fetch -> fetch.endedNanos - fetch.beganNanos);
+    }
+
+    /** Whether the read was aborted because the fetch that was to continue its body failed, or got another response. */
+    boolean couldNotResume(ReadResult result) {
+        if (result.status() != ReadResult.BROKEN || result.fetchId() < 0) {
+            return false;
+        }
+        RecordedFetch first = fetchOf(result);
+        return fetches.stream()
+                .filter(second ->
+                        second.resumes && second.cause.node() == result.read().node())
+                .filter(second -> second.beganNanos > first.headNanos && second.beganNanos < result.endedNanos())
+                .anyMatch(second -> second.behaviour.fails()
+                        || second.behaviour.isForRequesterAlone()
+                        || !Objects.equals(first.body, second.body)
+                        || (first.declaresLength && !second.declaresLength));
     }
 
     private boolean hasFetch(long fromNanos, long untilNanos, Predicate<RecordedFetch.Behaviour> filter) {

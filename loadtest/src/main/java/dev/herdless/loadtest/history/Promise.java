@@ -11,7 +11,10 @@ public enum Promise {
     STRICT("A strict route never serves a version from before a write"),
     LIFETIME("No entry is served past its stale windows"),
     USABLE_ENTRY("No request fails while there is a usable entry"),
-    SHORT_WAIT("7. No read waits for more than a few fetches");
+    SHORT_WAIT("7. No read waits for more than a few fetches"),
+    PROMPT_BYTES("A waiter gets the head and the bytes as they come"),
+    NO_NEEDLESS_ABORT("A response is aborted only if its body cannot be had"),
+    HONEST_STATUS("Cache-Status never says stored for what is known not to be kept");
 
     private final String title;
 

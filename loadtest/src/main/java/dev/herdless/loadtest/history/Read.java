@@ -2,19 +2,65 @@ package dev.herdless.loadtest.history;
 
 import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A client's GET.
+ * A client's GET or HEAD.
  *
  * @param node nodes are numbered in the order they start, so a restarted node has a new number
  * @param caller whose credential it carries; 0 for none
  */
-public record Read(int id, int node, Page page, int caller, String language, long beganNanos) {
+public record Read(int id, int node, Page page, int caller, String language, Part part, Pace pace, long beganNanos) {
+    /** What the client asks for. */
+    public enum Part {
+        WHOLE(null, 0, Integer.MAX_VALUE),
+        HEAD(null, 0, 0),
+        MIDDLE("bytes=20-79", 20, 80),
+        TAIL("bytes=40-", 40, Integer.MAX_VALUE);
+
+        final @Nullable String range;
+        final int from;
+        final int to;
+
+        Part(@Nullable String range, int from, int to) {
+            this.range = range;
+            this.from = from;
+            this.to = to;
+        }
+
+        public static Part draw(RandomGenerator random) {
+            return random.nextInt(4) > 0 ? WHOLE : values()[random.nextInt(1, values().length)];
+        }
+
+        public String method() {
+            return this == HEAD ? "HEAD" : "GET";
+        }
+    }
+
+    /** How the client takes the body. */
+    public enum Pace {
+        QUICK,
+        /** It pauses after each piece. */
+        SLOW,
+        /** It stops reading for a long time after the first piece, and then goes on. */
+        STALLING,
+        /** It stops reading after the first piece, and later leaves. */
+        LEAVING;
+
+        public static Pace draw(RandomGenerator random) {
+            return random.nextInt(4) > 0 ? QUICK : values()[random.nextInt(1, values().length)];
+        }
+    }
+
     static final String ID_FIELD = "x-request-id";
     static final String BEARER = "Bearer caller-";
 
     public Fields fields() {
         Fields fields = new Fields().add(ID_FIELD, Integer.toString(id)).add("accept-language", language);
+        if (part.range != null) {
+            fields.add(Header.RANGE, part.range);
+        }
         return caller == 0 ? fields : fields.add(Header.AUTHORIZATION, BEARER + caller);
     }
 
@@ -29,6 +75,7 @@ public record Read(int id, int node, Page page, int caller, String language, lon
 
     @Override
     public String toString() {
-        return "read " + id + " on node " + node + " of " + page + " by caller " + caller + " in " + language;
+        return "read " + id + " on node " + node + " of " + page + " by caller " + caller + " in " + language + ", "
+                + part + ", " + pace;
     }
 }

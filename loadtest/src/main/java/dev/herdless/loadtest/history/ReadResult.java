@@ -1,21 +1,23 @@
 package dev.herdless.loadtest.history;
 
-import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
 import org.jspecify.annotations.Nullable;
 
 /**
  * How a read ended, as its client saw it.
  *
- * @param status the HTTP status, or {@link #BROKEN} or {@link #ABANDONED} if there was no complete response
- * @param body the parsed body; null if it is missing or corrupt
+ * @param status the HTTP status, with 200 for a 206, or {@link #BROKEN} or {@link #ABANDONED} if there was no complete response
+ * @param body the version of which the client got all that it asked for; null if that is missing or corrupt
  * @param fetchId the fetch that produced or last revalidated the response; negative if the response names none
  */
 public record ReadResult(
         Read read,
+        long headNanos,
+        long firstByteNanos,
         long endedNanos,
         int status,
         Served served,
+        boolean stored,
         @Nullable VersionedBody body,
         int fetchId,
         @Nullable String cookie) {
@@ -34,19 +36,26 @@ public record ReadResult(
         FORWARDED
     }
 
-    public static ReadResult whole(Read read, long endedNanos, int status, Served served, Fields fields, byte[] body) {
+    static ReadResult of(Read read, Received got, long endedNanos, int status, @Nullable VersionedBody body) {
         return new ReadResult(
                 read,
+                got.headNanos(),
+                got.firstByteNanos(),
                 endedNanos,
                 status,
-                served,
-                VersionedBody.read(body),
-                Site.number(fields, Site.FETCH_FIELD),
-                fields.get(Header.SET_COOKIE));
+                got.served(),
+                got.stored(),
+                body,
+                Site.fetchId(got.fields()),
+                got.fields().get(Header.SET_COOKIE));
     }
 
-    public static ReadResult none(Read read, long endedNanos, int status) {
-        return new ReadResult(read, endedNanos, status, Served.FORWARDED, null, -1, null);
+    /** @param got null if not even the head came */
+    public static ReadResult incomplete(Read read, @Nullable Received got, long endedNanos, int status) {
+        return got != null
+                ? of(read, got, endedNanos, status, null)
+                : new ReadResult(
+                        read, endedNanos, endedNanos, endedNanos, status, Served.FORWARDED, false, null, -1, null);
     }
 
     public boolean isFailure() {
@@ -57,17 +66,18 @@ public record ReadResult(
         return served == Served.FRESH_FROM_MEMORY || served == Served.FRESH_FROM_REDIS;
     }
 
+    /** A client that is not quick decides for itself when its response ends, so only its wait for the head counts. */
     long tookNanos() {
-        return endedNanos - read.beganNanos();
+        return (read.pace() == Read.Pace.QUICK ? endedNanos : headNanos) - read.beganNanos();
     }
 
     @Override
     public String toString() {
         return "read " + read.id() + " on node " + read.node()
                 + switch (status) {
-                    case BROKEN -> " broke off";
+                    case BROKEN -> " broke off in the body of fetch " + fetchId;
                     case ABANDONED -> " was abandoned";
-                    case 200 -> " got " + body + " of fetch " + fetchId + ", " + served;
+                    case 200 -> " got " + body + " of fetch " + fetchId + ", " + served + (stored ? ", stored" : "");
                     default -> " got " + status;
                 };
     }

@@ -2,6 +2,7 @@ package dev.herdless.loadtest.history;
 
 import dev.herdless.loadtest.history.ReadResult.Served;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Checks one page for responses that must never be served, whatever has failed: a corrupt body, another caller's or
@@ -31,8 +32,20 @@ final class SafetyChecks {
                 checkChanges(result, body);
                 checkAge(result);
             }
+            if (result.fetchId() >= 0) {
+                checkBeginning(result, body);
+            }
         }
         checkLostLeases();
+    }
+
+    /** A response that broke off, or went on as another version, must still have begun as one that its client may get. */
+    private void checkBeginning(ReadResult result, @Nullable VersionedBody ended) {
+        VersionedBody begun = pageHistory.fetchOf(result).body;
+        if (begun != null && !begun.equals(ended)) {
+            checkOwner(result, begun);
+            checkChanges(result, begun);
+        }
     }
 
     private void checkOwner(ReadResult result, VersionedBody body) {

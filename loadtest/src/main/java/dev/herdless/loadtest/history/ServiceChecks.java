@@ -1,6 +1,7 @@
 package dev.herdless.loadtest.history;
 
 import dev.herdless.loadtest.history.ReadResult.Served;
+import java.time.Duration;
 import java.util.List;
 
 /**
@@ -64,13 +65,14 @@ final class ServiceChecks {
     /**
      * Two fetches of one shareable key must not overlap. A purge or a write excuses a second fetch, and so does a node
      * that has yet to learn the page's {@code Vary}. A fault excuses one only on another node, or for a page that
-     * varies. A route with {@code ttl: 0s} takes no lease, so there each node may fetch.
+     * varies. A route with {@code ttl: 0s} takes no lease, so there each node may fetch. A key whose body
+     * has outgrown {@code max_body} is not collapsed. {@link StreamChecks} judges the fetches that resume a body.
      */
     private void checkOneFetch() {
         List<RecordedFetch> fetches = pageHistory.fetches;
         for (int index = 0; index < fetches.size(); index++) {
             RecordedFetch first = fetches.get(index);
-            if (!first.cause.isShareable()) {
+            if (!first.cause.isShareable() || first.resumes) {
                 continue;
             }
             RecordedFetch overlapping = null;
@@ -78,7 +80,7 @@ final class ServiceChecks {
                 if (second.beganNanos >= first.endedNanos) {
                     break;
                 }
-                if (second.cause.hasKeyOf(first.cause) && !isExcused(first, second)) {
+                if (!second.resumes && second.cause.hasKeyOf(first.cause) && !isExcused(first, second)) {
                     overlapping = second;
                 }
             }
@@ -95,10 +97,23 @@ final class ServiceChecks {
         boolean replayed = pageHistory.hasChange(0, from)
                 && pageHistory.hasFault(from, second.beganNanos, fault -> fault.kind() == Fault.Kind.NODE_KILLED);
         return replayed
+                || replacesUnusableBody(first, second)
+                || pageHistory.hasOutgrown(second.beganNanos)
                 || pageHistory.hasChange(from, second.beganNanos)
                 || (page.varies() && learntVaryMeanwhile(first.cause.node(), from, second.beganNanos))
                 || (onDifferentNodes && (page.varies() || page.kind() == Page.Kind.PRICE))
                 || ((onDifferentNodes || page.varies()) && pageHistory.hasFault(from, second.beganNanos, any -> true));
+    }
+
+    /**
+     * Without a nonce to compare, a strict read cannot use a body that began before it. Its node starts another fetch
+     * once that body has taken half of {@code max_wait}.
+     */
+    private boolean replacesUnusableBody(RecordedFetch first, RecordedFetch second) {
+        return page.isStrict()
+                && second.beganNanos - first.headNanos >= timings.maxWait().toNanos() / 2
+                && (page.kind() == Page.Kind.PRICE
+                        || pageHistory.hasFault(first.cause.beganNanos(), second.beganNanos, any -> true));
     }
 
     /**
@@ -118,7 +133,7 @@ final class ServiceChecks {
      * A read of a hot key must be a fresh hit from memory. A hit in the final window of a lifetime (its last second, or
      * last tenth if that is shorter) always starts a refresh. So a key counts as hot if this node had a fresh hit on it
      * less than one such window ago, but long enough ago for a fetch to finish. The check applies only if no fault,
-     * purge, write or origin failure has affected the page for a whole lifetime.
+     * purge, write, origin failure or slow body has affected the page for a whole lifetime.
      */
     private void checkHotKey(ReadResult result, List<ReadResult> earlier) {
         Read read = result.read();
@@ -136,7 +151,11 @@ final class ServiceChecks {
         if (hot
                 && !pageHistory.hasFault(from, result.endedNanos(), any -> true)
                 && !pageHistory.hasChange(from, result.endedNanos())
-                && !pageHistory.hasOriginTrouble(from, result.endedNanos())) {
+                && !pageHistory.hasOriginTrouble(from, result.endedNanos())
+                && pageHistory
+                        .slowBodyNanos(from, result.endedNanos())
+                        .findAny()
+                        .isEmpty()) {
             verdict.check(
                     Promise.HOT_KEY, result.served() == Served.FRESH_FROM_MEMORY, result, () -> "though it was hot");
         }
@@ -154,14 +173,14 @@ final class ServiceChecks {
         }
         int fetches = FETCHES_PER_READ
                 + (page.varies() ? FETCHES_FOR_VARY : 0)
-                + (pageHistory.hasUnshareableResponse(from, until) ? 1 : 0);
+                + (pageHistory.hasUnshareableResponse(from, until) || pageHistory.hasOutgrown(until) ? 1 : 0);
         long allowedNanos = fetches
-                        * (fetchNanos
+                        * (longestFetchNanos(result)
                                 + REDIS_TRIPS_PER_FETCH * timings.redisTrip().toNanos())
                 + slackNanos;
         verdict.check(
                 Promise.SHORT_WAIT,
-                (!result.isFailure() || pageHistory.mayBackOff(from, until)) && result.tookNanos() <= allowedNanos,
+                (!result.isFailure() || mayFail(result)) && result.tookNanos() <= allowedNanos,
                 result,
                 () -> "after %d ms, where %d fetches allow %d ms"
                         .formatted(result.tookNanos() / 1_000_000, fetches, allowedNanos / 1_000_000));
@@ -182,19 +201,19 @@ final class ServiceChecks {
         long faults = pageHistory.countFaults(from, until, any -> true);
         boolean twice = faults > 1 || (faults == 1 && (page.varies() || pageHistory.hasChange(from, until)));
         long leasesNanos = timings.lease().toNanos() * (twice ? 2 : faults);
-        long allowedNanos = REDIS_CALLS * (timings.redisTimeout().toNanos() + fetchNanos) + leasesNanos + slackNanos;
+        long allowedNanos =
+                REDIS_CALLS * (timings.redisTimeout().toNanos() + longestFetchNanos(result)) + leasesNanos + slackNanos;
         boolean mayTimeOut = page.isStrict() && leasesNanos >= timings.maxWait().toNanos() && result.status() == 503;
         verdict.check(
                 Promise.NO_OUTAGE,
-                (mayTimeOut || !result.isFailure() || pageHistory.mayBackOff(from, until))
-                        && result.tookNanos() <= allowedNanos,
+                (mayTimeOut || !result.isFailure() || mayFail(result)) && result.tookNanos() <= allowedNanos,
                 result,
                 () -> "after " + result.tookNanos() / 1_000_000 + " ms, with the origin and all nodes healthy");
     }
 
     /**
      * A read must not fail while its node has a usable entry. An entry is usable until its {@code stale_if_error}
-     * window closes, unless it was purged. After Redis has lost data, it is usable only while fresh.
+     * window closes, unless it was purged, or replaced by a body over {@code max_body}. After Redis has lost data, it is usable only while fresh.
      */
     private void checkUsableEntry(ReadResult result, List<ReadResult> earlier) {
         Read read = result.read();
@@ -216,15 +235,23 @@ final class ServiceChecks {
                                         fault -> fault.kind() == Fault.Kind.NODE_KILLED && read.node() > fault.node());
                 long skewNanos = slackNanos + pageHistory.faultNanos(from, before.endedNanos(), any -> true);
                 if (until + skewNanos < from + (reset ? ttlNanos : longestNanos)
-                        && !pageHistory.hasChange(from, until)) {
-                    verdict.check(Promise.USABLE_ENTRY, !result.isFailure(), result, () -> "though " + before);
+                        && !pageHistory.hasChange(from, until)
+                        && !pageHistory.hasOutgrown(until)) {
+                    verdict.check(
+                            Promise.USABLE_ENTRY,
+                            !result.isFailure() || brokeAfterHold(result),
+                            result,
+                            () -> "though " + before);
                 }
                 return;
             }
         }
     }
 
-    /** Every read ends within the wait for another request's fetch, plus timeouts for the head and body of its own. */
+    /**
+     * Every read ends within the wait for another request's fetch, plus timeouts for the head and body of its own, plus the
+     * time for which slow bodies kept coming.
+     */
     private void checkWait(ReadResult result) {
         Read read = result.read();
         long timeoutNanos = timings.originTimeout().toNanos();
@@ -232,6 +259,9 @@ final class ServiceChecks {
                 + 2 * timeoutNanos
                 + REDIS_CALLS * timings.redisTimeout().toNanos()
                 + slackNanos
+                + pageHistory
+                        .slowBodyNanos(read.beganNanos(), result.endedNanos())
+                        .sum()
                 + pageHistory.faultNanos(
                         read.beganNanos(),
                         result.endedNanos(),
@@ -241,6 +271,43 @@ final class ServiceChecks {
                 result.tookNanos() <= allowedNanos,
                 result,
                 () -> "after " + result.tookNanos() / 1_000_000 + " ms");
+    }
+
+    /** The only failures that a healthy origin does not rule out. */
+    private boolean mayFail(ReadResult result) {
+        return pageHistory.mayBackOff(result.read().beganNanos(), result.endedNanos())
+                || pageHistory.couldNotResume(result)
+                || outwaitedSlowBody(result);
+    }
+
+    /** If Redis fails during a slow body, other nodes may be unable to follow it. Their reads then wait for {@code max_wait}. */
+    private boolean outwaitedSlowBody(ReadResult result) {
+        Read read = result.read();
+        Duration maxWait = page.isStrict() ? timings.maxWait() : timings.originTimeout();
+        return result.status() == (page.isStrict() ? 503 : 504)
+                && result.tookNanos() >= maxWait.toNanos()
+                && pageHistory.fetches.stream()
+                        .filter(fetch -> fetch.behaviour.trickles() && fetch.cause.node() != read.node())
+                        .filter(fetch ->
+                                fetch.cause.caller() == read.caller() && fetch.beganNanos < result.endedNanos())
+                        .filter(fetch -> fetch.endedNanos > read.beganNanos())
+                        .anyMatch(fetch -> pageHistory.hasFault(
+                                fetch.beganNanos,
+                                result.endedNanos(),
+                                fault -> fault.kind().isOfRedis()));
+    }
+
+    /** Whether the client gave up its stale entry for a body that had kept coming, and that broke off afterwards. */
+    private boolean brokeAfterHold(ReadResult result) {
+        return result.status() == ReadResult.BROKEN
+                && result.fetchId() >= 0
+                && result.headNanos() - pageHistory.fetchOf(result).headNanos >= StreamChecks.STALE_HOLD_NANOS;
+    }
+
+    private long longestFetchNanos(ReadResult result) {
+        return pageHistory
+                .slowBodyNanos(result.read().beganNanos(), result.endedNanos())
+                .reduce(fetchNanos, Math::max);
     }
 
     private static boolean isMemoryHitFor(Read read, ReadResult other) {

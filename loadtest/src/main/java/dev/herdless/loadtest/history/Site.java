@@ -5,11 +5,13 @@ import static java.util.Objects.requireNonNull;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
 import dev.herdless.loadtest.history.RecordedFetch.Behaviour;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.ToIntFunction;
+import java.util.Objects;
 import java.util.random.RandomGenerator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,15 +31,30 @@ public final class Site {
             byte[] body,
             @Nullable RecordedFetch fetch) {}
 
+    /** What the pages are like. */
+    public interface Content {
+        /** The nodes' {@code max_body}. */
+        int maxBodyBytes();
+
+        /** At least 100, so that every body has the ranges that clients ask for. */
+        int fillerBytes(Page page, long version);
+
+        /** Without an {@code ETag}, only the bytes tell two versions apart. */
+        boolean hasEtag(Page page);
+
+        /** The share of a healthy origin's bodies that trickle. */
+        int tricklePercent(Page page);
+    }
+
     private final History history;
     private final Map<String, Page> byPath = new HashMap<>();
     private final Map<Page, Long> versions = new HashMap<>();
-    private final ToIntFunction<Page> fillerBytes;
+    private final Content content;
     private long latestVersion;
 
-    public Site(History history, List<Page> pages, ToIntFunction<Page> fillerBytes) {
+    public Site(History history, List<Page> pages, Content content) {
         this.history = history;
-        this.fillerBytes = fillerBytes;
+        this.content = content;
         pages.forEach(page -> byPath.put(page.path(), page));
     }
 
@@ -60,7 +77,7 @@ public final class Site {
     /** Picks the origin's behaviour for a request while no fault is injected. */
     public Behaviour healthyBehaviour(String path, RandomGenerator random) {
         if (page(path).kind() != Page.Kind.SOMETIMES_PRIVATE || random.nextInt(5) < 3) {
-            return Behaviour.PROMPT;
+            return random.nextInt(100) < content.tricklePercent(page(path)) ? Behaviour.TRICKLE : Behaviour.PROMPT;
         }
         return random.nextBoolean() ? Behaviour.COOKIE : Behaviour.PRIVATE;
     }
@@ -81,7 +98,9 @@ public final class Site {
      */
     public Response get(String path, Fields request, Behaviour behaviour, long nowNanos) {
         Page page = page(path);
-        RecordedFetch fetch = history.fetch(number(request, Read.ID_FIELD), behaviour, nowNanos);
+        // Only a fetch that must match an earlier body names that body's coding.
+        boolean resumes = "identity".equals(request.get(Header.ACCEPT_ENCODING));
+        RecordedFetch fetch = history.fetch(number(request, Read.ID_FIELD), behaviour, resumes, nowNanos);
         if (behaviour == Behaviour.ERROR) {
             return new Response(503, new Fields(), NO_BODY, fetch);
         }
@@ -92,10 +111,53 @@ public final class Site {
                         page, caller, request.lines("accept-language").get(0)),
                 version(page));
         String etag = "\"" + body.about() + ":" + body.version() + "\"";
-        Fields fields = fields(page, caller, fetch).add(Header.ETAG, etag);
-        return behaviour != Behaviour.CUT && etag.equals(request.get(Header.IF_NONE_MATCH))
+        fetch.body = body;
+        fetch.maxBodyBytes = content.maxBodyBytes();
+        Fields fields = fields(page, caller, fetch);
+        if (content.hasEtag(page)) {
+            fields.add(Header.ETAG, etag);
+        }
+        return !behaviour.breaksOff() && etag.equals(request.get(Header.IF_NONE_MATCH))
                 ? new Response(304, fields, NO_BODY, fetch)
-                : new Response(200, fields, body.toBytes(fillerBytes.applyAsInt(page)), fetch);
+                : new Response(200, fields, bytes(page, body), fetch);
+    }
+
+    /** The result of a read whose response ended cleanly. */
+    public ReadResult result(Read read, Received got, long endedNanos) {
+        int fetchId = fetchId(got.fields());
+        if (got.status() == 206 && fetchId >= 0) {
+            return ReadResult.of(read, got, endedNanos, 200, versionOfRange(read, got, history.fetch(fetchId)));
+        }
+        String length = got.fields().get(Header.CONTENT_LENGTH);
+        VersionedBody body = null;
+        if (read.part() == Read.Part.HEAD) {
+            body = fetchId >= 0 && got.body().length == 0 ? history.fetch(fetchId).body : null;
+        } else if (length == null || Integer.parseInt(length) == got.body().length) {
+            body = VersionedBody.read(got.body());
+        }
+        return ReadResult.of(read, got, endedNanos, got.status(), body);
+    }
+
+    /** A range has no checksum. It must be that very range of the fetch that its head names, or of one that resumed. */
+    private @Nullable VersionedBody versionOfRange(Read read, Received got, RecordedFetch named) {
+        return Stream.concat(Stream.of(named), history.resumedFetches(read.page()).stream())
+                .map(fetch -> fetch.body)
+                .filter(Objects::nonNull)
+                .filter(body -> isRange(read.part(), got, bytes(read.page(), body)))
+                .findFirst()
+                .orElse(null);
+    }
+
+    private static boolean isRange(Read.Part part, Received got, byte[] whole) {
+        int to = Math.min(part.to, whole.length);
+        String range = "bytes " + part.from + "-" + (to - 1) + "/";
+        String stated = got.fields().get(Header.CONTENT_RANGE);
+        return ((range + whole.length).equals(stated) || (range + "*").equals(stated))
+                && Arrays.equals(got.body(), 0, got.body().length, whole, part.from, to);
+    }
+
+    private byte[] bytes(Page page, VersionedBody body) {
+        return body.toBytes(content.fillerBytes(page, body.version()));
     }
 
     /** Negative if the field is absent. */

@@ -25,12 +25,12 @@ public record Timings(
         Duration recovery) {
 
     /** The origin and routes of a configuration file. */
-    public String routes(String originUrl) {
+    public String routes(String originUrl, int maxBodyBytes) {
         return """
                 origin: site
                 origins: {site: {servers: ['%s'], timeout: %dms}}
                 # The site says Vary where it reads the language, so that waiters of all languages meet in one flight.
-                defaults: {key: {ignore_headers: [Accept-Language]}}
+                defaults: {key: {ignore_headers: [Accept-Language]}, max_body: %7$dKiB}
                 routes:
                   - {path: /open/**, ttl: %3$dms, stale_while_revalidate: %4$dms, stale_if_error: %5$dms}
                   - {path: /own/**, ttl: %3$dms, stale_while_revalidate: %4$dms, stale_if_error: %5$dms,
@@ -43,6 +43,7 @@ public record Timings(
                         ttl.toMillis(),
                         staleWhileRevalidate.toMillis(),
                         staleIfError.toMillis(),
-                        maxWait.toMillis());
+                        maxWait.toMillis(),
+                        maxBodyBytes / 1024);
     }
 }

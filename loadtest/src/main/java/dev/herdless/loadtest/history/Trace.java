@@ -19,8 +19,17 @@ public final class Trace {
         this.only = only;
         history.reads.forEach(read -> add(read.page(), read.beganNanos(), read));
         history.results.forEach(result -> add(result.read().page(), result.endedNanos(), "  " + result));
+        history.results.stream()
+                .filter(result -> result.headNanos() < result.endedNanos())
+                .forEach(result -> add(
+                        result.read().page(),
+                        result.headNanos(),
+                        "  read " + result.read().id() + " has its head"));
         for (RecordedFetch fetch : history.fetches) {
             add(fetch.cause.page(), fetch.beganNanos, "    " + fetch);
+            if (fetch.headNanos != RecordedFetch.NEVER) {
+                add(fetch.cause.page(), fetch.headNanos, "    fetch " + fetch.id + " has its head");
+            }
             add(fetch.cause.page(), fetch.endedNanos, "    fetch " + fetch.id + " ends");
         }
         for (Change change : history.changes) {

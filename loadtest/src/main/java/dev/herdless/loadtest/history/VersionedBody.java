@@ -13,6 +13,9 @@ import org.jspecify.annotations.Nullable;
  * @param about the page's path, followed by the caller and the language if the page depends on them
  */
 public record VersionedBody(String about, long version) {
+    /** The filler repeats after this many bytes. It is prime, so that a lost or repeated block changes what follows. */
+    private static final int PATTERN_BYTES = 997;
+
     static String about(Page page, int caller, String language) {
         return page.path() + (page.isPersonal() ? ":caller-" + caller : "") + (page.varies() ? ":" + language : "");
     }
@@ -21,8 +24,12 @@ public record VersionedBody(String about, long version) {
         byte[] line = (about + " " + version + "\n").getBytes(US_ASCII);
         int length = line.length + fillerBytes;
         byte[] bytes = Arrays.copyOf(line, length + Integer.BYTES);
-        for (int at = line.length; at < length; at++) {
-            bytes[at] = (byte) ('a' + (at + at / 1000 + version) % 26);
+        int patternEnd = Math.min(length, line.length + PATTERN_BYTES);
+        for (int at = line.length; at < patternEnd; at++) {
+            bytes[at] = (byte) ('a' + (at + at / 100 + version) % 26);
+        }
+        for (int at = patternEnd; at < length; at += PATTERN_BYTES) {
+            System.arraycopy(bytes, line.length, bytes, at, Math.min(PATTERN_BYTES, length - at));
         }
         return ByteBuffer.wrap(bytes).putInt(length, checksum(bytes, length)).array();
     }
@@ -33,7 +40,7 @@ public record VersionedBody(String about, long version) {
         if (length <= 0 || ByteBuffer.wrap(bytes).getInt(length) != checksum(bytes, length)) {
             return null;
         }
-        String text = new String(bytes, 0, length, US_ASCII);
+        String text = new String(bytes, 0, Math.min(length, PATTERN_BYTES), US_ASCII);
         int space = text.indexOf(' ');
         return new VersionedBody(text.substring(0, space), Long.parseLong(text, space + 1, text.indexOf('\n'), 10));
     }

@@ -45,6 +45,11 @@ final class AuditedFleet implements Fleet {
     }
 
     @Override
+    public CompletionStage<Claim> acquireAfter(long headId, Key key, long knownId, long fillMillis) {
+        return fleet.acquireAfter(headId, key, knownId, fillMillis).thenApply(this::audit);
+    }
+
+    @Override
     public CompletionStage<Optional<Claim>> find(Digest resource, Key key) {
         return fleet.find(resource, key);
     }

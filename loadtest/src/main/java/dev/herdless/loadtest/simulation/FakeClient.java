@@ -6,7 +6,10 @@ import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Request;
 import dev.herdless.http.ResponseHead;
+import dev.herdless.loadtest.history.Read.Pace;
 import dev.herdless.loadtest.history.ReadResult;
+import dev.herdless.loadtest.history.ReadResult.Served;
+import dev.herdless.loadtest.history.Received;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.util.concurrent.EventExecutor;
@@ -16,25 +19,41 @@ import org.jspecify.annotations.Nullable;
 
 /** One request and its client. It reports every response that it is given, so that the checker sees a second one. */
 final class FakeClient implements Exchange {
-    interface Observer {
-        void whole(ResponseHead head, CacheStatus status, byte[] body);
+    private static final long LONGEST_PAUSE_MILLIS = 30;
 
-        /** @param status {@link ReadResult#BROKEN} or {@link ReadResult#ABANDONED} */
-        void none(int status);
+    /** Long enough to be left behind in a body that is not kept. */
+    private static final long LONGEST_STALL_MILLIS = 2000;
+
+    interface Observer {
+        void whole(Received response, CacheStatus status);
+
+        /**
+         * @param response null if it had not begun
+         * @param status {@link ReadResult#BROKEN} or {@link ReadResult#ABANDONED}
+         */
+        void incomplete(@Nullable Received response, int status);
     }
 
-    private record Begun(ResponseHead head, CacheStatus status, ByteArrayOutputStream body) {}
+    private record Begun(ResponseHead head, CacheStatus status, long atNanos, ByteArrayOutputStream body) {}
 
+    private final Stage stage;
+    private final World world;
     private final Request request;
+    private final Pace pace;
     private final FakeLoop loop;
     private final Observer observer;
     private @Nullable Listener listener;
     private @Nullable Begun begun;
+    private long firstByteNanos;
+    private boolean writable = true;
     private boolean ended;
     private boolean gone;
 
-    FakeClient(Request request, FakeLoop loop, Observer observer) {
+    FakeClient(Stage stage, Request request, Pace pace, FakeLoop loop, Observer observer) {
+        this.stage = stage;
+        this.world = stage.world();
         this.request = request;
+        this.pace = pace;
         this.loop = loop;
         this.observer = observer;
     }
@@ -52,7 +71,7 @@ final class FakeClient implements Exchange {
             return false;
         }
         gone = true;
-        observer.none(ReadResult.ABANDONED);
+        observer.incomplete(begun == null ? null : received(begun), ReadResult.ABANDONED);
         return true;
     }
 
@@ -82,7 +101,8 @@ final class FakeClient implements Exchange {
         }
         if (ends()) {
             byte[] body = Arrays.copyOfRange(reply.body().toByteArray(), reply.from(), reply.to());
-            observer.whole(reply.head().decoded(), reply.status(), body);
+            firstByteNanos = world.nanos();
+            observer.whole(received(reply.head().decoded(), reply.status(), world.nanos(), body), reply.status());
         }
     }
 
@@ -92,32 +112,42 @@ final class FakeClient implements Exchange {
         if (begun != null || ended) {
             throw new IllegalStateException("a response began twice");
         }
-        begun = new Begun(head.with(head.fields().copy()), status, new ByteArrayOutputStream());
+        begun = new Begun(head.with(head.fields().copy()), status, world.nanos(), new ByteArrayOutputStream());
+        firstByteNanos = world.nanos();
     }
 
     @Override
     public void write(ByteBuf part) {
+        boolean first = begun().body.size() == 0;
         begun().body.writeBytes(ByteBufUtil.getBytes(part));
         part.release();
+        if (first) {
+            firstByteNanos = world.nanos();
+        }
+        if (writable && (pace == Pace.SLOW || (first && pace != Pace.QUICK))) {
+            writable = false;
+            long pauseNanos = world.upToMillis(pace == Pace.SLOW ? LONGEST_PAUSE_MILLIS : LONGEST_STALL_MILLIS);
+            stage.after(loop, pauseNanos, pace == Pace.LEAVING ? this::leave : this::readOn);
+        }
     }
 
     @Override
     public void end(Fields trailers) {
         if (ends()) {
-            observer.whole(begun().head, begun().status, begun().body.toByteArray());
+            observer.whole(received(begun()), begun().status);
         }
     }
 
     @Override
     public void abort() {
         if (ends()) {
-            observer.none(ReadResult.BROKEN);
+            observer.incomplete(begun == null ? null : received(begun), ReadResult.BROKEN);
         }
     }
 
     @Override
     public boolean isWritable() {
-        return true;
+        return writable;
     }
 
     @Override
@@ -128,6 +158,33 @@ final class FakeClient implements Exchange {
 
     @Override
     public void inform(ResponseHead interim) {}
+
+    private void readOn() {
+        writable = true;
+        if (!ended && !gone && listener != null) {
+            listener.writable();
+        }
+    }
+
+    private Received received(Begun response) {
+        return received(response.head, response.status, response.atNanos, response.body.toByteArray());
+    }
+
+    private Received received(ResponseHead head, CacheStatus status, long headNanos, byte[] body) {
+        return new Received(
+                head.status(), head.fields(), served(status), status.stored(), headNanos, firstByteNanos, body);
+    }
+
+    private static Served served(CacheStatus status) {
+        if (status.isStale()) {
+            return Served.STALE;
+        }
+        return switch (status.disposition()) {
+            case MEMORY -> Served.FRESH_FROM_MEMORY;
+            case REDIS -> Served.FRESH_FROM_REDIS;
+            default -> Served.FORWARDED;
+        };
+    }
 
     /** Whether the client is still there to see it. */
     private boolean ends() {

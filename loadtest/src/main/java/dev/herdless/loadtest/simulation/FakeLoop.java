@@ -5,6 +5,9 @@ import io.netty.util.concurrent.DefaultPromise;
 import io.netty.util.concurrent.Future;
 import io.netty.util.concurrent.ScheduledFuture;
 import io.netty.util.concurrent.Ticker;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.Delayed;
 import java.util.concurrent.TimeUnit;
 
@@ -12,6 +15,8 @@ import java.util.concurrent.TimeUnit;
 final class FakeLoop extends AbstractEventExecutor implements Ticker {
     private final World world;
     private final World.Lane lane;
+    private final List<Timer<?>> periodic = new ArrayList<>();
+    private Runnable beforeTimer = () -> {};
 
     FakeLoop(World world, World.Lane lane) {
         this.world = world;
@@ -36,29 +41,57 @@ final class FakeLoop extends AbstractEventExecutor implements Ticker {
 
     @Override
     public ScheduledFuture<?> schedule(Runnable task, long delay, TimeUnit unit) {
-        Timer timer = new Timer(world.nanos() + unit.toNanos(delay));
-        lane.after(unit.toNanos(delay), () -> {
+        return once(task, unit.toNanos(delay));
+    }
+
+    /** The task's result is dropped. */
+    @Override
+    public <V> ScheduledFuture<V> schedule(Callable<V> task, long delay, TimeUnit unit) {
+        return once(() -> call(task), unit.toNanos(delay));
+    }
+
+    @Override
+    public ScheduledFuture<?> scheduleWithFixedDelay(Runnable task, long firstDelay, long delay, TimeUnit unit) {
+        Timer<?> timer = new Timer<>(world.nanos() + unit.toNanos(firstDelay));
+        periodic.add(timer);
+        repeat(timer, task, unit.toNanos(firstDelay), unit.toNanos(delay));
+        return timer;
+    }
+
+    /** How many periodic tasks have not been cancelled. */
+    long periodicTasks() {
+        return periodic.stream().filter(timer -> !timer.isCancelled()).count();
+    }
+
+    /** @param observer runs before each task that was scheduled to run once */
+    void observeTimers(Runnable observer) {
+        beforeTimer = observer;
+    }
+
+    private static void call(Callable<?> task) {
+        try {
+            task.call();
+        } catch (Exception thrown) {
+            throw new IllegalStateException(thrown);
+        }
+    }
+
+    private <V> Timer<V> once(Runnable task, long delayNanos) {
+        Timer<V> timer = new Timer<>(world.nanos() + delayNanos);
+        lane.after(delayNanos, () -> {
             if (timer.setUncancellable()) {
+                beforeTimer.run();
                 task.run();
             }
         });
         return timer;
     }
 
-    /** The task cannot be cancelled. */
-    @Override
-    public ScheduledFuture<?> scheduleWithFixedDelay(Runnable task, long firstDelay, long delay, TimeUnit unit) {
-        repeat(task, unit.toNanos(firstDelay), unit.toNanos(delay));
-        Timer timer = new Timer(world.nanos() + unit.toNanos(firstDelay));
-        timer.setUncancellable();
-        return timer;
-    }
-
-    private void repeat(Runnable task, long firstDelayNanos, long delayNanos) {
+    private void repeat(Timer<?> timer, Runnable task, long firstDelayNanos, long delayNanos) {
         lane.after(firstDelayNanos, () -> {
-            if (world.runsPeriodicTasks()) {
+            if (world.runsPeriodicTasks() && !timer.isCancelled()) {
                 task.run();
-                repeat(task, delayNanos, delayNanos);
+                repeat(timer, task, delayNanos, delayNanos);
             }
         });
     }
@@ -124,7 +157,7 @@ final class FakeLoop extends AbstractEventExecutor implements Ticker {
         throw new UnsupportedOperationException();
     }
 
-    private final class Timer extends DefaultPromise<Void> implements ScheduledFuture<Void> {
+    private final class Timer<V> extends DefaultPromise<V> implements ScheduledFuture<V> {
         private final long dueNanos;
 
         Timer(long dueNanos) {

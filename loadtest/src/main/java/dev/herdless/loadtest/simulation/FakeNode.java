@@ -11,6 +11,7 @@ import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
 import dev.herdless.http.Request;
 import dev.herdless.loadtest.history.Page;
+import dev.herdless.loadtest.history.Read;
 import dev.herdless.origin.Origin;
 import dev.herdless.policy.key.Key;
 import dev.herdless.policy.route.Route;
@@ -25,7 +26,7 @@ import java.util.Map;
 /** A real cache and a real fleet protocol, with two event loops, a worker, a thread for the fleet, and its own clock. */
 final class FakeNode implements Clock, CacheListener {
     /** Nothing is evicted, since the checker expects an entry to stay. */
-    private static final long MEMORY_BYTES = 1 << 20;
+    private static final long MEMORY_BYTES = 4 << 20;
 
     private static final String HOST = "site.test";
 
@@ -34,7 +35,9 @@ final class FakeNode implements Clock, CacheListener {
     final FakeNetwork network;
 
     private final AuditedFleet fleet;
+    private final Stage stage;
     private final World world;
+    private final BufferBudget budget = new BufferBudget(256 << 20, MEMORY_BYTES);
     private final long clockOffsetNanos;
     private final List<FakeLoop> loops;
     private final List<World.Lane> threads;
@@ -43,6 +46,7 @@ final class FakeNode implements Clock, CacheListener {
 
     FakeNode(Stage stage, int number, Routes routes, Origin origin) {
         this.number = number;
+        this.stage = stage;
         world = stage.world();
         clockOffsetNanos = world.random.nextLong(-1L << 50, 1L << 50);
         threads = List.of(world.newLane(), world.newLane(), world.newLane(), world.newLane());
@@ -58,7 +62,7 @@ final class FakeNode implements Clock, CacheListener {
                 routes,
                 Map.of("site", origin),
                 MEMORY_BYTES,
-                new BufferBudget(64 << 20, MEMORY_BYTES),
+                budget,
                 fleet,
                 this,
                 loops.get(0),
@@ -66,6 +70,13 @@ final class FakeNode implements Clock, CacheListener {
                 this,
                 () -> 1 - world.random.nextDouble());
         fleet.join(cache.member());
+        loops.forEach(loop -> loop.observeTimers(this::checkTimerIsNeeded));
+    }
+
+    private void checkTimerIsNeeded() {
+        if (unreported == 0 && cache.stats().flights() == 0) {
+            stage.history().anomaly("a timer outlived every request and flight of node " + number);
+        }
     }
 
     /** The node's name in receipts. */
@@ -74,11 +85,17 @@ final class FakeNode implements Clock, CacheListener {
     }
 
     /** @param leaveAfterNanos how long the client waits before it leaves; 0 if it never does */
-    void send(HttpMethod method, Page page, Fields fields, long leaveAfterNanos, FakeClient.Observer observer) {
+    void send(
+            HttpMethod method,
+            Page page,
+            Fields fields,
+            Read.Pace pace,
+            long leaveAfterNanos,
+            FakeClient.Observer observer) {
         FakeLoop loop = loops.get(world.random.nextInt(loops.size()));
         Request request =
                 new Request(method, page.path(), fields.add(Header.HOST, HOST), HOST, false, "1.1", "192.0.2.1", 0);
-        FakeClient client = new FakeClient(request, loop, observer);
+        FakeClient client = new FakeClient(stage, request, pace, loop, observer);
         clients.add(client);
         loop.execute(() -> {
             unreported++;
@@ -111,16 +128,27 @@ final class FakeNode implements Clock, CacheListener {
     List<String> leftovers() {
         Cache.Stats stats = cache.stats();
         FleetStatus.Redis redis = requireNonNull(fleet.status().redis());
+        long timers = loops.stream().mapToLong(FakeLoop::periodicTasks).sum();
         boolean clean = stats.flights() == 0
                 && stats.waiters() == 0
                 && fleet.openLeases() == 0
+                && timers == 0
+                && budget.usedBytes() == 0
                 && redis.up()
                 && unreported == 0
                 && stats.bytes() <= stats.maxBytes();
         return clean
                 ? List.of()
-                : List.of("node %d is left with %d leases, %d unreported requests, %s and %s"
-                        .formatted(number, fleet.openLeases(), unreported, stats, redis));
+                : List.of(
+                        "node %d is left with %d leases, %d timers, %d bytes of its budget, %d unreported requests, %s and %s"
+                                .formatted(
+                                        number,
+                                        fleet.openLeases(),
+                                        timers,
+                                        budget.usedBytes(),
+                                        unreported,
+                                        stats,
+                                        redis));
     }
 
     @Override

@@ -7,6 +7,7 @@ import dev.herdless.fleet.protocol.FleetStore.Subscriber;
 import dev.herdless.fleet.protocol.FleetStore.Ticket;
 import dev.herdless.fleet.protocol.LeaseOutcome;
 import dev.herdless.fleet.protocol.StoredEnvelope;
+import dev.herdless.http.Body;
 import dev.herdless.http.Digest;
 import dev.herdless.http.Vary;
 import dev.herdless.policy.key.Key;
@@ -163,7 +164,7 @@ final class ModelResources {
         long untilMillis = keepMillis == FleetStore.PINNED ? Long.MAX_VALUE : world.millis() + keepMillis;
         drop(ticket.resource(), ticket.variant());
         drop(ticket.resource(), variant.key);
-        StoredEnvelope kept = omission == Omission.PURGE_POSITION ? newerThanEveryPurge(envelope) : envelope;
+        StoredEnvelope kept = omission == Omission.PURGE_POSITION ? copy(envelope, Long.MAX_VALUE) : envelope;
         entries.put(variant, new Entry(nonce, id, ticket.token(), kept, world.millis(), untilMillis));
         Variant base = new Variant(ticket.resource(), key.base().digest());
         VaryNames names = varyNames(base);
@@ -225,7 +226,12 @@ final class ModelResources {
     private Lookup.@Nullable Found entry(Variant variant, long nonce) {
         Entry entry = entries.get(variant);
         return entry != null && world.millis() < entry.untilMillis && isCurrent(entry.nonce, nonce)
-                ? new Lookup.Found(nonce, entry.id, world.millis() - entry.atMillis, entry.token, entry.envelope)
+                ? new Lookup.Found(
+                        nonce,
+                        entry.id,
+                        world.millis() - entry.atMillis,
+                        entry.token,
+                        copy(entry.envelope, entry.envelope.number()))
                 : null;
     }
 
@@ -284,16 +290,17 @@ final class ModelResources {
         holder.waitingNodes.forEach(nodeId -> publish.accept(nodeId, node -> node.leaseChanged(variant.key)));
     }
 
-    private static StoredEnvelope newerThanEveryPurge(StoredEnvelope was) {
+    /** A body counts its holders for one node's budget, so two nodes must not share one. */
+    private static StoredEnvelope copy(StoredEnvelope was, long number) {
         return new StoredEnvelope(
                 was.epoch(),
-                Long.MAX_VALUE,
+                number,
                 was.freshness(),
                 was.provenance(),
                 was.coding(),
                 was.tags(),
                 was.head(),
                 was.bodyBytes(),
-                was.inlineBody());
+                Body.of(was.inlineBody().toByteArray()));
     }
 }

@@ -58,7 +58,27 @@ record Mutant(String check, String file, String original, String replacement) {
                     "Position: an entry is checked against later purges",
                     "store/PurgeLog.java",
                     "mark.hardPosition > reviewed",
-                    "false"));
+                    "false"),
+            new Mutant(
+                    "Stream: a client that begins late is checked against purges",
+                    "cache/FlightWait.java",
+                    "flight.isPurged(response.head()) ? Reason.PURGED : response.notStored()",
+                    "response.notStored()"),
+            new Mutant(
+                    "Stream: a follower checks its position against purges",
+                    "cache/fill/FleetSearch.java",
+                    "memory.isPurgedSince(head.position(), fill.key().resource(), head.tags())",
+                    "false"),
+            new Mutant(
+                    "Stream: a resumed body has the bytes that were sent",
+                    "cache/fill/ResumedFetch.java",
+                    "this.repeated = new BodyChecksum(expected.from())",
+                    "this.repeated = expected"),
+            new Mutant(
+                    "Stream: a body that breaks off is not completed",
+                    "store/GrowingBody.java",
+                    "end(State.BROKEN_OFF)",
+                    "complete()"));
 
     /** The whole source file, without the check. */
     String source(Path checkout) throws IOException {

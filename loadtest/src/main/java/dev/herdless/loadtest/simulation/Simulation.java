@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * Produces one history from a seed: two or three nodes, and a few dozen reads, writes, purges and faults at random times.
  *
  * <p>A history uses only one or two pages, so that operations collide. It draws its own rates of changes, faults and
- * origin errors, so that some histories are calm and others are mostly faults. Some also have a {@link Burst}. When the
+ * origin errors, and its own kinds of body, so that some histories are calm and others are mostly faults. Some also have a {@link Burst}. When the
  * last action is over, the nodes run until they are idle, and must then hold nothing and be able to use Redis.
  */
 final class Simulation {
@@ -45,8 +45,9 @@ final class Simulation {
             ofMillis(420));
 
     private static final List<Page> PAGES = Page.inGroups(2);
-    private static final Routes ROUTES =
-            Settings.parse(TIMINGS.routes("http://origin.test")).routes();
+    private static final Routes ROUTES = Settings.parse(
+                    TIMINGS.routes("http://origin.test", DrawnContent.MAX_BODY_BYTES))
+            .routes();
     private static final int ACTIONS = 40;
     private static final int BURST_ONE_IN = 8;
     private static final long LONGEST_FAULT_MILLIS = 1500;
@@ -73,7 +74,7 @@ final class Simulation {
         stage = new Stage(world, history, TIMINGS, redis, new HashSet<>());
         Burst.Kind burstKind = world.oneIn(BURST_ONE_IN) ? anyOf(List.of(Burst.Kind.values())) : null;
         pages = burstKind == Burst.Kind.GROUP_WRITES ? twoPagesWithOneTag() : onePageOrTwo();
-        site = new Site(history, pages, page -> 8);
+        site = new Site(history, pages, DrawnContent.draw(world));
         origin = new FakeOrigin(stage, site, anyOf(List.of(0, 0, 15, 50)), burstKind != null);
         workload = new Workload(stage, site, pages, () -> nodesStarted);
         burst = burstKind == null ? null : new Burst(stage, burstKind, workload, pages, nodes);
@@ -100,6 +101,9 @@ final class Simulation {
         }
         workload.finish();
         nodes.forEach(node -> node.leftovers().forEach(history::anomaly));
+        if (origin.hasOpenCalls()) {
+            history.anomaly("a call to the origin was left open");
+        }
         return history;
     }
 

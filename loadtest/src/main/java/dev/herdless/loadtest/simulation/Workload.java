@@ -5,21 +5,22 @@ import static java.util.stream.Collectors.toSet;
 import dev.herdless.fleet.Receipt;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Reason;
-import dev.herdless.http.ResponseHead;
 import dev.herdless.loadtest.history.Change.Nodes;
 import dev.herdless.loadtest.history.History;
 import dev.herdless.loadtest.history.Page;
 import dev.herdless.loadtest.history.PurgeOperation;
 import dev.herdless.loadtest.history.Read;
 import dev.herdless.loadtest.history.ReadResult;
-import dev.herdless.loadtest.history.ReadResult.Served;
+import dev.herdless.loadtest.history.Received;
 import dev.herdless.loadtest.history.Site;
+import dev.herdless.loadtest.history.Timings;
 import dev.herdless.loadtest.history.Write;
 import io.netty.handler.codec.http.HttpMethod;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.function.IntSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** The clients and the operator. They record what they see in the history. */
 final class Workload {
@@ -46,16 +47,25 @@ final class Workload {
         int caller = world.oneIn(page.kind() == Page.Kind.ACCOUNT || page.kind() == Page.Kind.PERSONAL ? 2 : 10)
                 ? world.random.nextInt(1, 3)
                 : 0;
-        Read read = history.read(node.number, page, caller, world.oneIn(3) ? "ko" : "en", world.nanos());
-        node.send(HttpMethod.GET, page, read.fields(), leaveAfterNanos(), new FakeClient.Observer() {
+        String language = world.oneIn(3) ? "ko" : "en";
+        Read read = history.read(
+                node.number,
+                page,
+                caller,
+                language,
+                Read.Part.draw(world.random),
+                Read.Pace.draw(world.random),
+                world.nanos());
+        HttpMethod method = HttpMethod.valueOf(read.part().method());
+        node.send(method, page, read.fields(), read.pace(), leaveAfterNanos(), new FakeClient.Observer() {
             @Override
-            public void whole(ResponseHead head, CacheStatus status, byte[] body) {
-                history.add(ReadResult.whole(read, world.nanos(), head.status(), served(status), head.fields(), body));
+            public void whole(Received response, CacheStatus status) {
+                history.add(site.result(read, response, world.nanos()));
             }
 
             @Override
-            public void none(int status) {
-                history.add(ReadResult.none(read, world.nanos(), status));
+            public void incomplete(@Nullable Received response, int status) {
+                history.add(ReadResult.incomplete(read, response, world.nanos(), status));
             }
         });
     }
@@ -67,15 +77,15 @@ final class Workload {
     /** @param changed if it has more than the page, the response names their tag in {@code Cache-Group-Invalidation} */
     void write(FakeNode node, Page page, List<Page> changed) {
         Write write = history.write(node.number, page, changed, world.nanos());
-        node.send(HttpMethod.PUT, page, write.fields(), leaveAfterNanos(), new FakeClient.Observer() {
+        node.send(HttpMethod.PUT, page, write.fields(), Read.Pace.QUICK, leaveAfterNanos(), new FakeClient.Observer() {
             @Override
-            public void whole(ResponseHead head, CacheStatus status, byte[] body) {
+            public void whole(Received response, CacheStatus status) {
                 boolean confirmed = status.reason() != Reason.INVALIDATION_UNCONFIRMED;
-                history.add(write.changes(world.nanos(), head.status(), confirmed));
+                history.add(write.changes(world.nanos(), response.status(), confirmed));
             }
 
             @Override
-            public void none(int status) {
+            public void incomplete(@Nullable Received response, int status) {
                 // The node goes on waiting for the origin's response, and invalidates the page then.
                 unconfirmed.add(() -> history.add(write.changes(world.nanos(), status, false)));
             }
@@ -120,17 +130,7 @@ final class Workload {
     }
 
     private long leaveAfterNanos() {
-        return world.oneIn(LEAVING_ONE_IN) ? 1 + world.upTo(stage.timings().promptFetch()) : 0;
-    }
-
-    private static Served served(CacheStatus status) {
-        if (status.isStale()) {
-            return Served.STALE;
-        }
-        return switch (status.disposition()) {
-            case MEMORY -> Served.FRESH_FROM_MEMORY;
-            case REDIS -> Served.FRESH_FROM_REDIS;
-            default -> Served.FORWARDED;
-        };
+        Timings timings = stage.timings();
+        return world.oneIn(LEAVING_ONE_IN) ? 1 + world.upTo(world.oneIn(3) ? timings.ttl() : timings.promptFetch()) : 0;
     }
 }

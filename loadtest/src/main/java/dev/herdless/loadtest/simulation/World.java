@@ -43,6 +43,10 @@ final class World {
             closed = true;
         }
 
+        boolean isClosed() {
+            return closed;
+        }
+
         boolean isRunning() {
             return running == this;
         }
@@ -59,6 +63,7 @@ final class World {
     private long nowNanos;
     private long serial;
     private long periodicTasksUntilNanos = Long.MAX_VALUE;
+    private long busyUntilNanos;
     private @Nullable Lane running;
 
     World(long seed) {
@@ -97,7 +102,12 @@ final class World {
     }
 
     boolean runsPeriodicTasks() {
-        return nowNanos < periodicTasksUntilNanos;
+        return nowNanos < Math.max(periodicTasksUntilNanos, busyUntilNanos);
+    }
+
+    /** A slow body or a slow client may outlast the last action, and needs the periodic tasks for as long. */
+    void keepPeriodicTasksFor(long nanos) {
+        busyUntilNanos = Math.max(busyUntilNanos, nowNanos + nanos);
     }
 
     /** Runs until nothing is left to happen. False if that time does not come. */

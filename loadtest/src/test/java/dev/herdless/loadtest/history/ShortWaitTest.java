@@ -48,11 +48,11 @@ class ShortWaitTest {
 
     private boolean isBroken(Page.Kind kind, Behaviour behaviour, long tookMillis, int status) {
         Page page = new Page(kind, 0, "/page");
-        Read read = history.read(0, page, 0, "en", 0);
-        RecordedFetch fetch = history.fetch(read.id(), behaviour, 0);
+        Read read = history.read(0, page, 0, "en", Read.Part.WHOLE, Read.Pace.QUICK, 0);
+        RecordedFetch fetch = history.fetch(read.id(), behaviour, false, 0);
         history.add(history.write(1, page, List.of(page), 1).changes(2, 200, true));
-        history.add(
-                new ReadResult(read, ofMillis(tookMillis).toNanos(), status, Served.FORWARDED, null, fetch.id, null));
+        long nanos = ofMillis(tookMillis).toNanos();
+        history.add(new ReadResult(read, nanos, nanos, nanos, status, Served.FORWARDED, false, null, fetch.id, null));
         return Checker.check(history, TERMS).violations().stream()
                 .anyMatch(violation -> violation.promise() == Promise.SHORT_WAIT);
     }

@@ -7,6 +7,7 @@ import dev.herdless.loadtest.history.Trace;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class SimulationTest {
@@ -21,6 +22,20 @@ class SimulationTest {
                 .allSatisfy(promise -> assertThat(sweep.verdict().cases(promise))
                         .as(promise.title())
                         .isGreaterThan(100));
+    }
+
+    /** Rare cases. A change to the simulation's random draws gives these seeds other histories. */
+    @ParameterizedTest(name = "{1}")
+    @CsvSource({
+        "3615, a range waits for a body that is purged just before its end",
+        "9668, Redis holds both a purged envelope and a purged body in progress",
+        "25129, a body over max_body is resumed by a response that declares its length",
+        "25915, a request comes just after a slow body has shown its Vary and broken off"
+    })
+    void promisesHoldWhen(long seed, String situation) {
+        assertThat(SeedSweep.run(seed, 1, Omission.NONE).failure())
+                .as(situation)
+                .isNull();
     }
 
     @Test
