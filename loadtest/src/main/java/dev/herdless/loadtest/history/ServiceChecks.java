@@ -3,6 +3,7 @@ package dev.herdless.loadtest.history;
 import dev.herdless.loadtest.history.ReadResult.Served;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.LongStream;
 
 /**
  * Checks one page for the promises about service: that the origin gets one fetch at a time, and that clients neither
@@ -118,14 +119,15 @@ final class ServiceChecks {
 
     /**
      * Whether the node learnt the page's {@code Vary} in this period, from an older fetch that a purge had invalidated.
-     * The flight that followed the purge then started without knowing it.
+     * It learns that from a slow body's head, or at the end of a quick one. The flight that followed the purge then started
+     * without knowing it.
      */
     private boolean learntVaryMeanwhile(int node, long fromNanos, long untilNanos) {
         return pageHistory.fetches.stream()
                 .anyMatch(older -> older.cause.node() == node
                         && older.cause.beganNanos() < fromNanos
-                        && older.endedNanos >= fromNanos - slackNanos
-                        && older.endedNanos <= untilNanos
+                        && LongStream.of(older.headNanos, older.endedNanos)
+                                .anyMatch(learnt -> learnt >= fromNanos - slackNanos && learnt <= untilNanos)
                         && pageHistory.hasChange(older.cause.beganNanos(), fromNanos));
     }
 

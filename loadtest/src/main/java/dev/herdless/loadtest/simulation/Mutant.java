@@ -71,9 +71,9 @@ record Mutant(String check, String file, String original, String replacement) {
                     "false"),
             new Mutant(
                     "Stream: a resumed body has the bytes that were sent",
-                    "cache/fill/ResumedFetch.java",
-                    "this.repeated = new BodyChecksum(expected.from())",
-                    "this.repeated = expected"),
+                    "cache/fill/BodyChecksum.java",
+                    "crc.getValue() == other.crc.getValue()",
+                    "true"),
             new Mutant(
                     "Stream: a body that breaks off is not completed",
                     "store/GrowingBody.java",

@@ -94,7 +94,7 @@ public final class Flights {
 
     /** The flight's response has turned out to vary, so requests that know their variant's key may join it too. */
     void addVariant(Key variant, Flight flight) {
-        joinable.putIfAbsent(variant, flight);
+        joinable.merge(variant, flight, (older, newer) -> older.isJoinable() ? older : newer);
     }
 
     /** @param variant the key of the response, if it streamed */
