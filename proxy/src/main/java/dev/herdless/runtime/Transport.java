@@ -5,7 +5,6 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.netty.channel.ChannelFactory;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.IoHandlerFactory;
-import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.ServerChannel;
 import io.netty.channel.epoll.Epoll;
 import io.netty.channel.epoll.EpollDatagramChannel;
@@ -105,11 +104,11 @@ public record Transport(
     }
 
     public EventLoopGroup newLoops(String threadName, int threads) {
-        return new MultiThreadIoEventLoopGroup(threads, new DefaultThreadFactory(threadName), handlers);
+        return FairEventLoop.newGroup(threads, new DefaultThreadFactory(threadName), handlers);
     }
 
     /** Like {@link #newLoops}, but the threads do not keep the JVM alive. */
     public EventLoopGroup newDaemonLoops(String threadName, int threads) {
-        return new MultiThreadIoEventLoopGroup(threads, new DefaultThreadFactory(threadName, true), handlers);
+        return FairEventLoop.newGroup(threads, new DefaultThreadFactory(threadName, true), handlers);
     }
 }
