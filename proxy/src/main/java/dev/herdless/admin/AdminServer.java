@@ -11,6 +11,8 @@ import io.netty.channel.EventLoopGroup;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.LinkedHashSet;
+import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Supplier;
@@ -20,6 +22,11 @@ import java.util.function.Supplier;
  * thread for all other endpoints. That way neither client traffic nor a slow admin request can delay a probe.
  */
 public final class AdminServer implements AutoCloseable {
+    static final int MAX_CONNECTIONS = 128;
+
+    /** Oldest first. Only the event loop uses it. */
+    private final Set<Channel> connections = new LinkedHashSet<>();
+
     private final EventLoopGroup loop;
     private final Watchdog watchdog;
     private final ExecutorService worker =
@@ -41,6 +48,7 @@ public final class AdminServer implements AutoCloseable {
                 .childHandler(new ChannelInitializer<Channel>() {
                     @Override
                     protected void initChannel(Channel channel) {
+                        admit(channel);
                         AdminConnection.serve(channel, dispatcher, accessCheck);
                     }
                 })
@@ -63,5 +71,16 @@ public final class AdminServer implements AutoCloseable {
         watchdog.forget(loop.next());
         Transport.stop(loop);
         worker.shutdown();
+    }
+
+    /** Past the limit the oldest connection is closed, not the new one, so that a probe always gets through. */
+    private void admit(Channel channel) {
+        if (connections.size() == MAX_CONNECTIONS) {
+            Channel oldest = connections.iterator().next();
+            connections.remove(oldest);
+            oldest.close();
+        }
+        connections.add(channel);
+        channel.closeFuture().addListener(closed -> connections.remove(channel));
     }
 }

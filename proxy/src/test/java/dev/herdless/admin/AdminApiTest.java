@@ -7,14 +7,19 @@ import static org.awaitility.Awaitility.await;
 
 import dev.herdless.admin.AdminStage.Reply;
 import dev.herdless.runtime.Transport;
+import dev.herdless.testing.Client;
 import dev.herdless.testing.Gate;
 import dev.herdless.testing.LogWatcher;
 import dev.herdless.testing.RedisServer;
 import io.netty.channel.EventLoopGroup;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -44,6 +49,20 @@ class AdminApiTest {
 
         assertThat(stage.adminGet("/readyz").status()).isEqualTo(503);
         assertThat(stage.adminGet("/healthz").status()).isEqualTo(200);
+    }
+
+    @Test
+    void aProbeGetsThroughWhenIdleConnectionsHaveReachedTheLimit() {
+        var address = new InetSocketAddress(
+                InetAddress.getLoopbackAddress(), stage.start(ROUTES).adminPort());
+        List<Client> idle = Stream.generate(() -> new Client(address))
+                .limit(AdminServer.MAX_CONNECTIONS)
+                .toList();
+
+        assertThat(stage.adminGet("/healthz").status()).isEqualTo(200);
+
+        assertThat(idle.get(0).readToEnd()).isEmpty();
+        idle.forEach(Client::close);
     }
 
     @Test
