@@ -49,6 +49,7 @@ public final class BufferBudget {
     private final long bodyShareBytes;
     private final long maxBodyBytes;
     private final AtomicLong bufferBytes = new AtomicLong();
+    private final AtomicLong outputBytes = new AtomicLong();
     private final AtomicLong bodyBytes = new AtomicLong();
     private final Map<Refusal, LongAdder> refusals = new EnumMap<>(Refusal.class);
     private volatile @Nullable Lender lender;
@@ -72,7 +73,7 @@ public final class BufferBudget {
     }
 
     public long usedBytes() {
-        return bufferBytes.get() + bodyBytes.get() - borrowedBytes();
+        return bufferBytes.get() + outputBytes.get() + bodyBytes.get() - borrowedBytes();
     }
 
     /** How much of the store's memory bodies are using. */
@@ -116,7 +117,20 @@ public final class BufferBudget {
 
     /** For any other memory. It does not grow into {@link Pressure#REFUSING}, unless it is small. */
     public Reservation newBufferReservation() {
-        return new BufferReservation();
+        return new BufferReservation(bufferBytes);
+    }
+
+    /** For what a socket has yet to send. */
+    Reservation newOutputReservation() {
+        return new BufferReservation(outputBytes);
+    }
+
+    /**
+     * Whether a large response may begin to fill its socket. It waits only for other sockets' output, which is soon sent or
+     * dropped. If it waited for any memory, it could wait for ever for the body that it is holding itself.
+     */
+    boolean hasRoomForOutput() {
+        return pressure() != Pressure.EXHAUSTED || outputBytes.get() < limitBytes / 4;
     }
 
     /** Whether the budget allows a body that arrives in one piece. Nothing stays reserved. */
@@ -212,8 +226,8 @@ public final class BufferBudget {
     }
 
     private final class BufferReservation extends Reservation {
-        BufferReservation() {
-            super(bufferBytes, limitBytes);
+        BufferReservation(AtomicLong sum) {
+            super(sum, limitBytes);
         }
 
         @Override

@@ -17,18 +17,29 @@ public final class MeteredReads extends RecvByteBufAllocator.DelegatingHandle
     private static final int THROTTLED_BYTES = 16 * 1024;
 
     private final BufferBudget budget;
+    private final int smallestBytes;
     private final BufferBudget.Reservation reservation;
 
-    private MeteredReads(RecvByteBufAllocator.Handle usual, BufferBudget budget) {
+    private MeteredReads(RecvByteBufAllocator.Handle usual, BufferBudget budget, int smallestBytes) {
         super(usual);
         this.budget = budget;
+        this.smallestBytes = smallestBytes;
         this.reservation = budget.newBufferReservation();
     }
 
     /** Call it before the channel's first read. */
-    public static void install(Channel channel, BufferBudget budget) {
+    public static void installForClient(Channel channel, BufferBudget budget) {
+        install(channel, budget, SMALL_BYTES);
+    }
+
+    /** Reads from an origin never become small, since a response frees its memory only once all of it has been read. */
+    public static void installForOrigin(Channel channel, BufferBudget budget) {
+        install(channel, budget, THROTTLED_BYTES);
+    }
+
+    private static void install(Channel channel, BufferBudget budget, int smallestBytes) {
         RecvByteBufAllocator usual = channel.config().getRecvByteBufAllocator();
-        MeteredReads reads = new MeteredReads(usual.newHandle(), budget);
+        MeteredReads reads = new MeteredReads(usual.newHandle(), budget, smallestBytes);
         channel.config().setRecvByteBufAllocator(() -> reads);
         channel.closeFuture().addListener(closed -> reads.reservation.release());
     }
@@ -40,7 +51,7 @@ public final class MeteredReads extends RecvByteBufAllocator.DelegatingHandle
             bytes = switch (budget.pressure()) {
                 case NONE -> bytes;
                 case THROTTLING, REFUSING -> Math.min(bytes, THROTTLED_BYTES);
-                case HITS_ONLY, EXHAUSTED -> SMALL_BYTES;
+                case HITS_ONLY, EXHAUSTED -> Math.min(bytes, smallestBytes);
             };
             reservation.setTo(bytes);
         }

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The samples also show whether the peer is taking its output, which decides who is dropped first under pressure.
  * That takes a moment, in which thousands of new clients could fill their sockets. So under pressure a large response
- * reserves its buffers when it begins, and on a new connection it waits while the budget is exhausted.
+ * reserves its buffers when it begins, and on a new connection it waits while other sockets exhaust the budget.
  */
 public final class SocketMeter extends ChannelDuplexHandler {
     /** Less output than this is not worth a sample. */
@@ -33,7 +33,7 @@ public final class SocketMeter extends ChannelDuplexHandler {
     private static final long MAX_PAUSE_MILLIS = 800;
 
     /** For this long, a peer that has yet to acknowledge what was sent is distant, not stalled. */
-    private static final long LONGEST_ROUND_TRIP_MILLIS = 1_000;
+    public static final long LONGEST_ROUND_TRIP_MILLIS = 1_000;
 
     /** A peer that takes this much between two samples is quick. */
     private static final int QUICK_BYTES = 256 * 1024;
@@ -54,7 +54,8 @@ public final class SocketMeter extends ChannelDuplexHandler {
 
     private final Channel channel;
     private final BufferBudget budget;
-    private final BufferBudget.Reservation reservation;
+    private final BufferBudget.Reservation input;
+    private final BufferBudget.Reservation output;
     private SendAllowance allowance = SendAllowance.USUAL;
     private KernelBuffers kernel = KernelBuffers.EMPTY;
     private Start start = Start.NOT_RESERVED;
@@ -76,7 +77,8 @@ public final class SocketMeter extends ChannelDuplexHandler {
     private SocketMeter(Channel channel, BufferBudget budget) {
         this.channel = channel;
         this.budget = budget;
-        this.reservation = budget.newBufferReservation();
+        this.input = budget.newBufferReservation();
+        this.output = budget.newOutputReservation();
     }
 
     public static SocketMeter install(Channel channel, BufferBudget budget) {
@@ -188,7 +190,8 @@ public final class SocketMeter extends ChannelDuplexHandler {
     /** Returns the connection's share to the budget, because it is being closed. */
     public void stop() {
         stopped = true;
-        reservation.release();
+        input.release();
+        output.release();
         if (nextSample != null) {
             nextSample.cancel(false);
         }
@@ -196,7 +199,7 @@ public final class SocketMeter extends ChannelDuplexHandler {
 
     private void reserveOrWait() {
         boolean isNew = writtenBytes < 2L * SendAllowance.SMALL.pieceBytes;
-        start = isNew && budget.pressure() == Pressure.EXHAUSTED ? Start.WAITING : Start.RESERVED;
+        start = isNew && !budget.hasRoomForOutput() ? Start.WAITING : Start.RESERVED;
         ChannelOutboundBuffer queue = channel.unsafe().outboundBuffer();
         if (queue != null) {
             queue.setUserDefinedWritability(WAITING_FOR_BUDGET, start != Start.WAITING);
@@ -273,9 +276,9 @@ public final class SocketMeter extends ChannelDuplexHandler {
     private void count() {
         if (!stopped) {
             boolean countsAsFull = allowance == SendAllowance.LARGE || start == Start.RESERVED;
-            long outputBytes = Math.max(unsentBytes(), countsAsFull ? allowance.totalBytes() : 0);
-            reservation.setTo(outputBytes + kernel.receiveBytes() + inputBytes);
-            if (nextSample == null && reservation.bytes() > 0) {
+            output.setTo(Math.max(unsentBytes(), countsAsFull ? allowance.totalBytes() : 0));
+            input.setTo(kernel.receiveBytes() + inputBytes);
+            if (nextSample == null && output.bytes() + input.bytes() > 0) {
                 scheduleSample();
             }
         }

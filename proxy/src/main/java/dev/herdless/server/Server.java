@@ -190,7 +190,7 @@ public final class Server implements AutoCloseable {
         } else if (open.get() >= maxConnections && !loopConnections.closeOneIdle()) {
             rejectOverLimit(channel, tls != null);
         } else {
-            MeteredReads.install(channel, budget);
+            MeteredReads.installForClient(channel, budget);
             if (tls != null) {
                 channel.pipeline().addLast(tls.newHandler());
             }

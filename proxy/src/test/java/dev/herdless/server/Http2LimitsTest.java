@@ -13,6 +13,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.budget.BufferBudget;
+import dev.herdless.budget.Refusal;
 import dev.herdless.exchange.Exchange;
 import dev.herdless.exchange.Reply;
 import dev.herdless.http.Body;
@@ -117,6 +118,62 @@ class Http2LimitsTest {
         assertThat(listener.gone).isTrue();
         assertThat(channel.isActive()).isTrue();
         assertThat(budget.usedBytes()).isZero();
+    }
+
+    @Test
+    void aStreamWhoseWindowOpensWithinARoundTripIsNotReset() {
+        Http2Client client = connect();
+        int stream = client.get("/a");
+        respond(last(), 2 * FIRST_WINDOW_BYTES).end(new Fields());
+        BufferBudget.Reservation others = budget.newBufferReservation();
+        others.setTo(budget.limitBytes());
+
+        advanceSeconds(1);
+        client.windowUpdate(0, FIRST_WINDOW_BYTES);
+        client.windowUpdate(stream, FIRST_WINDOW_BYTES);
+        others.release();
+
+        assertThat(client.bodyOf(stream)).hasSize(2 * FIRST_WINDOW_BYTES);
+    }
+
+    @Test
+    void aStreamThatWaitsForItsTurnAtTheConnectionsWindowIsNotReset() {
+        Http2Client client = connect();
+        for (int i = 0; i < 10; i++) {
+            client.windowUpdate(client.get("/a"), 1 << 20);
+            respond(last(), 1 << 20);
+        }
+        BufferBudget.Reservation others = budget.newBufferReservation();
+        others.setTo(budget.limitBytes());
+
+        for (int i = 0; i < 5; i++) {
+            client.windowUpdate(0, FRAME_BYTES);
+            advanceSeconds(1);
+        }
+        assertThat(budget.usage().refusals()).containsEntry(Refusal.STALLED_READER, 0L);
+
+        advanceSeconds(1);
+        others.release();
+        assertThat(budget.usage().refusals()).containsEntry(Refusal.STALLED_READER, 10L);
+    }
+
+    @Test
+    void anUnfinishedHeaderBlockCountsAndItsSenderIsDropped() {
+        Http2Client client = connect();
+        client.get("/a", "x-long", "~".repeat(2 * FRAME_BYTES));
+        respond(last(), 1).end(new Fields());
+        assertThat(budget.usedBytes()).as("after a finished block").isZero();
+
+        client.get("/b");
+        client.send(HEADERS, 0, 5, new byte[FRAME_BYTES]);
+        client.send(CONTINUATION, 0, 5, new byte[FRAME_BYTES]);
+        assertThat(budget.usedBytes()).isGreaterThanOrEqualTo(2 * FRAME_BYTES);
+
+        BufferBudget.Reservation others = budget.newBufferReservation();
+        others.setTo(budget.limitBytes());
+        advanceSeconds(5);
+        others.release();
+        assertThat(channel.isActive()).isFalse();
     }
 
     @Test

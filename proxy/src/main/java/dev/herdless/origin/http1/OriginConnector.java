@@ -126,7 +126,7 @@ public final class OriginConnector {
                 .handler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel channel) {
-                        MeteredReads.install(channel, budget);
+                        MeteredReads.installForOrigin(channel, budget);
                         if (server.secure()) {
                             SslHandler handler = tls.newHandler(channel.alloc(), server);
                             handler.setHandshakeTimeoutMillis(timeoutMillis);

@@ -19,7 +19,6 @@ import io.netty.channel.ChannelOption;
 import io.netty.handler.codec.http2.DefaultHttp2Connection;
 import io.netty.handler.codec.http2.DefaultHttp2ConnectionDecoder;
 import io.netty.handler.codec.http2.DefaultHttp2ConnectionEncoder;
-import io.netty.handler.codec.http2.DefaultHttp2FrameReader;
 import io.netty.handler.codec.http2.DefaultHttp2FrameWriter;
 import io.netty.handler.codec.http2.DefaultHttp2LocalFlowController;
 import io.netty.handler.codec.http2.DefaultHttp2RemoteFlowController;
@@ -67,12 +66,10 @@ public final class Http2Connection extends Http2ConnectionHandler implements Cli
      */
     private static final int MAX_UNSENT_BYTES = 256 * 1024;
 
-    /** Tiny CONTINUATION frames could keep a header block open for a long time without reaching its size limit. */
-    private static final int MAX_SMALL_CONTINUATION_FRAMES = 16;
-
     private static final int NOT_DRAINING = -1;
 
     private final Channel channel;
+    private final CountingFrameReader frames;
     private final SocketMeter meter;
     private final OpenConnections connections;
     private final TimeoutCounter timeoutCounter = new TimeoutCounter();
@@ -83,6 +80,7 @@ public final class Http2Connection extends Http2ConnectionHandler implements Cli
     private Http2Connection(
             Http2ConnectionDecoder decoder,
             Http2ConnectionEncoder encoder,
+            CountingFrameReader frames,
             Channel channel,
             OpenConnections connections) {
         super(
@@ -95,6 +93,7 @@ public final class Http2Connection extends Http2ConnectionHandler implements Cli
                 /* decoupleCloseAndGoAway= */ true,
                 /* flushPreface= */ false);
         this.channel = channel;
+        this.frames = frames;
         this.meter = SocketMeter.install(channel, connections.budget());
         this.connections = connections;
     }
@@ -112,15 +111,16 @@ public final class Http2Connection extends Http2ConnectionHandler implements Cli
         state.local().flowController(new DefaultHttp2LocalFlowController(state, WINDOW_UPDATE_RATIO, false));
         Http2ConnectionEncoder encoder =
                 new ControlFrameLimiter(new DefaultHttp2ConnectionEncoder(state, new DefaultHttp2FrameWriter()));
+        CountingFrameReader frames = new CountingFrameReader();
         Http2ConnectionDecoder decoder = new DefaultHttp2ConnectionDecoder(
                 state,
                 encoder,
-                new DefaultHttp2FrameReader(Http2RequestHeaders.newDecoder(), MAX_SMALL_CONTINUATION_FRAMES),
+                frames,
                 Http2PromisedRequestVerifier.ALWAYS_VERIFY,
                 /* autoAckSettings= */ true,
                 /* autoAckPing= */ true,
                 /* validateHeaders= */ false);
-        Http2Connection connection = new Http2Connection(decoder, encoder, channel, connections);
+        Http2Connection connection = new Http2Connection(decoder, encoder, frames, channel, connections);
         channel.config().setOption(ChannelOption.ALLOW_HALF_CLOSURE, false);
         channel.pipeline().addLast(connection);
         connection.start(requests, handler, clock);
@@ -159,7 +159,9 @@ public final class Http2Connection extends Http2ConnectionHandler implements Cli
         if (channel.bytesBeforeWritable() > MAX_UNSENT_BYTES) {
             meter.setReading(false);
         }
-        meter.setBufferedInput(actualReadableBytes() == 0 ? 0 : internalBuffer().capacity());
+        long unfinishedFrameBytes =
+                actualReadableBytes() == 0 ? 0 : internalBuffer().capacity();
+        meter.setBufferedInput(unfinishedFrameBytes + frames.unfinishedBlockBytes());
     }
 
     @Override
@@ -233,7 +235,7 @@ public final class Http2Connection extends Http2ConnectionHandler implements Cli
     public void addStalls(List<Stall> stalls) {
         if (meter.outputStalledMillis() > 0) {
             stalls.add(new Stall(Stall.Kind.READER, meter.outputStalledMillis(), this::drop));
-        } else if (connection().numActiveStreams() > 0) {
+        } else if (connection().numActiveStreams() > 0 && frames.unfinishedBlockBytes() == 0) {
             streams().addStalls(stalls);
         } else if (meter.inputStalledMillis() > 0) {
             stalls.add(new Stall(Stall.Kind.SENDER, meter.inputStalledMillis(), this::drop));
@@ -259,7 +261,8 @@ public final class Http2Connection extends Http2ConnectionHandler implements Cli
             return ClientTimeout.LINGER;
         }
         boolean unused = connection().remote().lastStreamCreated() == 0;
-        return unused || actualReadableBytes() > 0 ? ClientTimeout.HEAD : ClientTimeout.KEEP_ALIVE_IDLE;
+        boolean withinHead = actualReadableBytes() > 0 || frames.unfinishedBlockBytes() > 0;
+        return unused || withinHead ? ClientTimeout.HEAD : ClientTimeout.KEEP_ALIVE_IDLE;
     }
 
     @Override

@@ -3,6 +3,7 @@ package dev.herdless.server.http2;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.herdless.budget.BufferBudget;
+import dev.herdless.budget.SocketMeter;
 import dev.herdless.exchange.Reply;
 import dev.herdless.http.Body;
 import dev.herdless.http.CacheStatus;
@@ -74,8 +75,11 @@ final class Http2ResponseQueue {
         return sentBytes;
     }
 
+    /** Even a quick client opens a window only after a round trip, so that time does not count. */
     long stalledMillis(long nowNanos) {
-        return isBlocked() ? NANOSECONDS.toMillis(nowNanos - stalledSinceNanos) : 0;
+        long withheldNanos =
+                unsent.isEmpty() ? 0 : writer.windowWithheldNanos(stream, nowNanos - stalledSinceNanos, nowNanos);
+        return Math.max(0, NANOSECONDS.toMillis(withheldNanos) - SocketMeter.LONGEST_ROUND_TRIP_MILLIS);
     }
 
     void reply(Reply reply) {

@@ -12,6 +12,7 @@ import dev.herdless.server.connection.Stall;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.http.HttpMethod;
+import io.netty.handler.codec.http2.Http2CodecUtil;
 import io.netty.handler.codec.http2.Http2Error;
 import io.netty.handler.codec.http2.Http2EventAdapter;
 import io.netty.handler.codec.http2.Http2Exception;
@@ -134,6 +135,9 @@ final class Http2Streams extends Http2EventAdapter {
     @Override
     public void onWindowUpdateRead(ChannelHandlerContext context, int id, int increment) {
         windowsGrew = true;
+        if (id == Http2CodecUtil.CONNECTION_STREAM_ID) {
+            writer.sharedWindowGrew();
+        }
     }
 
     @Override

@@ -36,12 +36,14 @@ final class Http2Writer {
     private final Http2Stream connectionStream;
     private boolean firstBlock = true;
     private boolean holding;
+    private long sharedWindowGrewNanos;
 
     Http2Writer(ChannelHandlerContext context, Http2ConnectionHandler codec) {
         this.context = context;
         this.codec = codec;
         this.windows = codec.encoder().flowController();
         this.connectionStream = codec.connection().connectionStream();
+        sharedWindowGrew();
     }
 
     EventExecutor loop() {
@@ -56,6 +58,22 @@ final class Http2Writer {
     int capacityBytes(Http2Stream stream) {
         int window = Math.min(windows.windowSize(stream), windows.windowSize(connectionStream));
         return Math.max(0, Math.min(window, DEFAULT_MAX_FRAME_SIZE));
+    }
+
+    /** The client has opened the connection's window, which all streams share. */
+    void sharedWindowGrew() {
+        sharedWindowGrewNanos = loop().ticker().nanoTime();
+    }
+
+    /**
+     * For how much of a stream's wait the client has withheld a window that the stream needs. Waiting for its turn at the
+     * socket, or at a shared window that keeps being opened, does not count.
+     */
+    long windowWithheldNanos(Http2Stream stream, long waitedNanos, long nowNanos) {
+        if (windows.windowSize(stream) <= 0) {
+            return waitedNanos;
+        }
+        return windows.windowSize(connectionStream) > 0 ? 0 : Math.min(waitedNanos, nowNanos - sharedWindowGrewNanos);
     }
 
     /** Writes a whole response. Its body must fit in {@link #capacityBytes}. */

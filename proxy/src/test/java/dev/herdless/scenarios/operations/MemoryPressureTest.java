@@ -85,18 +85,16 @@ class MemoryPressureTest {
     }
 
     @OnOneNode
-    void aLargeHitOnANewConnectionWaitsWhileTheBudgetIsExhausted(Stage stage) {
+    void aLargeHitIsSentWhileBodiesExhaustTheBudgetSinceOnlySendingFreesThem(Stage stage) {
         stage.defaults("ttl: 1m");
         stage.origin().on("/large", ok().body(new byte[MIB]));
         stage.get("/large");
         awaitEmptyBudget(stage);
         var held = fill(stage, Pressure.EXHAUSTED);
 
-        Client client = stage.connect().send(ClientRequest.get("/large"));
-        Response head = client.readHead();
-        held.release();
+        assertThat(stage.connect().exchange(ClientRequest.get("/large")).body()).hasSize(MIB);
 
-        assertThat(client.readRest(head).body()).hasSize(MIB);
+        held.release();
     }
 
     @OnOneNode
