@@ -54,6 +54,8 @@ final class BodySender implements Exchange.Listener {
 
     @Override
     public void writable() {
+        // The stream holds a piece if the budget made the response wait after that piece was taken.
+        stream.writable();
         send();
     }
 
