@@ -135,6 +135,12 @@ final class CacheLookup implements Exchange.Listener {
         return disposition;
     }
 
+    /** Whether the key's last body was too large to store, or never ended. */
+    boolean wasTooLarge() {
+        Reason last = factory.uncacheable.reason(key, clock.millis());
+        return last == Reason.TOO_LARGE || last == Reason.STREAM;
+    }
+
     /** Starts again, and does not wait for another request's fetch this time. */
     void startAlone(Reason reason) {
         unshareable = reason;

@@ -2,6 +2,7 @@ package dev.herdless.cache;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.herdless.cache.fill.FillRequest;
 import dev.herdless.cache.fill.FillResult;
@@ -45,6 +46,9 @@ import org.jspecify.annotations.Nullable;
  * it, its {@link CacheLookup} starts again, usually with a more exact key.
  */
 final class FlightWait implements Waiter, PendingStream.Client {
+    /** How long a request waits for the end of a body that it cannot use, in the hope of revalidating it afterwards. */
+    private static final long MAX_FUTILE_NANOS = SECONDS.toNanos(1);
+
     record Factory(Flights flights, PendingStream.Factory streams, Clock clock, RandomSource random) {
         FlightWait create(CacheLookup lookup, Responder responder, FillRequest fill) {
             return new FlightWait(this, lookup, responder, fill);
@@ -145,17 +149,27 @@ final class FlightWait implements Waiter, PendingStream.Client {
             return;
         }
         reader.close();
-        // In the other cases a new lookup would only join this flight again, so wait for its end.
         if (WaiterPolicy.needsAnotherFetch(waiting, shared)) {
             startAgain(head);
-        } else if (route.isStrict()) {
-            // The next fetch must begin before max_wait is over. All waiters turn to it at once, so they share it.
-            long dueNanos = response.beganNanos() + route.maxWait().toNanos() / 2;
-            Runnable giveUp = () -> {
-                awaited.admitNoMore();
-                startAgain(head);
-            };
-            nextFetch = loop().schedule(giveUp, dueNanos - loop().ticker().nanoTime(), NANOSECONDS);
+            return;
+        }
+        // The key and the purges are right, so a new lookup would only join this flight again. Its end will tell more,
+        // but a long body must not keep this request from a fetch that can serve it.
+        long patienceNanos = route.maxWait().toNanos() / 2;
+        long dueNanos =
+                response.beganNanos() + (route.isStrict() ? patienceNanos : Math.min(patienceNanos, MAX_FUTILE_NANOS));
+        nextFetch = loop().schedule(
+                        () -> giveUp(awaited, head), dueNanos - loop().ticker().nanoTime(), NANOSECONDS);
+    }
+
+    /** On a strict route all waiters turn to the next fetch at once, and share it. Otherwise each needs its own. */
+    private void giveUp(Flight awaited, Envelope unsuitable) {
+        if (route.isStrict()) {
+            awaited.admitNoMore();
+            startAgain(unsuitable);
+        } else {
+            leave();
+            lookup.startAlone(Reason.EXPIRED);
         }
     }
 
@@ -175,7 +189,9 @@ final class FlightWait implements Waiter, PendingStream.Client {
         if (!own) {
             return CacheStatus.collapsed(lookup.disposition());
         }
-        return response.isJudged() || notStored != null
+        boolean inDoubt = !response.isJudged()
+                || (lookup.wasTooLarge() && response.head().head().decoded().contentLength() < 0);
+        return !inDoubt || notStored != null
                 ? ownStatus(notStored)
                 : new CacheStatus(lookup.disposition(), 0, CacheStatus.NO_TTL, false, false, null);
     }
@@ -184,9 +200,15 @@ final class FlightWait implements Waiter, PendingStream.Client {
     public void finished(FillResult result) {
         Flight awaited = flight;
         PendingStream stream = pending;
-        boolean outgrown = stream != null && result instanceof FillResult.Unshareable refused && refused.own() == null;
-        if (awaited == null || (outgrown && requireNonNull(stream).tryToBegin())) {
+        if (awaited == null) {
             return;
+        }
+        if (stream != null && result instanceof FillResult.Unshareable refused && refused.own() == null) {
+            // The body is no longer kept, so this is the last chance to begin on it.
+            stream.tryToBegin();
+            if (flight == null) {
+                return;
+            }
         }
         stopWaiting();
         if (result instanceof FillResult.Filled filled) {
@@ -236,13 +258,13 @@ final class FlightWait implements Waiter, PendingStream.Client {
         }
     }
 
-    /** @param ownOutgrown whether this request's own body outgrew its limit before its range could be sent */
-    private void useUnshareable(FillResult.Unshareable refused, boolean ownOutgrown) {
+    /** @param ownNotKept whether this request's own body stopped being kept before its range could be sent */
+    private void useUnshareable(FillResult.Unshareable refused, boolean ownNotKept) {
         if (requester && refused.own() instanceof OwnResponse.Complete complete) {
             lookup.respond(complete.entry(), ownStatus(refused.reason()), clock.millis());
         } else if (requester && refused.own() instanceof OwnResponse.Arriving arriving) {
             relay(arriving, refused.reason());
-        } else if (ownOutgrown) {
+        } else if (ownNotKept) {
             lookup.passThrough(refused.reason());
         } else {
             lookup.startAlone(refused.reason());

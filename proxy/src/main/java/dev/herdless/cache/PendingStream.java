@@ -43,6 +43,9 @@ final class PendingStream {
     /** The wait for a body that may yet turn out to be an error. */
     private static final long LONG_WAIT_NANOS = MILLISECONDS.toNanos(500);
 
+    /** The wait for the length that a range such as {@code 100-} needs. Then it is ignored (RFC 9110 §14.2). */
+    private static final long RANGE_WAIT_NANOS = MILLISECONDS.toNanos(10_000);
+
     record Factory(Recoder recoder, ResumedFetch.Factory resumedFetches, Clock clock) {}
 
     /** The waiting request. */
@@ -95,32 +98,33 @@ final class PendingStream {
         return own;
     }
 
-    /** Returns whether the response has begun. If not, this tries again whenever something changes. */
-    boolean tryToBegin() {
-        reader.awaitMore();
+    /** If the response cannot begin yet, this tries again whenever something changes. */
+    void tryToBegin() {
+        reader.requestNotice();
         boolean kept = response.body().isKept();
-        if (response.body().isBrokenOff() || (kept && !hasWaitedEnough())) {
-            return false;
-        }
-        // What the origin sent for this very request needs no decoding, but an entry would be decoded.
-        boolean mustDecode = decoding || (needsDecoding() && (kept || !own));
-        if (mustDecode && !kept) {
-            return false;
+        boolean mustDecode = mustDecode(kept);
+        if (response.body().isBrokenOff() || (kept ? !hasWaitedEnough() : mustDecode)) {
+            return;
         }
         ResponseHead head = mustDecode ? CodingPolicy.recoded(head(), Coding.IDENTITY, -1) : head();
         Selection selection = Conditions.select(request, head, head.contentLength());
-        if (selection == null) {
-            return false;
+        if (selection == null && kept && hasWaited(RANGE_WAIT_NANOS)) {
+            selection = new Selection(head, 0, Selection.END);
+        }
+        // The origin can send a later range sooner than a body that is not kept gets there.
+        if (selection == null || (!kept && selection.from() > response.body().size())) {
+            return;
         }
         if (mustDecode && selection.to() > 0) {
             readDecoded();
         }
         // Without a length, only the arrival of a range's last byte shows that there is such a range.
-        if (head.contentLength() < 0 && selection.to() != Selection.END && !reader.hasArrived(selection.to())) {
-            return false;
+        boolean rangeExists =
+                head.contentLength() >= 0 || selection.to() == Selection.END || reader.hasArrived(selection.to());
+        GrowingBody.State state = reader.state();
+        if (rangeExists && state != GrowingBody.State.LEFT_BEHIND && state != GrowingBody.State.BROKEN_OFF) {
+            begin(head, selection);
         }
-        begin(head, selection);
-        return true;
     }
 
     /** The response will not begin. */
@@ -134,10 +138,15 @@ final class PendingStream {
         if (!request.isHead() && response.activeNanos() < LONG_WAIT_NANOS && client.hasFallback()) {
             return false;
         }
-        long waitNanos = response.isJudged() ? waitForWholeBodyNanos() : LONG_WAIT_NANOS;
+        return hasWaited(response.isJudged() ? waitForWholeBodyNanos() : LONG_WAIT_NANOS);
+    }
+
+    /** If not, it sets a timer for then. */
+    private boolean hasWaited(long nanos) {
         long leftNanos =
-                response.beganNanos() + waitNanos - exchange.loop().ticker().nanoTime();
-        if (leftNanos > 0 && timer == null) {
+                response.beganNanos() + nanos - exchange.loop().ticker().nanoTime();
+        if (leftNanos > 0) {
+            stopTimer();
             timer = exchange.loop().schedule(this::tryToBegin, leftNanos, NANOSECONDS);
         }
         return leftNanos <= 0;
@@ -152,9 +161,11 @@ final class PendingStream {
         return !recodes ? 0 : own ? BRIEF_WAIT_NANOS : WAITERS_WAIT_NANOS;
     }
 
-    private boolean needsDecoding() {
+    /** A body that is not kept goes to its requester as the origin sent it, as any response that is not stored does. */
+    private boolean mustDecode(boolean kept) {
         Coding source = response.head().coding();
-        return source != null
+        return (kept || !own || decoding)
+                && source != null
                 && source != Coding.IDENTITY
                 && !AcceptEncoding.of(request.fields()).acceptable().contains(source);
     }
@@ -166,6 +177,7 @@ final class PendingStream {
             reader.close();
             reader = decoded.open(0, exchange.loop());
             reader.listen(this::tryToBegin);
+            reader.requestNotice();
         }
     }
 

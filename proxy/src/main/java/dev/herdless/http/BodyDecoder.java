@@ -28,11 +28,11 @@ public final class BodyDecoder implements AutoCloseable {
     private static final ByteBufAllocator ON_HEAP = new UnpooledByteBufAllocator(false);
 
     private final Decompressor decompressor;
-    private final int limitBytes;
+    private final long limitBytes;
     private long decodedBytes;
 
     /** @param coding any but {@code IDENTITY} */
-    public BodyDecoder(Coding coding, int limitBytes) {
+    public BodyDecoder(Coding coding, long limitBytes) {
         this.decompressor = builderFor(coding).build(ON_HEAP);
         this.limitBytes = limitBytes;
     }

@@ -15,6 +15,11 @@ public final class Validators {
         return response.has(Header.ETAG) || response.has(Header.LAST_MODIFIED);
     }
 
+    public static boolean hasStrongTag(Fields response) {
+        String etag = response.get(Header.ETAG);
+        return etag != null && !etag.startsWith("W/");
+    }
+
     /** Whether the client already has this response. */
     public static boolean notModified(Fields request, Fields response) {
         String wanted = request.get(Header.IF_NONE_MATCH);

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A body that is read while it is still arriving. One event loop writes it. Any number of readers, on any loops, take its
- * bytes at their own pace. Every method holds this object's monitor, and none calls other code while it does.
+ * bytes at their own pace. This object's monitor guards its state, and listeners are never called while it is held.
  *
  * <p>Normally the body is <em>kept</em>: every byte stays, so that a reader can start late, and the finished body can be
  * stored. The writer never waits for a reader then. The bytes count once against the budget, however many read them.
@@ -187,13 +187,18 @@ public final class GrowingBody {
         return demand;
     }
 
-    /** Makes room in a full window, by giving up the readers in its older half. */
-    public void leaveSlowReadersBehind() {
+    /**
+     * Makes room in a full window, by giving up readers in its older half.
+     *
+     * @param patience in how many calls in a row such a reader must not have moved. With 0, being slow is enough
+     */
+    public void leaveSlowReadersBehind(int patience) {
         List<Reader> slow;
         synchronized (this) {
-            long middle = (requireNonNull(window).start() + size) / 2;
+            long middle = Math.min((requireNonNull(window).start() + size) / 2, size - READ_AHEAD_BYTES + 1);
+            readers.forEach(Reader::noteWhetherMoved);
             slow = readers.stream()
-                    .filter(reader -> reader.position < Math.min(middle, size - READ_AHEAD_BYTES + 1))
+                    .filter(reader -> reader.position < middle && reader.timesUnmoved >= patience)
                     .toList();
             for (Reader reader : slow) {
                 reader.leftBehind = true;
@@ -268,6 +273,8 @@ public final class GrowingBody {
         private long position;
         private boolean waiting;
         private boolean leftBehind;
+        private long notedPosition = -1;
+        private int timesUnmoved;
 
         private Reader(long position, Executor loop) {
             this.position = position;
@@ -276,7 +283,7 @@ public final class GrowingBody {
 
         /**
          * @param onChange runs on the loop when the body ends, when the reader is left behind, and when bytes are
-         *     published after {@link #awaitMore}, or after {@link #next} or {@link #hasArrived} found too few
+         *     published after {@link #requestNotice}, or after {@link #next} found none
          */
         public void listen(Runnable onChange) {
             listener = onChange;
@@ -300,7 +307,11 @@ public final class GrowingBody {
         public @Nullable ByteBuf next(long limit) {
             ByteBuf piece;
             synchronized (GrowingBody.this) {
-                if (leftBehind || state == State.BROKEN_OFF || position >= limit || !hasArrived(position + 1)) {
+                if (leftBehind || state == State.BROKEN_OFF || position >= limit) {
+                    return null;
+                }
+                waiting = position >= published;
+                if (waiting) {
                     return null;
                 }
                 long to = Math.min(Math.min(published, limit), position + PIECE_BYTES);
@@ -317,16 +328,17 @@ public final class GrowingBody {
             return piece;
         }
 
-        /** Asks to be told of the next bytes, whatever the position. */
-        public void awaitMore() {
-            hasArrived(Long.MAX_VALUE);
+        /** Asks that the listener be told of the next bytes, whatever the position. */
+        public void requestNotice() {
+            synchronized (GrowingBody.this) {
+                waiting = true;
+            }
         }
 
         /** Whether the body has at least this many published bytes. */
         public boolean hasArrived(long bytes) {
             synchronized (GrowingBody.this) {
-                waiting = published < bytes;
-                return !waiting;
+                return published >= bytes;
             }
         }
 
@@ -354,6 +366,11 @@ public final class GrowingBody {
                 releaseIfDone();
             }
             demandChanged();
+        }
+
+        private void noteWhetherMoved() {
+            timesUnmoved = position == notedPosition ? timesUnmoved + 1 : 0;
+            notedPosition = position;
         }
 
         private void notifyListener() {

@@ -77,40 +77,68 @@ final class GrowingBodyDecoder {
         }
     }
 
-    /** Decodes until the source has ended, or has nothing new. */
+    /** Decodes until the source has ended or has nothing new, or until the readers have enough. */
     private GrowingBody.State catchUp() throws IOException {
         BodyDecoder open = decoder;
         if (open == null) {
-            reserve(0);
-            open = new BodyDecoder(coding, limitBytes);
+            reserveState();
+            open = new BodyDecoder(coding, Long.MAX_VALUE);
             decoder = open;
         }
         while (true) {
             int seen = changes.get();
-            for (ByteBuf part = reader.next(Long.MAX_VALUE); part != null; part = reader.next(Long.MAX_VALUE)) {
-                open.add(part);
-                for (ByteBuf plain = open.next(); plain != null; plain = open.next()) {
-                    publish(plain);
-                }
-            }
+            boolean drained = decodeWhileWanted(open);
             GrowingBody.State state = reader.state();
-            if (state == GrowingBody.State.COMPLETE) {
+            if (state == GrowingBody.State.COMPLETE && drained) {
                 open.finish();
-            }
-            if (state != GrowingBody.State.GROWING || changes.compareAndSet(seen, 0)) {
                 return state;
+            }
+            if (state == GrowingBody.State.BROKEN_OFF || state == GrowingBody.State.LEFT_BEHIND) {
+                return state;
+            }
+            if (changes.compareAndSet(seen, 0)) {
+                return GrowingBody.State.GROWING;
             }
         }
     }
 
-    private void publish(ByteBuf plain) throws IOException {
-        reserve(decoded.size() + plain.readableBytes());
-        decoded.add(plain);
-        decoded.publish();
+    /** Returns whether all that the source has published has been decoded. */
+    private boolean decodeWhileWanted(BodyDecoder open) throws IOException {
+        while (isWanted()) {
+            ByteBuf plain = open.next();
+            ByteBuf part = plain == null ? reader.next(Long.MAX_VALUE) : null;
+            if (plain != null) {
+                publish(plain);
+            } else if (part != null) {
+                open.add(part);
+            } else {
+                return true;
+            }
+        }
+        return false;
     }
 
-    private void reserve(long decodedBytes) throws IOException {
-        if (!decoded.reserve(decodedBytes) || !decoderState.growTo(BodyDecoder.stateBytes(coding, decodedBytes))) {
+    /** Past its limit the result is decoded only as fast as it is read, so data that expands enormously takes no memory. */
+    private boolean isWanted() throws IOException {
+        GrowingBody.Demand demand = decoded.isKept() ? GrowingBody.Demand.MORE : decoded.demand(this::sourceChanged);
+        if (demand == GrowingBody.Demand.NO_READERS) {
+            throw new IOException("it is too large to keep, and nobody reads it");
+        }
+        return demand == GrowingBody.Demand.MORE;
+    }
+
+    private void publish(ByteBuf plain) throws IOException {
+        long bytes = decoded.size() + plain.readableBytes();
+        if (decoded.isKept() && (bytes > limitBytes || !decoded.reserve(bytes))) {
+            decoded.stopKeeping();
+        }
+        decoded.add(plain);
+        decoded.publish();
+        reserveState();
+    }
+
+    private void reserveState() throws IOException {
+        if (!decoderState.growTo(BodyDecoder.stateBytes(coding, decoded.size()))) {
             throw new IOException("the budget for bytes in flight is used up");
         }
     }

@@ -93,9 +93,9 @@ public final class Recoder {
     }
 
     /**
-     * The identity bytes of a body that is still arriving, as they come. The result is kept, so any number of clients can
-     * share it. It completes only if the source completes and the compressed data has reached its end. Otherwise it
-     * breaks off, as it does past the limit, and when the budget or the workers have no room.
+     * The identity bytes of a body that is still arriving, as they come. Up to the limit the result is kept, so any
+     * number of clients can share it. It completes only if the source completes and the compressed data has reached its
+     * end. Otherwise it breaks off, as it does when the workers or the decoder's own state have no room.
      */
     public GrowingBody decode(GrowingBody source, Coding coding, int limitBytes) {
         return coding == Coding.IDENTITY

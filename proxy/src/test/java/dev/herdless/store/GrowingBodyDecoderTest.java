@@ -98,21 +98,33 @@ class GrowingBodyDecoderTest {
 
     @ParameterizedTest
     @EnumSource(names = {"GZIP", "ZSTD", "BROTLI"})
-    void aBodyThatExpandsEnormouslyStopsAtTheLimit(Coding coding) throws IOException {
+    void aBodyThatExpandsEnormouslyIsDecodedOnlyAsFastAsItIsRead(Coding coding) throws IOException {
         GrowingBody decoded = GrowingBodyDecoder.start(source, coding, MIB, budget, jobs::add);
+        GrowingBody.Reader client = decoded.open(0, Runnable::run);
         arrive(encode(new byte[20 * MIB], coding));
 
-        assertThat(read(decoded.open(0, Runnable::run))).isEqualTo(BROKEN_OFF);
-        assertThat(decoded.size()).isLessThanOrEqualTo(MIB);
+        read(client);
+        assertThat(decoded.size()).isBetween((long) MIB, MIB + 256L * 1024);
+
+        client.close();
+        read(client);
+        assertThat(decoded.isBrokenOff()).isTrue();
         assertNothingIsHeld();
     }
 
     @Test
-    void aBodyThatTheBudgetRefusesBreaksOff() throws IOException {
+    void aBodyThatTheBudgetRefusesStillReachesItsReaderWhole() throws IOException {
         GrowingBody.Reader client = decode(Coding.GZIP, 100 * MIB);
         arrive(encode(new byte[20 * MIB], Coding.GZIP));
+        source.complete();
 
-        assertThat(read(client)).isEqualTo(BROKEN_OFF);
+        while (read(client) == GrowingBody.State.GROWING) {
+            assertThat(jobs).isNotEmpty();
+        }
+
+        assertThat(client.state()).isEqualTo(GrowingBody.State.COMPLETE);
+        assertThat(received.size()).isEqualTo(20 * MIB);
+        client.close();
         assertNothingIsHeld();
     }
 

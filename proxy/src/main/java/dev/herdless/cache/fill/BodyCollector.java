@@ -2,9 +2,11 @@ package dev.herdless.cache.fill;
 
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MINUTES;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.herdless.budget.BufferBudget;
 import dev.herdless.http.Reason;
+import dev.herdless.http.ResponseHead;
 import dev.herdless.store.GrowingBody;
 import io.netty.buffer.ByteBuf;
 import io.netty.util.concurrent.EventExecutor;
@@ -31,10 +33,13 @@ final class BodyCollector {
      */
     private static final long MAX_UNREAD_NANOS = MINUTES.toNanos(15);
 
+    /** The same, if the response would serve nobody later, or its key has been a stream before. */
+    private static final long MAX_UNREAD_NANOS_IF_UNWANTED = SECONDS.toNanos(5);
+
     /** Is told when waiters are to be offered the body. */
     interface Offer {
-        /** @param outgrown why the body is not kept; null if it is */
-        void stream(GrowingBody body, @Nullable Reason outgrown);
+        /** @param notKept why the body is not kept; null if it is */
+        void stream(GrowingBody body, @Nullable Reason notKept);
     }
 
     private enum State {
@@ -47,7 +52,11 @@ final class BodyCollector {
 
     private final Flight flight;
     private final EventExecutor loop;
+    private final ResponseHead head;
+
+    /** Negative if it is not known. */
     private final long expectedBytes;
+
     private final GrowingBody body;
     private final BodyPacer.Source source;
     private final Offer offer;
@@ -57,11 +66,11 @@ final class BodyCollector {
     private @Nullable BodyPacer pacer;
     private long lastReadNanos;
 
-    /** @param expectedBytes negative if it is not known */
-    BodyCollector(Flight flight, BufferBudget budget, long expectedBytes, BodyPacer.Source source, Offer offer) {
+    BodyCollector(Flight flight, BufferBudget budget, ResponseHead head, BodyPacer.Source source, Offer offer) {
         this.flight = flight;
         this.loop = flight.loop();
-        this.expectedBytes = expectedBytes;
+        this.head = head;
+        this.expectedBytes = head.contentLength();
         this.body = new GrowingBody(budget, expectedBytes);
         this.source = source;
         this.offer = offer;
@@ -138,7 +147,7 @@ final class BodyCollector {
     private void outgrow(Reason reason) {
         boolean offered = state == State.SLOW;
         state = State.OUTGROWN;
-        pacer = new BodyPacer(body, loop, source);
+        pacer = new BodyPacer(head, body, loop, source);
         if (!offered) {
             offer.stream(body, reason);
         }
@@ -153,6 +162,6 @@ final class BodyCollector {
         }
         return expectedBytes < 0
                 && flight.fill().trigger() == FetchListener.Trigger.MISS
-                && now - lastReadNanos > MAX_UNREAD_NANOS;
+                && now - lastReadNanos > (flight.isWorthFinishing() ? MAX_UNREAD_NANOS : MAX_UNREAD_NANOS_IF_UNWANTED);
     }
 }

@@ -2,6 +2,8 @@ package dev.herdless.cache.fill;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.herdless.http.ResponseHead;
+import dev.herdless.http.Validators;
 import dev.herdless.store.GrowingBody;
 import dev.herdless.store.GrowingBody.Demand;
 import io.netty.util.concurrent.EventExecutor;
@@ -10,11 +12,14 @@ import io.netty.util.concurrent.ScheduledFuture;
 /**
  * Reads a body that is not kept no faster than its fastest reader takes it. Only the writer's event loop uses it.
  *
- * <p>Slower readers may lag by the body's window. If they still block the fastest at the next check, they are left
- * behind, and each gets the rest through a {@link ResumedFetch}.
+ * <p>Slower readers may lag by the body's window. Beyond that they block the fastest, until they are left behind, and each
+ * tries to get the rest through a {@link ResumedFetch}. That is sure to work only if the origin repeats the same bytes, which
+ * a strong {@code ETag} suggests. Without one, a reader is left behind only once it has stopped altogether.
  */
 final class BodyPacer {
     private static final long CHECK_MILLIS = 500;
+
+    private static final int CHECKS_UNTIL_STOPPED = 6;
 
     /** Where the bytes come from. */
     interface Source {
@@ -27,10 +32,12 @@ final class BodyPacer {
     private final GrowingBody body;
     private final EventExecutor loop;
     private final Source source;
+    private final int patience;
     private final ScheduledFuture<?> check;
 
     /** The body is no longer kept from here on. */
-    BodyPacer(GrowingBody body, EventExecutor loop, Source source) {
+    BodyPacer(ResponseHead head, GrowingBody body, EventExecutor loop, Source source) {
+        this.patience = Validators.hasStrongTag(head.fields()) ? 0 : CHECKS_UNTIL_STOPPED;
         this.body = body;
         this.loop = loop;
         this.source = source;
@@ -58,7 +65,7 @@ final class BodyPacer {
 
     private void unblock() {
         if (demand() == Demand.BLOCKED) {
-            body.leaveSlowReadersBehind();
+            body.leaveSlowReadersBehind(patience);
         }
         pace();
     }

@@ -246,9 +246,9 @@ public final class Fetch implements Receiver, BodyPacer.Source {
     }
 
     private void collect(ResponseHead head, Storable storable) {
-        BodyCollector collector = new BodyCollector(flight, budget, head.contentLength(), this, (body, outgrown) -> {
+        BodyCollector collector = new BodyCollector(flight, budget, head, this, (body, notKept) -> {
             Split split = split(head, null, storable);
-            flight.stream(split.envelope, split.own, body, !needsInspection(), outgrown);
+            flight.stream(split.envelope, split.own, body, !needsInspection(), notKept);
         });
         state = new Collecting(head, collector);
         collector.start();

@@ -261,14 +261,10 @@ public final class Flight {
      * The body is slow, so waiters get it as it comes.
      *
      * @param judged false if only the whole body can tell whether the response may be shared
-     * @param outgrown why the body is not kept, if it has outgrown its limit already
+     * @param notKept why the body is not kept, if it has outgrown its limit already
      */
     void stream(
-            Envelope head,
-            @Nullable ResponseHead ownHead,
-            GrowingBody body,
-            boolean judged,
-            @Nullable Reason outgrown) {
+            Envelope head, @Nullable ResponseHead ownHead, GrowingBody body, boolean judged, @Nullable Reason notKept) {
         boolean own = state == State.FETCHING;
         StreamingResponse response = new StreamingResponse(
                 head,
@@ -278,16 +274,11 @@ public final class Flight {
                 judged,
                 loop.ticker().nanoTime());
         streaming = response;
-        response.willNotBeStored(outgrown != null || !own ? outgrown : reasonToDiscard(head));
+        response.willNotBeStored(notKept != null || !own ? notKept : reasonToDiscard(head));
         if (own) {
             state = State.STREAMING;
-            if (judged
-                    && response.notStored() == null
-                    && ServingPolicy.wouldServe(
-                            fill.route(), head.freshness(), head.freshness().arrivedMillis())) {
-                lease.stream(head, body);
-                purgeCheck = loop.scheduleWithFixedDelay(
-                        this::giveUpLeaseIfPurged, PURGE_CHECK_MILLIS, PURGE_CHECK_MILLIS, MILLISECONDS);
+            if (judged && response.notStored() == null) {
+                shareWithFleet(head, body);
             }
             progressed();
         }
@@ -299,6 +290,27 @@ public final class Flight {
             }
         }
         waiters.stream(response);
+    }
+
+    /** A response that is expired on arrival can serve no other request, so other nodes need not wait for its end. */
+    private void shareWithFleet(Envelope head, GrowingBody body) {
+        if (isExpiredOnArrival(head)) {
+            lease.unshareable(Reason.EXPIRED, true, true);
+            lease = new Lease.Local(lease.nonce());
+        } else {
+            lease.stream(head, body);
+            purgeCheck = loop.scheduleWithFixedDelay(
+                    this::giveUpLeaseIfPurged, PURGE_CHECK_MILLIS, PURGE_CHECK_MILLIS, MILLISECONDS);
+        }
+    }
+
+    /** Whether the slow body will become an entry that others can use, so that it is wanted though nobody reads it. */
+    boolean isWorthFinishing() {
+        StreamingResponse response = requireNonNull(streaming);
+        return fill.reach() != Reach.REQUESTER
+                && response.notStored() == null
+                && !isPurged(response.head())
+                && !isExpiredOnArrival(response.head());
     }
 
     /** More of a slow body has come. */
@@ -467,11 +479,16 @@ public final class Flight {
         }
     }
 
+    private boolean isExpiredOnArrival(Envelope head) {
+        return !ServingPolicy.wouldServe(
+                fill.route(), head.freshness(), head.freshness().arrivedMillis());
+    }
+
     private boolean wouldServe(CacheEntry entry) {
         return ServingPolicy.wouldServe(fill.route(), entry.freshness(), clock.millis());
     }
 
-    /** The time to claim, and the time to fetch. */
+    /** A flight is overdue once it has made no progress for as long as a claim and then a fetch may take. */
     private void postponeOverdue() {
         overdueNanos = loop.ticker().nanoTime() + MILLISECONDS.toNanos(2 * fill.fillMillis());
     }

@@ -39,9 +39,9 @@ final class RemoteFetch implements BodyPacer.Source {
         this.collector = new BodyCollector(
                 flight,
                 budget,
-                head.head().decoded().contentLength(),
+                head.head().decoded(),
                 this,
-                (body, outgrown) -> flight.stream(head, null, body, true, outgrown));
+                (body, notKept) -> flight.stream(head, null, body, true, notKept));
     }
 
     void start() {

@@ -100,7 +100,7 @@ public final class ResumedFetch implements Receiver, BodyPacer.Source {
         this.repeated = new BodyChecksum(expected.from());
         this.body = body;
         this.loop = loop;
-        this.pacer = new BodyPacer(body, loop, this);
+        this.pacer = new BodyPacer(first, body, loop, this);
         this.startNanos = clock.nanos();
     }
 

@@ -32,6 +32,8 @@ public abstract class ClientExchange implements Exchange {
     private final BufferBudget budget;
     private BufferBudget.@Nullable Reservation reservation;
     private long bufferedBodyBytes;
+    private long uploadedBytes;
+    private boolean uploaded;
     private boolean released;
 
     protected ClientExchange(Request request, BufferBudget budget) {
@@ -79,7 +81,7 @@ public abstract class ClientExchange implements Exchange {
             if (reservation == null) {
                 reservation = budget.newBufferReservation();
             }
-            long length = request.bodyLength();
+            long length = uploaded ? uploadedBytes : request.bodyLength();
             long uploadBytes = length == Request.UNKNOWN_LENGTH ? UPLOAD_BYTES : Math.min(length, UPLOAD_BYTES);
             reservation.setTo(request.weight() + Math.max(uploadBytes, bufferedBodyBytes) + heldBytes());
         }
@@ -102,6 +104,7 @@ public abstract class ClientExchange implements Exchange {
     }
 
     public void uploadPart(ByteBuf part) {
+        uploadedBytes += part.readableBytes();
         if (listener == null || finished) {
             part.release();
         } else {
@@ -116,6 +119,10 @@ public abstract class ClientExchange implements Exchange {
     }
 
     public void uploadEnd(Fields trailers) {
+        uploaded = true;
+        if (reservation != null) {
+            count();
+        }
         if (listener != null && !finished) {
             listener.uploadEnd(trailers);
         }

@@ -88,7 +88,10 @@ final class Http1Exchange extends ClientExchange {
         boolean fixedLength =
                 !head.mayHaveBody() || request.isHead() || head.fields().has(Header.CONTENT_LENGTH);
         framing = fixedLength ? Framing.FIXED_LENGTH : isHttp10() ? Framing.UNTIL_CLOSE : Framing.CHUNKED;
-        keepAlive &= framing != Framing.UNTIL_CLOSE;
+        if (framing == Framing.UNTIL_CLOSE) {
+            keepAlive = false;
+            writer.beginBodyUntilClose();
+        }
         writer.begin(head, status, framing == Framing.CHUNKED, persistence());
     }
 
@@ -120,6 +123,8 @@ final class Http1Exchange extends ClientExchange {
         if (!finished) {
             if (framing == Framing.CHUNKED) {
                 writer.lastChunk(trailers);
+            } else if (framing == Framing.UNTIL_CLOSE) {
+                writer.endBodyAtClose();
             }
             finish();
         }
@@ -129,7 +134,7 @@ final class Http1Exchange extends ClientExchange {
     public void abort() {
         if (!finished) {
             finished = true;
-            writer.abort(framing == Framing.UNTIL_CLOSE);
+            writer.abort();
         }
     }
 

@@ -53,6 +53,7 @@ public final class Http1Writer {
     private final MessageWriter message;
     private boolean holding;
     private boolean flushWanted;
+    private boolean resetsOnClose;
 
     private int prefixBytesSent;
     private @Nullable ScheduledFuture<?> nextProbe;
@@ -171,23 +172,26 @@ public final class Http1Writer {
         whenSent(channel::close);
     }
 
-    /**
-     * Closes the connection before the body is complete.
-     *
-     * @param reset whether to send a TCP reset, because the client would take a normal close for the end of the body
-     */
-    void abort(boolean reset) {
-        whenSent(() -> {
-            if (reset && channel.isActive()) {
-                channel.config().setOption(ChannelOption.SO_LINGER, 0);
-            }
-            closeNow();
-        });
+    /** The client will take a normal close for the end of this body. So any close before {@link #endBodyAtClose} resets. */
+    void beginBodyUntilClose() {
+        resetsOnClose = true;
+    }
+
+    void endBodyAtClose() {
+        whenSent(() -> resetsOnClose = false);
+    }
+
+    /** Closes the connection before the body is complete. */
+    void abort() {
+        whenSent(this::closeNow);
     }
 
     /** Closes without TLS's {@code close_notify}, which would tell the client that the response is complete. */
     void closeNow() {
         message.discard();
+        if (resetsOnClose && channel.isActive()) {
+            channel.config().setOption(ChannelOption.SO_LINGER, 0);
+        }
         ChannelHandlerContext first = channel.pipeline().firstContext();
         if (first != null) {
             first.close();

@@ -210,7 +210,7 @@ class RelayTest {
         Follower follower = follow();
         outgrow(fetch);
 
-        fetch.receive(6 * MIB).body.leaveSlowReadersBehind();
+        fetch.receive(6 * MIB).body.leaveSlowReadersBehind(0);
 
         assertThat(follower.readToEnd()).isEqualTo(new Interrupted());
     }

@@ -26,6 +26,8 @@ class LargeStreamTest {
 
     private final Gate rest = new Gate();
 
+    private String headerLines = "";
+
     private record Begun(Client client, Response head) {
         byte[] body() {
             return client.readRest(head).body();
@@ -41,7 +43,7 @@ class LargeStreamTest {
     /** Sends the head and, once the gate opens, random bytes from the seed for the call's number. */
     private void origin(Stage stage, int size, IntUnaryOperator seed) {
         stage.origin().raw("/a", (call, socket) -> {
-            socket.write("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n");
+            socket.write("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n" + headerLines + "\r\n");
             rest.pass();
             byte[] body = bytes(size, seed.applyAsInt(call.number()));
             for (int at = 0; at < size; at += CHUNK_BYTES) {
@@ -88,6 +90,7 @@ class LargeStreamTest {
 
     @OnOneNode
     void aClientThatIsLeftBehindGetsTheRestFromAFetchOfItsOwn(Stage stage) {
+        headerLines = "ETag: \"1\"\r\n";
         origin(stage.defaults("ttl: 1m, max_body: 100KiB"), 24 * MIB, call -> 1);
         Begun stalled = begin(stage);
         Begun quick = begin(stage);
@@ -122,5 +125,27 @@ class LargeStreamTest {
 
         Stage.until("the call is cancelled", () -> stage.origin().openConnections() == 0);
         assertThat(stage.total(Cache.Stats::flights)).isZero();
+    }
+
+    @OnOneNode
+    void aKeyThatWasTooLargeIsNotCalledStoredAgain(Stage stage) {
+        origin(stage.defaults("ttl: 1m, max_body: 100KiB"), MIB, call -> 1);
+        rest.let(1);
+        stage.get("/a");
+
+        assertThat(begin(stage).head.cacheStatus()).isEqualTo("herdless; fwd=uri-miss");
+    }
+
+    @OnOneNode
+    void aLateRangeOfABodyThatIsNotKeptIsLeftToTheOrigin(Stage stage) {
+        stage.start("memory: 4MiB\ndefaults: {ttl: 1m}").origin().raw("/a", (call, socket) -> {
+            socket.write(
+                    call.header("Range") == null
+                            ? "HTTP/1.1 200 OK\r\nContent-Length: 9000000\r\n\r\n"
+                            : "HTTP/1.1 206 Partial Content\r\nContent-Length: 3\r\n\r\nend");
+            rest.pass();
+        });
+
+        assertThat(stage.get("/a", "Range: bytes=-3").text()).isEqualTo("end");
     }
 }

@@ -351,4 +351,25 @@ class StreamingFillTest {
         assertThat(others).map(Begun::rest).containsOnly("end");
         assertThat(stage.origin().calls()).hasSize(1);
     }
+
+    @OnEveryFleet
+    void aBodyThatIsExpiredOnArrivalDoesNotKeepOthersFromTheirOwn(Stage stage) {
+        slowOrigin(stage.defaults("ttl: 1m"), "Cache-Control: no-cache\r\nETag: \"1\"\r\n");
+
+        List<Begun> clients = List.of(begin(stage, "v1 "), begin(stage, "v2 "));
+        rest.open();
+
+        assertThat(clients).map(Begun::rest).containsOnly("end");
+    }
+
+    @OnOneNode
+    void anHttp10ClientCanTellThatTheNodeStoppedInMidBody(Stage stage) {
+        slowOrigin(stage.defaults("ttl: 1m"), "");
+        Client client = stage.connect().write("GET /a HTTP/1.0\r\nHost: shop.test\r\n\r\n");
+        client.readHead();
+
+        stage.stop(stage.node(0));
+
+        assertThatThrownBy(client::readToEnd).isInstanceOf(UncheckedIOException.class);
+    }
 }

@@ -141,4 +141,14 @@ class MemoryPressureTest {
     private static BufferBudget budget(Stage stage) {
         return stage.node(0).cache().budget();
     }
+
+    @OnOneNode
+    void aSmallChunkedUploadCountsAsSmallOnceItHasEnded(Stage stage) {
+        var gate = stage.defaults("ttl: 1m").origin().holding("/a", call -> ok());
+        stage.connect()
+                .write("POST /a HTTP/1.1\r\nHost: shop.test\r\nTransfer-Encoding: chunked\r\n\r\n1\r\nx\r\n0\r\n\r\n");
+        gate.awaitArrivals(1);
+
+        assertThat(budget(stage).usedBytes()).isLessThan(100 * 1024);
+    }
 }
