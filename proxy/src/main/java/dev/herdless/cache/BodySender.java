@@ -118,7 +118,8 @@ final class BodySender implements Exchange.Listener {
             reader.close();
             reader = rest;
             reader.listen(this::send);
-            stream.flush();
+            // A reader is woken only after it has asked for bytes.
+            send();
         }
     }
 
