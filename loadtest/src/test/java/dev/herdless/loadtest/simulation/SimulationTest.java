@@ -30,7 +30,8 @@ class SimulationTest {
         "3615, a range waits for a body that is purged just before its end",
         "9668, Redis holds both a purged envelope and a purged body in progress",
         "25129, a body over max_body is resumed by a response that declares its length",
-        "25915, a request comes just after a slow body has shown its Vary and broken off"
+        "25915, a request comes just after a slow body has shown its Vary and broken off",
+        "45882, the node that fetches a slow body has a gap"
     })
     void promisesHoldWhen(long seed, String situation) {
         assertThat(SeedSweep.run(seed, 1, Omission.NONE).failure())

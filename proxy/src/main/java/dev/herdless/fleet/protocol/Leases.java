@@ -171,6 +171,11 @@ final class Leases {
                 stopRenewing();
                 return;
             }
+            if (relay != null && relay.predatesGap()) {
+                // Other nodes can neither follow this slow body nor use it later, so they must not wait for its end.
+                abandon(LeaseOutcome.NONE, false);
+                return;
+            }
             scheduleRenewal();
             client.send(store -> store.renew(ticket, recordNonce, leaseMillis)).thenAccept(stillHeld -> {
                 if (!stillHeld) {

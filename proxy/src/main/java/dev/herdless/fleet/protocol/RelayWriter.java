@@ -100,6 +100,11 @@ final class RelayWriter implements Relays.Participant {
         }
     }
 
+    /** Whether this node has had a gap since the fetch began. */
+    boolean predatesGap() {
+        return toHead.apply(head).isEmpty();
+    }
+
     /** The fetch has failed with this status, and the body is about to be broken off. */
     void failed(int status) {
         timedOut = status == HttpResponseStatus.GATEWAY_TIMEOUT.code();
