@@ -47,6 +47,7 @@ public final class BufferBudget {
     private final long bodyShareBytes;
     private final long maxBodyBytes;
     private final AtomicLong bufferBytes = new AtomicLong();
+    private final AtomicLong outputBytes = new AtomicLong();
     private final AtomicLong largeBodyBytes = new AtomicLong();
     private final Map<Refusal, LongAdder> refusals = new EnumMap<>(Refusal.class);
     private volatile @Nullable Lender lender;
@@ -70,7 +71,7 @@ public final class BufferBudget {
     }
 
     public long usedBytes() {
-        return bufferBytes.get() + largeBodyBytes.get() - borrowedBytes();
+        return bufferBytes.get() + outputBytes.get() + largeBodyBytes.get() - borrowedBytes();
     }
 
     /** How much of the store's memory bodies are using. */
@@ -114,7 +115,20 @@ public final class BufferBudget {
 
     /** For any other memory. It does not grow into {@link Pressure#REFUSING}, unless it is small. */
     public Reservation newBufferReservation() {
-        return new BufferReservation();
+        return new BufferReservation(bufferBytes);
+    }
+
+    /** For what a socket has yet to send. */
+    Reservation newOutputReservation() {
+        return new BufferReservation(outputBytes);
+    }
+
+    /**
+     * Whether a large response may begin to fill its socket. It waits only for other sockets' output, which is soon sent or
+     * dropped. If it waited for any memory, it could wait for ever for the body that it is holding itself.
+     */
+    boolean hasRoomForOutput() {
+        return pressure() != Pressure.EXHAUSTED || outputBytes.get() < limitBytes / 4;
     }
 
     /** Whether the budget allows a body that arrives in one piece. Nothing stays reserved. */
@@ -233,13 +247,16 @@ public final class BufferBudget {
     }
 
     private final class BufferReservation extends Reservation {
-        BufferReservation() {
+        private final AtomicLong sum;
+
+        BufferReservation(AtomicLong sum) {
             super(limitBytes);
+            this.sum = sum;
         }
 
         @Override
         AtomicLong sumFor(long totalBytes) {
-            return bufferBytes;
+            return sum;
         }
 
         @Override

@@ -54,6 +54,8 @@ final class BodySender implements Exchange.Listener {
 
     @Override
     public void writable() {
+        // The stream holds a piece if the budget made the response wait after that piece was taken.
+        stream.writable();
         send();
     }
 
@@ -117,7 +119,8 @@ final class BodySender implements Exchange.Listener {
             reader.close();
             reader = rest;
             reader.listen(this::send);
-            stream.flush();
+            // A reader is woken only after it has asked for bytes.
+            send();
         }
     }
 

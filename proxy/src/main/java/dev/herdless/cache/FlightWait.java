@@ -2,6 +2,7 @@ package dev.herdless.cache;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.herdless.cache.fill.FillRequest;
 import dev.herdless.cache.fill.FillResult;
@@ -45,6 +46,9 @@ import org.jspecify.annotations.Nullable;
  * it, its {@link CacheLookup} starts again, usually with a more exact key.
  */
 final class FlightWait implements Waiter, PendingStream.Client {
+    /** How long a request waits for the end of a body that it cannot use, in the hope of revalidating it afterwards. */
+    private static final long MAX_FUTILE_NANOS = SECONDS.toNanos(1);
+
     record Factory(Flights flights, PendingStream.Factory streams, Clock clock, RandomSource random) {
         FlightWait create(CacheLookup lookup, Responder responder, FillRequest fill) {
             return new FlightWait(this, lookup, responder, fill);
@@ -63,7 +67,9 @@ final class FlightWait implements Waiter, PendingStream.Client {
 
     private boolean requester;
     private @Nullable ScheduledFuture<?> deadline;
+    private @Nullable ScheduledFuture<?> nextFetch;
     private @Nullable PendingStream pending;
+    private boolean offered;
 
     private FlightWait(Factory factory, CacheLookup lookup, Responder responder, FillRequest fill) {
         this.factory = factory;
@@ -74,7 +80,7 @@ final class FlightWait implements Waiter, PendingStream.Client {
         this.fill = fill;
     }
 
-    /** @param first whether the request has waited for no other flight. {@code max_wait} covers all of its waits */
+    /** @param first whether {@code max_wait} starts now. If not, it counts from the request's arrival */
     void start(boolean first) {
         Flight joined = factory.flights.joinOrCreate(fill, this);
         flight = joined;
@@ -90,6 +96,11 @@ final class FlightWait implements Waiter, PendingStream.Client {
 
     boolean isRequester() {
         return requester;
+    }
+
+    /** Whether a response began to arrive for this client. If that was lost, {@code max_wait} starts again. */
+    boolean wasOffered() {
+        return offered;
     }
 
     void leave() {
@@ -133,16 +144,39 @@ final class FlightWait implements Waiter, PendingStream.Client {
         Shared shared = shared(awaited, head, head.freshness(), response.source(), notStored(awaited, response));
         if (own || (WaiterPolicy.mayStream(route, waiting, shared, lookup.nonceOf(head)) && lookup.mayGet(head))) {
             pending = new PendingStream(factory.streams, this, responder, fill, response, reader, own);
+            offered = true;
             pending.tryToBegin();
             return;
         }
         reader.close();
-        // In the other cases a new lookup would only join this flight again, so wait for its end.
         if (WaiterPolicy.needsAnotherFetch(waiting, shared)) {
-            leave();
-            lookup.selectVariant(head.key().vary());
-            lookup.start();
+            startAgain(head);
+            return;
         }
+        // The key and the purges are right, so a new lookup would only join this flight again. Its end will tell more,
+        // but a long body must not keep this request from a fetch that can serve it.
+        long patienceNanos = route.maxWait().toNanos() / 2;
+        long dueNanos =
+                response.beganNanos() + (route.isStrict() ? patienceNanos : Math.min(patienceNanos, MAX_FUTILE_NANOS));
+        nextFetch = loop().schedule(
+                        () -> giveUp(awaited, head), dueNanos - loop().ticker().nanoTime(), NANOSECONDS);
+    }
+
+    /** On a strict route all waiters turn to the next fetch at once, and share it. Otherwise each needs its own. */
+    private void giveUp(Flight awaited, Envelope unsuitable) {
+        if (route.isStrict()) {
+            awaited.admitNoMore();
+            startAgain(unsuitable);
+        } else {
+            leave();
+            lookup.startAlone(Reason.EXPIRED);
+        }
+    }
+
+    private void startAgain(Envelope unsuitable) {
+        leave();
+        lookup.selectVariant(unsuitable.key().vary());
+        lookup.start();
     }
 
     @Override
@@ -155,7 +189,9 @@ final class FlightWait implements Waiter, PendingStream.Client {
         if (!own) {
             return CacheStatus.collapsed(lookup.disposition());
         }
-        return response.isJudged() || notStored != null
+        boolean inDoubt = !response.isJudged()
+                || (lookup.wasTooLarge() && response.head().head().decoded().contentLength() < 0);
+        return !inDoubt || notStored != null
                 ? ownStatus(notStored)
                 : new CacheStatus(lookup.disposition(), 0, CacheStatus.NO_TTL, false, false, null);
     }
@@ -163,16 +199,22 @@ final class FlightWait implements Waiter, PendingStream.Client {
     @Override
     public void finished(FillResult result) {
         Flight awaited = flight;
-        PendingStream offered = pending;
-        boolean outgrown = offered != null && result instanceof FillResult.Unshareable refused && refused.own() == null;
-        if (awaited == null || (outgrown && requireNonNull(offered).tryToBegin())) {
+        PendingStream stream = pending;
+        if (awaited == null) {
             return;
+        }
+        if (stream != null && result instanceof FillResult.Unshareable refused && refused.own() == null) {
+            // The body is no longer kept, so this is the last chance to begin on it.
+            stream.tryToBegin();
+            if (flight == null) {
+                return;
+            }
         }
         stopWaiting();
         if (result instanceof FillResult.Filled filled) {
             useFilled(awaited, filled);
         } else if (result instanceof FillResult.Unshareable refused) {
-            useUnshareable(refused, offered != null && offered.isOwn());
+            useUnshareable(refused, stream != null && stream.isOwn());
         } else if (result instanceof FillResult.Failed failed) {
             if (requester && failed.own() != null && !hasFallback()) {
                 relay(failed.own(), Reason.ORIGIN_ERROR);
@@ -216,13 +258,13 @@ final class FlightWait implements Waiter, PendingStream.Client {
         }
     }
 
-    /** @param ownOutgrown whether this request's own body outgrew its limit before its range could be sent */
-    private void useUnshareable(FillResult.Unshareable refused, boolean ownOutgrown) {
+    /** @param ownNotKept whether this request's own body stopped being kept before its range could be sent */
+    private void useUnshareable(FillResult.Unshareable refused, boolean ownNotKept) {
         if (requester && refused.own() instanceof OwnResponse.Complete complete) {
             lookup.respond(complete.entry(), ownStatus(refused.reason()), clock.millis());
         } else if (requester && refused.own() instanceof OwnResponse.Arriving arriving) {
             relay(arriving, refused.reason());
-        } else if (ownOutgrown) {
+        } else if (ownNotKept) {
             lookup.passThrough(refused.reason());
         } else {
             lookup.startAlone(refused.reason());
@@ -252,7 +294,9 @@ final class FlightWait implements Waiter, PendingStream.Client {
 
     private void waitedTooLong() {
         deadline = null;
-        if (flight != null && !flight.isFetchingFor(this)) {
+        // A response that is arriving for this client is not late, though the client's range may come only at its end.
+        boolean arriving = pending != null && !hasFallback();
+        if (flight != null && !flight.isFetchingFor(this) && !arriving) {
             leave();
             boolean originIsLate = !route.isStrict()
                     && route.maxWait().compareTo(route.origin().timeout()) >= 0;
@@ -268,6 +312,10 @@ final class FlightWait implements Waiter, PendingStream.Client {
         if (deadline != null) {
             deadline.cancel(false);
             deadline = null;
+        }
+        if (nextFetch != null) {
+            nextFetch.cancel(false);
+            nextFetch = null;
         }
         if (pending != null) {
             pending.cancel();

@@ -104,9 +104,9 @@ public final class Recoder {
     }
 
     /**
-     * A reader of the identity bytes of a body that is still arriving. Its body is kept, so any number of clients can
-     * share it. It completes only if the source completes and the compressed data has reached its end. Otherwise it
-     * breaks off, as it does past the limit, and when the budget or the workers have no room.
+     * A reader of the identity bytes of a body that is still arriving. Up to the limit its body is kept, so any
+     * number of clients can share it. It completes only if the source completes and the compressed data has reached its
+     * end. Otherwise it breaks off, as it does when the workers or the decoder's own state have no room.
      */
     public GrowingBody.Reader decode(GrowingBody source, Coding coding, int limitBytes, Executor loop) {
         return coding == Coding.IDENTITY

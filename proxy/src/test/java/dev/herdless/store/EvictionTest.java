@@ -30,10 +30,10 @@ class EvictionTest {
     private static final int FITTING = 1000;
     private static final Body BODY = Body.of(Documents.incompressible(1, 250_000));
 
- static {
- // All entries share it, so it must outlive each.
- BODY.retain();
- }
+    static {
+        // All entries share it, so it must outlive each.
+        BODY.retain();
+    }
 
     private static final long MAX_BYTES = FITTING * (BODY.size() + 1_500L);
     private static final EncodedHead HEAD = EncodedHead.of(new ResponseHead(200, new Fields()));

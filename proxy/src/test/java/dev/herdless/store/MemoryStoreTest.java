@@ -125,7 +125,7 @@ class MemoryStoreTest {
 
         assertThat(memory.usage().bytes() + memory.usage().entries()).isZero();
         assertThat(memory.lendableBytes()).isEqualTo(100_000 / 8 * 7);
- assertThat(memory.get(put("/large", A_MINUTE, 50_000))).isNotNull();
+        assertThat(memory.get(put("/large", A_MINUTE, 50_000))).isNotNull();
     }
 
     @Test

@@ -120,7 +120,9 @@ final class HitRatioScenario extends FullCacheScenario {
 
         ZipfLoad(ServerProcess server) throws IOException {
             runner = new RoundRunner(
-                    rig, server, DOCUMENTS.traffic("").keys(keys).pick(Pick.ZIPF).connections(Churn.CONNECTIONS));
+                    rig,
+                    server,
+                    DOCUMENTS.traffic("").keys(keys).pick(Pick.ZIPF).connections(Churn.CONNECTIONS));
         }
 
         void runASecond() throws IOException, InterruptedException {

@@ -85,18 +85,16 @@ class MemoryPressureTest {
     }
 
     @OnOneNode
-    void aLargeHitOnANewConnectionWaitsWhileTheBudgetIsExhausted(Stage stage) {
+    void aLargeHitIsSentWhileBodiesExhaustTheBudgetSinceOnlySendingFreesThem(Stage stage) {
         stage.defaults("ttl: 1m");
         stage.origin().on("/large", ok().body(new byte[MIB]));
         stage.get("/large");
         awaitEmptyBudget(stage);
         var held = fill(stage, Pressure.EXHAUSTED);
 
-        Client client = stage.connect().send(ClientRequest.get("/large"));
-        Response head = client.readHead();
-        held.release();
+        assertThat(stage.connect().exchange(ClientRequest.get("/large")).body()).hasSize(MIB);
 
-        assertThat(client.readRest(head).body()).hasSize(MIB);
+        held.release();
     }
 
     @OnOneNode
@@ -142,5 +140,15 @@ class MemoryPressureTest {
 
     private static BufferBudget budget(Stage stage) {
         return stage.node(0).cache().budget();
+    }
+
+    @OnOneNode
+    void aSmallChunkedUploadCountsAsSmallOnceItHasEnded(Stage stage) {
+        var gate = stage.defaults("ttl: 1m").origin().holding("/a", call -> ok());
+        stage.connect()
+                .write("POST /a HTTP/1.1\r\nHost: shop.test\r\nTransfer-Encoding: chunked\r\n\r\n1\r\nx\r\n0\r\n\r\n");
+        gate.awaitArrivals(1);
+
+        assertThat(budget(stage).usedBytes()).isLessThan(100 * 1024);
     }
 }
