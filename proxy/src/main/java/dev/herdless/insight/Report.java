@@ -3,6 +3,7 @@ package dev.herdless.insight;
 import dev.herdless.cache.fill.FetchListener.Trigger;
 import dev.herdless.http.Reason;
 import dev.herdless.insight.advice.Advice;
+import dev.herdless.insight.metrics.HitTier;
 import dev.herdless.insight.metrics.LatencyHistogram;
 import dev.herdless.insight.metrics.RequestResult;
 import dev.herdless.insight.metrics.RouteCounts;
@@ -32,6 +33,7 @@ public record Report(
             long requests,
             long fromCache,
             Map<String, Long> results,
+            Map<String, Long> hitsByTier,
             Map<String, Long> notCached,
             long originCalls,
             Map<String, Long> triggers,
@@ -45,6 +47,10 @@ public record Report(
             Map<String, Long> results = new LinkedHashMap<>();
             for (RequestResult result : RequestResult.values()) {
                 results.put(result.label(), counts.requests(result));
+            }
+            Map<String, Long> hitsByTier = new LinkedHashMap<>();
+            for (HitTier tier : HitTier.values()) {
+                hitsByTier.put(Display.token(tier), counts.hits(tier));
             }
             Map<String, Long> notCached = new LinkedHashMap<>();
             for (Reason reason : Reason.values()) {
@@ -60,6 +66,7 @@ public record Report(
                     counts.requests(),
                     counts.fromCache(),
                     results,
+                    hitsByTier,
                     notCached,
                     counts.originCalls(),
                     triggers,

@@ -20,6 +20,8 @@ const CALLERS = {
   unknown: ["quiet", "Too few to compare"],
 };
 
+const TIERS = { hot: "hot", packed: "packed", redis: "Redis" };
+
 const pill = (tone, text) => el(`span.pill.${tone}`, text);
 const fact = (name, value) => el("li", el("span", name), value instanceof Node ? value : el("span", value));
 const numbers = (...texts) => texts.map((text) => el("td.n", text));
@@ -34,9 +36,11 @@ export function showStats(stats) {
   fill("time-saved", seconds(totals.origin_seconds_saved));
   fill("time-saved-note", totals.origin_calls ? `an origin request takes ${millis(totals.origin_mean_millis)}` : "no origin request yet");
   fill("ratio", percent(totals.from_cache, totals.requests));
+  fill("tiers-note", hitsByTier(totals));
   fill("ratio-note", `${count(cache.flights)} fetching, ${count(cache.waiters)} waiting now`);
   fill("memory", bytes(cache.bytes));
   fill("memory-note", `of ${bytes(cache.max_bytes)}, in ${count(cache.entries)} entries`);
+  fill("unpacked-note", cache.entries ? `${bytes(cache.unpacked_bytes)} unpacked, ${(cache.unpacked_bytes / cache.bytes).toFixed(1)}× as much` : "");
 
   const shadowed = stats.routes.filter((route) => route.shadow);
   byId("shadow-card").hidden = !shadowed.length;
@@ -47,6 +51,11 @@ export function showStats(stats) {
   fill("nodes", stats.nodes.map(node));
   fill("origins", stats.origins.flatMap(origin));
   fill("redis", stats.redis ? redis(stats.redis) : []);
+}
+
+function hitsByTier({ results, hits_by_tier: hits }) {
+  const shares = Object.entries(TIERS).filter(([tier]) => hits[tier]).map(([tier, name]) => `${percent(hits[tier], results.hit)} ${name}`);
+  return shares.length ? `hits: ${shares.join(", ")}` : "no hit yet";
 }
 
 const advice = (item) => el("li", pill(...ADVICE[item.kind]), el("p", el("b", item.route), " · ", item.message), fix(item.fix));

@@ -12,6 +12,7 @@ import dev.herdless.loadtest.rig.NodeProcess;
 import dev.herdless.loadtest.throughput.Round;
 import dev.herdless.loadtest.throughput.RoundRunner;
 import dev.herdless.loadtest.throughput.Traffic;
+import dev.herdless.loadtest.throughput.Traffic.Compression;
 import java.io.IOException;
 import java.util.List;
 
@@ -20,7 +21,7 @@ import java.util.List;
  *
  * <p>The packed keys are stored first, and other keys follow until memory is short, because only then are entries
  * compressed. They are requested in turn, and are so many that none comes round often enough to become hot. The node's
- * count of hits by tier confirms that.
+ * count of hits by tier confirms that. A packed entry may go to a gzip client uncompressed, which the bytes per response show.
  */
 final class TiersScenario extends FullCacheScenario {
     static final List<String> PARTS = List.of("plain", "gzip");
@@ -86,7 +87,10 @@ final class TiersScenario extends FullCacheScenario {
         Tier(NodeProcess node, String name, int keys, String client) throws IOException {
             this.node = node;
             this.name = name;
-            Traffic traffic = DOCUMENTS.traffic(name).keys(keys);
+            Traffic traffic = DOCUMENTS
+                    .traffic(name)
+                    .keys(keys)
+                    .compression(name.equals("hot") ? Compression.REQUIRED : Compression.OPTIONAL);
             runner = new RoundRunner(
                     rig, node, client.equals("gzip") ? traffic.header("Accept-Encoding", "gzip") : traffic);
         }

@@ -1,6 +1,7 @@
 package dev.herdless.loadtest.throughput;
 
 import dev.herdless.loadtest.load.LoadRequest;
+import dev.herdless.loadtest.throughput.Traffic.Compression;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.URI;
@@ -34,7 +35,7 @@ final class ResponseVerifier {
     }
 
     /** Throws IOException if the response is not the correct one for the request. */
-    HttpResponse<byte[]> check(LoadRequest request) throws IOException, InterruptedException {
+    HttpResponse<byte[]> check(LoadRequest request, Compression compression) throws IOException, InterruptedException {
         var call = HttpRequest.newBuilder(URI.create(baseUrl + request.target()))
                 .method(request.method(), BodyPublishers.ofString(request.body()))
                 .timeout(Duration.ofSeconds(20));
@@ -55,7 +56,9 @@ final class ResponseVerifier {
             status = 206;
             var bounds = range.split("[=-]", -1);
             expected.position(Integer.parseInt(bounds[1])).limit(Integer.parseInt(bounds[2]) + 1);
-        } else if (headers.containsKey("Accept-Encoding")) {
+        } else if (headers.containsKey("Accept-Encoding")
+                && (compression == Compression.REQUIRED
+                        || response.headers().firstValue("Content-Encoding").isPresent())) {
             body = new GZIPInputStream(new ByteArrayInputStream(body)).readAllBytes();
         }
         if (response.statusCode() != status

@@ -49,6 +49,12 @@ public final class Traffic {
         HTTP2
     }
 
+    /** What a request with Accept-Encoding must get. */
+    public enum Compression {
+        REQUIRED,
+        OPTIONAL
+    }
+
     static final int STREAMS = 4;
 
     LoadRequest request;
@@ -57,6 +63,7 @@ public final class Traffic {
     Expected expected = Expected.HIT;
     Pick pick = Pick.IN_TURN;
     Protocol protocol = Protocol.PLAIN;
+    Compression compression = Compression.REQUIRED;
     int connections = 64;
     int minSeconds = 1;
     String settings = "";
@@ -93,6 +100,11 @@ public final class Traffic {
 
     public Traffic over(Protocol wire) {
         protocol = wire;
+        return this;
+    }
+
+    public Traffic compression(Compression demand) {
+        compression = demand;
         return this;
     }
 

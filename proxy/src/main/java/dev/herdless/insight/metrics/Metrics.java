@@ -83,6 +83,13 @@ public final class Metrics {
                     route.add("result", result.label()),
                     counts.requests(result));
         }
+        for (HitTier tier : HitTier.values()) {
+            families.counter(
+                    "hits",
+                    "Requests with the result hit, by where the entry was found.",
+                    route.add("tier", Display.token(tier)),
+                    counts.hits(tier));
+        }
         for (Reason reason : Reason.values()) {
             if (counts.notCached(reason) > 0) {
                 families.counter(
@@ -129,8 +136,18 @@ public final class Metrics {
         families.gauge("waiters", "Requests waiting for a fetch in progress.", cache.waiters());
         families.gauge("memory_entries", "Entries in this node's memory.", cache.entries());
         families.gauge("memory_bytes", "Memory used by this node's entries.", cache.bytes());
+        families.gauge("memory_packed_entries", "Entries that are packed outside the heap.", cache.packedEntries());
+        families.gauge(
+                "memory_unpacked_bytes",
+                "Memory that this node's entries would use if none were packed or compressed.",
+                cache.unpackedBytes());
         families.gauge("memory_limit_bytes", "Memory that entries may use, from the memory setting.", cache.maxBytes());
         families.counter("evictions", "Entries evicted to free memory.", Labels.EMPTY, cache.evictions());
+        families.counter(
+                "damaged_entries",
+                "Packed entries that could not be read back, and were dropped.",
+                Labels.EMPTY,
+                cache.damagedEntries());
     }
 
     private void addBudget(BufferBudget.Usage budget) {

@@ -15,8 +15,9 @@ import java.util.function.IntToLongFunction;
  * An immutable snapshot of a route's counters.
  *
  * <p>All counts are in one array, so that adding two routes or subtracting an earlier snapshot is a single loop. The
- * array holds, in order: the sums, the requests by result, the two latency histograms, the origin requests by trigger,
- * and the uncached requests by reason. The constants below are the offsets of those sections.
+ * array holds, in order: the sums, the requests by result, the hits by tier, the two latency histograms, the origin requests by trigger,
+ * and the uncached requests by reason. The constants below are the offsets of those sections. A hit is counted only
+ * under its tier, so that it costs one increment like any other request.
  */
 public final class RouteCounts {
     private enum Sum {
@@ -32,7 +33,8 @@ public final class RouteCounts {
     }
 
     private static final int RESULTS = Sum.values().length;
-    private static final int REQUEST_BUCKETS = RESULTS + RequestResult.values().length;
+    private static final int TIERS = RESULTS + RequestResult.values().length;
+    private static final int REQUEST_BUCKETS = TIERS + HitTier.values().length;
     private static final int ORIGIN_BUCKETS = REQUEST_BUCKETS + LatencyHistogram.BUCKETS;
     private static final int TRIGGERS = ORIGIN_BUCKETS + LatencyHistogram.BUCKETS;
     private static final int REASONS = TRIGGERS + Trigger.values().length;
@@ -59,7 +61,13 @@ public final class RouteCounts {
     }
 
     public long requests(RequestResult result) {
-        return counts[RESULTS + result.ordinal()];
+        return result == RequestResult.HIT
+                ? Arrays.stream(counts, TIERS, REQUEST_BUCKETS).sum()
+                : counts[RESULTS + result.ordinal()];
+    }
+
+    public long hits(HitTier tier) {
+        return counts[TIERS + tier.ordinal()];
     }
 
     public long fromCache() {
@@ -131,7 +139,9 @@ public final class RouteCounts {
         public void count(Outcome outcome) {
             RequestResult result = RequestResult.of(outcome);
             long nanos = outcome.endNanos() - outcome.startNanos();
-            counts[RESULTS + result.ordinal()].increment();
+            int index =
+                    result == RequestResult.HIT ? TIERS + HitTier.of(outcome).ordinal() : RESULTS + result.ordinal();
+            counts[index].increment();
             counts[REQUEST_BUCKETS + LatencyHistogram.bucket(nanos)].increment();
             add(Sum.REQUEST_NANOS, nanos);
             add(Sum.BODY_BYTES, outcome.bodyBytes());

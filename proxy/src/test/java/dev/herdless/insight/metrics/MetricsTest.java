@@ -109,6 +109,35 @@ class MetricsTest {
     }
 
     @Test
+    void showsHitsByTierAndWhatTheHeldBytesStandFor() {
+        stage.origin().on("/*", call -> ok().body("a text that compresses well ".repeat(100)));
+        stage.start("memory: 1MiB\ndefaults: {ttl: 1m}");
+        for (int key = 0; key < 500; key++) {
+            stage.get("/" + key);
+        }
+        await().until(() -> stage.stats().at("/cache/unpacked_bytes").asLong()
+                > stage.stats().at("/cache/bytes").asLong());
+
+        for (int i = 0; i < 20; i++) {
+            stage.get("/0");
+        }
+
+        await().until(() -> stage.stats().at("/totals/results/hit").asInt() == 20);
+        JsonNode stats = stage.stats();
+        int hot = stats.at("/totals/hits_by_tier/hot").asInt();
+        int packed = stats.at("/totals/hits_by_tier/packed").asInt();
+        assertThat(packed).isPositive().isLessThan(hot).isEqualTo(20 - hot);
+        assertThat(stats.at("/cache/packed_entries").asInt()).isPositive();
+        assertThat(metrics())
+                .contains(
+                        "herdless_requests_total{result=\"hit\",route=\"default\"} 20.0",
+                        "herdless_hits_total{route=\"default\",tier=\"hot\"} " + hot + ".0",
+                        "herdless_hits_total{route=\"default\",tier=\"packed\"} " + packed + ".0",
+                        "herdless_hits_total{route=\"default\",tier=\"redis\"} 0.0",
+                        "herdless_damaged_entries_total 0.0");
+    }
+
+    @Test
     void aReloadEndsTheSeriesOfARemovedRouteAndKeepsTheOthers() {
         stage.origin().on("/*", ok());
         stage.start("routes: [{path: /a, name: kept, ttl: 1m}, {path: /b, name: gone, ttl: 1m}]");
