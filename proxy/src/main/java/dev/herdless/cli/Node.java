@@ -20,7 +20,6 @@ import dev.herdless.insight.log.LogSink;
 import dev.herdless.origin.Origin;
 import dev.herdless.origin.upstream.Origins;
 import dev.herdless.runtime.Clock;
-import dev.herdless.runtime.HeapTrimmer;
 import dev.herdless.runtime.Housekeeping;
 import dev.herdless.runtime.RandomSource;
 import dev.herdless.runtime.Transport;
@@ -47,7 +46,6 @@ import java.util.concurrent.Executors;
 public final class Node implements AutoCloseable {
     private static final long SWEEP_EVERY_MILLIS = 30_000;
     private static final long RENEW_CERTIFICATE_EVERY_MILLIS = 1000;
-    private static final long TRIM_EVERY_MILLIS = 100;
     private static final long JOIN_TIMEOUT_SECONDS = 3;
 
     private final Transport transport = Transport.best();
@@ -100,7 +98,7 @@ public final class Node implements AutoCloseable {
             node.join();
             node.configure(settings);
             node.server.start(settings.server());
-            node.startHousekeeping(settings.memoryBytes());
+            node.startHousekeeping();
             node.startWatchdog();
             node.startWarming();
             return node;
@@ -194,12 +192,9 @@ public final class Node implements AutoCloseable {
                 .join();
     }
 
-    private void startHousekeeping(long memoryBytes) {
+    private void startHousekeeping() {
         housekeeping.repeat(SWEEP_EVERY_MILLIS, SWEEP_EVERY_MILLIS, cache::sweep);
         housekeeping.repeat(RENEW_CERTIFICATE_EVERY_MILLIS, RENEW_CERTIFICATE_EVERY_MILLIS, server::renewCertificate);
-        // On a worker, because reading the JVM's options would delay the start.
-        workers.execute(() -> HeapTrimmer.ifAllowed(memoryBytes)
-                .ifPresent(trimmer -> housekeeping.repeat(0, TRIM_EVERY_MILLIS, trimmer::check)));
     }
 
     private void startWatchdog() {

@@ -1,5 +1,6 @@
 package dev.herdless.config;
 
+import dev.herdless.budget.MemoryLimits;
 import dev.herdless.fleet.redis.RedisSettings;
 import dev.herdless.policy.route.Routes;
 import dev.herdless.server.ServerSettings;
@@ -17,9 +18,9 @@ final class SettingsReader {
     private static final String ANY_HOST = "0.0.0.0";
     private static final Pattern UNEXPANDED = Pattern.compile("\\$([A-Z][A-Z\\d_]*|[a-z_]+|\\{.*}|\\(\\w+\\))|%\\w+%");
     /**
-     * Read once: under some collectors the maximum drifts, and a reload would take that for a change of {@code memory}.
+     * Read once: under some collectors the heap's maximum drifts, and a reload would take that for a change of {@code memory}.
      */
-    private static final HeapShare HEAP = new HeapShare(Runtime.getRuntime().maxMemory());
+    private static final MemorySetting MEMORY = new MemorySetting(MemoryLimits.ofThisProcess());
 
     private SettingsReader() {}
 
@@ -32,7 +33,7 @@ final class SettingsReader {
             adminSection.reject("listen", "is the proxy's own port; give the admin API another");
         }
 
-        long memoryBytes = root.get("memory", HEAP::parse, HEAP.defaultBytes());
+        long memoryBytes = root.get("memory", MEMORY::parse, MEMORY.defaultBytes());
         String accessLog = accessLog(root);
         Section defaults = root.section("defaults");
         RedisSettings redis = redis(root.sectionOrOff("redis"));

@@ -15,7 +15,7 @@ public final class Workers implements Executor, AutoCloseable {
     static final int MAX_QUEUED_JOBS = 10_000;
 
     /** A running job needs memory, so a small container on a large machine must not run one for each core. */
-    private static final long HEAP_BYTES_PER_THREAD = 64L * 1024 * 1024;
+    private static final long HEAP_BYTES_PER_THREAD = 32L * 1024 * 1024;
 
     private static final int MIN_THREADS = 2;
 

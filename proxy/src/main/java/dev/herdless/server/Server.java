@@ -57,7 +57,7 @@ import org.slf4j.LoggerFactory;
 public final class Server implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Server.class);
 
-    private static final int HEAP_BYTES_PER_CONNECTION = 8 * 1024;
+    private static final int HEAP_BYTES_PER_CONNECTION = 6 * 1024;
     private static final int MAX_RESERVED_FILES = 4096;
     private static final long DRAIN_CHECK_MILLIS = 20;
 

@@ -97,13 +97,13 @@ class BufferBudgetTest {
 
     @Test
     void theTightestLimitSizesTheBudget() {
-        assertThat(new MemoryLimits(264 * MIB, 88 * MIB, 512 * MIB).budgetBytes(108 * MIB))
+        assertThat(new MemoryLimits(264 * MIB, 196 * MIB, 1024 * MIB).budgetBytes(108 * MIB))
                 .as("direct memory")
                 .isEqualTo(66 * MIB);
-        assertThat(new MemoryLimits(128 * MIB, 128 * MIB, 512 * MIB).budgetBytes(40 * MIB))
+        assertThat(new MemoryLimits(128 * MIB, 512 * MIB, 512 * MIB).budgetBytes(160 * MIB))
                 .as("the heap")
-                .isEqualTo(44 * MIB);
-        assertThat(new MemoryLimits(320 * MIB, 320 * MIB, 512 * MIB).budgetBytes(136 * MIB))
+                .isEqualTo(55 * MIB);
+        assertThat(new MemoryLimits(160 * MIB, 512 * MIB, 512 * MIB).budgetBytes(188 * MIB))
                 .as("the container")
                 .isEqualTo(48 * MIB);
     }

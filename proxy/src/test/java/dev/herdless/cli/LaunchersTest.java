@@ -3,6 +3,7 @@ package dev.herdless.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.herdless.budget.MemoryLimits;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -80,15 +81,19 @@ class LaunchersTest {
 
     @ParameterizedTest
     @CsvSource({
-        "memory.max, 536870912, 264, 88",
-        "memory/memory.limit_in_bytes, 1073741824, 624, 208",
-        "memory.max, 268435456, 84, 28",
-        "memory.max, max, 5664, 1888",
-        "memory/memory.limit_in_bytes, 9223372036854771712, 5664, 1888"
+        "memory.max, 536870912, 112, 512",
+        "memory/memory.limit_in_bytes, 1073741824, 152, 1024",
+        "memory.max, 268435456, 92, 256",
+        "memory.max, max, 712, 8192",
+        "memory/memory.limit_in_bytes, 9223372036854771712, 712, 8192"
     })
-    void theImageDividesTheContainersMemory(String file, String limit, int heapMib, int directMib) throws Exception {
+    void theImageDividesTheContainersMemory(String file, String limit, int heapMib, int limitMib) throws Exception {
         assertThat(runInContainer(file, limit).out().lines())
-                .contains("-Xmx" + heapMib + "m", "-XX:MaxDirectMemorySize=" + directMib + "m");
+                .contains(
+                        "-Xmx" + heapMib + "m",
+                        "-XX:MaxDirectMemorySize=" + limitMib + "m",
+                        "-Dherdless.containerMiB=" + limitMib);
+        assertThat(MemoryLimits.ofContainer((long) limitMib << 20).heapBytes()).isEqualTo((long) heapMib << 20);
     }
 
     @Test

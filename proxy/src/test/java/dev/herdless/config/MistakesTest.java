@@ -75,7 +75,7 @@ class MistakesTest {
             defaults: {key: {headers: A, ignore_headers: a}}  | a is in headers too
             defaults: {origin: http://b}                      | is also set at the top level
             memory: 256                                       | needs a unit, as in 256MiB
-            memory: 1TiB                                      | JDK_JAVA_OPTIONS=-Xmx
+            memory: 1TiB                                      | raise the memory of the container
             listen: 70000                                     | is not a port from 0 to 65535
             listen: http://localhost:8080                     | is not an address and port
             listen: [::]:8080                                 | put an IPv6 address in quotes

@@ -110,7 +110,7 @@ class SettingsTest {
                 .isEqualTo(new AdminSettings(new InetSocketAddress(getLoopbackAddress(), 9180), "", true));
         assertThat(settings.redis()).isNull();
         assertThat(settings.accessLog()).isEqualTo("off");
-        assertThat(settings.memoryBytes()).isBetween(1L, Runtime.getRuntime().maxMemory() / 2);
+        assertThat(settings.memoryBytes()).isBetween(1L, Runtime.getRuntime().maxMemory() * 7 / 8);
         Route route = first(settings);
         assertThat(route.name()).isEqualTo("default");
         assertThat(route.lifetimes())

@@ -9,7 +9,7 @@ class WorkersTest {
     @Test
     void aSmallHeapLimitsTheThreadsAndAFullQueueRefusesJobs() {
         CompletableFuture<Void> gate = new CompletableFuture<>();
-        try (Workers workers = new Workers(16, 256L * 1024 * 1024)) {
+        try (Workers workers = new Workers(16, 128L * 1024 * 1024)) {
             int accepted = 0;
             while (Workers.offer(gate::join, workers)) {
                 accepted++;
