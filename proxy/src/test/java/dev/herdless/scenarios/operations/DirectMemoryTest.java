@@ -59,6 +59,7 @@ class DirectMemoryTest {
                         call -> call.header("If-None-Match") == null
                                 ? text(BODY)
                                 : OriginResponse.status(304).header("ETag", "\"1\""));
+        long withoutBodies = memory.bytes();
         for (int round = 0; round < 2; round++) {
             for (var node : stage.nodes()) {
                 assertThat(stage.get(node, "/a").body()).isEqualTo(BODY);
@@ -70,7 +71,7 @@ class DirectMemoryTest {
             stage.clock().advanceSeconds(61);
         }
 
-        assertThat(memory.bytes()).isGreaterThan(2L * BODY.length);
+        assertThat(memory.bytes() - withoutBodies).isGreaterThan(2L * BODY.length);
         assertAllIsFreed(stage);
     }
 
@@ -120,8 +121,9 @@ class DirectMemoryTest {
         stage.clock().advanceSeconds(61);
         Client client = stage.connect().send(ClientRequest.get("/a"));
         notModified.awaitArrivals(1);
+        long withBody = memory.bytes();
         purge(stage);
-        Stage.until("the body is freed", () -> memory.bytes() < BODY.length);
+        Stage.until("the body is freed", () -> memory.bytes() <= withBody - BODY.length);
         notModified.open();
 
         assertThat(client.read().body()).isEqualTo(BODY);
