@@ -52,7 +52,7 @@ class DirectMemoryTest {
 
     @OnEveryFleet
     void aBodyThatIsSharedRecodedAndRenewed(Stage stage) throws IOException {
-        stage.defaults("ttl: 1m")
+        stage.defaults("ttl: 1m, stale_while_revalidate: 0s")
                 .origin()
                 .on(
                         "/a",
@@ -110,7 +110,7 @@ class DirectMemoryTest {
     @OnOneNode
     void a304ForABodyThatHasBeenFreedIsFollowedByAFullFetch(Stage stage) {
         Gate notModified = new Gate();
-        stage.defaults("ttl: 1m").origin().on("/a", call -> {
+        stage.defaults("ttl: 1m, stale_while_revalidate: 0s").origin().on("/a", call -> {
             if (call.header("If-None-Match") == null) {
                 return text(BODY);
             }
