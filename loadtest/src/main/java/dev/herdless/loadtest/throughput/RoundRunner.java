@@ -203,7 +203,7 @@ public final class RoundRunner {
         int fromRedis = 0;
         long sampledBytes = 0;
         for (int i = 0; i < SAMPLED_REQUESTS; i++) {
-            var request = traffic.request(traffic.expected == Expected.MISS ? sent++ : 1 + i * 1327L);
+            var request = traffic.request(traffic.expected == Expected.MISS ? sent++ : sent + 1 + i * 1327L);
             var fetches = rig.origin().watch(request.target());
             var first = verifier.check(request, traffic.compression);
             sampledBytes += verifier.check(request, traffic.compression).body().length;
