@@ -42,8 +42,10 @@ final class ReshapeScenario extends FullCacheScenario {
         var after = Churn.ofUsedKeys(rig, node, RESHAPED);
         double recovered = 0;
         for (double step : STEPS) {
-            after.runUntilOffered((long) (step * heldBefore));
+            if (after.offered() < step * heldBefore) {
+ after.runUntilOffered((long) (step * heldBefore));
             recovered = addRow(table, "After %,d new keys".formatted(after.offered()), node, after);
+}
         }
         double ratio = compressionRatio(node);
         rig.stop(node);
