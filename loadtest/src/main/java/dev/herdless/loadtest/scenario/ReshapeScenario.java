@@ -43,9 +43,9 @@ final class ReshapeScenario extends FullCacheScenario {
         double recovered = 0;
         for (double step : STEPS) {
             if (after.offered() < step * heldBefore) {
- after.runUntilOffered((long) (step * heldBefore));
-            recovered = addRow(table, "After %,d new keys".formatted(after.offered()), node, after);
-}
+                after.runUntilOffered((long) (step * heldBefore));
+                recovered = addRow(table, "After %,d new keys".formatted(after.offered()), node, after);
+            }
         }
         double ratio = compressionRatio(node);
         rig.stop(node);
