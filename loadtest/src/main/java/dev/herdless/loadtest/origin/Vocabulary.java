@@ -21,7 +21,7 @@ final class Vocabulary {
     Vocabulary(long seed) {
         var random = new SplittableRandom(seed);
         var words = new byte[WORDS][];
-        Arrays.setAll(words, rank -> spell(random, 2 + (int) Math.log1p(rank) * 2 / 3 + random.nextInt(3)));
+        Arrays.setAll(words, rank -> spell(random, 2 + ((int) Math.log1p(rank)) * 2 / 3 + random.nextInt(3)));
         // A rank whose logarithm is uniform has Zipf's distribution with exponent 1.
         Arrays.setAll(draws, i -> words[(int) Math.pow(WORDS, (double) i / DRAWS) - 1]);
     }
