@@ -104,7 +104,7 @@ final class HotTier {
 
     /** Whether the packing thread is so far behind that the heap is at risk. */
     boolean isOverrun() {
-        return heapBytes.get() > maxHeapBytes + 8 * maxArrivalBytes;
+        return heapBytes.get() > maxHeapBytes + 4 * maxArrivalBytes;
     }
 
     /**

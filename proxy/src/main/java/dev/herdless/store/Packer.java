@@ -20,7 +20,10 @@ import java.util.concurrent.locks.ReentrantLock;
  * arrival instead.
  */
 final class Packer {
-    private static final int ITEMS_PER_STEP = 64;
+    /** More than arrive while one segment is freed, so that a backlog forms off the heap and not on it. */
+    private static final int ITEMS_PER_STEP = 4096;
+
+    private static final int MAX_EVICTIONS_PER_PUT = 16;
 
     /** How far the store may exceed its limit while packing catches up. It has room for a body of the usual largest size. */
     private static final long MAX_EXCESS_BYTES = 24L * 1024 * 1024;
@@ -132,7 +135,7 @@ final class Packer {
     }
 
     private void evictIfOverrun() {
-        for (int left = ITEMS_PER_STEP; left > 0 && isOverrun(); left--) {
+        for (int left = MAX_EVICTIONS_PER_PUT; left > 0 && isOverrun(); left--) {
             StoreItem oldest = hot.takeOldestArrival();
             if (oldest != null && !oldest.pinned && tiers.remove(oldest)) {
                 evictions.increment();

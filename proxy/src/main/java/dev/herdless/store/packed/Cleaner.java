@@ -29,6 +29,9 @@ final class Cleaner {
     /** After this many segments in a row that freed nearly nothing, uses no longer protect a record. */
     private static final int MAX_FUTILE_SEGMENTS = 16;
 
+    /** If records come faster than they can be compressed, and this much has piled up, the unused ones are evicted. */
+    private static final long MAX_BACKLOG_BYTES = 4L * 1024 * 1024;
+
     /** What a record needs in order to be kept, besides a pin. */
     private enum Keep {
         ALL,
@@ -86,7 +89,9 @@ final class Cleaner {
             Segment oldest = probation.oldest();
             // The margin keeps main from being refilled with unused records each time that it has evicted some.
             long margin = oldest.weight() + 2L * log.segmentBytes();
-            drain(oldest, log.main, log.main.bytes() + probationBytes + margin < capacityBytes ? Keep.ALL : Keep.USED);
+            boolean mainHasRoom = log.main.bytes() + probationBytes + margin < capacityBytes;
+            boolean hasTime = log.allocatedBytes() - capacityBytes < MAX_BACKLOG_BYTES + oldest.weight();
+            drain(oldest, log.main, mainHasRoom && hasTime ? Keep.ALL : Keep.USED);
             return true;
         }
         if (log.main.count() == 0) {
