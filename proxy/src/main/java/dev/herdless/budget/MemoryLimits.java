@@ -1,6 +1,8 @@
 package dev.herdless.budget;
 
+import com.sun.management.HotSpotDiagnosticMXBean;
 import com.sun.management.OperatingSystemMXBean;
+import com.sun.management.VMOption;
 import io.netty.util.internal.PlatformDependent;
 import java.lang.management.ManagementFactory;
 
@@ -36,10 +38,10 @@ public record MemoryLimits(long heapBytes, long directBytes, long totalBytes) {
     /** The image's command gives the limit from which it has sized the heap. */
     public static MemoryLimits ofThisProcess() {
         Long containerMib = Long.getLong("herdless.containerMiB");
-        return new MemoryLimits(
-                Runtime.getRuntime().maxMemory(),
-                PlatformDependent.maxDirectMemory(),
-                containerMib != null ? containerMib * MIB : systemBytes());
+        long heap = Runtime.getRuntime().maxMemory();
+        long direct = PlatformDependent.maxDirectMemory();
+        long total = containerMib != null ? containerMib * MIB : systemBytes();
+        return new MemoryLimits(heap, direct <= total ? direct : usualDirectBytes(heap, total), total);
     }
 
     /** As the image divides a container of this size. */
@@ -78,6 +80,17 @@ public record MemoryLimits(long heapBytes, long directBytes, long totalBytes) {
 
     private long outsideHeapBytes() {
         return totalBytes - heapBytes - JVM_BYTES - heapBytes / 8;
+    }
+
+    /**
+     * For a process whose options set no real limit on direct memory. An operator who chose the heap's size meant to limit
+     * the node by it. Otherwise the node may have half of the machine.
+     */
+    private static long usualDirectBytes(long heapBytes, long totalBytes) {
+        VMOption.Origin origin = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class)
+                .getVMOption("MaxHeapSize")
+                .getOrigin();
+        return origin == VMOption.Origin.ERGONOMIC ? Math.max(heapBytes, totalBytes / 2) : heapBytes;
     }
 
     private static long systemBytes() {

@@ -40,7 +40,10 @@ public record Key(
         Vary vary,
         String selection)
         implements Comparable<Key> {
-    private static final FastThreadLocal<Map.Entry<String, Digest>> LAST_RESOURCE = new FastThreadLocal<>();
+    private record NamedTarget(String target, String resource, Digest digest) {}
+
+    /** A miss asks for its resource several times in a row, so each thread remembers the last one. */
+    private static final FastThreadLocal<NamedTarget> LAST_NAMED = new FastThreadLocal<>();
 
     /** Who may be served under this key. The names are part of the digest, so they must not change. */
     public enum Audience {
@@ -76,19 +79,13 @@ public record Key(
         return with(other, vary, selection);
     }
 
-    /** The name by which a purge by URL finds this key. A hit does not need it, so it is computed on demand. */
+    /** The name by which a purge by URL finds this key. A hot hit does not need it, so it is computed on demand. */
     public String resource() {
-        return Resources.of(target);
+        return named().resource;
     }
 
-    /** A miss asks for it several times in a row, so each thread remembers the last one. */
     public Digest resourceDigest() {
-        Map.Entry<String, Digest> last = LAST_RESOURCE.get();
-        if (last == null || !last.getKey().equals(target)) {
-            last = Map.entry(target, Digest.of(resource()));
-            LAST_RESOURCE.set(last);
-        }
-        return last.getValue();
+        return named().digest;
     }
 
     public Digest digest() {
@@ -130,6 +127,16 @@ public record Key(
     @Override
     public String toString() {
         return host + Targets.redact(target);
+    }
+
+    private NamedTarget named() {
+        NamedTarget last = LAST_NAMED.get();
+        if (last == null || !last.target.equals(target)) {
+            String resource = Resources.of(target);
+            last = new NamedTarget(target, resource, Digest.of(resource));
+            LAST_NAMED.set(last);
+        }
+        return last;
     }
 
     private Key with(Preferences otherPreferences, Vary otherVary, String otherSelection) {
