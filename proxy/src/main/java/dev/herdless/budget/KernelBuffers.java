@@ -21,6 +21,11 @@ import java.nio.IntBuffer;
 record KernelBuffers(long sendBytes, long receiveBytes) {
     static final KernelBuffers EMPTY = new KernelBuffers(0, 0);
 
+    private static final int GROWN_RECEIVE_BYTES = 192 * 1024;
+
+    /** Linux doubles this, to allow for its own bookkeeping (socket(7)). */
+    private static final int SHRUNK_RECEIVE_BYTES = 96 * 1024;
+
     private static final boolean LINUX = PlatformDependent.normalizedOs().equals("linux");
 
     // From Linux's asm-generic/socket.h, tcp.h and sock_diag.h.
@@ -71,6 +76,22 @@ record KernelBuffers(long sendBytes, long receiveBytes) {
             }
         } catch (ChannelException closedOrUnsupported) {
             // The socket works without the limit.
+        }
+    }
+
+    /**
+     * Linux grows the receive buffer of a busy socket to megabytes, and never shrinks it. This takes that back. The buffer
+     * then stays small for good, since setting its size turns the tuning off (tcp(7)).
+     *
+     * @return whether the buffer had grown
+     */
+    static boolean shrinkReceiveBuffer(Channel channel) {
+        try {
+            return channel instanceof SocketChannel socket
+                    && socket.config().getReceiveBufferSize() > GROWN_RECEIVE_BYTES
+                    && socket.config().setOption(ChannelOption.SO_RCVBUF, SHRUNK_RECEIVE_BYTES);
+        } catch (ChannelException closedOrUnsupported) {
+            return false;
         }
     }
 

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Output that waits in the channel is counted as soon as the socket takes no more. What the kernel holds can only be
  * learned with a system call, which would cost a small hit too much. So the socket is <em>sampled</em>, shortly after a
- * good deal was written or reading was paused, and again for as long as it holds anything. The pause between samples
+ * good deal was written, reading was paused or more input is expected, and again for as long as it holds anything. The pause between samples
  * grows while they show no change. A peer that keeps up is therefore counted as nothing, and seldom sampled.
  *
  * <p>The samples also show whether the peer is taking its output, which decides who is dropped first under pressure.
@@ -60,6 +60,7 @@ public final class SocketMeter extends ChannelDuplexHandler {
     private KernelBuffers kernel = KernelBuffers.EMPTY;
     private Start start = Start.NOT_RESERVED;
     private long inputBytes;
+    private boolean receiveBufferShrunk;
     private boolean stopped;
 
     private @Nullable ScheduledFuture<?> nextSample;
@@ -136,6 +137,25 @@ public final class SocketMeter extends ChannelDuplexHandler {
                 sampleSoon();
             }
         }
+    }
+
+    /** More input is on its way. It piles up in the kernel if the peer is quicker than this event loop. */
+    public void expectMoreInput() {
+        if (nextSample == null) {
+            scheduleSample();
+        }
+    }
+
+    /** Under pressure, limits how much input the kernel takes from a peer that has been quick. */
+    public void boundInput() {
+        if (!receiveBufferShrunk && budget.pressure() != Pressure.NONE) {
+            receiveBufferShrunk = KernelBuffers.shrinkReceiveBuffer(channel);
+        }
+    }
+
+    /** If so, a new connection would receive large bodies faster. */
+    public boolean isInputBounded() {
+        return receiveBufferShrunk;
     }
 
     /** Sets how much has been read but cannot be handled yet, such as a part of a request's head. */
@@ -249,6 +269,9 @@ public final class SocketMeter extends ChannelDuplexHandler {
         } else {
             start = Start.NOT_RESERVED;
             count();
+        }
+        if (kernel.receiveBytes() > 0) {
+            boundInput();
         }
         if (nextSample == null && inputWaits) {
             scheduleSample();

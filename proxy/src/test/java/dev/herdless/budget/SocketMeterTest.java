@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.channel.embedded.EmbeddedChannel;
+import io.netty.channel.socket.nio.NioSocketChannel;
 import org.junit.jupiter.api.Test;
 
 class SocketMeterTest {
@@ -24,6 +25,22 @@ class SocketMeterTest {
         otherSockets.release();
         sample();
         assertThat(channel.isWritable()).isTrue();
+    }
+
+    @Test
+    void aReceiveBufferThatHasGrownIsShrunkOnlyUnderPressure() {
+        NioSocketChannel socket = new NioSocketChannel();
+        socket.config().setReceiveBufferSize(4 << 20);
+        int grownBytes = socket.config().getReceiveBufferSize();
+        SocketMeter socketsMeter = SocketMeter.install(socket, budget);
+
+        socketsMeter.boundInput();
+        assertThat(socket.config().getReceiveBufferSize()).isEqualTo(grownBytes);
+
+        budget.newBufferReservation().setTo(budget.limitBytes() / 2);
+        socketsMeter.boundInput();
+        assertThat(socket.config().getReceiveBufferSize()).isLessThan(grownBytes);
+        socket.unsafe().closeForcibly();
     }
 
     private void sample() {

@@ -32,6 +32,7 @@ import io.netty.channel.ChannelOutboundHandlerAdapter;
 import io.netty.channel.embedded.EmbeddedChannel;
 import io.netty.handler.codec.http2.AbstractHttp2ConnectionHandlerBuilder;
 import io.netty.handler.codec.http2.Http2Error;
+import io.netty.handler.codec.http2.Http2Flags;
 import java.io.InputStream;
 import java.lang.reflect.Method;
 import java.net.InetAddress;
@@ -146,15 +147,34 @@ class Http2LimitsTest {
         BufferBudget.Reservation others = budget.newBufferReservation();
         others.setTo(budget.limitBytes());
 
-        for (int i = 0; i < 5; i++) {
+        for (int i = 0; i < 8; i++) {
             client.windowUpdate(0, FRAME_BYTES);
             advanceSeconds(1);
         }
         assertThat(budget.usage().refusals()).containsEntry(Refusal.STALLED_READER, 0L);
 
-        advanceSeconds(1);
+        advanceSeconds(6);
         others.release();
         assertThat(budget.usage().refusals()).containsEntry(Refusal.STALLED_READER, 10L);
+    }
+
+    @Test
+    void aStreamIsResetOnceItsClientIsKnownToHaveReadItsFrames() {
+        Http2Client client = connect();
+        int stream = client.get("/a");
+        respond(last(), 2 * FIRST_WINDOW_BYTES);
+        advanceSeconds(2);
+        BufferBudget.Reservation others = budget.newBufferReservation();
+        others.setTo(budget.limitBytes());
+        advanceSeconds(2);
+        assertThat(budget.usage().refusals()).containsEntry(Refusal.STALLED_READER, 0L);
+
+        Http2Client.Frame ping = client.await(frame -> frame.type() == PING);
+        client.send(PING, Http2Flags.ACK, 0, ping.payload().array());
+        advanceSeconds(1);
+        others.release();
+
+        assertThat(client.resetOf(stream)).isEqualTo(Http2Error.CANCEL);
     }
 
     @Test

@@ -117,6 +117,7 @@ public final class OriginConnection extends ChannelInboundHandlerAdapter {
     public void begin(Listener next, boolean headOnly) {
         listener = next;
         state = State.AWAITING_HEAD;
+        meter.boundInput();
         decoder.expect(headOnly ? Expected.HEAD_ONLY : Expected.WHOLE_RESPONSE);
     }
 
@@ -158,6 +159,7 @@ public final class OriginConnection extends ChannelInboundHandlerAdapter {
     @Override
     public void channelReadComplete(ChannelHandlerContext context) {
         if (listener != null) {
+            meter.expectMoreInput();
             listener.onReadComplete();
         } else if (state == State.RESPONSE_COMPLETE && isOpen()) {
             if (decoder.holdsLargeBuffer()) {
@@ -252,7 +254,7 @@ public final class OriginConnection extends ChannelInboundHandlerAdapter {
             fail(OriginProblems.TERMINATED);
             return;
         }
-        if (keepAlive && current.wasSentWhole()) {
+        if (keepAlive && current.wasSentWhole() && !meter.isInputBounded()) {
             detach();
             state = State.RESPONSE_COMPLETE;
             setReading(true);

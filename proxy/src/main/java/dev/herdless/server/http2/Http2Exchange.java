@@ -187,8 +187,13 @@ final class Http2Exchange extends ClientExchange {
         gone();
     }
 
-    void addStall(List<Stall> stalls, long nowNanos) {
-        long readerMillis = response.stalledMillis(nowNanos);
+    long readerStalledMillis(long untilNanos) {
+        return response.stalledMillis(untilNanos);
+    }
+
+    /** @param readUntilNanos see {@link DeliveryCheck#readUntilNanos} */
+    void addStall(List<Stall> stalls, long readUntilNanos) {
+        long readerMillis = readerStalledMillis(readUntilNanos);
         long senderMillis = timeoutCounter.stalledMillis(ClientTimeout.UPLOAD);
         long heldUpMillis = heldBody == null ? 0 : timeoutCounter.stalledMillis(ClientTimeout.NONE);
         if (readerMillis > 0) {

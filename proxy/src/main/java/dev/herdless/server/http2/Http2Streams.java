@@ -49,6 +49,7 @@ final class Http2Streams extends Http2EventAdapter {
 
     private final Http2Connection connection;
     private final Http2Writer writer;
+    private final DeliveryCheck delivery;
     private final RequestFactory requests;
     private final Consumer<Exchange> handler;
     private final BufferBudget budget;
@@ -71,6 +72,7 @@ final class Http2Streams extends Http2EventAdapter {
         this.budget = budget;
         this.connection = connection;
         this.writer = writer;
+        this.delivery = new DeliveryCheck(writer);
         this.requests = requests;
         this.handler = handler;
         this.clock = clock;
@@ -156,6 +158,11 @@ final class Http2Streams extends Http2EventAdapter {
     }
 
     @Override
+    public void onPingAckRead(ChannelHandlerContext context, long data) {
+        delivery.acknowledged();
+    }
+
+    @Override
     public void onRstStreamRead(ChannelHandlerContext context, int id, long errorCode) {
         countReset();
     }
@@ -234,7 +241,11 @@ final class Http2Streams extends Http2EventAdapter {
 
     void addStalls(List<Stall> stalls) {
         long nowNanos = writer.loop().ticker().nanoTime();
-        open.values().forEach(exchange -> exchange.addStall(stalls, nowNanos));
+        long readUntilNanos = delivery.readUntilNanos(nowNanos);
+        open.values().forEach(exchange -> exchange.addStall(stalls, readUntilNanos));
+        if (blocked.stream().anyMatch(exchange -> exchange.readerStalledMillis(nowNanos) > 0)) {
+            delivery.start(nowNanos);
+        }
     }
 
     /** Ends the exchanges of a connection that is being closed, without waiting for Netty to report that. */

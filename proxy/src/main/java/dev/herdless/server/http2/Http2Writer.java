@@ -127,6 +127,11 @@ final class Http2Writer {
         flush();
     }
 
+    void ping() {
+        codec.encoder().writePing(context, /* ack= */ false, 0, context.newPromise());
+        flush();
+    }
+
     /** Returns this many bytes of a request's body to the client's windows. */
     void consumed(Http2Stream stream, int bytes) {
         try {
