@@ -119,6 +119,7 @@ abstract class SmallContainerScenario extends Scenario {
     /** Runs a load beside a bystander, checks the node, and adds a row. Returns whether all was as expected. */
     boolean measure(Table table, String name, NodeProcess node, Action load) throws IOException, InterruptedException {
         var memory = MemoryWatch.start(node, rig.origin().port());
+        var refetches = rig.origin().watch("/bystander");
         var bystander = LoadGenerator.start(
                 Load.steady(List.of(node.port()), BYSTANDER_PER_SECOND, Duration.ofDays(7), n -> HIT)
                         .connectionsPerPort(16)
@@ -129,7 +130,8 @@ abstract class SmallContainerScenario extends Scenario {
 
         var clients = outcome.clients();
         outcome.expecting(clients.count(Ending.FAILED) == 0, "no wrong or failed response, not " + clients.failures())
-                .expecting(hits.failed() == 0, "no failed hit for the bystander, not " + hits.failures());
+                .expecting(hits.failed() == 0, "no failed hit for the bystander, not " + hits.failures())
+                .expecting(refetches.total() == 0, "the bystander's entry to stay in the cache");
         expectWithinMemory(outcome, node, peaks);
         expectAsBefore(outcome, node, name);
         outcome.unmet().forEach(expectation -> report.fail(name + ": expected " + expectation));
