@@ -29,6 +29,7 @@ import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
+import io.netty.channel.ServerChannelRecvByteBufAllocator;
 import io.netty.util.NetUtil;
 import io.netty.util.concurrent.EventExecutor;
 import io.netty.util.concurrent.ScheduledFuture;
@@ -60,6 +61,14 @@ public final class Server implements AutoCloseable {
     private static final int HEAP_BYTES_PER_CONNECTION = 8 * 1024;
     private static final int MAX_RESERVED_FILES = 4096;
     private static final long DRAIN_CHECK_MILLIS = 20;
+
+    /** The kernel takes about this much of an upload before its connection is accepted, where no meter sees it. */
+    private static final int UNACCEPTED_BYTES = 128 * 1024;
+
+    private static final int MIN_BACKLOG = 512;
+
+    /** With Netty's default of 16, a burst of connections would overflow the backlog of a busy event loop. */
+    private static final int MAX_ACCEPTS_IN_A_ROW = 256;
 
     private final Transport transport;
     private final EventLoopGroup loops;
@@ -156,6 +165,10 @@ public final class Server implements AutoCloseable {
                 .group(loops)
                 .channelFactory(transport.listeners())
                 .option(ChannelOption.SO_REUSEADDR, true)
+                .option(ChannelOption.SO_BACKLOG, backlog())
+                .option(
+                        ChannelOption.RECVBUF_ALLOCATOR,
+                        new ServerChannelRecvByteBufAllocator().maxMessagesPerRead(MAX_ACCEPTS_IN_A_ROW))
                 .childOption(ChannelOption.ALLOW_HALF_CLOSURE, true)
                 .childHandler(new ChannelInitializer<Channel>() {
                     @Override
@@ -222,6 +235,11 @@ public final class Server implements AutoCloseable {
                         clock.wallMillis()),
                 Http1Writer.Persistence.CLOSE);
         writer.closeWhenSent();
+    }
+
+    /** How many connections may wait to be accepted. Past that, the kernel makes clients retry. */
+    private int backlog() {
+        return (int) Math.min(NetUtil.SOMAXCONN, Math.max(MIN_BACKLOG, budget.limitBytes() / UNACCEPTED_BYTES));
     }
 
     /**
