@@ -100,7 +100,7 @@ public final class Cache implements AutoCloseable {
      *
      * @param origins by name
      * @param workers runs what takes too long for an event loop
-     * @param packing a thread for the memory store alone
+     * @param packing a thread for the memory store alone, as is {@code training}
      */
     public Cache(
             Routes routes,
@@ -112,9 +112,10 @@ public final class Cache implements AutoCloseable {
             EventExecutorGroup loops,
             Executor workers,
             Executor packing,
+            Executor training,
             Clock clock,
             RandomSource random) {
-        this.memory = new MemoryStore(memoryBytes, budget, packing, workers);
+        this.memory = new MemoryStore(memoryBytes, budget, packing, training);
         this.budget = budget;
         budget.borrowFrom(memory);
         this.fleet = fleet;

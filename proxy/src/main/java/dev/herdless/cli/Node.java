@@ -52,6 +52,11 @@ public final class Node implements AutoCloseable {
     private final EventLoopGroup loops;
     private final Workers workers;
     private final ExecutorService packing = Executors.newSingleThreadExecutor(new DefaultThreadFactory("packer", true));
+
+    /** Not the workers, since the allocator keeps about 8 MiB for each thread that has trained a dictionary. */
+    private final ExecutorService training =
+            Executors.newSingleThreadExecutor(new DefaultThreadFactory("trainer", true));
+
     private final Housekeeping housekeeping = new Housekeeping();
     private final Watchdog watchdog = new Watchdog();
     private final Fleet fleet;
@@ -82,6 +87,7 @@ public final class Node implements AutoCloseable {
                 loops,
                 workers,
                 packing,
+                training,
                 clock,
                 random);
         warmer = new Warmer(cache, fleet, clock);
@@ -178,7 +184,8 @@ public final class Node implements AutoCloseable {
         workers.close();
         Transport.stop(loops);
         cache.close();
-        packing.shutdownNow();
+        packing.shutdown();
+        training.shutdown();
         insight.close();
     }
 

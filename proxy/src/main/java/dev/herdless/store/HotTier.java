@@ -30,7 +30,10 @@ final class HotTier {
     /** An item's place in a queue. The queue keeps it after the item has been removed, but not the item. */
     static final class Place {
         private volatile @Nullable StoreItem item;
-        private int arrivalBytes;
+
+        // What the item took when it arrived.
+        private long arrivalBytes;
+        private long arrivalHeapBytes;
 
         // What is counted for the item. Guarded by the lock of its shard.
         private List<Body> bodies = List.of();
@@ -56,6 +59,7 @@ final class HotTier {
     private final Queue<Place> arrivals = new ConcurrentLinkedQueue<>();
     private final Queue<Place> residents = new ArrayDeque<>();
     private final AtomicLong arrivalBytes = new AtomicLong();
+    private final AtomicLong arrivalHeapBytes = new AtomicLong();
     private final AtomicLong heapBytes = new AtomicLong();
     private final AtomicLong offHeapBytes = new AtomicLong();
     private final AtomicLong pinnedBytes = new AtomicLong();
@@ -102,6 +106,11 @@ final class HotTier {
         return arrivalBytes.get() > maxArrivalBytes || isOverLimit();
     }
 
+    /** Whether so many arrivals wait that copying them would make a garbage collection long. */
+    boolean isBacklogged() {
+        return arrivalHeapBytes.get() > 2 * maxArrivalBytes;
+    }
+
     /** Whether the packing thread is so far behind that the heap is at risk. */
     boolean isOverrun() {
         return heapBytes.get() > maxHeapBytes + 4 * maxArrivalBytes;
@@ -117,13 +126,13 @@ final class HotTier {
             return false;
         }
         place.item = item;
-        place.arrivalBytes = (int) Math.min(place.weight(), Integer.MAX_VALUE);
+        place.arrivalBytes = place.weight();
+        place.arrivalHeapBytes = place.heapBytes;
         item.place = place;
         item.packed = false;
         entries.addAndGet(item instanceof CacheEntry ? 1 : 0);
         items.put(item.key(), item);
-        arrivalBytes.addAndGet(place.arrivalBytes);
-        arrivals.add(place);
+        addArrival(place);
         return true;
     }
 
@@ -193,16 +202,22 @@ final class HotTier {
         Place place = nextArrival();
         StoreItem item = place == null ? null : place.item;
         if (place != null && item != null && item.pinned) {
-            arrivalBytes.addAndGet(place.arrivalBytes);
-            arrivals.add(place);
+            addArrival(place);
         }
         return item;
+    }
+
+    private void addArrival(Place place) {
+        arrivalBytes.addAndGet(place.arrivalBytes);
+        arrivalHeapBytes.addAndGet(place.arrivalHeapBytes);
+        arrivals.add(place);
     }
 
     private @Nullable Place nextArrival() {
         Place place = arrivals.poll();
         if (place != null) {
             arrivalBytes.addAndGet(-place.arrivalBytes);
+            arrivalHeapBytes.addAndGet(-place.arrivalHeapBytes);
         }
         return place;
     }

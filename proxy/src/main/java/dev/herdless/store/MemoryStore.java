@@ -75,12 +75,12 @@ public final class MemoryStore implements BufferBudget.Lender, AutoCloseable {
 
     /**
      * @param packing a thread of the store's own, since new entries are dropped if it falls behind
-     * @param workers train dictionaries
+     * @param training runs one job at a time, each for about a tenth of a second
      */
-    public MemoryStore(long maxBytes, BufferBudget budget, Executor packing, Executor workers) {
+    public MemoryStore(long maxBytes, BufferBudget budget, Executor packing, Executor training) {
         this.maxBytes = maxBytes;
         this.hot = new HotTier(maxBytes, budget);
-        this.packed = new PackedTier(maxBytes, budget, workers, this::wakePacker);
+        this.packed = new PackedTier(maxBytes, budget, training, this::wakePacker);
         this.tiers = new Tiers(hot, packed, budget, this::checkLimits);
         this.packer = new Packer(maxBytes, hot, packed, tiers, budget, packing);
     }

@@ -1,5 +1,7 @@
 package dev.herdless.store;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import dev.herdless.budget.BufferBudget;
 import dev.herdless.runtime.Workers;
 import dev.herdless.store.packed.PackedTier;
@@ -16,19 +18,25 @@ import java.util.concurrent.locks.ReentrantLock;
  * room. Whoever holds its lock is the <em>packing thread</em>. That is its executor's thread or, between two of its steps,
  * a sweep.
  *
- * <p>A thread that stores an entry never waits for packing. If packing falls far behind, that thread evicts the oldest
- * arrival instead.
+ * <p>If packing falls behind, a thread that stores an entry helps, which also slows the flood of new entries. It waits for
+ * the lock only briefly, and never compresses. If that is not enough, it evicts the oldest arrivals.
  */
 final class Packer {
     /** More than arrive while one segment is freed, so that a backlog forms off the heap and not on it. */
-    private static final int ITEMS_PER_STEP = 4096;
+    private static final int ITEMS_PER_STEP = 1024;
 
+    /** Packing starts this far below the limit, so that a burst of new entries does not take the store past it. */
+    private static final long HEADROOM_BYTES = 4L * 1024 * 1024;
+
+    private static final long SMALL_STORE_BYTES = 32 * HEADROOM_BYTES;
+    private static final long MAX_HELP_WAIT_MILLIS = 1;
     private static final int MAX_EVICTIONS_PER_PUT = 16;
 
     /** How far the store may exceed its limit while packing catches up. It has room for a body of the usual largest size. */
     private static final long MAX_EXCESS_BYTES = 24L * 1024 * 1024;
 
     private final long maxBytes;
+    private final long headroomBytes;
     private final HotTier hot;
     private final PackedTier packed;
     private final Tiers tiers;
@@ -45,6 +53,7 @@ final class Packer {
 
     Packer(long maxBytes, HotTier hot, PackedTier packed, Tiers tiers, BufferBudget budget, Executor executor) {
         this.maxBytes = maxBytes;
+        this.headroomBytes = maxBytes < SMALL_STORE_BYTES ? 0 : HEADROOM_BYTES;
         this.hot = hot;
         this.packed = packed;
         this.tiers = tiers;
@@ -60,6 +69,7 @@ final class Packer {
     /** Call it, without holding a shard's lock, after the hot tier has grown. */
     void check() {
         if (wakeIfDue()) {
+            helpIfBacklogged();
             evictIfOverrun();
         }
     }
@@ -122,16 +132,34 @@ final class Packer {
 
     /** Returns whether there was anything to do. */
     private boolean step() {
-        boolean worked = isOverLimit() ? packed.makeRoom(roomForPacked()) : packed.removeWaste();
-        for (int left = ITEMS_PER_STEP; left > 0; left--) {
+        boolean freed = isOverLimit() ? packed.makeRoom(roomForPacked()) : packed.removeWaste();
+        return packDueItems() || freed;
+    }
+
+    /** Returns whether there were any. */
+    private boolean packDueItems() {
+        for (int packedItems = 0; packedItems < ITEMS_PER_STEP; packedItems++) {
             StoreItem item = hot.nextToPack();
             if (item == null) {
-                return worked;
+                return packedItems > 0;
             }
             tiers.pack(item, scratch);
-            worked = true;
         }
         return true;
+    }
+
+    private void helpIfBacklogged() {
+        try {
+            if (hot.isBacklogged() && !isFarOverLimit() && packing.tryLock(MAX_HELP_WAIT_MILLIS, MILLISECONDS)) {
+                try {
+                    asPackingThread(this::packDueItems);
+                } finally {
+                    packing.unlock();
+                }
+            }
+        } catch (InterruptedException stopping) {
+            Thread.currentThread().interrupt();
+        }
     }
 
     private void evictIfOverrun() {
@@ -144,8 +172,11 @@ final class Packer {
     }
 
     private boolean isOverrun() {
-        return hot.isOverrun()
-                || hot.bytes() + packed.allocatedBytes() > maxBytes + Math.min(maxBytes / 2, MAX_EXCESS_BYTES);
+        return hot.isOverrun() || isFarOverLimit();
+    }
+
+    private boolean isFarOverLimit() {
+        return hot.bytes() + packed.allocatedBytes() > maxBytes + Math.min(maxBytes / 2, MAX_EXCESS_BYTES);
     }
 
     private boolean isOverLimit() {
@@ -153,6 +184,6 @@ final class Packer {
     }
 
     private long roomForPacked() {
-        return maxBytes - hot.claimedBytes() - budget.borrowedBytes();
+        return maxBytes - headroomBytes - hot.claimedBytes() - budget.borrowedBytes();
     }
 }

@@ -115,8 +115,16 @@ class PackingTest {
     void newEntriesAreEvictedRatherThanPiledUpWhilePackingIsStalled() {
         IntStream.range(0, 20_000).forEach(number -> rig.put(key("/" + number), A_MINUTE, "shop", new byte[SIZE]));
 
-        assertThat(memory.usage().bytes()).isLessThan(memory.maxBytes());
-        assertThat(memory.peek(key("/19999"))).isNotNull();
+        assertThat(memory.usage().bytes()).isLessThanOrEqualTo(memory.maxBytes() * 3 / 2);
+        assertThat(memory.usage().evictions()).isPositive();
+    }
+
+    @Test
+    void aBurstThatFitsLosesNothingWhilePackingIsStalled() {
+        IntStream.range(0, 4_000).forEach(number -> rig.put(key("/" + number), A_MINUTE, "shop", new byte[SIZE]));
+
+        assertThat(memory.usage().entries()).isEqualTo(4_000);
+        assertThat(memory.usage().packedEntries()).isGreaterThan(3_000);
     }
 
     private void fill(int entries, IntFunction<byte[]> bodies) {

@@ -68,6 +68,7 @@ final class FakeNode implements Clock, CacheListener {
                 loops.get(0),
                 threads.get(3)::post,
                 threads.get(3)::post,
+                threads.get(3)::post,
                 this,
                 () -> 1 - world.random.nextDouble());
         fleet.join(cache.member());

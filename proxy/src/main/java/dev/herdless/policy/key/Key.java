@@ -5,7 +5,6 @@ import dev.herdless.http.Fields;
 import dev.herdless.http.Targets;
 import dev.herdless.http.Vary;
 import io.netty.util.concurrent.FastThreadLocal;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**

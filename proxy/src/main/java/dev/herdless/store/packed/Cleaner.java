@@ -30,7 +30,7 @@ final class Cleaner {
     private static final int MAX_FUTILE_SEGMENTS = 16;
 
     /** If records come faster than they can be compressed, and this much has piled up, the unused ones are evicted. */
-    private static final long MAX_BACKLOG_BYTES = 4L * 1024 * 1024;
+    private static final long MAX_BACKLOG_BYTES = 2L * 1024 * 1024;
 
     /** What a record needs in order to be kept, besides a pin. */
     private enum Keep {

@@ -51,14 +51,14 @@ final class Compressor implements AutoCloseable {
     private int maxGroups;
     private @Nullable ZstdCompressCtx context;
 
-    Compressor(long memoryBytes, Executor workers) {
-        this.trainer = new Trainer(memoryBytes, workers);
+    Compressor(long memoryBytes, Executor training) {
+        this.trainer = new Trainer(memoryBytes, training);
         this.maxGroups = (int) Math.min(MAX_GROUPS, memoryBytes / MEMORY_PER_GROUP);
     }
 
-    /** Of all dictionaries. Any thread may call it. */
+    /** Of all dictionaries and samples. Any thread may call it. */
     long bytes() {
-        return bytes.get();
+        return bytes.get() + trainer.bytes();
     }
 
     /**

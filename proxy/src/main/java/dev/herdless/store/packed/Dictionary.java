@@ -42,7 +42,7 @@ public final class Dictionary {
     /** @param totalBytes counts this dictionary's memory until it is freed */
     Dictionary(byte[] content, AtomicLong totalBytes) {
         this.zstd = new ZstdDictDecompress(content);
-        this.bytes = TABLE_BYTES + content.length;
+        this.bytes = (long) TABLE_BYTES + content.length;
         this.totalBytes = totalBytes;
         totalBytes.addAndGet(bytes);
     }

@@ -24,7 +24,10 @@ public final class PackedTier implements AutoCloseable {
     public static final long NOWHERE = 0;
 
     private static final int MIN_SEGMENT_BYTES = 8 * 1024;
-    private static final int MAX_SEGMENT_BYTES = 1024 * 1024;
+
+    /** Compressing a whole segment takes about 2 ms. */
+    private static final int MAX_SEGMENT_BYTES = 512 * 1024;
+
     private static final int MIN_SEGMENTS = 256;
     private static final int MAX_PAGE_SLOTS = 1024;
 
@@ -46,17 +49,17 @@ public final class PackedTier implements AutoCloseable {
     private final Cleaner cleaner;
 
     /**
-     * @param workers train dictionaries
+     * @param training runs the training of dictionaries
      * @param onWaste called on any thread, when {@link #removeWaste} may have something to do
      */
-    public PackedTier(long memoryBytes, BufferBudget budget, Executor workers, Runnable onWaste) {
+    public PackedTier(long memoryBytes, BufferBudget budget, Executor training, Runnable onWaste) {
         int segmentBytes = (int) Math.max(MIN_SEGMENT_BYTES, Math.min(MAX_SEGMENT_BYTES, memoryBytes / MIN_SEGMENTS));
-        int pageSlots = Math.min(MAX_PAGE_SLOTS, Integer.highestOneBit(segmentBytes / 1024));
+        int pageSlots = Math.min(MAX_PAGE_SLOTS, Integer.highestOneBit(segmentBytes / 512));
         this.log = new SegmentLog(segmentBytes, budget, onWaste);
         this.shards = IntStream.range(0, SHARDS)
                 .mapToObj(number -> new PackedShard(number, pageSlots, log, counts))
                 .toList();
-        this.compressor = new Compressor(memoryBytes, workers);
+        this.compressor = new Compressor(memoryBytes, training);
         this.cleaner = new Cleaner(memoryBytes, log, shards, compressor, counts);
     }
 

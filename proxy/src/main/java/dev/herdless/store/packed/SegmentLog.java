@@ -3,7 +3,8 @@ package dev.herdless.store.packed;
 import static java.util.Objects.requireNonNull;
 
 import dev.herdless.budget.BufferBudget;
-import dev.herdless.http.Body;
+import dev.herdless.http.DirectSegments;
+import io.netty.buffer.ByteBuf;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -112,10 +113,8 @@ final class SegmentLog {
             return NOWHERE;
         }
         boolean alone = !record.attachments().isEmpty() || record.length() > segmentBytes / OWN_SEGMENT_FROM_FRACTION;
-        Segment segment;
-        try {
-            segment = alone ? start(queue, record.length(), record) : openSegment(queue, record);
-        } catch (OutOfMemoryError noDirectMemory) {
+        Segment segment = alone ? start(queue, record.length(), record) : openSegment(queue, record);
+        if (segment == null) {
             budget.endStoring(record.attachments());
             return NOWHERE;
         }
@@ -179,7 +178,7 @@ final class SegmentLog {
         segment.free();
     }
 
-    private Segment openSegment(Queue queue, PackedRecord record) {
+    private @Nullable Segment openSegment(Queue queue, PackedRecord record) {
         Segment open = queue.open;
         if (open != null && open.hasRoomFor(record)) {
             return open;
@@ -191,16 +190,16 @@ final class SegmentLog {
         return queue.open;
     }
 
-    private Segment start(Queue queue, int capacity, PackedRecord first) {
+    /** Null if direct memory is exhausted. */
+    private @Nullable Segment start(Queue queue, int capacity, PackedRecord first) {
+        ByteBuf bytes = DirectSegments.allocate(capacity);
+        if (bytes == null) {
+            return null;
+        }
         do {
             lastId = lastId % Integer.MAX_VALUE + 1;
         } while (byId.containsKey(lastId));
-        Segment segment = new Segment(
-                lastId,
-                queue,
-                Body.OFF_HEAP.directBuffer(capacity, capacity),
-                first.attachments(),
-                first.attachedBytes());
+        Segment segment = new Segment(lastId, queue, bytes, first.attachments(), first.attachedBytes());
         byId.put(segment.id, segment);
         queue.segments.add(segment);
         queue.bytes += segment.weight();

@@ -14,11 +14,11 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Collects samples of records, and trains dictionaries on them. Training takes about a tenth of a second, so it runs on a
- * worker, one at a time. All groups' samples share one limit, and a group that meets it is trained on what it has.
+ * Collects samples of records, and trains dictionaries on them. Training takes about a tenth of a second, so it runs on
+ * another thread, one at a time. All groups' samples share one limit, and a group that meets it is trained on what it has.
  */
 final class Trainer {
-    private static final int MAX_DICTIONARY_BYTES = 32 * 1024;
+    private static final int MAX_DICTIONARY_BYTES = 16 * 1024;
 
     /** zstd wants many times the dictionary's size in samples. */
     private static final int SAMPLE_BYTES_PER_DICTIONARY_BYTE = 20;
@@ -29,8 +29,8 @@ final class Trainer {
     /** A dictionary helps only with the start of a large record. */
     private static final int MAX_SAMPLE_BYTES = 8 * 1024;
 
-    private static final int MAX_GROUP_BYTES = 2 * 1024 * 1024;
-    private static final long MAX_TOTAL_BYTES = 8L * 1024 * 1024;
+    private static final int MAX_GROUP_BYTES = 1024 * 1024;
+    private static final long MAX_TOTAL_BYTES = 4L * 1024 * 1024;
 
     /** This share of the samples is left out of training, to judge the result by. */
     private static final int TESTED_FRACTION = 10;
@@ -38,13 +38,13 @@ final class Trainer {
     private static final double BETTER_ENOUGH = 0.97;
 
     private final long maxBytes;
-    private final Executor workers;
+    private final Executor executor;
     private final AtomicLong sampledBytes = new AtomicLong();
     private CompletableFuture<?> last = CompletableFuture.completedFuture(null);
 
-    Trainer(long memoryBytes, Executor workers) {
+    Trainer(long memoryBytes, Executor executor) {
         this.maxBytes = Math.min(MAX_TOTAL_BYTES, memoryBytes / 16);
-        this.workers = workers;
+        this.executor = executor;
     }
 
     /** One group's samples, off the heap. */
@@ -68,6 +68,11 @@ final class Trainer {
         }
     }
 
+    /** Of the samples. Any thread may call it. */
+    long bytes() {
+        return sampledBytes.get();
+    }
+
     Samples newSamples() {
         return new Samples();
     }
@@ -75,7 +80,7 @@ final class Trainer {
     /** Empty if the new dictionary is no better than the present one. It takes over the samples. */
     CompletableFuture<Optional<byte[]>> train(Samples samples, byte[] present) {
         CompletableFuture<Optional<byte[]>> result = last.thenCompose(
-                        earlier -> Workers.supply(() -> better(samples, present), workers))
+                        earlier -> Workers.supply(() -> better(samples, present), executor))
                 .exceptionally(refused -> Optional.empty())
                 .whenComplete((content, never) -> samples.discard());
         last = result;
