@@ -61,7 +61,7 @@ public final class ScenarioOptions {
             names = "--collector",
             paramLabel = "NAME",
             description = "For overload and mix: ${COMPLETION-CANDIDATES} (default: ${DEFAULT-VALUE}).")
-    Collector collector = Collector.SERIAL;
+    Collector collector = Collector.G1;
 
     enum Transport {
         EPOLL,

@@ -29,7 +29,7 @@ public final class PackedTier implements AutoCloseable {
     private static final int MAX_SEGMENT_BYTES = 512 * 1024;
 
     private static final int MIN_SEGMENTS = 256;
-    private static final int MAX_PAGE_SLOTS = 1024;
+    private static final int MAX_PAGE_SLOTS = 256;
 
     /**
      * @param bytes of the live records, their slots in the index, and the dictionaries
