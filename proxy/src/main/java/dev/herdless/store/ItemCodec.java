@@ -59,6 +59,7 @@ final class ItemCodec {
         } else {
             Map<Coding, RecodedBody> recodings = held.size() == 1 ? Map.of() : heldRecodings(entry, held);
             writeEntry(out, entry.envelope(), recodings);
+            writeRefreshFailure(out, entry.refreshFailure());
             bodies.add(entry.envelope().body());
             recodings.values().forEach(recoded -> bodies.add(recoded.body()));
         }
@@ -148,6 +149,7 @@ final class ItemCodec {
         EncodedHead head = readHead(in);
         List<Recoding> recodings = BinaryFormat.readList(
                 in, from -> new Recoding(CODINGS[from.readByte()], readHead(from), from.readInt()));
+        CacheEntry.RefreshFailure failure = readRefreshFailure(in);
         Iterator<Body> attached = record.attachments().iterator();
         Envelope envelope = new Envelope(
                 record.header().id(),
@@ -162,6 +164,9 @@ final class ItemCodec {
                 nonce,
                 position);
         CacheEntry entry = new CacheEntry(envelope, resource);
+        if (failure != null) {
+            entry.recordRefreshFailure(failure);
+        }
         for (Recoding recoding : recodings) {
             if (attached.hasNext() || in.isReadable()) {
                 RecodedBody recoded = new RecodedBody(recoding.head, readBody(in, attached, recoding.bodyBytes));
@@ -169,6 +174,17 @@ final class ItemCodec {
             }
         }
         return entry;
+    }
+
+    private static void writeRefreshFailure(ByteBuf out, CacheEntry.@Nullable RefreshFailure failure) {
+        out.writeBoolean(failure != null);
+        if (failure != null) {
+            out.writeInt(failure.failures()).writeLong(failure.untilMillis()).writeInt(failure.status());
+        }
+    }
+
+    private static CacheEntry.@Nullable RefreshFailure readRefreshFailure(ByteBuf in) {
+        return in.readBoolean() ? new CacheEntry.RefreshFailure(in.readInt(), in.readLong(), in.readInt()) : null;
     }
 
     private static EncodedHead readHead(ByteBuf in) {

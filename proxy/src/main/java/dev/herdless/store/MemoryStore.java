@@ -1,7 +1,6 @@
 package dev.herdless.store;
 
 import dev.herdless.budget.BufferBudget;
-import dev.herdless.http.Body;
 import dev.herdless.http.Digest;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
@@ -81,7 +80,7 @@ public final class MemoryStore implements BufferBudget.Lender, AutoCloseable {
         this.maxBytes = maxBytes;
         this.hot = new HotTier(maxBytes, budget);
         this.packed = new PackedTier(maxBytes, budget, training, this::wakePacker);
-        this.tiers = new Tiers(hot, packed, budget, this::checkLimits);
+        this.tiers = new Tiers(hot, packed, budget, this::makeRoom);
         this.packer = new Packer(maxBytes, hot, packed, tiers, budget, packing);
     }
 
@@ -280,9 +279,8 @@ public final class MemoryStore implements BufferBudget.Lender, AutoCloseable {
     /** Removes the entries that a newly warmed envelope replaces. The envelope is given by its key digest and id. */
     public void supersede(Digest resource, Digest key, long envelopeId) {
         synchronized (tiers.shardOf(resource)) {
-            // Stop fetches that clients began earlier with their own preferences. Such a response would be stored under
-            // a
-            // more specific key, and would hide the warmed entry from then on.
+            // Stop fetches that clients began earlier with their own preferences. Such a response would be stored
+            // under a more specific key, and would hide the warmed entry from then on.
             watchesOf(resource).get(resource).stream()
                     .filter(watch -> watch.hasPreferences)
                     .forEach(watch -> watch.purged = true);
@@ -387,9 +385,9 @@ public final class MemoryStore implements BufferBudget.Lender, AutoCloseable {
     /** Pinned items may take half of the store. Past that, a pinned entry stays fresh but can be evicted. */
     private boolean add(StoreItem item, boolean pin) {
         if (pin) {
-            long bytes = item.objectBytes()
-                    + item.bodies().stream().mapToLong(Body::size).sum();
-            item.pinned = pinnedBytes() + bytes <= maxBytes / 2;
+            StoreItem replaced = tiers.find(item.key(), false);
+            long returnedBytes = replaced != null && replaced.pinned ? replaced.weight() : 0;
+            item.pinned = pinnedBytes() - returnedBytes + item.weight() <= maxBytes / 2;
         }
         return tiers.add(item);
     }
@@ -406,10 +404,6 @@ public final class MemoryStore implements BufferBudget.Lender, AutoCloseable {
     /** Guarded by the lock of the resource's shard. */
     private ResourceIndex<PurgeWatch> watchesOf(Digest resource) {
         return watches.get(PackedTier.shardOf(resource));
-    }
-
-    private void checkLimits() {
-        packer.check();
     }
 
     private void wakePacker() {

@@ -14,9 +14,9 @@ import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
- * Keeps the store within its limit, off the event loops: it packs what leaves the hot tier, and has the packed tier make
- * room. Whoever holds its lock is the <em>packing thread</em>. That is its executor's thread or, between two of its steps,
- * a sweep.
+ * Keeps the store within its limit: it packs what leaves the hot tier, and has the packed tier make
+ * room. Whoever holds its lock is the <em>packing thread</em>. That is nearly always its executor's thread, and now
+ * and then a sweep or a thread that helps.
  *
  * <p>If packing falls behind, a thread that stores an entry helps, which also slows the flood of new entries. It waits for
  * the lock only briefly, and never compresses. If that is not enough, it evicts the oldest arrivals.

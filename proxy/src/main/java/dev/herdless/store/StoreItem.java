@@ -45,6 +45,10 @@ public abstract sealed class StoreItem permits CacheEntry, VaryIndex {
         }
     }
 
+    long weight() {
+        return objectBytes() + bodies().stream().mapToLong(Body::size).sum();
+    }
+
     abstract Key key();
 
     /** Tells it from other items with its key, in either tier. */

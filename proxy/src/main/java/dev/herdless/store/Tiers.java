@@ -3,6 +3,8 @@ package dev.herdless.store;
 import static dev.herdless.store.packed.PackedShard.NO_SLOT;
 
 import dev.herdless.budget.BufferBudget;
+import dev.herdless.budget.Pressure;
+import dev.herdless.http.Body;
 import dev.herdless.http.Digest;
 import dev.herdless.policy.key.Key;
 import dev.herdless.store.packed.PackedRecord;
@@ -38,7 +40,7 @@ final class Tiers {
     /** Until then a miss need not work out its resource. */
     private volatile boolean hasPacked;
 
-    /** @param onMadeHot runs after a lookup has made an item hot */
+    /** @param onMadeHot runs after a lookup has made an item hot. It must take no lock */
     Tiers(HotTier hot, PackedTier packed, BufferBudget budget, Runnable onMadeHot) {
         this.onMadeHot = onMadeHot;
         this.hot = hot;
@@ -69,7 +71,7 @@ final class Tiers {
         PackedShard shard = shardOf(item.resource);
         synchronized (shard) {
             StoreItem replaced = hot.get(item.key());
-            int slot = shard.find(item.resource, item.key().hashCode());
+            int slot = shard.find(KeyHash.of(item.key()));
             if (replaced == item || !hot.add(item)) {
                 return replaced == item;
             }
@@ -144,7 +146,7 @@ final class Tiers {
     /** Only for the packing thread. An item that cannot be packed is removed. */
     void pack(StoreItem item, ByteBuf scratch) {
         PackedShard shard = shardOf(item.resource);
-        int keyHash = item.key().hashCode();
+        long keyHash = KeyHash.of(item.key());
         synchronized (shard) {
             HotTier.Place place = item.place;
             if (place == null) {
@@ -154,12 +156,13 @@ final class Tiers {
             PurgeState state = entry == null ? PurgeState.UNAFFECTED : entry.purgeState();
             int weight = (int) Math.min(place.weight(), Integer.MAX_VALUE);
             long location = packed.append(ItemCodec.pack(item, weight, place.bodies(), scratch), state);
-            if (location != PackedTier.NOWHERE) {
-                int uses = Math.max(item.uses, packed.cameBack(item.resource, keyHash, weight) ? 1 : 0);
-                shard.add(item.resource, keyHash, location, state, uses);
-                hasPacked = true;
-            }
+            // A lookup that misses the hot item from here on waits for this lock, and then finds the record.
+            hasPacked = true;
             removeHot(item);
+            if (location != PackedTier.NOWHERE) {
+                int uses = Math.max(item.uses, packed.cameBack(keyHash, weight) ? 1 : 0);
+                shard.add(item.resource, keyHash, location, state, uses);
+            }
         }
     }
 
@@ -212,14 +215,15 @@ final class Tiers {
         }
     }
 
-    /** Only copying the record holds the lock. A large record is a miss if the node has no room to unpack it. */
+    /** Only copying the record holds the lock. */
     private @Nullable StoreItem findPacked(Key key, boolean isUse) {
         Digest resource = key.resourceDigest();
+        long keyHash = KeyHash.of(key);
         PackedShard shard = shardOf(resource);
         PackedRecord record;
         PurgeState state;
         synchronized (shard) {
-            int slot = shard.find(resource, key.hashCode());
+            int slot = shard.find(keyHash);
             record = slot == NO_SLOT ? null : shard.read(slot);
             if (record == null) {
                 // It may have become hot since the first look.
@@ -231,9 +235,7 @@ final class Tiers {
         }
         StoreItem item;
         try {
-            item = record.dictionary() == null || budget.canFit(record.plainBytes())
-                    ? ItemCodec.unpack(record, resource)
-                    : null;
+            item = ItemCodec.unpack(record, resource);
         } finally {
             record.releaseDictionary();
         }
@@ -243,15 +245,22 @@ final class Tiers {
         if (item instanceof CacheEntry entry) {
             entry.restrict(state);
         }
-        if (isUse && recentHits.isInDemand((int) resource.low() ^ key.hashCode())) {
+        if (isTooLargeForTheHeap(record) || (isUse && recentHits.isInDemand((int) keyHash))) {
             makeHot(item);
             onMadeHot.run();
         }
         return item;
     }
 
+    /** Each slow client would hold its own copy of an unpacked body. A hot entry has one for all, off the heap. */
+    private boolean isTooLargeForTheHeap(PackedRecord record) {
+        int bytes = record.attachments().isEmpty() ? record.plainBytes() : 0;
+        return bytes > Body.SEGMENT_BYTES
+                || (bytes > Body.SMALLEST_OFF_HEAP_BYTES && budget.pressure() != Pressure.NONE);
+    }
+
     private static int slotOf(StoreItem item, PackedShard shard) {
-        int slot = shard.find(item.resource, item.key().hashCode());
+        int slot = shard.find(KeyHash.of(item.key()));
         return slot != NO_SLOT && shard.header(slot).id() == item.id() ? slot : NO_SLOT;
     }
 

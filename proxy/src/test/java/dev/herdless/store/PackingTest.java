@@ -81,15 +81,37 @@ class PackingTest {
     }
 
     @Test
-    void twoKeysWithOneHashAreNeverMistakenForEachOther() {
-        Key first = new Key("/a", 1, false, "shop.test", Key.Audience.ONE_CALLER, "Aa", Preferences.NONE);
-        Key second = new Key("/a", 1, false, "shop.test", Key.Audience.ONE_CALLER, "BB", Preferences.NONE);
-        rig.put(first, A_MINUTE, "shop", new byte[SIZE]);
+    void keysWithOneHashCodeAreKeptApart() {
+        List<Key> keys = List.of(
+                new Key("/a", 1, false, "shop.test", Key.Audience.ONE_CALLER, "Aa", Preferences.NONE),
+                new Key("/a", 1, false, "shop.test", Key.Audience.ONE_CALLER, "BB", Preferences.NONE),
+                new Key("/a", 1, true, "shop.test", Key.Audience.ONE_CALLER, "BB", Preferences.NONE),
+                new Key("/a", 1, true, "shop.test", Key.Audience.EVERYONE, "BB", Preferences.NONE));
+        for (Key key : keys) {
+            rig.put(key, A_MINUTE, "shop", new byte[SIZE]);
+            rig.packArrivals();
+        }
+
+        assertThat(keys).map(Key::hashCode).containsOnly(keys.get(0).hashCode());
+        assertThat(keys).allSatisfy(key -> assertThat(memory.peek(key).key()).isEqualTo(key));
+    }
+
+    @Test
+    void aPackedEntryKeepsItsFailedRefresh() {
+        CacheEntry.RefreshFailure failure = new CacheEntry.RefreshFailure(3, 700, 503);
+        rig.put(key("/a"), A_MINUTE, "shop", new byte[SIZE]).recordRefreshFailure(failure);
+
         rig.packArrivals();
 
-        assertThat(second).hasSameHashCodeAs(first);
-        assertThat(memory.get(second)).isNull();
-        assertThat(memory.get(first)).isNotNull();
+        assertThat(((CacheEntry) memory.peek(key("/a"))).refreshFailure()).isEqualTo(failure);
+    }
+
+    @Test
+    void aPinThatIsWarmedAgainNearTheLimitStaysPinned() {
+        byte[] body = Documents.incompressible(1, 5 * MIB);
+        rig.put(key("/a"), A_MINUTE.pinned(), "shop", body);
+
+        assertThat(rig.put(key("/a"), A_MINUTE.pinned(), "shop", body).pinned).isTrue();
     }
 
     @Test

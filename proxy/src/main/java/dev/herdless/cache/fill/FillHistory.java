@@ -58,5 +58,6 @@ public record FillHistory(
         long pause = REFRESH_BACKOFF.pauseMillis(failures);
         long jittered = (long) (pause * (1 + random.draw()) / 2);
         entry.recordRefreshFailure(new CacheEntry.RefreshFailure(failures + 1, clock.millis() + jittered, status));
+        memory.makeHot(entry);
     }
 }

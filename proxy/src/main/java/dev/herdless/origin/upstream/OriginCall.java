@@ -47,7 +47,7 @@ final class OriginCall implements Call, OriginConnection.Listener {
      * A response starts to fill the kernel's buffer before the socket's meter can see it. So a call reserves this much more
      * at first, which limits how many a burst can start. A long poll soon gives it back.
      */
-    private static final int FIRST_READ_BYTES = 56 * 1024;
+    private static final int FIRST_READ_BYTES = 16 * 1024;
 
     private static final long FIRST_READ_MILLIS = 500;
 

@@ -66,8 +66,8 @@ final class Cleaner {
         return ghosts.bytes();
     }
 
-    boolean cameBack(int identity, int bytes) {
-        long bytesEvictedSince = ghosts.remove(identity);
+    boolean cameBack(long keyHash, int bytes) {
+        long bytesEvictedSince = ghosts.remove((int) keyHash);
         if (bytesEvictedSince < maxProbationBytes) {
             resizeProbation(probationBytes + bytes);
         }
@@ -197,7 +197,7 @@ final class Cleaner {
     private void evict(PackedShard shard, int slot, Queue from) {
         if (from == log.probation) {
             int weight = shard.header(slot).weight();
-            ghosts.add(shard.identity(slot), weight, counts.entries.get());
+            ghosts.add((int) shard.keyHash(slot), weight, counts.entries.get());
             resizeProbation(probationBytes - weight / EVICTIONS_PER_MISSED_HIT);
         }
         shard.remove(slot);

@@ -32,9 +32,8 @@ public final class PackedShard {
         this.counts = counts;
     }
 
-    /** The record there may be of another key with the same hash. */
-    public int find(Digest resource, int keyHash) {
-        return slots.find(hashOf(resource), keyHash);
+    public int find(long keyHash) {
+        return slots.find(keyHash);
     }
 
     /** Lazy, so the shard must not change until the stream is consumed. */
@@ -79,9 +78,9 @@ public final class PackedShard {
         write(slot, state(slot).and(more), uses(slot));
     }
 
-    /** Makes an appended record findable, in place of any with the same hashes. */
-    public void add(Digest resource, int keyHash, long location, PurgeState state, int uses) {
-        int colliding = find(resource, keyHash);
+    /** Makes an appended record findable, in place of any with the same hash. */
+    public void add(Digest resource, long keyHash, long location, PurgeState state, int uses) {
+        int colliding = find(keyHash);
         if (colliding != NO_SLOT) {
             remove(colliding);
         }
@@ -100,7 +99,7 @@ public final class PackedShard {
         slots.remove(slot);
     }
 
-    static int hashOf(Digest resource) {
+    private static int hashOf(Digest resource) {
         return (int) resource.low();
     }
 
@@ -114,8 +113,8 @@ public final class PackedShard {
         pointAt(slot, location);
     }
 
-    int identity(int slot) {
-        return slots.identity(slot);
+    long keyHash(int slot) {
+        return slots.get(slot, SlotTable.Value.KEY_HASH);
     }
 
     /** Looks at every slot. */

@@ -98,8 +98,8 @@ public final class PackedTier implements AutoCloseable {
     }
 
     /** Whether a record with this key was evicted lately, so that this one has in effect been asked for again. */
-    public boolean cameBack(Digest resource, int keyHash, int bytes) {
-        return cleaner.cameBack(SlotTable.identity(PackedShard.hashOf(resource), keyHash), bytes);
+    public boolean cameBack(long keyHash, int bytes) {
+        return cleaner.cameBack(keyHash, bytes);
     }
 
     /**

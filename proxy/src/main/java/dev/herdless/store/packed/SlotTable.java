@@ -10,8 +10,8 @@ import java.util.stream.IntStream;
 /**
  * A hash table off the heap that finds a record's <em>slot</em> by its key, or all slots of a resource. Not thread-safe.
  *
- * <p>It holds only hashes. Two keys of one resource that have the same hash take turns in one slot, and a purge removes
- * the records of all resources with its hash. Both are rare and cost only a fetch, since a reader compares the whole key.
+ * <p>It holds only hashes. A key's has 64 bits, and a reader compares the whole key besides. A resource's has only 32 within
+ * a shard, so a purge may, very rarely, remove the records of another resource too.
  *
  * <p>Each slot is in two chains, one for its key and one for its resource. It also holds the heads of the two chains that
  * have its own number, so there are always as many chains as slots. Adding a slot splits just one chain of each kind
@@ -25,12 +25,12 @@ final class SlotTable {
     private static final int KEY_NEXT = 8;
     private static final int RESOURCE_NEXT = 12;
     private static final int RESOURCE_PREVIOUS = 16;
-    private static final int KEY_HASH = 20;
-    private static final int RESOURCE_HASH = 24;
-    private static final int VALUES = 28;
+    private static final int RESOURCE_HASH = 20;
+    private static final int VALUES = 24;
 
-    /** The numbers that a slot holds for its user. */
+    /** The numbers of 64 bits that a slot holds. */
     enum Value {
+        KEY_HASH,
         LOCATION,
         FRESH_UNTIL,
         REVIEWED
@@ -38,7 +38,7 @@ final class SlotTable {
 
     static final int SLOT_BYTES = VALUES + Value.values().length * Long.BYTES;
 
-    /** Random and odd, so that clients cannot choose keys that share a chain. */
+    /** Random and odd, so that clients cannot choose URLs that share a chain. */
     private final long multiplier = ThreadLocalRandom.current().nextLong() | 1;
 
     private final int pageShift;
@@ -61,9 +61,9 @@ final class SlotTable {
         return size;
     }
 
-    int find(int resourceHash, int keyHash) {
-        int slot = size == 0 ? NONE : get(keyChain(resourceHash, keyHash), KEY_HEAD);
-        while (slot != NONE && (get(slot, KEY_HASH) != keyHash || get(slot, RESOURCE_HASH) != resourceHash)) {
+    int find(long keyHash) {
+        int slot = size == 0 ? NONE : get(chain(keyHash), KEY_HEAD);
+        while (slot != NONE && get(slot, Value.KEY_HASH) != keyHash) {
             slot = get(slot, KEY_NEXT);
         }
         return slot;
@@ -71,23 +71,23 @@ final class SlotTable {
 
     /** Lazy, so the table must not change until the stream is consumed. */
     IntStream slotsOf(int resourceHash) {
-        int first = size == 0 ? NONE : get(resourceChain(resourceHash), RESOURCE_HEAD);
+        int first = size == 0 ? NONE : get(chain(resourceHash), RESOURCE_HEAD);
         return IntStream.iterate(first, slot -> slot != NONE, slot -> get(slot, RESOURCE_NEXT))
                 .filter(slot -> get(slot, RESOURCE_HASH) == resourceHash);
     }
 
-    int add(int resourceHash, int keyHash) {
+    int add(int resourceHash, long keyHash) {
         int slot = firstFree == NONE ? grow() : firstFree;
         firstFree = firstFree == NONE ? NONE : get(slot, KEY_NEXT);
         set(slot, RESOURCE_HASH, resourceHash);
-        set(slot, KEY_HASH, keyHash);
+        set(slot, Value.KEY_HASH, keyHash);
         linkByKey(slot);
         linkByResource(slot);
         return slot;
     }
 
     void remove(int slot) {
-        int before = keyChain(get(slot, RESOURCE_HASH), get(slot, KEY_HASH));
+        int before = chain(get(slot, Value.KEY_HASH));
         int link = KEY_HEAD;
         while (get(before, link) != slot) {
             before = get(before, link);
@@ -98,7 +98,7 @@ final class SlotTable {
         int previous = get(slot, RESOURCE_PREVIOUS);
         int next = get(slot, RESOURCE_NEXT);
         if (previous == NONE) {
-            set(resourceChain(get(slot, RESOURCE_HASH)), RESOURCE_HEAD, next);
+            set(chain(get(slot, RESOURCE_HASH)), RESOURCE_HEAD, next);
         } else {
             set(previous, RESOURCE_NEXT, next);
         }
@@ -107,15 +107,6 @@ final class SlotTable {
         }
         set(slot, KEY_NEXT, firstFree);
         firstFree = slot;
-    }
-
-    /** The two hashes as one. */
-    int identity(int slot) {
-        return identity(get(slot, RESOURCE_HASH), get(slot, KEY_HASH));
-    }
-
-    static int identity(int resourceHash, int keyHash) {
-        return resourceHash ^ keyHash;
     }
 
     long get(int slot, Value value) {
@@ -158,13 +149,13 @@ final class SlotTable {
     }
 
     private void linkByKey(int slot) {
-        int chain = keyChain(get(slot, RESOURCE_HASH), get(slot, KEY_HASH));
+        int chain = chain(get(slot, Value.KEY_HASH));
         set(slot, KEY_NEXT, get(chain, KEY_HEAD));
         set(chain, KEY_HEAD, slot);
     }
 
     private void linkByResource(int slot) {
-        int chain = resourceChain(get(slot, RESOURCE_HASH));
+        int chain = chain(get(slot, RESOURCE_HASH));
         int next = get(chain, RESOURCE_HEAD);
         set(slot, RESOURCE_PREVIOUS, NONE);
         set(slot, RESOURCE_NEXT, next);
@@ -172,14 +163,6 @@ final class SlotTable {
             set(next, RESOURCE_PREVIOUS, slot);
         }
         set(chain, RESOURCE_HEAD, slot);
-    }
-
-    private int keyChain(int resourceHash, int keyHash) {
-        return chain(((long) resourceHash << Integer.SIZE) | Integer.toUnsignedLong(keyHash));
-    }
-
-    private int resourceChain(int resourceHash) {
-        return chain(resourceHash);
     }
 
     /** The high bits of the product are the well mixed ones, and a chain's number comes from the low bits of a hash. */
