@@ -48,6 +48,7 @@ class StoreModelTest {
         }
         rig.runBackgroundWork();
         Map.copyOf(model).keySet().forEach(key -> check(key, rig.memory.peek(key)));
+        rig.runBackgroundWork();
 
         MemoryStore.Usage usage = rig.memory.usage();
         assertThat(usage.evictions() > 0).isEqualTo(outgrowsMemory);
