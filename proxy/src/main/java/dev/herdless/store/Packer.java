@@ -106,7 +106,7 @@ final class Packer {
             for (int left = packed.allocatedBytes() > roomForPacked() / 8 * 7 ? hot.residents() : 0; left > 0; left--) {
                 StoreItem idle = hot.ageOldestResident(false);
                 if (idle != null) {
-                    tiers.pack(idle, scratch);
+                    tiers.pack(idle, scratch, roomForPacked());
                 }
             }
         });
@@ -138,12 +138,13 @@ final class Packer {
 
     /** Returns whether there were any. */
     private boolean packDueItems() {
+        long roomBytes = roomForPacked();
         for (int packedItems = 0; packedItems < ITEMS_PER_STEP; packedItems++) {
             StoreItem item = hot.nextToPack();
             if (item == null) {
                 return packedItems > 0;
             }
-            tiers.pack(item, scratch);
+            tiers.pack(item, scratch, roomBytes);
         }
         return true;
     }

@@ -23,6 +23,9 @@ public abstract sealed class StoreItem permits CacheEntry, VaryIndex {
     // The fields below are guarded by the lock of the resource's shard.
     boolean pinned;
 
+    /** Set when it becomes hot. */
+    long keyHash;
+
     /** Items of one group are compressed with one dictionary. */
     int group;
 

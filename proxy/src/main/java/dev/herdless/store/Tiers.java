@@ -71,7 +71,8 @@ final class Tiers {
         PackedShard shard = shardOf(item.resource);
         synchronized (shard) {
             StoreItem replaced = hot.get(item.key());
-            int slot = shard.find(KeyHash.of(item.key()));
+            item.keyHash = KeyHash.of(item.key());
+            int slot = shard.find(item.keyHash);
             if (replaced == item || !hot.add(item)) {
                 return replaced == item;
             }
@@ -143,25 +144,31 @@ final class Tiers {
         }
     }
 
-    /** Only for the packing thread. An item that cannot be packed is removed. */
-    void pack(StoreItem item, ByteBuf scratch) {
+    /**
+     * Only for the packing thread. An item that is not worth packing, or cannot be packed, is removed.
+     *
+     * @param roomBytes for the packed tier
+     */
+    void pack(StoreItem item, ByteBuf scratch, long roomBytes) {
         PackedShard shard = shardOf(item.resource);
-        long keyHash = KeyHash.of(item.key());
         synchronized (shard) {
             HotTier.Place place = item.place;
             if (place == null) {
                 return;
             }
-            CacheEntry entry = item instanceof CacheEntry found ? found : null;
-            PurgeState state = entry == null ? PurgeState.UNAFFECTED : entry.purgeState();
             int weight = (int) Math.min(place.weight(), Integer.MAX_VALUE);
+            int uses = Math.max(item.uses, packed.cameBack(item.keyHash, weight) ? 1 : 0);
+            if (uses == 0 && !item.pinned && packed.rejects(item.keyHash, weight, roomBytes)) {
+                removeHot(item);
+                return;
+            }
+            PurgeState state = item instanceof CacheEntry entry ? entry.purgeState() : PurgeState.UNAFFECTED;
             long location = packed.append(ItemCodec.pack(item, weight, place.bodies(), scratch), state);
             // A lookup that misses the hot item from here on waits for this lock, and then finds the record.
             hasPacked = true;
             removeHot(item);
             if (location != PackedTier.NOWHERE) {
-                int uses = Math.max(item.uses, packed.cameBack(keyHash, weight) ? 1 : 0);
-                shard.add(item.resource, keyHash, location, state, uses);
+                shard.add(item.resource, item.keyHash, location, state, uses);
             }
         }
     }

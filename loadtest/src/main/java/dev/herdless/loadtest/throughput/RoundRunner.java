@@ -106,6 +106,15 @@ public final class RoundRunner {
             }
             wanted -= fetches;
         }
+        // Herdless compresses, so it holds more than its size suggests.
+        if (server instanceof NodeProcess node && traffic.expected == Traffic.Expected.MISS) {
+            double before;
+            long fetches;
+            do {
+                before = node.metric("herdless_memory_entries");
+                fetches = run(2).fetches();
+            } while (node.metric("herdless_memory_entries") - before > fetches / 10.0);
+        }
     }
 
     /** Runs a round, checks that it is valid, and keeps it. */

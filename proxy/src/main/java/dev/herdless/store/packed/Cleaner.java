@@ -74,6 +74,16 @@ final class Cleaner {
         return bytesEvictedSince != GhostQueue.FORGOTTEN;
     }
 
+    /** Whether main is full, and so few keys come back that probation is at its smallest. */
+    boolean isProbationFutile(long capacityBytes) {
+        return probationBytes == minProbationBytes() && !mainHasRoom(capacityBytes - log.segmentBytes());
+    }
+
+    void evictedFromProbation(long keyHash, int bytes) {
+        ghosts.add((int) keyHash, bytes, counts.entries.get());
+        resizeProbation(probationBytes - bytes / EVICTIONS_PER_MISSED_HIT);
+    }
+
     boolean removeWaste() {
         return compact(log.deadBytes() > log.liveBytes());
     }
@@ -87,9 +97,7 @@ final class Cleaner {
         boolean probationIsFull = probation.bytes() > probationBytes && probation.count() > MIN_PROBATION_SEGMENTS;
         if (probationIsFull || (log.main.count() == 0 && probation.count() > 0)) {
             Segment oldest = probation.oldest();
-            // The margin keeps main from being refilled with unused records each time that it has evicted some.
-            long margin = oldest.weight() + 2L * log.segmentBytes();
-            boolean mainHasRoom = log.main.bytes() + probationBytes + margin < capacityBytes;
+            boolean mainHasRoom = mainHasRoom(capacityBytes - oldest.weight());
             boolean hasTime = log.allocatedBytes() - capacityBytes < MAX_BACKLOG_BYTES + oldest.weight();
             drain(oldest, log.main, mainHasRoom && hasTime ? Keep.ALL : Keep.USED);
             return true;
@@ -196,9 +204,7 @@ final class Cleaner {
 
     private void evict(PackedShard shard, int slot, Queue from) {
         if (from == log.probation) {
-            int weight = shard.header(slot).weight();
-            ghosts.add((int) shard.keyHash(slot), weight, counts.entries.get());
-            resizeProbation(probationBytes - weight / EVICTIONS_PER_MISSED_HIT);
+            evictedFromProbation(shard.keyHash(slot), shard.header(slot).weight());
         }
         shard.remove(slot);
         counts.evictions.increment();
@@ -235,8 +241,16 @@ final class Cleaner {
         }
     }
 
+    /** The margin keeps main from being refilled with unused records each time that it has evicted some. */
+    private boolean mainHasRoom(long capacityBytes) {
+        return log.main.bytes() + probationBytes + 2L * log.segmentBytes() < capacityBytes;
+    }
+
+    private long minProbationBytes() {
+        return (long) MIN_PROBATION_SEGMENTS * log.segmentBytes();
+    }
+
     private void resizeProbation(long bytes) {
-        probationBytes =
-                Math.min(maxProbationBytes, Math.max((long) MIN_PROBATION_SEGMENTS * log.segmentBytes(), bytes));
+        probationBytes = Math.min(maxProbationBytes, Math.max(minProbationBytes(), bytes));
     }
 }

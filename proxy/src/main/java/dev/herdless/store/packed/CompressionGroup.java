@@ -28,7 +28,7 @@ final class CompressionGroup {
     private static final int WINDOW_RECORDS = 500;
 
     private static final double WORSE_ENOUGH_TO_TRAIN = 1.1;
-    private static final int FIRST_TRAINING_INTERVAL = 20_000;
+    private static final int FIRST_TRAINING_INTERVAL = 80_000;
     private static final int MAX_TRAINING_INTERVAL = 1_280_000;
 
     /** zstd's match tables for a dictionary at this level. */

@@ -30,6 +30,7 @@ public final class PackedTier implements AutoCloseable {
 
     private static final int MIN_SEGMENTS = 256;
     private static final int MAX_PAGE_SLOTS = 256;
+    private static final int MAX_REJECTED_BYTES = 16 * 1024;
 
     /**
      * @param bytes of the live records, their slots in the index, and the dictionaries
@@ -100,6 +101,21 @@ public final class PackedTier implements AutoCloseable {
     /** Whether a record with this key was evicted lately, so that this one has in effect been asked for again. */
     public boolean cameBack(long keyHash, int bytes) {
         return cleaner.cameBack(keyHash, bytes);
+    }
+
+    /**
+     * In a flood of keys that never come back, a small record that has not been used would be evicted moments after it was
+     * appended. If so, this counts it as evicted now, and returns true.
+     *
+     * @param maxBytes as for {@link #makeRoom}
+     */
+    public boolean rejects(long keyHash, int bytes, long maxBytes) {
+        boolean rejected = bytes < MAX_REJECTED_BYTES && cleaner.isProbationFutile(maxBytes - overheadBytes());
+        if (rejected) {
+            cleaner.evictedFromProbation(keyHash, bytes);
+            counts.evictions.increment();
+        }
+        return rejected;
     }
 
     /**
