@@ -28,6 +28,9 @@ final class Packer {
     /** Packing starts this far below the limit, so that a burst of new entries does not take the store past it. */
     private static final long HEADROOM_BYTES = 4L * 1024 * 1024;
 
+    /** What the C library loses on the segments. */
+    private static final int ALLOCATOR_FRACTION = 128;
+
     private static final long SMALL_STORE_BYTES = 32 * HEADROOM_BYTES;
     private static final long MAX_HELP_WAIT_MILLIS = 1;
     private static final int MAX_EVICTIONS_PER_PUT = 16;
@@ -53,7 +56,7 @@ final class Packer {
 
     Packer(long maxBytes, HotTier hot, PackedTier packed, Tiers tiers, BufferBudget budget, Executor executor) {
         this.maxBytes = maxBytes;
-        this.headroomBytes = maxBytes < SMALL_STORE_BYTES ? 0 : HEADROOM_BYTES;
+        this.headroomBytes = maxBytes < SMALL_STORE_BYTES ? 0 : HEADROOM_BYTES + maxBytes / ALLOCATOR_FRACTION;
         this.hot = hot;
         this.packed = packed;
         this.tiers = tiers;

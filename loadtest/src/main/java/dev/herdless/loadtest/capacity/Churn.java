@@ -3,6 +3,7 @@ package dev.herdless.loadtest.capacity;
 import dev.herdless.loadtest.load.Load;
 import dev.herdless.loadtest.load.LoadGenerator;
 import dev.herdless.loadtest.origin.SampleOrigin;
+import dev.herdless.loadtest.rig.NodeProcess;
 import dev.herdless.loadtest.rig.Rig;
 import dev.herdless.loadtest.rig.ServerProcess;
 import dev.herdless.loadtest.throughput.RoundRunner;
@@ -28,6 +29,8 @@ public final class Churn {
 
     /** A cache is well past full when it holds no more than this share of the keys. */
     private static final double FULL_SHARE = 0.75;
+
+    private static final double MIN_GROWTH = 1.02;
 
     private final Rig rig;
     private final ServerProcess server;
@@ -75,15 +78,22 @@ public final class Churn {
         }
     }
 
+    /** Herdless drops keys that come faster than it can compress, though it has room. So it must also stop growing. */
     public void overfill() throws IOException, InterruptedException {
+        double entriesBefore;
         do {
+            entriesBefore = reportedEntries();
             runUntilOffered(offered + offered / 8 + ROUGH_SAMPLE);
-        } while (heldShare(ROUGH_SAMPLE) > FULL_SHARE);
+        } while (reportedEntries() > entriesBefore * MIN_GROWTH || heldShare(ROUGH_SAMPLE) > FULL_SHARE);
     }
 
     /** Throws IOException if any sampled response is not, byte for byte, the origin's. */
     public double countHeld() throws IOException {
         return offered * heldShare(Math.min(MAX_SAMPLE, documents.countIn(MAX_SAMPLE_MEBIBYTES)));
+    }
+
+    private double reportedEntries() throws IOException, InterruptedException {
+        return server instanceof NodeProcess node ? node.metric("herdless_memory_entries") : 0;
     }
 
     /** Takes one key from each of equal ranges, since age decides most of what a cache keeps. */

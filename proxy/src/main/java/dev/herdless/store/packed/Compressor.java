@@ -42,12 +42,14 @@ final class Compressor implements AutoCloseable {
     /** Shared by the groups past the limit. */
     private static final int OTHER_GROUPS = 0;
 
-    private static final Scratch JOINED = new Scratch();
-    private static final Scratch PACKED = new Scratch();
-
     private final AtomicLong bytes = new AtomicLong();
     private final Trainer trainer;
     private final Map<Integer, CompressionGroup> groups = new HashMap<>();
+
+    // Reused, since arrays this large would each take their own region of the heap.
+    private final ByteBuf joined = Unpooled.buffer(0);
+    private final ByteBuf packed = Unpooled.buffer(0);
+
     private int maxGroups;
     private @Nullable ZstdCompressCtx context;
 
@@ -76,8 +78,7 @@ final class Compressor implements AutoCloseable {
         try {
             CompressionGroup group = groupOf(record.payload().getInt(0));
             ByteBuf plain = group.isWorthTrying() ? join(record, (int) plainBytes) : null;
-            ByteBuf packed = plain == null ? null : pack(plain, group.compressing());
-            return plain != null && packed != null && group.packed(plain, packed.readableBytes())
+            return plain != null && group.packed(plain, pack(plain, group.compressing()).readableBytes())
                     ? new PackedRecord(
                             record.header(), record.label(), packed, (int) plainBytes, group.dictionary(), List.of())
                     : record;
@@ -105,12 +106,12 @@ final class Compressor implements AutoCloseable {
     }
 
     /** The start of the payload and attachments, in one array. Null if an attachment has been freed. */
-    private static @Nullable ByteBuf join(PackedRecord record, int length) {
+    private @Nullable ByteBuf join(PackedRecord record, int length) {
         ByteBuf payload = record.payload();
         if (length <= payload.readableBytes()) {
             return payload.slice(0, length);
         }
-        ByteBuf joined = Unpooled.wrappedBuffer(JOINED.atLeast(length)).clear();
+        joined.clear().ensureWritable(length);
         joined.writeBytes(payload, 0, payload.readableBytes());
         for (Body body : record.attachments()) {
             if (!body.retain()) {
@@ -127,13 +128,13 @@ final class Compressor implements AutoCloseable {
             context = new ZstdCompressCtx();
         }
         int bound = (int) Zstd.compressBound(plain.readableBytes());
-        byte[] packed = PACKED.atLeast(bound);
+        packed.clear().ensureWritable(bound);
         int length = context.loadDict(dictionary)
                 .setContentSize(false)
                 .setDictID(false)
-                .compressByteArray(packed, 0, bound, plain.array(), plain.arrayOffset(), plain.readableBytes());
+                .compressByteArray(packed.array(), 0, bound, plain.array(), plain.arrayOffset(), plain.readableBytes());
         // The library refuses to close a dictionary that a context still has.
         context.reset();
-        return Unpooled.wrappedBuffer(packed, 0, length);
+        return packed.writerIndex(length);
     }
 }
