@@ -93,6 +93,10 @@ final class HotTier {
         return pinnedBytes.get();
     }
 
+    long residentHeapBytes() {
+        return Math.max(0, heapBytes.get() - arrivalHeapBytes.get());
+    }
+
     long maxHeapBytes() {
         return maxHeapBytes;
     }

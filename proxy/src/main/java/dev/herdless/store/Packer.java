@@ -31,6 +31,9 @@ final class Packer {
     /** What the C library loses on the segments. */
     private static final int ALLOCATOR_FRACTION = 128;
 
+    /** Entries that leave the hot tier after a long stay are garbage that waits for a collection of the old generation. */
+    private static final int GARBAGE_PER_RESIDENT_BYTE = 2;
+
     private static final long SMALL_STORE_BYTES = 32 * HEADROOM_BYTES;
     private static final long MAX_HELP_WAIT_MILLIS = 1;
     private static final int MAX_EVICTIONS_PER_PUT = 16;
@@ -39,7 +42,6 @@ final class Packer {
     private static final long MAX_EXCESS_BYTES = 24L * 1024 * 1024;
 
     private final long maxBytes;
-    private final long headroomBytes;
     private final HotTier hot;
     private final PackedTier packed;
     private final Tiers tiers;
@@ -56,7 +58,7 @@ final class Packer {
 
     Packer(long maxBytes, HotTier hot, PackedTier packed, Tiers tiers, BufferBudget budget, Executor executor) {
         this.maxBytes = maxBytes;
-        this.headroomBytes = maxBytes < SMALL_STORE_BYTES ? 0 : HEADROOM_BYTES + maxBytes / ALLOCATOR_FRACTION;
+
         this.hot = hot;
         this.packed = packed;
         this.tiers = tiers;
@@ -188,6 +190,13 @@ final class Packer {
     }
 
     private long roomForPacked() {
-        return maxBytes - headroomBytes - hot.claimedBytes() - budget.borrowedBytes();
+        return maxBytes - overheadBytes() - hot.claimedBytes() - budget.borrowedBytes();
+    }
+
+    /** What the store makes the process take besides its contents. A small store cannot spare that much. */
+    private long overheadBytes() {
+        return maxBytes < SMALL_STORE_BYTES
+                ? 0
+                : HEADROOM_BYTES + maxBytes / ALLOCATOR_FRACTION + GARBAGE_PER_RESIDENT_BYTE * hot.residentHeapBytes();
     }
 }

@@ -78,7 +78,9 @@ final class Compressor implements AutoCloseable {
         try {
             CompressionGroup group = groupOf(record.payload().getInt(0));
             ByteBuf plain = group.isWorthTrying() ? join(record, (int) plainBytes) : null;
-            return plain != null && group.packed(plain, pack(plain, group.compressing()).readableBytes())
+            return plain != null
+                            && group.packed(
+                                    plain, pack(plain, group.compressing()).readableBytes())
                     ? new PackedRecord(
                             record.header(), record.label(), packed, (int) plainBytes, group.dictionary(), List.of())
                     : record;
