@@ -158,7 +158,11 @@ final class Tiers {
             }
             int weight = (int) Math.min(place.weight(), Integer.MAX_VALUE);
             int uses = Math.max(item.uses, packed.cameBack(item.keyHash, weight) ? 1 : 0);
-            if (uses == 0 && !item.pinned && packed.rejects(item.keyHash, weight, roomBytes)) {
+            // A Vary index is small even if its entry is not, and the entry cannot be found without it.
+            if (uses == 0
+                    && !item.pinned
+                    && item instanceof CacheEntry
+                    && packed.rejects(item.keyHash, weight, roomBytes)) {
                 removeHot(item);
                 return;
             }

@@ -47,15 +47,16 @@ class StoreModelTest {
             operate(random, key, now);
         }
         rig.runBackgroundWork();
-        Map.copyOf(model).keySet().forEach(key -> check(key, rig.memory.peek(key)));
-        rig.runBackgroundWork();
 
         MemoryStore.Usage usage = rig.memory.usage();
         assertThat(usage.evictions() > 0).isEqualTo(outgrowsMemory);
         assertThat(usage.packedEntries()).isPositive();
         assertThat(usage.bytes()).isLessThanOrEqualTo(usage.maxBytes());
-        assertThat(usage.damagedEntries()).isZero();
+
+        // Looking up a large entry makes it hot, so background work after this would evict others.
         rig.memory.sweep(0, true);
+        Map.copyOf(model).keySet().forEach(key -> check(key, rig.memory.peek(key)));
+        assertThat(rig.memory.usage().damagedEntries()).isZero();
         assertThat(rig.memory.usage().entries()).isEqualTo(model.size());
 
         rig.memory.purge(purge("all", "", false), 0);
