@@ -21,7 +21,7 @@ public record MemoryLimits(long heapBytes, long directBytes, long totalBytes) {
     private static final long MIB = 1 << 20;
 
     /** For the JVM's code and threads, and the health check's process. The collector's tables come on top. */
-    private static final long JVM_BYTES = 80 * MIB;
+    private static final long JVM_BYTES = 103 * MIB;
 
     /** What is kept for bytes in flight outside the heap, however little there is. */
     private static final long MIN_IN_FLIGHT_BYTES = 32 * MIB;
@@ -46,7 +46,7 @@ public record MemoryLimits(long heapBytes, long directBytes, long totalBytes) {
 
     /** As the image divides a container of this size. */
     public static MemoryLimits ofContainer(long totalBytes) {
-        return new MemoryLimits((72 + totalBytes / MIB * 5 / 64) * MIB, totalBytes, totalBytes);
+        return new MemoryLimits((56 + totalBytes / MIB * 5 / 64) * MIB, totalBytes, totalBytes);
     }
 
     public long defaultStoreBytes() {

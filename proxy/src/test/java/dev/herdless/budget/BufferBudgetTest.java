@@ -103,7 +103,7 @@ class BufferBudgetTest {
         assertThat(new MemoryLimits(128 * MIB, 512 * MIB, 512 * MIB).budgetBytes(160 * MIB))
                 .as("the heap")
                 .isEqualTo(55 * MIB);
-        assertThat(new MemoryLimits(160 * MIB, 512 * MIB, 512 * MIB).budgetBytes(188 * MIB))
+        assertThat(new MemoryLimits(160 * MIB, 512 * MIB, 512 * MIB).budgetBytes(165 * MIB))
                 .as("the container")
                 .isEqualTo(48 * MIB);
     }

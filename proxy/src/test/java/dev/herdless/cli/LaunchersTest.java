@@ -81,11 +81,11 @@ class LaunchersTest {
 
     @ParameterizedTest
     @CsvSource({
-        "memory.max, 536870912, 112, 512",
-        "memory/memory.limit_in_bytes, 1073741824, 152, 1024",
-        "memory.max, 268435456, 92, 256",
-        "memory.max, max, 712, 8192",
-        "memory/memory.limit_in_bytes, 9223372036854771712, 712, 8192"
+        "memory.max, 536870912, 96, 512",
+        "memory/memory.limit_in_bytes, 1073741824, 136, 1024",
+        "memory.max, 268435456, 76, 256",
+        "memory.max, max, 696, 8192",
+        "memory/memory.limit_in_bytes, 9223372036854771712, 696, 8192"
     })
     void theImageDividesTheContainersMemory(String file, String limit, int heapMib, int limitMib) throws Exception {
         assertThat(runInContainer(file, limit).out().lines())

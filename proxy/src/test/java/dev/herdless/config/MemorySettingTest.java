@@ -15,7 +15,7 @@ class MemorySettingTest {
     private static final long MIB = 1 << 20;
 
     @ParameterizedTest
-    @CsvSource({"256, 37, 26", "512, 261, 33", "1024, 708, 48", "4096, 3394, 135"})
+    @CsvSource({"256, 32, 26", "512, 256, 33", "1024, 704, 43", "4096, 3389, 135"})
     void theImageGivesEntriesMostOfItsContainer(long containerMib, long memoryMib, long budgetMib) {
         MemoryLimits limits = MemoryLimits.ofContainer(containerMib * MIB);
 
@@ -41,7 +41,7 @@ class MemorySettingTest {
         MemorySetting small = new MemorySetting(MemoryLimits.ofContainer(256 * MIB));
 
         assertThatThrownBy(() -> small.parse(memoryMib + "MiB")).satisfies(error -> {
-            Matcher advice = Pattern.compile("at most 37MiB, .* from 256MiB to (\\d+)MiB")
+            Matcher advice = Pattern.compile("at most 32MiB, .* from 256MiB to (\\d+)MiB")
                     .matcher(error.getMessage());
             assertThat(advice.find()).isTrue();
             assertThat(MemoryLimits.ofContainer(Long.parseLong(advice.group(1)) * MIB)
@@ -56,8 +56,8 @@ class MemorySettingTest {
 
         assertThatThrownBy(() -> bare.parse("1GiB"))
                 .hasMessageEndingWith(
-                        "at most 416MiB, or set JDK_JAVA_OPTIONS='-Xmx181m -XX:MaxDirectMemorySize=1401m'");
-        assertThat(new MemorySetting(new MemoryLimits(181 * MIB, 1401 * MIB, 8192 * MIB)).parse("1GiB"))
+                        "at most 416MiB, or set JDK_JAVA_OPTIONS='-Xmx165m -XX:MaxDirectMemorySize=1401m'");
+        assertThat(new MemorySetting(new MemoryLimits(165 * MIB, 1401 * MIB, 8192 * MIB)).parse("1GiB"))
                 .isEqualTo(1024 * MIB);
     }
 
