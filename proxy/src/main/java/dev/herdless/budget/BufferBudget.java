@@ -80,6 +80,11 @@ public final class BufferBudget {
         return beyondShare <= 0 ? 0 : Math.min(beyondShare, lendableBytes());
     }
 
+    /** Of large bodies that the store does not count, whether or not they have borrowed from it. */
+    public long largeBodyBytes() {
+        return largeBodyBytes.get();
+    }
+
     public Pressure pressure() {
         return Pressure.of(usedBytes(), limitBytes);
     }
@@ -124,7 +129,7 @@ public final class BufferBudget {
     }
 
     /**
-     * Whether a large response may begin to fill its socket. It waits only for other sockets' output, which is soon sent or
+     * Whether a large response may fill its socket. It waits only for other sockets' output, which is soon sent or
      * dropped. If it waited for any memory, it could wait for ever for the body that it is holding itself.
      */
     boolean hasRoomForOutput() {

@@ -67,6 +67,11 @@ public record MemoryLimits(long heapBytes, long directBytes, long totalBytes) {
         return Math.min((heapBytes - storeOnHeap) / 2, Math.min(directBytes - storeBytes, inContainer) / 4 * 3);
     }
 
+    /** The resident size that leaves room in the container for the kernel's socket buffers, and for a sudden rise. */
+    public long maxResidentBytes(long storeBytes) {
+        return totalBytes - budgetBytes(storeBytes) - totalBytes / 64;
+    }
+
     private long storeBytes(int percentOfLargeHeap) {
         long byContainer = Math.max(
                 outsideHeapBytes() - outsideHeapBytes() / 24 - MIN_IN_FLIGHT_BYTES,

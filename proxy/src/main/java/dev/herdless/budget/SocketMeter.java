@@ -22,8 +22,12 @@ import org.jspecify.annotations.Nullable;
  * grows while they show no change. A peer that keeps up is therefore counted as nothing, and seldom sampled.
  *
  * <p>The samples also show whether the peer is taking its output, which decides who is dropped first under pressure.
- * That takes a moment, in which thousands of new clients could fill their sockets. So under pressure a large response
- * reserves its buffers when it begins, and on a new connection it waits while other sockets exhaust the budget.
+ * That takes a moment, in which thousands of clients could fill their sockets. So a large response also reads the kernel's
+ * count after each piece, and under pressure it reserves its buffers when it begins.
+ *
+ * <p>The kernel limits only what it has not sent. What it has sent stays until the peer acknowledges it, and for a quick
+ * peer that can be megabytes. So while other sockets exhaust the budget, a large response waits: on a new connection until
+ * there is room, and on any other until its peer has caught up.
  */
 public final class SocketMeter extends ChannelDuplexHandler {
     /** Less output than this is not worth a sample. */
@@ -45,6 +49,9 @@ public final class SocketMeter extends ChannelDuplexHandler {
 
     /** The writer learns that it must wait only after it has written one piece. */
     private static final int PIECE_BEFORE_WAITING_BYTES = 256;
+
+    /** One piece is not enough to wait for, since a peer may delay acknowledging it until a second has come. */
+    private static final int UNACKNOWLEDGED_BYTES = 2 * SendAllowance.SMALL.pieceBytes;
 
     /** How a large response stands with the budget, under pressure. */
     private enum Start {
@@ -73,6 +80,9 @@ public final class SocketMeter extends ChannelDuplexHandler {
     private long writtenBytes;
     private long writtenAtSample;
     private long takenBytes;
+    /** How much had been handed to the kernel at the last check between samples. */
+    private long handedAtCheck;
+
     private long outputStalledMillis;
     private boolean awaitsAcknowledgement;
     private long inputStalledMillis;
@@ -110,8 +120,11 @@ public final class SocketMeter extends ChannelDuplexHandler {
             blockedSinceSample = true;
             count();
             sampleSoon();
-        } else if (nextSample == null && writtenBytes - writtenAtSample >= NOTABLE_BYTES) {
-            scheduleSample();
+        } else if (writtenBytes - writtenAtSample >= NOTABLE_BYTES) {
+            checkAfterPiece();
+            if (nextSample == null) {
+                scheduleSample();
+            }
         }
     }
 
@@ -120,6 +133,7 @@ public final class SocketMeter extends ChannelDuplexHandler {
         if (channel.isWritable()) {
             outputStalledMillis = 0;
             count();
+            checkAfterPiece();
         }
         context.fireChannelWritabilityChanged();
     }
@@ -128,6 +142,11 @@ public final class SocketMeter extends ChannelDuplexHandler {
     public void channelInactive(ChannelHandlerContext context) {
         stop();
         context.fireChannelInactive();
+    }
+
+    /** A response of less than one piece then costs no system call. Its client has nearly always read the one before. */
+    public void beginResponse() {
+        handedAtCheck = writtenBytes;
     }
 
     /** Pauses or resumes reading. During a pause, input piles up in the kernel. */
@@ -220,9 +239,27 @@ public final class SocketMeter extends ChannelDuplexHandler {
         }
     }
 
-    private void reserveOrWait() {
+    private void checkAfterPiece() {
+        long handedBytes = writtenBytes - queuedBytes();
+        if (handedBytes - handedAtCheck >= allowance.pieceBytes) {
+            handedAtCheck = handedBytes;
+            kernel = KernelBuffers.of(channel);
+            count();
+            adjustAllowance();
+            if (mustWait()) {
+                reserveOrWait();
+                sampleSoon();
+            }
+        }
+    }
+
+    private boolean mustWait() {
         boolean isNew = writtenBytes < 2L * SendAllowance.SMALL.pieceBytes;
-        start = isNew && !budget.hasRoomForOutput() ? Start.WAITING : Start.RESERVED;
+        return (isNew || kernel.sendBytes() >= UNACKNOWLEDGED_BYTES) && !budget.hasRoomForOutput();
+    }
+
+    private void reserveOrWait() {
+        start = mustWait() ? Start.WAITING : Start.RESERVED;
         ChannelOutboundBuffer queue = channel.unsafe().outboundBuffer();
         if (queue != null) {
             queue.setUserDefinedWritability(WAITING_FOR_BUDGET, start != Start.WAITING);
@@ -292,7 +329,7 @@ public final class SocketMeter extends ChannelDuplexHandler {
 
     private SendAllowance chooseAllowance() {
         if (budget.bytesOver(Pressure.THROTTLING) > 0) {
-            return quick ? SendAllowance.USUAL : SendAllowance.SMALL;
+            return quick && budget.bytesOver(Pressure.REFUSING) <= 0 ? SendAllowance.USUAL : SendAllowance.SMALL;
         }
         boolean affordable = allowance == SendAllowance.LARGE || budget.usedBytes() < budget.limitBytes() / 4;
         return quick && affordable ? SendAllowance.LARGE : SendAllowance.USUAL;

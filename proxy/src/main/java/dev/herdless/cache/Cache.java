@@ -386,6 +386,11 @@ public final class Cache implements AutoCloseable {
         }
     }
 
+    /** As {@link MemoryStore#fitInto}. */
+    public long fitInto(long spareBytes) {
+        return memory.fitInto(spareBytes);
+    }
+
     public boolean holdsEntryOf(Digest resource) {
         return memory.holdsEntryOf(resource);
     }

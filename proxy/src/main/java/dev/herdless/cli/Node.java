@@ -9,6 +9,7 @@ import dev.herdless.admin.Lifecycle;
 import dev.herdless.admin.Statistics;
 import dev.herdless.budget.BufferBudget;
 import dev.herdless.budget.MemoryLimits;
+import dev.herdless.budget.ResidentWatch;
 import dev.herdless.cache.Cache;
 import dev.herdless.config.Settings;
 import dev.herdless.fleet.Fleet;
@@ -43,6 +44,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
+import java.nio.file.Files;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -80,6 +82,7 @@ public final class Node implements AutoCloseable {
     private final Insight insight;
     private final Origins origins;
     private final Cache cache;
+    private final ResidentWatch residentWatch;
     private final Warmer warmer;
     private final Server server;
     private final String name;
@@ -97,8 +100,8 @@ public final class Node implements AutoCloseable {
         if (fleet instanceof SharedFleet shared) {
             insight.events().watchRedis(shared.commandStats());
         }
-        BufferBudget budget = new BufferBudget(
-                MemoryLimits.ofThisProcess().budgetBytes(settings.memoryBytes()), settings.memoryBytes());
+        MemoryLimits limits = MemoryLimits.ofThisProcess();
+        BufferBudget budget = new BufferBudget(limits.budgetBytes(settings.memoryBytes()), settings.memoryBytes());
         origins = new Origins(transport, loops, budget, clock, fleet);
         cache = new Cache(
                 settings.routes(),
@@ -114,6 +117,8 @@ public final class Node implements AutoCloseable {
                 new Verifiers.Threads(signatures, keyLoading),
                 clock,
                 random);
+        residentWatch = new ResidentWatch(
+                ResidentWatch.PROCESS_STATUS, limits.maxResidentBytes(settings.memoryBytes()), cache::fitInto);
         warmer = new Warmer(cache, fleet, clock);
         server = new Server(transport, loops, cache::handle, budget, clock);
     }
@@ -265,6 +270,9 @@ public final class Node implements AutoCloseable {
     private void startHousekeeping() {
         housekeeping.repeat(SWEEP_EVERY_MILLIS, SWEEP_EVERY_MILLIS, cache::sweep);
         housekeeping.repeat(SWEEP_PURGED_EVERY_MILLIS, SWEEP_PURGED_EVERY_MILLIS, cache::sweepIfPurged);
+        if (Files.isReadable(ResidentWatch.PROCESS_STATUS)) {
+            housekeeping.repeat(0, ResidentWatch.CHECK_EVERY_MILLIS, residentWatch::check);
+        }
         housekeeping.repeat(RENEW_KEYS_EVERY_MILLIS, RENEW_KEYS_EVERY_MILLIS, () -> {
             cache.refreshSigningKeys();
             server.renewCertificate();
@@ -301,7 +309,7 @@ public final class Node implements AutoCloseable {
                 : "any-"
                         + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt());
         InetAddress address = listen.getAddress();
-        // Nor must two on different addresses of one host.
+        // The address tells apart two nodes that listen on the same port of one host.
         boolean usual = address.isAnyLocalAddress() || address.equals(NetUtil.LOCALHOST4);
         try {
             return InetAddress.getLocalHost().getHostName() + (usual ? "" : "/" + NetUtil.toAddressString(address))

@@ -103,6 +103,20 @@ public final class MemoryStore implements BufferBudget.Lender, AutoCloseable {
         packer.wakeIfDue();
     }
 
+    /**
+     * Shrinks the store by as much as the process lacks, or lets it grow back. It keeps three quarters of its size, since
+     * memory that it frees does not always leave the process.
+     *
+     * @param spareBytes how much the process may still grow; negative if it is too large
+     * @return how much the store now gives up
+     */
+    public long fitInto(long spareBytes) {
+        long lacking = maxBytes - packer.allocatedBytes() - spareBytes;
+        long givenUp = Math.max(0, Math.min(maxBytes / 4, lacking));
+        packer.giveUp(givenUp);
+        return givenUp;
+    }
+
     /** The position of the latest purge in the {@link PurgeLog}. */
     public long position() {
         return log.position();
@@ -315,6 +329,7 @@ public final class MemoryStore implements BufferBudget.Lender, AutoCloseable {
         Sweep sweep = new Sweep(tiers, log, expiredByMillis, this::hasOnlyAnIndex);
         hot.items().forEach(sweep::review);
         packed.sweep(expiredByMillis, log.latestBroadPosition(), sweep).forEach(packer::asPackingThread);
+        packer.forgetBursts();
         packer.packIdleResidents();
     }
 

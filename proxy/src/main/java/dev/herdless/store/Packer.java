@@ -9,6 +9,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
@@ -55,6 +56,10 @@ final class Packer {
     private final AtomicBoolean scheduled = new AtomicBoolean();
     private final LongAdder evictions = new LongAdder();
     private final ByteBuf scratch = Unpooled.buffer();
+    /** The most that large bodies in flight have taken lately. They are about to be entries, all at once. */
+    private final AtomicLong burstBytes = new AtomicLong();
+
+    private volatile long givenUpBytes;
     private boolean closed;
 
     Packer(
@@ -90,11 +95,31 @@ final class Packer {
 
     /** Returns whether packing is due. */
     boolean wakeIfDue() {
+        long inFlight = Math.min(budget.largeBodyBytes(), Math.min(maxBytes / 16, MAX_EXCESS_BYTES));
+        if (inFlight > burstBytes.get()) {
+            burstBytes.set(inFlight);
+        }
         boolean due = hot.isPackingDue() || isOverLimit();
         if (due) {
             wake();
         }
         return due;
+    }
+
+    /** All the memory that the store takes, and what bodies have borrowed from it. */
+    long allocatedBytes() {
+        return hot.bytes() + packed.allocatedBytes() + budget.borrowedBytes();
+    }
+
+    /** Keeps the store this far below its limit, until the next call. */
+    void giveUp(long bytes) {
+        givenUpBytes = bytes;
+        wakeIfDue();
+    }
+
+    /** Gives back half of the room that is kept for a burst of large bodies. */
+    void forgetBursts() {
+        burstBytes.set(burstBytes.get() / 2);
     }
 
     void wake() {
@@ -199,7 +224,8 @@ final class Packer {
     }
 
     private long roomForPacked() {
-        return maxBytes - overheadBytes() - hot.claimedBytes() - budget.borrowedBytes();
+        long forBodies = Math.max(budget.borrowedBytes(), maxBytes < SMALL_STORE_BYTES ? 0 : burstBytes.get());
+        return maxBytes - givenUpBytes - overheadBytes() - hot.claimedBytes() - forBodies;
     }
 
     /** What the store makes the process take besides its contents. A small store cannot spare that much. */

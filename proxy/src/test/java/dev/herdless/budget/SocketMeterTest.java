@@ -3,11 +3,21 @@ package dev.herdless.budget;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.herdless.runtime.Transport;
 import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoopGroup;
 import io.netty.channel.embedded.EmbeddedChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SocketMeterTest {
     private final BufferBudget budget = new BufferBudget(64 << 20, 64 << 20);
@@ -27,6 +37,41 @@ class SocketMeterTest {
         otherSockets.release();
         sample();
         assertThat(channel.isWritable()).isTrue();
+    }
+
+    /** All writes are in one task of the socket's loop, so no sample comes between them. */
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    @EnabledOnOs(value = OS.LINUX, disabledReason = "only Linux tells what it holds for a socket")
+    void whatTheKernelTakesOfAResponseCountsAtOnceAndStopsItIfTheBudgetIsExhausted(boolean exhausted) throws Exception {
+        Transport epoll = Transport.named("epoll");
+        EventLoopGroup loops = epoll.newDaemonLoops("meter", 1);
+        long othersBytes = exhausted ? budget.limitBytes() : 0;
+        budget.newOutputReservation().setTo(othersBytes);
+        try (ServerSocket neverReads = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            Channel socket = epoll.sockets().newChannel();
+            loops.register(socket).sync();
+            socket.connect(neverReads.getLocalSocketAddress()).sync();
+            // So that the kernel takes all of it, as it does for a distant peer whose window is open.
+            socket.config().setOption(ChannelOption.SO_SNDBUF, 1 << 20);
+
+            long queuedBytes = socket.eventLoop()
+                    .submit(() -> {
+                        SocketMeter.install(socket, budget);
+                        for (int piece = 0; piece < 24 && socket.isWritable(); piece++) {
+                            socket.writeAndFlush(Unpooled.wrappedBuffer(new byte[16 * 1024]));
+                        }
+                        assertThat(socket.isWritable()).isEqualTo(!exhausted);
+                        assertThat(budget.usedBytes() - othersBytes).isGreaterThan(exhausted ? 32 * 1024 : 128 * 1024);
+                        return socket.unsafe().outboundBuffer().totalPendingWriteBytes();
+                    })
+                    .get();
+            socket.close().sync();
+
+            assertThat(queuedBytes).isLessThan(32 * 1024);
+        } finally {
+            Transport.stop(loops);
+        }
     }
 
     @Test

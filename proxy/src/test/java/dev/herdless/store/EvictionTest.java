@@ -1,9 +1,12 @@
 package dev.herdless.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.herdless.budget.BufferBudget;
+import dev.herdless.budget.ResidentWatch;
 import dev.herdless.http.Body;
 import dev.herdless.http.EncodedHead;
 import dev.herdless.http.Fields;
@@ -14,6 +17,9 @@ import dev.herdless.policy.key.Key;
 import dev.herdless.policy.key.Preferences;
 import dev.herdless.policy.route.Provenance;
 import dev.herdless.testing.Given;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Random;
 import java.util.function.IntUnaryOperator;
@@ -22,12 +28,14 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class EvictionTest {
     private static final Provenance PROVENANCE = Given.route(null).provenance();
     private static final int FITTING = 1000;
+    private static final long MIB = 1 << 20;
     private static final Body BODY = Body.of(Documents.incompressible(1, 250_000));
 
     static {
@@ -132,6 +140,47 @@ class EvictionTest {
 
         assertThat(ask(7)).isTrue();
         assertThat(memory.usage().entries()).isBetween(entries - FITTING / 100, (long) FITTING);
+    }
+
+    @Test
+    void aFullStoreKeepsRoomForAsManyLargeBodiesAsWereLatelyInFlight() {
+        IntStream.range(0, 2 * FITTING).forEach(this::ask);
+        long fullBytes = memory.usage().bytes();
+        BufferBudget.Reservation arriving = rig.budget.newReservation();
+
+        arriving.setTo(10 * MIB);
+        ask(-1);
+        arriving.release();
+        IntStream.range(2 * FITTING, 3 * FITTING).forEach(this::ask);
+        assertThat(fullBytes - memory.usage().bytes()).isCloseTo(10 * MIB, within(MIB));
+
+        IntStream.range(0, 5).forEach(each -> memory.sweep(0, true));
+        IntStream.range(3 * FITTING, 4 * FITTING).forEach(this::ask);
+        assertThat(memory.usage().bytes()).isCloseTo(fullBytes, within(MIB));
+    }
+
+    @Test
+    void theStoreGivesUpWhatTheProcessLacksButAtMostAQuarterAndThenGrowsBack(@TempDir Path directory)
+            throws IOException {
+        IntStream.range(0, 2 * FITTING).forEach(this::ask);
+        long fullBytes = memory.usage().bytes();
+        Path status = directory.resolve("status");
+        ResidentWatch watch = new ResidentWatch(status, 500 * MIB, memory::fitInto);
+
+        assertThat(bytesAfter(watch, status, 480)).isCloseTo(fullBytes, within(MIB));
+        assertThat(bytesAfter(watch, status, 520)).isBetween(fullBytes - 30 * MIB, fullBytes - 20 * MIB);
+        assertThat(bytesAfter(watch, status, 900)).isCloseTo(fullBytes - MAX_BYTES / 4, within(MIB));
+
+        bytesAfter(watch, status, 400);
+        IntStream.range(2 * FITTING, 3 * FITTING).forEach(this::ask);
+        assertThat(memory.usage().bytes()).isCloseTo(fullBytes, within(MIB));
+    }
+
+    private long bytesAfter(ResidentWatch watch, Path status, int residentMebibytes) throws IOException {
+        Files.writeString(status, "VmHWM:\t 9999999 kB\nVmRSS:\t  " + residentMebibytes * 1024 + " kB\n");
+        watch.check();
+        rig.runBackgroundWork();
+        return memory.usage().bytes();
     }
 
     /** Whether it was a hit. A miss is stored. */

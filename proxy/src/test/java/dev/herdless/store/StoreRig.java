@@ -20,10 +20,11 @@ final class StoreRig implements AutoCloseable {
     static final Freshness A_MINUTE = new Freshness(0, 0, 60_000, 5_000, 5_000, 0, false);
 
     final MemoryStore memory;
+    final BufferBudget budget;
     private final Queue<Runnable> work = new ConcurrentLinkedQueue<>();
 
     StoreRig(long maxBytes) {
-        BufferBudget budget = new BufferBudget(1 << 30, maxBytes);
+        budget = new BufferBudget(1 << 30, maxBytes);
         memory = new MemoryStore(maxBytes, budget, work::add, work::add);
     }
 

@@ -280,6 +280,7 @@ public final class Http1Connection extends ChannelInboundHandlerAdapter implemen
         moveTo(request.hasBody() ? State.RECEIVING_BODY : State.RESPONDING);
         Http1Exchange exchange = new Http1Exchange(this, writer, request, keepAlive, connections.budget());
         current = exchange;
+        meter.beginResponse();
         handler.accept(exchange);
         exchange.count();
     }
