@@ -3,6 +3,7 @@ package dev.herdless.budget;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelException;
 import io.netty.channel.ChannelOption;
+import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.channel.unix.IntegerUnixChannelOption;
 import io.netty.channel.unix.RawUnixChannelOption;
@@ -48,7 +49,7 @@ record KernelBuffers(long sendBytes, long receiveBytes) {
                 IntBuffer info = read(channel, SO_MEMINFO);
                 return new KernelBuffers(info.get(SK_MEMINFO_WMEM_QUEUED), info.get(SK_MEMINFO_RMEM_ALLOC));
             }
-            return channel instanceof SocketChannel socket && !socket.isWritable()
+            return channel instanceof SocketChannel socket && isFull(socket)
                     ? new KernelBuffers(socket.config().getSendBufferSize(), 0)
                     : EMPTY;
         } catch (ChannelException closedOrUnsupported) {
@@ -93,6 +94,12 @@ record KernelBuffers(long sendBytes, long receiveBytes) {
         } catch (ChannelException closedOrUnsupported) {
             return false;
         }
+    }
+
+    /** A channel is also unwritable while the {@link SocketMeter} holds its response back, with nothing to send. */
+    private static boolean isFull(Channel channel) {
+        ChannelOutboundBuffer queue = channel.unsafe().outboundBuffer();
+        return !channel.isWritable() && queue != null && !queue.isEmpty();
     }
 
     private static IntBuffer read(Channel channel, ChannelOption<ByteBuffer> option) {

@@ -18,8 +18,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Output that waits in the channel is counted as soon as the socket takes no more. What the kernel holds can only be
  * learned with a system call, which would cost a small hit too much. So the socket is <em>sampled</em>, shortly after a
- * good deal was written, reading was paused or more input is expected, and again for as long as it holds anything. The pause between samples
- * grows while they show no change. A peer that keeps up is therefore counted as nothing, and seldom sampled.
+ * good deal was written, reading was paused or more input is expected, and again for as long as it holds anything. The
+ * pause between samples grows while they show no change. A peer that keeps up is therefore counted as nothing, and seldom
+ * sampled.
  *
  * <p>The samples also show whether the peer is taking its output, which decides who is dropped first under pressure.
  * That takes a moment, in which thousands of clients could fill their sockets. So a large response also reads the kernel's
@@ -44,6 +45,7 @@ public final class SocketMeter extends ChannelDuplexHandler {
 
     /** A peer that has taken this much is reading: it is more than fits in the buffers of one that never reads. */
     private static final int READING_BYTES = 512 * 1024;
+
     /** Which of the channel's user-defined writability flags holds a response back. */
     private static final int WAITING_FOR_BUDGET = 1;
 
@@ -144,7 +146,10 @@ public final class SocketMeter extends ChannelDuplexHandler {
         context.fireChannelInactive();
     }
 
-    /** A response of less than one piece then costs no system call. Its client has nearly always read the one before. */
+    /**
+     * Starts the count of bytes toward the next check anew, so that a response of less than one piece costs no system call.
+     * Its client has nearly always read the one before.
+     */
     public void beginResponse() {
         handedAtCheck = writtenBytes;
     }
@@ -174,7 +179,7 @@ public final class SocketMeter extends ChannelDuplexHandler {
         }
     }
 
-    /** If so, a new connection would receive large bodies faster. */
+    /** Whether {@link #boundInput} has taken effect. A new connection would then receive large bodies faster. */
     public boolean isInputBounded() {
         return receiveBufferShrunk;
     }
@@ -246,7 +251,8 @@ public final class SocketMeter extends ChannelDuplexHandler {
             kernel = KernelBuffers.of(channel);
             count();
             adjustAllowance();
-            if (mustWait()) {
+            // A new connection waits only from pieceBytes(). Here its output may be small hits, which must go on.
+            if (!isNew() && mustWait()) {
                 reserveOrWait();
                 sampleSoon();
             }
@@ -254,8 +260,11 @@ public final class SocketMeter extends ChannelDuplexHandler {
     }
 
     private boolean mustWait() {
-        boolean isNew = writtenBytes < 2L * SendAllowance.SMALL.pieceBytes;
-        return (isNew || kernel.sendBytes() >= UNACKNOWLEDGED_BYTES) && !budget.hasRoomForOutput();
+        return (isNew() || kernel.sendBytes() >= UNACKNOWLEDGED_BYTES) && !budget.hasRoomForOutput();
+    }
+
+    private boolean isNew() {
+        return writtenBytes < UNACKNOWLEDGED_BYTES;
     }
 
     private void reserveOrWait() {

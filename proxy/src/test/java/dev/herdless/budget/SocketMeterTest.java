@@ -39,6 +39,49 @@ class SocketMeterTest {
         assertThat(channel.isWritable()).isTrue();
     }
 
+    @Test
+    void smallResponsesOnANewConnectionDoNotWaitForOtherSockets() {
+        budget.newOutputReservation().setTo(budget.limitBytes());
+
+        for (int response = 0; response < 10; response++) {
+            channel.writeAndFlush(Unpooled.wrappedBuffer(new byte[9 * 1024]));
+            assertThat(channel.isWritable()).isTrue();
+        }
+    }
+
+    /** If it did, responses that wait would keep the budget exhausted, and their clients would be dropped as stalled. */
+    @Test
+    void withoutTheKernelsCountAResponseThatWaitsDoesNotCountAsAFullSocket() throws Exception {
+        EventLoopGroup loops = Transport.nio().newDaemonLoops("meter", 1);
+        budget.newOutputReservation().setTo(budget.limitBytes());
+        try (ServerSocket peer = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            Channel socket = new NioSocketChannel();
+            loops.register(socket).sync();
+            socket.connect(peer.getLocalSocketAddress()).sync();
+
+            KernelBuffers held = socket.eventLoop()
+                    .submit(() -> {
+                        int pieceBytes = SocketMeter.install(socket, budget).pieceBytes();
+                        socket.writeAndFlush(Unpooled.wrappedBuffer(new byte[pieceBytes]));
+                        assertThat(socket.isWritable()).isFalse();
+                        return KernelBuffers.of(socket);
+                    })
+                    .get();
+            KernelBuffers heldWhenFull = socket.eventLoop()
+                    .submit(() -> {
+                        socket.writeAndFlush(Unpooled.wrappedBuffer(new byte[16 << 20]));
+                        return KernelBuffers.of(socket);
+                    })
+                    .get();
+            socket.close().sync();
+
+            assertThat(held).isEqualTo(KernelBuffers.EMPTY);
+            assertThat(heldWhenFull.sendBytes()).isPositive();
+        } finally {
+            Transport.stop(loops);
+        }
+    }
+
     /** All writes are in one task of the socket's loop, so no sample comes between them. */
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
