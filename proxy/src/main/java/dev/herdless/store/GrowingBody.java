@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.herdless.budget.BufferBudget;
 import dev.herdless.budget.Pressure;
 import dev.herdless.http.Body;
-import dev.herdless.http.StorableBodyBuilder;
 import io.netty.buffer.ByteBuf;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -66,13 +65,9 @@ public final class GrowingBody {
 
     private final Set<Reader> readers = new LinkedHashSet<>();
 
-    // Exactly one of these three holds the bytes.
-    private @Nullable StorableBodyBuilder builder;
-    private @Nullable Body whole;
+    // Exactly one of these two holds the bytes.
+    private @Nullable KeptBytes kept;
     private @Nullable BodyWindow window;
-
-    /** Whether this object has retained {@link #whole}. */
-    private boolean holdsWhole;
 
     private State state = State.GROWING;
     private long size;
@@ -84,13 +79,13 @@ public final class GrowingBody {
         this.budget = budget;
         this.reservation = budget.newReservation();
         this.windowReservation = budget.newBufferReservation();
-        this.builder = new StorableBodyBuilder(expectedBytes);
+        this.kept = new KeptBytes(expectedBytes);
     }
 
     /** The rest of a body, from this position on. It is not kept. */
     public static GrowingBody from(long position, BufferBudget budget) {
         GrowingBody rest = new GrowingBody(budget, 0);
-        rest.builder = null;
+        rest.kept = null;
         rest.window = new BodyWindow(position, Body.EMPTY);
         rest.size = position;
         rest.published = position;
@@ -116,7 +111,7 @@ public final class GrowingBody {
 
     /** Whether there is room for keeping this many bytes in all. */
     public synchronized boolean reserve(long totalBytes) {
-        return (builder == null || !builder.isOutOfMemory()) && reservation.growTo(totalBytes);
+        return (kept == null || !kept.isOutOfMemory()) && reservation.growTo(totalBytes);
     }
 
     /** Copies the readable bytes. */
@@ -128,7 +123,7 @@ public final class GrowingBody {
         if (window != null) {
             window.add(part);
         } else {
-            requireNonNull(builder).add(part);
+            requireNonNull(kept).add(part);
         }
     }
 
@@ -144,12 +139,7 @@ public final class GrowingBody {
 
     /** Everything that has been added. Nothing more may be added. Only for a body that is kept. It is held until this one ends. */
     public synchronized Body build() {
-        if (whole == null) {
-            whole = requireNonNull(builder).build();
-            holdsWhole = true;
-            builder = null;
-        }
-        return whole;
+        return requireNonNull(kept).build();
     }
 
     /** Publishes the last bytes. A kept body no longer counts against the budget, unless a client is still reading it. */
@@ -169,10 +159,10 @@ public final class GrowingBody {
     }
 
     public synchronized void stopKeeping() {
-        if (isKept()) {
-            window = new BodyWindow(0, build());
-            releaseWhole();
-            whole = null;
+        if (kept != null) {
+            window = new BodyWindow(0, kept.build());
+            kept.releaseWhole();
+            kept = null;
             countWindow(window);
         }
     }
@@ -210,15 +200,15 @@ public final class GrowingBody {
     /**
      * Makes room in a full window, by giving up readers in its older half.
      *
-     * @param patience in how many calls in a row such a reader must not have moved. With 0, being slow is enough
+     * @param stoppedForCalls in how many calls in a row such a reader must not have moved. With 0, being slow is enough
      */
-    public void leaveSlowReadersBehind(int patience) {
+    public void leaveSlowReadersBehind(int stoppedForCalls) {
         List<Reader> slow;
         synchronized (this) {
             long middle = Math.min((requireNonNull(window).start() + size) / 2, size - READ_AHEAD_BYTES + 1);
             readers.forEach(Reader::noteWhetherMoved);
             slow = readers.stream()
-                    .filter(reader -> reader.position < middle && reader.timesUnmoved >= patience)
+                    .filter(reader -> reader.position < middle && reader.timesUnmoved >= stoppedForCalls)
                     .toList();
             for (Reader reader : slow) {
                 reader.leftBehind = true;
@@ -235,10 +225,9 @@ public final class GrowingBody {
      */
     public synchronized Reader open(long position, Executor loop) {
         Reader reader = new Reader(position, loop);
-        if (whole != null && !holdsWhole) {
-            holdsWhole = whole.retain();
-        }
-        reader.leftBehind = window != null ? position < window.start() : whole != null && !holdsWhole;
+        reader.leftBehind = window != null
+                ? position < window.start()
+                : !requireNonNull(kept).hold();
         if (!reader.leftBehind) {
             readers.add(reader);
         }
@@ -262,25 +251,17 @@ public final class GrowingBody {
         if (state == State.GROWING) {
             return;
         }
-        if (builder != null) {
-            builder.discard();
-        }
-        if (readers.isEmpty()) {
-            releaseWhole();
-            if (window != null) {
-                window.discardBefore(size);
+        if (kept != null) {
+            kept.discardUnfinished();
+            if (readers.isEmpty()) {
+                kept.releaseWhole();
             }
+        } else if (readers.isEmpty()) {
+            requireNonNull(window).discardBefore(size);
         }
         if (isKept() || readers.isEmpty()) {
             reservation.release();
             windowReservation.release();
-        }
-    }
-
-    private void releaseWhole() {
-        if (holdsWhole) {
-            holdsWhole = false;
-            requireNonNull(whole).release();
         }
     }
 
@@ -367,13 +348,9 @@ public final class GrowingBody {
                     return null;
                 }
                 long to = Math.min(Math.min(published, limit), position + PIECE_BYTES);
-                if (window != null) {
-                    piece = window.piece(position, to);
-                } else if (whole != null) {
-                    piece = whole.piece((int) position, (int) to);
-                } else {
-                    piece = requireNonNull(builder).piece((int) position, (int) to);
-                }
+                piece = window != null
+                        ? window.piece(position, to)
+                        : requireNonNull(kept).piece((int) position, (int) to);
                 position += piece.readableBytes();
             }
             demandChanged();
@@ -407,7 +384,7 @@ public final class GrowingBody {
         /** The whole body, once it is complete, if it was kept. It is held until this reader is closed. */
         public @Nullable Body whole() {
             synchronized (GrowingBody.this) {
-                return state == State.COMPLETE && !leftBehind ? whole : null;
+                return state == State.COMPLETE && !leftBehind && kept != null ? kept.whole() : null;
             }
         }
 

@@ -22,10 +22,22 @@ import org.slf4j.LoggerFactory;
 final class GrowingBodyDecoder {
     private static final Logger LOG = LoggerFactory.getLogger(GrowingBodyDecoder.class);
 
+    /** A reader that holds up the others is left behind once it has not moved for this many pauses. */
+    private static final int PAUSES_UNTIL_STOPPED = 6;
+
+    private enum Pause {
+        NONE,
+        RUNNING,
+        OVER
+    }
+
+    /** @param afterPause runs a short task half a second later, on any thread */
+    record Threads(Executor workers, Executor afterPause) {}
+
     private final AtomicInteger changes = new AtomicInteger();
     private final Coding coding;
     private final int limitBytes;
-    private final Executor workers;
+    private final Threads threads;
     private final GrowingBody decoded;
     private final BufferBudget.Reservation decoderState;
     private final GrowingBody.Reader reader;
@@ -33,11 +45,14 @@ final class GrowingBodyDecoder {
     /** Made on a worker, because the first one of a coding loads a native library. */
     private @Nullable BodyDecoder decoder;
 
+    /** The owner begins a pause, and another thread ends it. */
+    private volatile Pause pause = Pause.NONE;
+
     private GrowingBodyDecoder(
-            GrowingBody source, Coding coding, int limitBytes, BufferBudget budget, Executor workers) {
+            GrowingBody source, Coding coding, int limitBytes, BufferBudget budget, Threads threads) {
         this.coding = coding;
         this.limitBytes = limitBytes;
-        this.workers = workers;
+        this.threads = threads;
         this.decoded = new GrowingBody(budget, -1);
         this.decoderState = budget.newBufferReservation();
         // The constructor's caller is the first owner.
@@ -47,8 +62,8 @@ final class GrowingBodyDecoder {
 
     /** See {@link Recoder#decode}. */
     static GrowingBody.Reader start(
-            GrowingBody source, Coding coding, int limitBytes, BufferBudget budget, Executor workers, Executor loop) {
-        GrowingBodyDecoder started = new GrowingBodyDecoder(source, coding, limitBytes, budget, workers);
+            GrowingBody source, Coding coding, int limitBytes, BufferBudget budget, Threads threads, Executor loop) {
+        GrowingBodyDecoder started = new GrowingBodyDecoder(source, coding, limitBytes, budget, threads);
         // Opened first, because a body that ends with no reader is freed.
         GrowingBody.Reader first = started.decoded.open(0, loop);
         started.queueJob();
@@ -62,7 +77,7 @@ final class GrowingBodyDecoder {
     }
 
     private void queueJob() {
-        if (!Workers.offer(this::runJob, workers)) {
+        if (!Workers.offer(this::runJob, threads.workers)) {
             end(GrowingBody.State.BROKEN_OFF);
         }
     }
@@ -123,11 +138,29 @@ final class GrowingBodyDecoder {
 
     /** Past its limit the result is decoded only as fast as it is read, so data that expands enormously takes no memory. */
     private boolean isWanted() throws IOException {
-        GrowingBody.Demand demand = decoded.isKept() ? GrowingBody.Demand.MORE : decoded.demand(this::sourceChanged);
+        GrowingBody.Demand demand = decoded.isKept() ? GrowingBody.Demand.MORE : demand();
         if (demand == GrowingBody.Demand.NO_READERS) {
             throw new IOException("it is too large to keep, and nobody reads it");
         }
         return demand == GrowingBody.Demand.MORE;
+    }
+
+    /** A client that has stopped reading would otherwise hold up all others until its connection times out. */
+    private GrowingBody.Demand demand() {
+        GrowingBody.Demand demand = decoded.demand(this::sourceChanged);
+        if (demand == GrowingBody.Demand.BLOCKED && pause == Pause.OVER) {
+            pause = Pause.NONE;
+            decoded.leaveSlowReadersBehind(PAUSES_UNTIL_STOPPED);
+            demand = decoded.demand(this::sourceChanged);
+        }
+        if (demand == GrowingBody.Demand.BLOCKED && pause == Pause.NONE) {
+            pause = Pause.RUNNING;
+            threads.afterPause.execute(() -> {
+                pause = Pause.OVER;
+                sourceChanged();
+            });
+        }
+        return demand;
     }
 
     private void publish(ByteBuf plain) throws IOException {

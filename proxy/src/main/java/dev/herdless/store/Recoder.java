@@ -2,6 +2,8 @@ package dev.herdless.store;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.delayedExecutor;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.herdless.budget.BufferBudget;
 import dev.herdless.budget.Pressure;
@@ -47,6 +49,7 @@ public final class Recoder {
     private final MemoryStore memory;
     private final BufferBudget budget;
     private final Executor workers;
+    private final GrowingBodyDecoder.Threads decodingThreads;
     private final AtomicLong queuedSmallBytes = new AtomicLong();
     private final AtomicLong queuedLargeBytes = new AtomicLong();
     private final AtomicBoolean warned = new AtomicBoolean();
@@ -55,6 +58,8 @@ public final class Recoder {
         this.memory = memory;
         this.budget = budget;
         this.workers = workers;
+        this.decodingThreads =
+                new GrowingBodyDecoder.Threads(workers, delayedExecutor(500, MILLISECONDS, Runnable::run));
     }
 
     /**
@@ -111,7 +116,7 @@ public final class Recoder {
     public GrowingBody.Reader decode(GrowingBody source, Coding coding, int limitBytes, Executor loop) {
         return coding == Coding.IDENTITY
                 ? source.open(0, loop)
-                : GrowingBodyDecoder.start(source, coding, limitBytes, budget, workers, loop);
+                : GrowingBodyDecoder.start(source, coding, limitBytes, budget, decodingThreads, loop);
     }
 
     /**

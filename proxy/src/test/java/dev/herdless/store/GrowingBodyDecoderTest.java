@@ -28,6 +28,8 @@ class GrowingBodyDecoderTest {
     private static final int MIB = 1024 * 1024;
 
     private final Queue<Runnable> jobs = new ArrayDeque<>();
+    private final Queue<Runnable> afterPause = new ArrayDeque<>();
+    private final GrowingBodyDecoder.Threads threads = new GrowingBodyDecoder.Threads(jobs::add, afterPause::add);
     private final BufferBudget budget = new BufferBudget(64 * MIB, 96 * MIB);
     private final GrowingBody source = new GrowingBody(budget, -1);
     private final ByteArrayOutputStream received = new ByteArrayOutputStream();
@@ -62,7 +64,7 @@ class GrowingBodyDecoderTest {
             GrowingBody cut = new GrowingBody(budget, -1);
             cut.add(Unpooled.wrappedBuffer(encoded, 0, length));
             cut.complete();
-            GrowingBody.Reader decoded = GrowingBodyDecoder.start(cut, coding, MIB, budget, jobs::add, Runnable::run);
+            GrowingBody.Reader decoded = GrowingBodyDecoder.start(cut, coding, MIB, budget, threads, Runnable::run);
 
             assertThat(read(decoded)).as("%d bytes", length).isEqualTo(BROKEN_OFF);
         }
@@ -111,6 +113,32 @@ class GrowingBodyDecoderTest {
     }
 
     @Test
+    void pastTheLimitAReaderThatHasStoppedIsLeftBehindButASlowOneIsWaitedFor() throws IOException {
+        GrowingBody.Reader quick = decode(Coding.GZIP, MIB);
+        GrowingBody.Reader slow = quick.body().open(0, Runnable::run);
+        arrive(encode(new byte[20 * MIB], Coding.GZIP));
+        source.complete();
+
+        for (int pauses = 0; pauses < 20; pauses++) {
+            readAll(quick);
+            slow.next(slow.position() + 1).release();
+            afterPause.remove().run();
+        }
+        assertThat(slow.state()).isEqualTo(GROWING);
+        assertThat(received.size()).isLessThan(5 * MIB);
+
+        for (int pauses = 0; pauses < 10 && readAll(quick) == GROWING; pauses++) {
+            afterPause.remove().run();
+        }
+        assertThat(slow.state()).isEqualTo(GrowingBody.State.LEFT_BEHIND);
+        assertThat(quick.state()).isEqualTo(COMPLETE);
+        assertThat(received.size()).isEqualTo(20 * MIB);
+        quick.close();
+        slow.close();
+        assertNothingIsHeld();
+    }
+
+    @Test
     void aBodyThatTheBudgetRefusesStillReachesItsReaderWhole() throws IOException {
         GrowingBody.Reader client = decode(Coding.GZIP, 100 * MIB);
         arrive(encode(new byte[20 * MIB], Coding.GZIP));
@@ -141,7 +169,7 @@ class GrowingBodyDecoderTest {
     @Test
     void aSourceWhoseStartIsGoneBreaksOff() {
         GrowingBody.Reader decoded = GrowingBodyDecoder.start(
-                GrowingBody.from(10, budget), Coding.GZIP, MIB, budget, jobs::add, Runnable::run);
+                GrowingBody.from(10, budget), Coding.GZIP, MIB, budget, threads, Runnable::run);
 
         assertThat(read(decoded)).isEqualTo(BROKEN_OFF);
     }
@@ -153,9 +181,11 @@ class GrowingBodyDecoderTest {
                 Coding.GZIP,
                 MIB,
                 budget,
-                job -> {
-                    throw new RejectedExecutionException();
-                },
+                new GrowingBodyDecoder.Threads(
+                        job -> {
+                            throw new RejectedExecutionException();
+                        },
+                        afterPause::add),
                 Runnable::run);
 
         assertThat(read(decoded)).isEqualTo(BROKEN_OFF);
@@ -163,7 +193,7 @@ class GrowingBodyDecoderTest {
     }
 
     private GrowingBody.Reader decode(Coding coding, int limitBytes) {
-        return GrowingBodyDecoder.start(source, coding, limitBytes, budget, jobs::add, Runnable::run);
+        return GrowingBodyDecoder.start(source, coding, limitBytes, budget, threads, Runnable::run);
     }
 
     private void arrive(byte[] part) {
@@ -180,6 +210,13 @@ class GrowingBodyDecoderTest {
         for (ByteBuf part = client.next(Long.MAX_VALUE); part != null; part = client.next(Long.MAX_VALUE)) {
             received.writeBytes(ByteBufUtil.getBytes(part));
             part.release();
+        }
+        return client.state();
+    }
+
+    private GrowingBody.State readAll(GrowingBody.Reader client) {
+        while (!jobs.isEmpty()) {
+            read(client);
         }
         return client.state();
     }
