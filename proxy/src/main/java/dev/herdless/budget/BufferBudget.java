@@ -33,8 +33,11 @@ public final class BufferBudget {
 
     /** The store, as far as the budget needs it. */
     public interface Lender {
-        /** The most that it can give up. Must not block. */
+        /** The most that it can lend. Must not block. */
         long lendableBytes();
+
+        /** How much of that the process lacks for now. Bodies keep what they have borrowed, but get no more of it. */
+        long withheldBytes();
 
         /** Begins to evict entries until they leave room for {@link #borrowedBytes}. Must not block. */
         void makeRoom();
@@ -194,6 +197,11 @@ public final class BufferBudget {
         return store == null ? 0 : store.lendableBytes();
     }
 
+    private long offeredBytes() {
+        Lender store = lender;
+        return store == null ? 0 : Math.max(0, store.lendableBytes() - store.withheldBytes());
+    }
+
     /** One holder's share of the budget. Not thread-safe. */
     public abstract static sealed class Reservation {
         private final long maxBytes;
@@ -284,10 +292,10 @@ public final class BufferBudget {
 
         @Override
         boolean confirm(long totalBytes) {
-            boolean fits = Body.isLarge(totalBytes)
-                    ? largeBodyBytes.get() <= bodyShareBytes + lendableBytes()
-                    : bytesOver(Pressure.HITS_ONLY) <= 0;
             Lender store = lender;
+            boolean fits = Body.isLarge(totalBytes)
+                    ? largeBodyBytes.get() <= bodyShareBytes + offeredBytes()
+                    : bytesOver(Pressure.HITS_ONLY) <= 0;
             if (fits && store != null && borrowedBytes() > 0) {
                 store.makeRoom();
             } else if (!fits && !refusedBefore) {

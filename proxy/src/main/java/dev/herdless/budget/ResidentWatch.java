@@ -17,7 +17,8 @@ import org.slf4j.LoggerFactory;
  *
  * <p>{@link MemoryLimits} divides the container by estimates, and the {@link BufferBudget} sees only what the node itself
  * allocates. Neither sees the TLS library's state for each connection, the JIT compiler's work, or gaps in the allocators.
- * The resident size includes all of those.
+ * The resident size includes all of those. Unlike the cgroup's own count, it leaves out other processes and the page cache
+ * of files that the node only reads or writes, and it exists without a container.
  */
 public final class ResidentWatch {
     private static final Logger LOG = LoggerFactory.getLogger(ResidentWatch.class);

@@ -1,4 +1,4 @@
-/** What the machine provides: time and event loops. Knows nothing of HTTP or caching. */
+/** What the machine provides: time, random numbers, threads and the log. Knows nothing of HTTP or caching. */
 @NullMarked
 package dev.herdless.runtime;
 

@@ -3,10 +3,8 @@ package dev.herdless.store;
 import dev.herdless.budget.BufferBudget;
 import dev.herdless.http.Digest;
 import dev.herdless.http.Fields;
-import dev.herdless.http.Header;
 import dev.herdless.http.Vary;
 import dev.herdless.policy.key.Key;
-import dev.herdless.policy.key.Languages;
 import dev.herdless.policy.key.Preferences;
 import dev.herdless.policy.route.Route;
 import dev.herdless.store.packed.PackedTier;
@@ -24,8 +22,8 @@ import org.jspecify.annotations.Nullable;
  * <p>A key maps to a {@link CacheEntry} or, if the response has {@code Vary}, to a {@link VaryIndex} that tells the
  * caller how to build the key of its variant. Items that are new or in demand are in the {@link HotTier}, ready to send.
  * The rest are in the {@link PackedTier}, off the heap, and compressed once memory is short. {@link Tiers} makes the two
- * look like one map, and the {@link Packer} keeps them within the limit, less what the {@link BufferBudget} has borrowed.
- * Pinned items are exempt from eviction.
+ * look like one map, and the {@link Packer} keeps them within the {@link StoreCapacity}. Pinned items are exempt from
+ * eviction, and may take half of the store.
  *
  * <p>Purges work in two ways. A purge by URL finds the entries of that resource through an index, and removes them or
  * marks them stale at once. A purge by tag, by prefix or of everything may match a million entries, so it is only
@@ -66,6 +64,8 @@ public final class MemoryStore implements BufferBudget.Lender, AutoCloseable {
     private final HotTier hot;
     private final PackedTier packed;
     private final Tiers tiers;
+    private final VaryIndexes indexes;
+    private final StoreCapacity capacity;
     private final Packer packer;
     private final List<ResourceIndex<PurgeWatch>> watches = Stream.generate(ResourceIndex<PurgeWatch>::new)
             .limit(PackedTier.SHARDS)
@@ -84,8 +84,10 @@ public final class MemoryStore implements BufferBudget.Lender, AutoCloseable {
         this.log = new PurgeLog(maxBytes / PURGE_LOG_FRACTION);
         this.hot = new HotTier(maxBytes, budget);
         this.packed = new PackedTier(maxBytes, budget, training, this::wakePacker);
-        this.tiers = new Tiers(hot, packed, budget, this::makeRoom);
-        this.packer = new Packer(maxBytes, hot, packed, tiers, log, budget, packing);
+        this.tiers = new Tiers(hot, packed, maxBytes / 2, budget, this::makeRoom);
+        this.indexes = new VaryIndexes(tiers);
+        this.capacity = new StoreCapacity(maxBytes, hot, packed, log, budget);
+        this.packer = new Packer(hot, packed, tiers, capacity, packing);
     }
 
     public long maxBytes() {
@@ -95,7 +97,12 @@ public final class MemoryStore implements BufferBudget.Lender, AutoCloseable {
     /** An eighth is never lent, so that the most popular entries stay. */
     @Override
     public long lendableBytes() {
-        return Math.max(0, maxBytes - pinnedBytes()) / 8 * 7;
+        return Math.max(0, maxBytes - tiers.pinnedBytes()) / 8 * 7;
+    }
+
+    @Override
+    public long withheldBytes() {
+        return capacity.givenUpBytes();
     }
 
     @Override
@@ -111,9 +118,8 @@ public final class MemoryStore implements BufferBudget.Lender, AutoCloseable {
      * @return how much the store now gives up
      */
     public long fitInto(long spareBytes) {
-        long lacking = maxBytes - packer.allocatedBytes() - spareBytes;
-        long givenUp = Math.max(0, Math.min(maxBytes / 4, lacking));
-        packer.giveUp(givenUp);
+        long givenUp = capacity.fitInto(spareBytes);
+        packer.wakeIfDue();
         return givenUp;
     }
 
@@ -164,20 +170,15 @@ public final class MemoryStore implements BufferBudget.Lender, AutoCloseable {
      * Finds an entry that was stored for another {@code Accept-Language} but is in this request's preferred language.
      */
     public @Nullable StoreItem findByPreferredLanguage(Key key, Fields request, String peer) {
-        if (!request.has(Header.ACCEPT_LANGUAGE) || !(peek(languageIndexKey(key)) instanceof VaryIndex varyIndex)) {
-            return null;
-        }
-        for (String language : Languages.preferencesOf(key.varying(varyIndex.vary(), request, peer))) {
-            VaryIndex.Variant known = varyIndex.variantFor(language);
-            if (known != null
-                    && get(known.key()) instanceof CacheEntry entry
-                    && entry.envelope().id() == known.envelopeId()) {
+        for (VaryIndex.Variant known : indexes.inPreferredLanguages(key, request, peer)) {
+            if (get(known.key()) instanceof CacheEntry entry && entry.envelope().id() == known.envelopeId()) {
                 return entry;
             }
         }
         return null;
     }
 
+    /** Unlike {@link #holdsEntryOf}, it counts a {@link VaryIndex} too, and so reads no packed record. */
     public boolean hasEntriesFor(Digest resource) {
         return tiers.count(resource, 1) > 0;
     }
@@ -263,7 +264,7 @@ public final class MemoryStore implements BufferBudget.Lender, AutoCloseable {
     /** Records the {@code Vary} of a key's response, as learned from the fleet. */
     public void putVary(Key key, Digest resource, Vary vary) {
         synchronized (tiers.shardOf(resource)) {
-            putVary(key, resource, vary, false);
+            indexes.putVary(key, resource, vary, false);
         }
         packer.check();
     }
@@ -273,7 +274,7 @@ public final class MemoryStore implements BufferBudget.Lender, AutoCloseable {
     }
 
     /** Updates the size of an entry after it has gained a recoded body. */
-    public void reweigh(CacheEntry entry) {
+    void reweigh(CacheEntry entry) {
         tiers.reweigh(entry);
         packer.check();
     }
@@ -329,7 +330,7 @@ public final class MemoryStore implements BufferBudget.Lender, AutoCloseable {
         Sweep sweep = new Sweep(tiers, log, expiredByMillis, this::hasOnlyAnIndex);
         hot.items().forEach(sweep::review);
         packed.sweep(expiredByMillis, log.latestBroadPosition(), sweep).forEach(packer::asPackingThread);
-        packer.forgetBursts();
+        capacity.halveRoomForBursts();
         packer.packIdleResidents();
     }
 
@@ -376,56 +377,10 @@ public final class MemoryStore implements BufferBudget.Lender, AutoCloseable {
         return key.with(Preferences.NONE).digest().equals(warmed);
     }
 
-    /** The key of the {@link VaryIndex} that lists this response's entries in all languages. */
-    private static Key languageIndexKey(Key key) {
-        return key.base().with(key.preferences().withoutLanguages());
-    }
-
     private boolean addWithIndexes(CacheEntry entry) {
         boolean pin = entry.freshness().isPinned();
-        if (!entry.key().vary().isEmpty()) {
-            putVary(entry.key(), entry.resource, entry.key().vary(), pin);
-            indexByLanguage(entry);
-        }
-        return add(entry, pin);
-    }
-
-    private void indexByLanguage(CacheEntry entry) {
-        String language =
-                Languages.preferenceMetBy(entry.key(), entry.envelope().head());
-        if (language == null) {
-            return;
-        }
-        Key index = languageIndexKey(entry.key());
-        if (tiers.find(index, false) == null) {
-            putVary(index, entry.resource, entry.key().vary(), false);
-        }
-        if (tiers.find(index, false) instanceof VaryIndex varyIndex && tiers.makeHot(varyIndex)) {
-            varyIndex.putLanguage(language, entry.envelope());
-        }
-    }
-
-    private void putVary(Key key, Digest resource, Vary vary, boolean pin) {
-        VaryIndex known = tiers.find(key.base(), false) instanceof VaryIndex varyIndex ? varyIndex : null;
-        if (known != null && vary.isEmpty()) {
-            remove(known);
-        } else if (!vary.isEmpty() && (known == null || !known.vary().equals(vary) || (pin && !known.pinned))) {
-            add(new VaryIndex(key.base(), resource, vary), pin);
-        }
-    }
-
-    /** Pinned items may take half of the store. Past that, a pinned entry stays fresh but can be evicted. */
-    private boolean add(StoreItem item, boolean pin) {
-        if (pin) {
-            StoreItem replaced = tiers.find(item.key(), false);
-            long returnedBytes = replaced != null && replaced.pinned ? replaced.weight() : 0;
-            item.pinned = pinnedBytes() - returnedBytes + item.weight() <= maxBytes / 2;
-        }
-        return tiers.add(item);
-    }
-
-    private long pinnedBytes() {
-        return hot.pinnedBytes() + packed.pinnedWeight();
+        indexes.add(entry, pin);
+        return tiers.add(entry, pin);
     }
 
     /** The caller holds the shard's lock. */

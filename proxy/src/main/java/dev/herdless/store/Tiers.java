@@ -30,6 +30,7 @@ final class Tiers {
 
     private final HotTier hot;
     private final PackedTier packed;
+    private final long maxPinnedBytes;
     private final BufferBudget budget;
     private final Runnable onMadeHot;
     private final RecentHits recentHits;
@@ -41,10 +42,11 @@ final class Tiers {
     private volatile boolean hasPacked;
 
     /** @param onMadeHot runs after a lookup has made an item hot. It must take no lock */
-    Tiers(HotTier hot, PackedTier packed, BufferBudget budget, Runnable onMadeHot) {
+    Tiers(HotTier hot, PackedTier packed, long maxPinnedBytes, BufferBudget budget, Runnable onMadeHot) {
         this.onMadeHot = onMadeHot;
         this.hot = hot;
         this.packed = packed;
+        this.maxPinnedBytes = maxPinnedBytes;
         this.budget = budget;
         this.recentHits = new RecentHits(hot.maxHeapBytes() / USUAL_ITEM_BYTES);
     }
@@ -66,27 +68,23 @@ final class Tiers {
         return item;
     }
 
-    /** Replaces any item with its key, and inherits its standing. Returns false if one of its bodies has been freed. */
-    boolean add(StoreItem item) {
-        PackedShard shard = shardOf(item.resource);
-        synchronized (shard) {
-            StoreItem replaced = hot.get(item.key());
-            item.keyHash = KeyHash.of(item.key());
-            int slot = shard.find(item.resource, item.keyHash);
-            if (replaced == item || !hot.add(item)) {
-                return replaced == item;
+    long pinnedBytes() {
+        return hot.pinnedBytes() + packed.pinnedWeight();
+    }
+
+    /**
+     * Replaces any item with its key, and inherits its uses. Returns false if one of its bodies has been freed.
+     *
+     * @param pin is ignored past the limit for pinned items. A pinned entry then stays fresh, but can be evicted
+     */
+    boolean add(StoreItem item, boolean pin) {
+        synchronized (shardOf(item.resource)) {
+            if (pin) {
+                StoreItem replaced = find(item.key(), false);
+                long returnedBytes = replaced != null && replaced.pinned ? replaced.weight() : 0;
+                item.pinned = pinnedBytes() - returnedBytes + item.weight() <= maxPinnedBytes;
             }
-            hotOf(item.resource).add(item.resource, item);
-            if (replaced != null || slot != NO_SLOT) {
-                item.uses = (byte) Math.max(1, replaced == null ? 0 : replaced.uses);
-            }
-            if (replaced != null) {
-                removeHot(replaced);
-            }
-            if (slot != NO_SLOT) {
-                shard.remove(slot);
-            }
-            return true;
+            return addHot(item);
         }
     }
 
@@ -118,7 +116,7 @@ final class Tiers {
             if (item instanceof CacheEntry entry) {
                 entry.restrict(shard.state(slot));
             }
-            return add(item);
+            return addHot(item);
         }
     }
 
@@ -294,6 +292,29 @@ final class Tiers {
     private static int slotOf(StoreItem item, PackedShard shard) {
         int slot = shard.find(item.resource, KeyHash.of(item.key()));
         return slot != NO_SLOT && shard.header(slot).id() == item.id() ? slot : NO_SLOT;
+    }
+
+    private boolean addHot(StoreItem item) {
+        PackedShard shard = shardOf(item.resource);
+        synchronized (shard) {
+            StoreItem replaced = hot.get(item.key());
+            item.keyHash = KeyHash.of(item.key());
+            int slot = shard.find(item.resource, item.keyHash);
+            if (replaced == item || !hot.add(item)) {
+                return replaced == item;
+            }
+            hotOf(item.resource).add(item.resource, item);
+            if (replaced != null || slot != NO_SLOT) {
+                item.uses = (byte) Math.max(1, replaced == null ? 0 : replaced.uses);
+            }
+            if (replaced != null) {
+                removeHot(replaced);
+            }
+            if (slot != NO_SLOT) {
+                shard.remove(slot);
+            }
+            return true;
+        }
     }
 
     private void removeHot(StoreItem item) {

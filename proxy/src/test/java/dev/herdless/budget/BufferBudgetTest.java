@@ -62,6 +62,11 @@ class BufferBudgetTest {
             }
 
             @Override
+            public long withheldBytes() {
+                return 0;
+            }
+
+            @Override
             public void makeRoom() {
                 asked.add(budget.borrowedBytes());
             }

@@ -176,6 +176,35 @@ class EvictionTest {
         assertThat(memory.usage().bytes()).isCloseTo(fullBytes, within(MIB));
     }
 
+    @Test
+    void aFullStoreWithManyHotEntriesGivesUpNothingWhileTheProcessHasRoom() {
+        for (int number = -1200; number < 0; number++) {
+            put(key(number), Body.of(new byte[10_000]));
+            memory.touch(key(number));
+            memory.touch(key(number));
+        }
+        IntStream.range(0, 2 * FITTING).forEach(this::ask);
+
+        assertThat(memory.fitInto(8 * MIB)).isZero();
+    }
+
+    @Test
+    void bodiesCannotBorrowWhatTheStoreHasGivenUpButKeepWhatTheyHave() {
+        BufferBudget budget = new BufferBudget(32 * MIB, MAX_BYTES);
+        budget.borrowFrom(memory);
+        BufferBudget.Reservation first = budget.newReservation();
+        BufferBudget.Reservation second = budget.newReservation();
+        assertThat(first.growTo(100 * MIB) && second.growTo(100 * MIB)).isTrue();
+
+        memory.fitInto(-MAX_BYTES);
+        assertThat(budget.usedBytes()).isEqualTo(8 * MIB);
+        second.release();
+        assertThat(second.growTo(100 * MIB)).isFalse();
+
+        memory.fitInto(MAX_BYTES);
+        assertThat(second.growTo(100 * MIB)).isTrue();
+    }
+
     private long bytesAfter(ResidentWatch watch, Path status, int residentMebibytes) throws IOException {
         Files.writeString(status, "VmHWM:\t 9999999 kB\nVmRSS:\t  " + residentMebibytes * 1024 + " kB\n");
         watch.check();
