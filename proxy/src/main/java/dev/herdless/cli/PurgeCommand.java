@@ -21,7 +21,10 @@ final class PurgeCommand extends AdminCommand {
             description = "Limits --url and --prefix to this host. Default: all hosts.")
     List<String> hosts = new ArrayList<>();
 
-    @Option(names = "--tag", paramLabel = "TAG", description = "Every entry that the origin gave this tag.")
+    @Option(
+            names = "--tag",
+            paramLabel = "TAG",
+            description = "Every entry with this tag, from its origin or its route.")
     List<String> tags = new ArrayList<>();
 
     @Option(names = "--all", description = "Everything.")

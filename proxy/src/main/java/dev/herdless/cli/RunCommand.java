@@ -92,7 +92,8 @@ final class RunCommand extends Subcommand {
             names = "--memory",
             paramLabel = "SIZE",
             order = 6,
-            description = "Memory for cached entries. Default: about half of Java's heap.")
+            description =
+                    "Memory for cached entries. Default: most of the image's container, or else 20 to 40%% of the machine.")
     void memory(String size) {
         flags.put(Flag.MEMORY, size);
     }

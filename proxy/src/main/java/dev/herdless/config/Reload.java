@@ -24,12 +24,14 @@ public record Reload(Settings inForce, List<String> needsRestart) {
                         List.of("The origin " + origin.name() + " is where Herdless listens until it is restarted"));
             }
         }
-        List<String> fixed = new ArrayList<>();
-        noteIfChanged(fixed, "listen", old.server().listen(), next.server().listen());
-        noteIfChanged(fixed, "tls", old.server().tls(), next.server().tls());
-        noteIfChanged(fixed, "admin.listen", old.admin().listen(), next.admin().listen());
-        noteIfChanged(fixed, "memory", old.memoryBytes(), next.memoryBytes());
-        noteIfChanged(fixed, "redis", old.redis(), next.redis());
+        List<String> needsRestart = new ArrayList<>();
+        noteIfChanged(
+                needsRestart, "listen", old.server().listen(), next.server().listen());
+        noteIfChanged(needsRestart, "tls", old.server().tls(), next.server().tls());
+        noteIfChanged(
+                needsRestart, "admin.listen", old.admin().listen(), next.admin().listen());
+        noteIfChanged(needsRestart, "memory", old.memoryBytes(), next.memoryBytes());
+        noteIfChanged(needsRestart, "redis", old.redis(), next.redis());
         Settings inForce = new Settings(
                 new ServerSettings(
                         old.server().listen(),
@@ -49,7 +51,7 @@ public record Reload(Settings inForce, List<String> needsRestart) {
                 next.verifiers(),
                 next.routes(),
                 next.warm());
-        return new Reload(inForce, List.copyOf(fixed));
+        return new Reload(inForce, List.copyOf(needsRestart));
     }
 
     private static void noteIfChanged(List<String> keys, String key, @Nullable Object old, @Nullable Object next) {

@@ -214,7 +214,10 @@ final class SettingsPrinter {
         return printer;
     }
 
-    /** Writes an unset value as empty text, or as null in a map whose keys the user chose. If it were left out, the route would inherit the one in defaults. */
+    /**
+     * Writes an unset value as empty text, or as null in a map whose keys the user chose. If it were left out, the route
+     * would inherit the one in {@code defaults}.
+     */
     @SuppressWarnings("unchecked") // Every nested map was made by this class.
     private static void cancelInherited(Map<String, Object> own, Map<String, Object> defaults, @Nullable String unset) {
         defaults.forEach((key, inherited) -> {
