@@ -93,10 +93,10 @@ public final class AdminApi {
                         "/config",
                         GUARDED,
                         () -> AdminResponse.json(200, node.settings().describe())),
-                Endpoint.post("/purge", input -> purge(input.body())),
+                Endpoint.post("/purge", this::purge),
                 Endpoint.post("/forget", input -> forget(input.body())),
                 Endpoint.post("/override", input -> override(input.body())),
-                Endpoint.post("/warm", input -> warm(input.body())),
+                Endpoint.post("/warm", this::warm),
                 Endpoint.post("/explain", this::explain),
                 Endpoint.post("/reload", input -> completedFuture(reload())));
         return Stream.concat(api, Dashboard.endpoints()).toList();
@@ -153,8 +153,9 @@ public final class AdminApi {
         return AdminResponse.json(200, validated(() -> EntryList.of(cache, insight, query)));
     }
 
-    private CompletionStage<AdminResponse> purge(byte[] body) {
-        JsonBody json = JsonBody.read(body, "urls", "prefixes", "hosts", "tags", "entries", "all", "soft");
+    /** The receipt may list 10,000 URLs, so it is written on the worker and not on the fleet's event loop. */
+    private CompletionStage<AdminResponse> purge(Endpoint.Input input) {
+        JsonBody json = JsonBody.read(input.body(), "urls", "prefixes", "hosts", "tags", "entries", "all", "soft");
         PurgeRequest request = new PurgeRequest(
                         json.texts("urls"),
                         json.texts("prefixes"),
@@ -169,10 +170,13 @@ public final class AdminApi {
                     400,
                     "A URL was cut or redacted when it was shown, so it would match nothing. Give the real URL, purge its path as a prefix, or name its id in entries.");
         }
-        return validated(() -> cache.purge(request)).thenApply(receipt -> {
-            insight.confirmed(receipt);
-            return AdminResponse.json(statusOf(receipt), request.describeIn(receipt.toJson()));
-        });
+        return validated(() -> cache.purge(request))
+                .thenApplyAsync(
+                        receipt -> {
+                            insight.confirmed(receipt);
+                            return AdminResponse.json(statusOf(receipt), request.describeIn(receipt.toJson()));
+                        },
+                        input.worker());
     }
 
     private CompletionStage<AdminResponse> forget(byte[] body) {
@@ -201,8 +205,8 @@ public final class AdminApi {
     }
 
     /** Validates every URL before it fetches any. */
-    private CompletionStage<AdminResponse> warm(byte[] body) {
-        JsonBody json = JsonBody.read(body, "urls", "pin", "headers");
+    private CompletionStage<AdminResponse> warm(Endpoint.Input input) {
+        JsonBody json = JsonBody.read(input.body(), "urls", "pin", "headers");
         List<String> urls = json.texts("urls");
         boolean pin = json.flag("pin");
         if (urls.isEmpty() || urls.size() > MAX_WARM_URLS) {
@@ -218,11 +222,15 @@ public final class AdminApi {
                         .toCompletableFuture())
                 .toList();
         return CompletableFuture.allOf(results.toArray(CompletableFuture[]::new))
-                .thenApply(done -> AdminResponse.json(
-                        200,
-                        Map.of(
-                                "results",
-                                results.stream().map(CompletableFuture::join).toList())));
+                .thenApplyAsync(
+                        done -> AdminResponse.json(
+                                200,
+                                Map.of(
+                                        "results",
+                                        results.stream()
+                                                .map(CompletableFuture::join)
+                                                .toList())),
+                        input.worker());
     }
 
     private CompletionStage<AdminResponse> explain(Endpoint.Input input) {

@@ -3,6 +3,7 @@ package dev.herdless.admin;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelOutboundHandlerAdapter;
 import io.netty.channel.ChannelPipeline;
 import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.handler.codec.http.DefaultFullHttpResponse;
@@ -52,6 +53,7 @@ final class AdminConnection extends SimpleChannelInboundHandler<FullHttpRequest>
     static void serve(Channel channel, EndpointDispatcher dispatcher, Supplier<AccessCheck> accessCheck) {
         channel.pipeline()
                 .addLast(
+                        new PausedReadFilter(),
                         new HttpServerCodec(new HttpDecoderConfig().setMaxHeaderSize(MAX_HEADER_BYTES)),
                         new UnauthorizedBodyFilter(accessCheck),
                         new BodyAggregator(),
@@ -154,6 +156,19 @@ final class AdminConnection extends SimpleChannelInboundHandler<FullHttpRequest>
                     new ApiException(413, "The request body is larger than 1 MiB. Split it into several requests.")
                             .toResponse(),
                     true);
+        }
+    }
+
+    /**
+     * Netty's decoders ask for more bytes whenever they have part of a request, even while reading is paused. A client that
+     * pipelines requests and reads no response could then queue any number of them.
+     */
+    private static final class PausedReadFilter extends ChannelOutboundHandlerAdapter {
+        @Override
+        public void read(ChannelHandlerContext context) {
+            if (context.channel().config().isAutoRead()) {
+                context.read();
+            }
         }
     }
 }

@@ -3,10 +3,13 @@ package dev.herdless.admin;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.herdless.http.Coding;
 import dev.herdless.http.Problem;
 import dev.herdless.http.Syntax;
+import dev.herdless.http.Weighted;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.handler.codec.http.FullHttpRequest;
+import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpMethod;
 import java.util.HashMap;
 import java.util.List;
@@ -67,12 +70,19 @@ final class EndpointDispatcher {
             accessCheck.get().check(request.headers());
         }
         Endpoint.Input input = new Endpoint.Input(request.uri(), ByteBufUtil.getBytes(request.content()), worker);
-        return endpoint.access() == Endpoint.Access.PROBE
-                ? endpoint.action().apply(input)
-                : runOnWorker(endpoint, input);
+        if (endpoint.access() == Endpoint.Access.PROBE) {
+            return endpoint.action().apply(input);
+        }
+        return runOnWorker(endpoint, input, acceptsGzip(request));
     }
 
-    private CompletionStage<AdminResponse> runOnWorker(Endpoint endpoint, Endpoint.Input input) {
+    private static boolean acceptsGzip(FullHttpRequest request) {
+        String accepted = request.headers().get(HttpHeaderNames.ACCEPT_ENCODING, "");
+        return Weighted.parse(accepted).stream()
+                .anyMatch(coding -> Coding.named(coding.token()) == Coding.GZIP && coding.weight() > 0);
+    }
+
+    private CompletionStage<AdminResponse> runOnWorker(Endpoint endpoint, Endpoint.Input input, boolean gzip) {
         Semaphore freeBytes = requireNonNull(freeBytesByPath.get(endpoint.path()));
         int bytes = Math.max(input.body().length, MIN_CALL_BYTES);
         if (!freeBytes.tryAcquire(bytes)) {
@@ -80,8 +90,8 @@ final class EndpointDispatcher {
                     .toResponse()
                     .with("Retry-After", "1"));
         }
-        return completedFuture(input)
-                .thenComposeAsync(endpoint.action(), worker)
+        CompletionStage<AdminResponse> plain = completedFuture(input).thenComposeAsync(endpoint.action(), worker);
+        return (gzip ? plain.thenApplyAsync(AdminResponse::gzippedIfLarge, worker) : plain)
                 .whenComplete((response, failure) -> freeBytes.release(bytes));
     }
 

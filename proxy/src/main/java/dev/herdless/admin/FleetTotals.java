@@ -28,7 +28,7 @@ final class FleetTotals {
 
     private final ObjectNode stats;
     private final Map<String, ObjectNode> routes = new HashMap<>();
-    private final List<JsonNode> added = new ArrayList<>();
+    private final List<JsonNode> figuresByNode = new ArrayList<>();
 
     /** @param stats is modified */
     FleetTotals(ObjectNode stats, JsonNode ownFigures) {
@@ -60,7 +60,7 @@ final class FleetTotals {
 
     ObjectNode finish() {
         ArrayNode history = stats.withArrayProperty("history");
-        for (int i = 0; added.size() > 1 && i < UNSHARED_POINTS; i++) {
+        for (int i = 0; figuresByNode.size() > 1 && i < UNSHARED_POINTS; i++) {
             history.remove(history.size() - 1);
         }
         ArrayNode warnings = stats.withArrayProperty("warnings");
@@ -117,12 +117,12 @@ final class FleetTotals {
                     + ", a key returned different bodies to different clients. That node's advice names it.";
             stats.withArrayProperty("advice")
                     .removeIf(advice -> advice.path("route").asText().equals(route))
-                    .insert(0, JsonBody.tree(new Advice(route, Advice.Kind.PER_CALLER, "", message, "")));
+                    .insert(0, AdminJson.tree(new Advice(route, Advice.Kind.PER_CALLER, "", message, "")));
         }
     }
 
     private void describeNode(JsonNode figures, boolean self) {
-        added.add(figures);
+        figuresByNode.add(figures);
         stats.get("nodes")
                 .valueStream()
                 .filter(node -> node.get("self").asBoolean() == self
@@ -144,7 +144,7 @@ final class FleetTotals {
     private void addHistory(JsonNode other, int ageSeconds) {
         ArrayNode own = stats.withArrayProperty("history");
         while (!other.isEmpty() && own.size() < Math.min(other.size() + ageSeconds, Report.HISTORY_POINTS)) {
-            own.insert(0, JsonBody.tree(Report.Point.NONE));
+            own.insert(0, AdminJson.tree(Report.Point.NONE));
         }
         for (int i = 0; i < other.size(); i++) {
             combine(own.path(own.size() - ageSeconds - other.size() + i), other.get(i));
@@ -152,7 +152,7 @@ final class FleetTotals {
     }
 
     private void warnIfDifferent(String field, String start) {
-        Map<String, String> namesByValue = added.stream()
+        Map<String, String> namesByValue = figuresByNode.stream()
                 .collect(Collectors.groupingBy(
                         figures -> figures.path(field).asText(),
                         TreeMap::new,

@@ -1,51 +1,21 @@
 package dev.herdless.admin;
 
-import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.StreamReadFeature;
-import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.PropertyNamingStrategies;
-import com.fasterxml.jackson.databind.json.JsonMapper;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 
-/**
- * The JSON object in a request body. Invalid input throws an {@link ApiException} that names the field. This class also
- * serializes response bodies.
- */
+/** The JSON object in a request body. Invalid input throws an {@link ApiException} that names the field. */
 final class JsonBody {
-    private static final JsonMapper MAPPER = JsonMapper.builder()
-            .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
-            .defaultPropertyInclusion(
-                    JsonInclude.Value.construct(JsonInclude.Include.NON_NULL, JsonInclude.Include.NON_NULL))
-            .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
-            .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
-            .build();
-
     private final JsonNode object;
 
     private JsonBody(JsonNode object) {
         this.object = object;
-    }
-
-    static ObjectNode tree(Object value) {
-        return MAPPER.valueToTree(value);
-    }
-
-    static byte[] write(Object value) {
-        try {
-            return MAPPER.writeValueAsBytes(value);
-        } catch (JsonProcessingException e) {
-            throw new UncheckedIOException(e);
-        }
     }
 
     /** @param fields the names of the allowed fields */
@@ -104,9 +74,9 @@ final class JsonBody {
         return container.valueStream().allMatch(JsonNode::isTextual);
     }
 
-    static JsonNode parse(byte[] body) {
+    private static JsonNode parse(byte[] body) {
         try {
-            return MAPPER.readTree(body);
+            return AdminJson.read(body);
         } catch (JsonProcessingException e) {
             JsonLocation at = e.getLocation();
             String where = at == null ? "" : " at line " + at.getLineNr() + ", column " + at.getColumnNr();

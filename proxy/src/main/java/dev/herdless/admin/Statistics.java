@@ -3,8 +3,6 @@ package dev.herdless.admin;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.herdless.cache.Cache;
 import dev.herdless.config.Settings;
@@ -19,35 +17,20 @@ import dev.herdless.policy.route.Route;
 import dev.herdless.runtime.Version;
 import dev.herdless.runtime.Watchdog;
 import dev.herdless.verify.Verifiers;
-import java.io.ByteArrayInputStream;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
-import java.util.stream.Stream;
-import java.util.zip.DeflaterInputStream;
-import java.util.zip.InflaterInputStream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Makes the response to {@code /stats}, and shares this node's part of it with the fleet. What is shared has no URL, so
- * hot keys and advice stay on their node.
- */
+/** Gathers the statistics of {@code /stats}, and regularly sends this node's {@link SharedFigures} to the fleet. */
 public final class Statistics {
     public static final long SHARE_EVERY_MILLIS = 2000;
 
     /** A node whose figures have not changed shares them this seldom, since some hosts bill each command. */
     private static final int TURNS_WHILE_IDLE = 10;
-
-    private static final int MAX_SHARED_ROUTES = 500;
-    private static final int MAX_SHARED_BYTES = 4 << 20;
 
     /** These differ between the nodes of a healthy fleet. */
     private static final Set<String> OWN_SETTINGS =
@@ -104,7 +87,7 @@ public final class Statistics {
                         Display.token(override.mode()),
                         override.duration().toSeconds()))
                 .toList();
-        return JsonBody.tree(new Stats(
+        return AdminJson.tree(new Stats(
                 isReady(),
                 Version.CURRENT,
                 configDigest(),
@@ -125,9 +108,9 @@ public final class Statistics {
                 .thenApplyAsync(
                         others -> {
                             ObjectNode own = ofNode();
-                            FleetTotals totals = new FleetTotals(own, figuresIn(own));
-                            others.forEach(other ->
-                                    read(other.bytes()).ifPresent(figures -> totals.add(figures, other.ageMillis())));
+                            FleetTotals totals = new FleetTotals(own, SharedFigures.summaryOf(own));
+                            others.forEach(other -> SharedFigures.unpack(other.bytes())
+                                    .ifPresent(figures -> totals.add(figures, other.ageMillis())));
                             return totals.finish();
                         },
                         executor);
@@ -151,51 +134,7 @@ public final class Statistics {
         if (!state.equals(lastShared) || ++idleTurns >= TURNS_WHILE_IDLE) {
             lastShared = state;
             idleTurns = 0;
-            try (InputStream packed =
-                    new DeflaterInputStream(new ByteArrayInputStream(JsonBody.write(figuresIn(ofNode()))))) {
-                fleet.shareFigures(packed.readAllBytes());
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
-        }
-    }
-
-    /** The part of a node's statistics that is shared. Of many routes it has the busiest. */
-    private static ObjectNode figuresIn(ObjectNode stats) {
-        ObjectNode figures = stats.objectNode();
-        Stream.of("version", "config_digest", "totals", "history", "cache")
-                .forEach(name -> figures.set(name, stats.get(name).deepCopy()));
-        stats.get("nodes")
-                .valueStream()
-                .filter(each -> each.get("self").asBoolean())
-                .forEach(self -> figures.set("name", self.get("name")));
-        figures.put("reload_refused", !stats.get("reload_mistakes").isEmpty());
-        ArrayNode warned = figures.putArray("shadow_warnings");
-        stats.get("advice")
-                .valueStream()
-                .filter(FleetTotals::isAgainstCaching)
-                .forEach(advice -> warned.add(advice.get("route")));
-        ArrayNode routes = figures.putArray("routes");
-        stats.get("routes")
-                .valueStream()
-                .filter(route -> route.at("/counts/requests").asLong()
-                                + route.at("/counts/origin_calls").asLong()
-                        > 0)
-                .sorted(Comparator.comparingLong(
-                        route -> -route.at("/counts/requests").asLong()))
-                .limit(MAX_SHARED_ROUTES)
-                .forEach(route -> routes.add(route.<JsonNode>deepCopy()));
-        figures.put("has_more_routes", routes.size() == MAX_SHARED_ROUTES);
-        routes.findParents("examples").forEach(shadow -> ((ObjectNode) shadow).remove("examples"));
-        return figures;
-    }
-
-    /** Empty if they are damaged, which the totals then report as a node that is left out. */
-    private static Optional<JsonNode> read(byte[] packed) {
-        try (InputStream plain = new InflaterInputStream(new ByteArrayInputStream(packed))) {
-            return Optional.of(JsonBody.parse(plain.readNBytes(MAX_SHARED_BYTES)));
-        } catch (IOException | ApiException damaged) {
-            return Optional.empty();
+            fleet.shareFigures(SharedFigures.pack(ofNode()));
         }
     }
 
@@ -211,7 +150,7 @@ public final class Statistics {
                     settings.routes().all().stream().map(Route::fingerprint).toList();
             last = new Digested(
                     settings,
-                    Digest.of(JsonBody.write(List.of(shared, fingerprints)))
+                    Digest.of(AdminJson.write(List.of(shared, fingerprints)))
                             .toString()
                             .substring(0, 12));
             digested = last;

@@ -12,6 +12,8 @@ import dev.herdless.testing.Gate;
 import dev.herdless.testing.LogWatcher;
 import dev.herdless.testing.RedisServer;
 import io.netty.channel.EventLoopGroup;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -20,6 +22,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import java.util.zip.GZIPInputStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -282,5 +285,21 @@ class AdminApiTest {
         assertThat(responses)
                 .containsSubsequence("uptime_seconds", "200 OK", "200 OK", "ok\n")
                 .doesNotContain("ready\n");
+    }
+
+    @Test
+    void aLargeResponseIsCompressedOnlyForAClientThatAcceptsGzip() throws IOException {
+        stage.start(IntStream.range(0, 50)
+                .mapToObj(i -> "{path: /r" + i + "}")
+                .collect(Collectors.joining(",", "routes: [", "]")));
+
+        Reply plain = stage.adminGet("/config", "Accept-Encoding: br, gzip;q=0");
+        Reply compressed = stage.adminGet("/config", "Accept-Encoding: br, gzip");
+
+        assertThat(plain.body()).startsWith("{").endsWith("}\n");
+        assertThat(compressed.header("Content-Encoding")).isEqualTo("gzip");
+        assertThat(new GZIPInputStream(
+                        new ByteArrayInputStream(compressed.response().body())))
+                .hasBinaryContent(plain.response().body());
     }
 }

@@ -5,8 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class FleetTotalsTest {
@@ -65,6 +69,24 @@ class FleetTotalsTest {
         assertThat(FleetTotals.shadowWarning(totals.finish(), "r")).isEmpty();
     }
 
+    @Test
+    void aNodeSaysThatItHasMoreRoutesOnlyIfItLeavesSomeOut() {
+        ObjectNode stats = figures("a", "1.0").put("config_digest", "d");
+        Stream.of("nodes", "reload_mistakes", "advice").forEach(stats::putArray);
+        Runnable addRoute = () -> stats.withArrayProperty("routes")
+                .addObject()
+                .putObject("counts")
+                .put("requests", 1);
+        IntStream.range(0, SharedFigures.MAX_ROUTES).forEach(i -> addRoute.run());
+        JsonNode all = SharedFigures.unpack(SharedFigures.pack(stats)).orElseThrow();
+        addRoute.run();
+        JsonNode busiest = SharedFigures.unpack(SharedFigures.pack(stats)).orElseThrow();
+
+        assertThat(all.path("has_more_routes").asBoolean()).isFalse();
+        assertThat(busiest.path("has_more_routes").asBoolean()).isTrue();
+        assertThat(busiest.path("routes")).hasSize(SharedFigures.MAX_ROUTES);
+    }
+
     private static FleetTotals totalsOf(ObjectNode own) {
         ObjectNode stats = own.deepCopy();
         for (String name : new String[] {"a", "b", "c"}) {
@@ -82,7 +104,15 @@ class FleetTotalsTest {
         String history = Arrays.stream(hits)
                 .mapToObj("{\"per_second\": {\"hit\": %d}}"::formatted)
                 .collect(Collectors.joining(","));
-        return (ObjectNode) JsonBody.parse("""
-                {"name": "%s", "version": "%s", "totals": {}, "cache": {}, "routes": [], "history": [%s]}""".formatted(name, version, history).getBytes(UTF_8));
+        return parse("""
+                {"name": "%s", "version": "%s", "totals": {}, "cache": {}, "routes": [], "history": [%s]}""".formatted(name, version, history));
+    }
+
+    private static ObjectNode parse(String json) {
+        try {
+            return (ObjectNode) AdminJson.read(json.getBytes(UTF_8));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 }
