@@ -1,9 +1,12 @@
 package dev.herdless.cli;
 
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
+import com.fasterxml.jackson.databind.cfg.MutableConfigOverride;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import dev.herdless.origin.OriginSettings.Server;
 import java.io.IOException;
@@ -14,6 +17,7 @@ import java.net.Proxy;
 import java.net.URI;
 import java.net.UnknownHostException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -26,8 +30,15 @@ final class AdminClient {
     private static final class Json {
         static final JsonMapper MAPPER = JsonMapper.builder()
                 .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
+                // The node may be of another release. A field that it adds is ignored, and one that it lacks is empty.
                 .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+                .withConfigOverride(String.class, Json::emptyIfMissing)
+                .withConfigOverride(List.class, Json::emptyIfMissing)
                 .build();
+
+        private static void emptyIfMissing(MutableConfigOverride type) {
+            type.setSetterInfo(JsonSetter.Value.forValueNulls(Nulls.AS_EMPTY));
+        }
     }
 
     private final Server server;
@@ -95,9 +106,7 @@ final class AdminClient {
             }
             JsonNode response = Json.MAPPER.readTree(in.readNBytes(MAX_RESPONSE_BYTES));
             if ("application/problem+json".equals(connection.getContentType())) {
-                String detail = response.path("detail").asText();
-                String hint = status == 401 ? " It is read from HERDLESS_ADMIN_TOKEN." : "";
-                throw status == 400 ? Failure.ofUsage(detail) : new Failure(detail + hint);
+                throw rejected(status, response.path("detail").asText());
             }
             if (!response.has(field)) {
                 throw notAdminApi();
@@ -122,6 +131,16 @@ final class AdminClient {
         connection.setConnectTimeout(CONNECT_TIMEOUT_MILLIS);
         connection.setReadTimeout((int) timeout.toMillis());
         return connection;
+    }
+
+    private Failure rejected(int status, String detail) {
+        return switch (status) {
+            case 400 -> Failure.ofUsage(detail);
+            case 401 -> new Failure(detail + " It is read from HERDLESS_ADMIN_TOKEN.");
+            case 404 ->
+                new Failure("The node at " + server + " does not have this command. It may run an earlier release.");
+            default -> new Failure(detail);
+        };
     }
 
     private Failure notAdminApi() {

@@ -3,6 +3,7 @@ package dev.herdless.cli;
 import dev.herdless.http.Tags;
 import dev.herdless.insight.EntryList;
 import io.netty.handler.codec.http.QueryStringEncoder;
+import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -29,6 +30,9 @@ final class ListCommand extends AdminCommand {
 
     @Override
     void run() {
+        if (limit < 1) {
+            throw Failure.ofUsage("--limit is at least 1.");
+        }
         AdminClient admin = admin(DEFAULT_TIMEOUT);
         int listed = 0;
         String after = "";
@@ -40,13 +44,17 @@ final class ListCommand extends AdminCommand {
             target.addParam("after", after);
             target.addParam("limit", Integer.toString(Math.min(PAGE, limit - listed)));
             EntryList page = admin.get(target.toString(), "entries", EntryList.class);
-            for (EntryList.Row row : page.entries()) {
-                if (listed++ == 0) {
+            if (!page.entries().isEmpty()) {
+                if (listed == 0) {
                     print(LINE.formatted("STATUS", "BYTES", "AGE", "TTL", "URL and tags"));
                 }
-                print(line(row));
+                // Each call flushes the output, so a page is printed as a whole.
+                print(page.entries().stream()
+                        .map(ListCommand::line)
+                        .collect(Collectors.joining(System.lineSeparator())));
+                listed += page.entries().size();
             }
-            after = page.next();
+            after = page.more() ? page.next() : null;
         } while (after != null && listed < limit);
         if (listed == 0 || after != null) {
             warn(listed == 0 ? "This node has no such entry." : "There may be more. Raise --limit to see them.");
@@ -56,11 +64,12 @@ final class ListCommand extends AdminCommand {
     /** An origin chooses the tags, so they may hold what a terminal would obey. */
     private static String line(EntryList.Row row) {
         String tags = row.tags().isEmpty() ? "" : "  " + Tags.fromText(String.join(" ", row.tags()));
+        String variant = row.variesBy().isEmpty() ? "" : " (varies by " + String.join(", ", row.variesBy()) + ")";
         return LINE.formatted(
                 row.status(),
                 row.bytes(),
                 row.age() + "s",
                 row.ttl() == null ? "pinned" : row.ttl() + "s",
-                row.url() + tags);
+                row.url() + variant + tags);
     }
 }

@@ -1,12 +1,14 @@
 package dev.herdless.insight;
 
 import dev.herdless.cache.Cache;
+import dev.herdless.http.Syntax;
 import dev.herdless.http.Targets;
 import dev.herdless.http.Url;
 import dev.herdless.insight.text.Display;
 import dev.herdless.policy.Freshness;
 import dev.herdless.policy.ServingPolicy;
 import dev.herdless.policy.key.Key;
+import dev.herdless.policy.key.KeyedFields;
 import dev.herdless.policy.key.Resources;
 import dev.herdless.policy.route.Route;
 import dev.herdless.policy.route.Routes;
@@ -16,6 +18,7 @@ import dev.herdless.store.Envelope;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,12 +29,16 @@ import org.jspecify.annotations.Nullable;
 public record EntryList(
         List<Row> entries, boolean more, @Nullable String next) {
     private static final int MAX_TAGS = 32;
+    private static final int MAX_HEADERS = 16;
+    private static final int MAX_HEADER_NAME_LENGTH = 64;
 
     /**
      * @param id names its URL in a purge
      * @param exact false if {@code url} was cut or redacted
      * @param age in seconds, as is {@code ttl}, which is negative once it is stale and null if it is pinned
      * @param tags the first few
+     * @param variesBy the request headers that keep it apart from other entries of its URL. Their values may be credentials,
+     *     and are never shown
      */
     public record Row(
             String id,
@@ -42,7 +49,8 @@ public record EntryList(
             int bytes,
             long age,
             @Nullable Long ttl,
-            List<String> tags) {}
+            List<String> tags,
+            List<String> variesBy) {}
 
     /** Each text is empty for any. The prefix is a path or a whole URL. */
     public record Query(String prefix, String tag, String route, int limit, EntryScan.Cursor after) {}
@@ -63,7 +71,8 @@ public record EntryList(
                         query.after,
                         (host, resource, tags) -> resource.startsWith(start)
                                 && (prefix.host().isEmpty() || prefix.host().equals(host))
-                                && (query.tag.isEmpty() || tags.contains(query.tag)),
+                                && (query.tag.isEmpty() || tags.contains(query.tag))
+                                && (query.route.isEmpty() || mayServe(routes, query.route, resource)),
                         entry -> {
                             Route route = routeOf(routes, entry);
                             if (route == null || !(query.route.isEmpty() || query.route.equals(route.name()))) {
@@ -73,6 +82,23 @@ public record EntryList(
                         });
         rows.sort(Comparator.comparing(Row::url));
         return new EntryList(rows, next != null, next == null ? null : next.toString());
+    }
+
+    /**
+     * Spares unpacking the entries of other routes. A resource has its escapes decoded. That changes no entry's route, because
+     * a request bypasses the cache if it would. A resource that still has an escape is only partly decoded, and is let through.
+     */
+    private static boolean mayServe(Routes routes, String routeName, String resource) {
+        String path = Syntax.before(resource, '?');
+        if (path.contains("%")) {
+            return true;
+        }
+        for (Route route : routes.matchAnyRequest(path)) {
+            if (route.name().equals(routeName)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Null if the settings have changed so that no request would get the entry. */
@@ -89,17 +115,27 @@ public record EntryList(
 
     private static Row row(Route route, CacheEntry entry, long nowMillis) {
         Envelope envelope = entry.envelope();
+        Key key = envelope.key();
         Freshness freshness = ServingPolicy.underCurrentTtl(route, entry.status(), entry.freshness());
-        String url = Display.url(entry.envelope().key().targetWithQuery());
+        String url = Display.url(key.targetWithQuery());
         return new Row(
-                entry.envelope().key().resourceDigest().toString(),
-                Display.baseUrl(entry.envelope().key()) + url,
+                key.resourceDigest().toString(),
+                Display.baseUrl(key) + url,
                 Display.isExact(url),
                 route.name(),
                 entry.status(),
                 envelope.body().size(),
                 freshness.ageSeconds(nowMillis),
                 freshness.isPinned() ? null : freshness.ttlSeconds(nowMillis),
-                envelope.tags().stream().limit(MAX_TAGS).toList());
+                envelope.tags().stream().limit(MAX_TAGS).toList(),
+                variesBy(key));
+    }
+
+    private static List<String> variesBy(Key key) {
+        return Stream.concat(key.vary().names().stream(), KeyedFields.in(key).stream())
+                .distinct()
+                .limit(MAX_HEADERS)
+                .map(name -> Display.truncate(name, MAX_HEADER_NAME_LENGTH))
+                .toList();
     }
 }

@@ -48,13 +48,14 @@ final class HotKeys {
 
         Report.HotKey report(long nowMillis) {
             double rate = perSecond(nowMillis);
-            if (freshness.isPinned()) {
-                return new Report.HotKey(
-                        resource.toString(), base, url, Display.isExact(url), route.name(), tags, rate, null, null);
+            Double expiresIn = null;
+            Double refreshIn = null;
+            if (!freshness.isPinned()) {
+                double beta = route.isStrict() ? 0 : route.lifetimes().beta();
+                expiresIn = (freshness.freshUntilMillis() - nowMillis) / 1e3;
+                refreshIn = Math.max(
+                        0, expiresIn - EarlyRefreshModel.of(rate, freshness).leadSeconds(beta));
             }
-            double left = (freshness.freshUntilMillis() - nowMillis) / 1e3;
-            double beta = route.isStrict() ? 0 : route.lifetimes().beta();
-            double lead = EarlyRefreshModel.of(rate, freshness).leadSeconds(beta);
             return new Report.HotKey(
                     resource.toString(),
                     base,
@@ -63,8 +64,8 @@ final class HotKeys {
                     route.name(),
                     tags,
                     rate,
-                    left,
-                    Math.max(0, left - lead));
+                    expiresIn,
+                    refreshIn);
         }
     }
 

@@ -109,7 +109,8 @@ public record Report(
             @Nullable ShadowReport shadow,
             @Nullable Map<String, Long> audits) {}
 
-    /** The rate and the time until refresh are estimates. Both times are null for a pinned entry.
+    /**
+     * The rate and the time until refresh are estimates. Both times are null for a pinned entry.
      *
      * @param id names its URL in a purge
      * @param base the scheme and the host

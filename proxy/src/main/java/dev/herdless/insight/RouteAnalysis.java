@@ -56,6 +56,7 @@ final class RouteAnalysis {
     private final Set<String> logged = new HashSet<>();
     private @Nullable UnstoredResponse lastUnstored;
     private List<Advice> advice = List.of();
+    private Optional<Advice> lastRule = Optional.empty();
     private boolean hasNewSamples;
 
     RouteAnalysis(Route route, RouteSampler sampler, PerKeyState perKey) {
@@ -141,15 +142,16 @@ final class RouteAnalysis {
     }
 
     /**
-     * Returns the route's advice, recomputed if there are new samples. Each item is logged the first time it appears.
+     * Returns the route's advice, recomputed if its evidence has changed. Each item is logged the first time it appears.
      *
      * @param routes the number of routes on this node
-     * @param writes which spans all routes
+     * @param writes the analysis of writes, which spans all routes
      */
     List<Advice> review(long nowMillis, int routes, WriteAnalysis writes) {
         Optional<Advice> rule = writes.advice(route);
-        if (hasNewSamples || rule.isPresent()) {
+        if (hasNewSamples || !rule.equals(lastRule)) {
             hasNewSamples = false;
+            lastRule = rule;
             advice = Stream.of(
                             shadow.advice(),
                             shadow.adviceOnCredentials(),

@@ -18,7 +18,7 @@ let loads = 0;
 
 const row = (entry) =>
   urlRow(entry, entry.url, [
-    el("td", el("div.clamp", entry.route)),
+    el("td", el("div.clamp", entry.route), entry.varies_by.length > 0 && el("small.clamp", `varies by ${entry.varies_by.join(", ")}`)),
     numbers(String(entry.status), bytes(entry.bytes), seconds(entry.age), timeLeft(entry.ttl)),
   ]);
 

@@ -57,7 +57,35 @@ class EntryListTest {
 
         assertThat(row.without("id").toString().replace('"', '\''))
                 .isEqualTo(
-                        "{'url':'http://localhost/s?page=2&api_key=REDACTED','exact':false,'route':'strict','status':200,'bytes':3,'age':10,'ttl':50,'tags':['t']}");
+                        "{'url':'http://localhost/s?page=2&api_key=REDACTED','exact':false,'route':'strict','status':200,'bytes':3,'age':10,'ttl':50,'tags':['t'],'varies_by':['authorization']}");
+    }
+
+    @Test
+    void eachVariantHasARowThatNamesItsHeadersButNotTheirValues() {
+        stage.start("defaults: {ttl: 1m}")
+                .origin()
+                .on("*", ok().header("Vary", "User-Agent").body("abc"));
+        stage.get("/a", "User-Agent: phone");
+        stage.get("/a", "User-Agent: tablet");
+
+        JsonNode rows = stage.adminGet("/entries").json().path("entries");
+
+        assertThat(rows.findValues("varies_by"))
+                .map(names -> names.path(0).asText())
+                .containsExactly("user-agent", "user-agent");
+        assertThat(rows.toString()).doesNotContain("phone", "tablet");
+    }
+
+    @Test
+    void aRouteListsItsEntriesHoweverTheirPathsAreSpelled() {
+        stage.start("defaults: {ttl: 1m}\nroutes: [{path: /p/**, name: p}, {path: /caf%C3%A9/*, name: cafe}]")
+                .origin()
+                .on("*", ok());
+        List.of("/p/1?q=%25", "/p/a%40b", "/%70/2", "/caf%c3%a9/1", "/other").forEach(stage::get);
+
+        assertThat(all("route=p")).hasSize(3);
+        assertThat(all("route=cafe")).hasSize(1);
+        assertThat(all("route=default")).containsExactly("http://localhost/other");
     }
 
     @ParameterizedTest

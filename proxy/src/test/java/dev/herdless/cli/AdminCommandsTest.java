@@ -60,6 +60,8 @@ class AdminCommandsTest {
                 .startsWith("200")
                 .endsWith(proxy + "/a?b=c&d  @shop");
         assertThat(herdless("ls", "--limit", "1").err()).contains("--limit");
+        assertThat(herdless("ls", "--limit", "0")).isEqualTo(new Outcome(2, "", "--limit is at least 1."));
+        assertThat(herdless("ls").err()).isEmpty();
         assertThat(herdless("ls", "--tag", "none")).isEqualTo(new Outcome(0, "", "This node has no such entry."));
     }
 
@@ -95,6 +97,28 @@ class AdminCommandsTest {
         cacheStatus(proxy + "/a");
 
         assertThat(herdless("explain", proxy + "/a").out()).containsPattern("Entry +fresh");
+    }
+
+    @Test
+    void aNodeOfAnEarlierReleaseIsUnderstoodOrNamedAsTheCause() {
+        origin.on("/explain", ok().body("""
+            {"route": "r", "origin": "o", "cacheable": true, "reason": "", "header": "", "why": "Fine.", "fix": "",
+             "key": {"url": "http://a/b", "shared_by": "everyone", "headers": []}, "entry": {"state": "absent"}}"""))
+                .on(
+                        "/entries",
+                        OriginResponse.status(404)
+                                .header("Content-Type", "application/problem+json")
+                                .body("{}"));
+
+        assertThat(herdless("explain", "/b", "--admin", origin.url()).out().lines())
+                .containsExactly(
+                        "Route      r",
+                        "Origin     o",
+                        "Key        http://a/b",
+                        "Cacheable  yes",
+                        "Why        Fine.",
+                        "Entry      absent");
+        assertThat(herdless("ls", "--admin", origin.url()).err()).contains("earlier release");
     }
 
     @Test

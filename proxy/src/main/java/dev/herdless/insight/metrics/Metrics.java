@@ -229,7 +229,7 @@ public final class Metrics {
 
     /** An origin that is configured by URL, and so has no name, is labelled with its host and port. */
     private void addOrigin(OriginStatus status) {
-        String name = status.name().replaceFirst("^http://([^:]+)$", "$1:80");
+        String name = status.name().replaceFirst("^http://([^:/]+)(?=/|$)", "$1:80");
         Labels origin = Labels.of("origin", name.replace("http://", "").replace("://", ":"));
         long healthy = status.servers().stream().filter(ServerStatus::healthy).count();
         families.gauge(

@@ -167,8 +167,7 @@ public final class ShadowCache {
         }
     }
 
-    /** The cache fetches without validators or a range, so it would have got a 200 where this client got a 304 or 206.
-     */
+    /** The cache fetches without validators or a range, so it would have got a 200 where this client got a 304 or 206. */
     private static Storability storability(Shadowed response, Admission.Cacheable cacheable, Arrival arrival) {
         ResponseHead head = isPartial(response.head())
                 ? new ResponseHead(200, response.head().fields())

@@ -145,7 +145,7 @@ public record ReasonText(Reason reason, String header, String why, String fix) {
                 text.of(
                         "",
                         "A response with this status is either never stored, or stored only if the origin gives it a"
-                                + " lifetime.",
+                                + " lifetime or the route's status_ttl names it.",
                         "");
             case VARY_STAR ->
                 text.of("Vary", "The response has Vary: *, so it cannot be used for any other request.", "");

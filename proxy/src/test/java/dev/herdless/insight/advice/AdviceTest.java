@@ -71,6 +71,27 @@ class AdviceTest {
     }
 
     @Test
+    void aRuleIsNoLongerAdvisedOnceItsEvidenceIsGone() {
+        AtomicInteger version = new AtomicInteger();
+        stage.origin()
+                .on("/products", call -> ok().body("v" + version))
+                .on("/products/*", call -> ok().body("v" + version.incrementAndGet()));
+        stage.start("defaults: {ttl: 1m, stale_while_revalidate: 0s}\nroutes: [{path: '/products/{id}', mode: pass}]");
+        times(8, i -> {
+            stage.advance(Duration.ofSeconds(1));
+            stage.send("POST", "/products/" + i);
+            stage.advance(Duration.ofSeconds(61));
+            stage.get("/products");
+            stage.advice();
+        });
+        assertThat(stage.advice()).anyMatch(advice -> advice.startsWith("invalidates"));
+
+        stage.reload();
+
+        assertThat(stage.advice()).noneMatch(advice -> advice.startsWith("invalidates"));
+    }
+
+    @Test
     void neverAdvisesIgnoringAParameterThatSelectsTheBody() {
         stage.origin().on("/items", call -> ok().body(call.target()));
         stage.origin().on("/search", call -> ok().body(call.number() % 15 == 0 ? call.target() : "nothing found"));

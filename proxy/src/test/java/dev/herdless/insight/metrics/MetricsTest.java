@@ -60,11 +60,14 @@ class MetricsTest {
 
     @Test
     void anOriginNamedLikeAnotherOriginsHostGetsItsOwnLabel() {
-        stage.start("origins: {api: {servers: 'http://127.0.0.1:1'}}\nroutes: [{path: /a, origin: 'http://api'}]");
+        stage.start(
+                "origins: {api: {servers: 'http://127.0.0.1:1'}}\nroutes: [{path: /a, origin: 'http://api'}, {path: /b, origin: 'http://api/v2'}]");
 
         assertThat(metrics())
                 .contains(
-                        "herdless_origin_queued{origin=\"api\"} 0.0", "herdless_origin_queued{origin=\"api:80\"} 0.0");
+                        "herdless_origin_queued{origin=\"api\"} 0.0",
+                        "herdless_origin_queued{origin=\"api:80\"} 0.0",
+                        "herdless_origin_queued{origin=\"api:80/v2\"} 0.0");
     }
 
     @Test
