@@ -46,6 +46,7 @@ class SocketMeterTest {
         for (int response = 0; response < 10; response++) {
             channel.writeAndFlush(Unpooled.wrappedBuffer(new byte[9 * 1024]));
             assertThat(channel.isWritable()).isTrue();
+            sample();
         }
     }
 
