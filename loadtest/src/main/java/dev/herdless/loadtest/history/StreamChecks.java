@@ -141,18 +141,28 @@ final class StreamChecks {
 
     /**
      * When the read could turn to this fetch. It may have been waiting for a later fetch or, if it came before this one,
-     * for an earlier one.
+     * for an earlier one. If its node did not know the page's {@code Vary}, it may have waited for the head of any.
      */
     private long freeNanos(ReadResult result, RecordedFetch fetch) {
         Read read = result.read();
+        long freeNanos = read.beganNanos();
         if (read.id() == fetch.cause.id()) {
-            return read.beganNanos();
+            return freeNanos;
         }
-        return pageHistory.fetches.stream()
-                .filter(other -> other.cause.group() == read.group() && other.beganNanos < result.headNanos())
-                .filter(other -> other.id > fetch.id || (other.id < fetch.id && read.beganNanos() < fetch.beganNanos))
-                .mapToLong(other -> other.endedNanos)
-                .reduce(read.beganNanos(), Math::max);
+        boolean knewVary = !page.varies()
+                || (read.node() == fetch.cause.node()
+                        && fetch.headNanos + timings.slack().toNanos() < read.beganNanos());
+        for (RecordedFetch other : pageHistory.fetches) {
+            if (other.id == fetch.id || other.cause.group() != read.group() || other.beganNanos >= result.headNanos()) {
+                continue;
+            }
+            if (other.id > fetch.id || read.beganNanos() < fetch.beganNanos) {
+                freeNanos = Math.max(freeNanos, other.endedNanos);
+            } else if (!knewVary) {
+                freeNanos = Math.max(freeNanos, Math.min(other.headNanos, other.endedNanos));
+            }
+        }
+        return freeNanos;
     }
 
     private boolean mayHaveStaleEntry(Read read, RecordedFetch fetch) {

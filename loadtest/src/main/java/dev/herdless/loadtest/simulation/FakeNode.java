@@ -36,6 +36,7 @@ final class FakeNode implements Clock, CacheListener {
     final int number;
     final Cache cache;
     final FakeNetwork network;
+    final FleetRecorder recorder;
 
     private final AuditedFleet fleet;
     private final Stage stage;
@@ -54,7 +55,7 @@ final class FakeNode implements Clock, CacheListener {
         clockOffsetNanos = world.random.nextLong(-1L << 50, 1L << 50);
         threads = List.of(world.newLane(), world.newLane(), world.newLane(), world.newLane());
         loops = List.of(new FakeLoop(world, threads.get(0)), new FakeLoop(world, threads.get(1)));
-        FleetRecorder recorder = new FleetRecorder(stage, number);
+        recorder = new FleetRecorder(stage, number);
         network = new FakeNetwork(world, stage.redis(), threads.get(2), recorder);
         FakeLoop fleetLoop = new FakeLoop(world, threads.get(2));
         fleet = new AuditedFleet(

@@ -18,9 +18,10 @@ import java.util.function.Supplier;
 
 /** One session's {@link FleetStore}: it sends each command over the {@link FakeNetwork} to the {@link ModelRedis}. */
 final class ModelStore implements FleetStore {
-    /** Watches the commands from Redis's side. */
+    /** Watches one node's commands. */
     interface Observer {
-        default void joined() {}
+        /** A reply that lists these members has reached the node. */
+        default void toldOf(List<Heartbeat> members) {}
 
         default void granted(Ticket ticket, Key key) {}
 
@@ -121,15 +122,15 @@ final class ModelStore implements FleetStore {
 
     @Override
     public CompletableFuture<Joined> join(String name, boolean justConnected, boolean newEpoch) {
-        return send(() -> {
-            observer.joined();
-            return redis.streams().join(nodeId, replicationId, name, justConnected, newEpoch);
-        });
+        return send(() -> redis.streams().join(nodeId, replicationId, name, justConnected, newEpoch));
     }
 
     @Override
     public CompletableFuture<List<Heartbeat>> heartbeat(long id, String name) {
-        return send(() -> redis.streams().heartbeat(id, name));
+        return send(() -> redis.streams().heartbeat(id, name)).thenApply(members -> {
+            observer.toldOf(members);
+            return members;
+        });
     }
 
     @Override
@@ -139,7 +140,11 @@ final class ModelStore implements FleetStore {
 
     @Override
     public CompletableFuture<Appended> append(Notice notice, long receiptId, Urgency urgency) {
-        return sockets.send(urgency, () -> redis.streams().append(nodeId, replicationId, notice, receiptId));
+        return sockets.send(urgency, () -> redis.streams().append(nodeId, replicationId, notice, receiptId))
+                .thenApply(appended -> {
+                    observer.toldOf(appended.members());
+                    return appended;
+                });
     }
 
     @Override

@@ -195,7 +195,7 @@ final class ModelStreams {
         return new StreamPage(stream.size(), entries);
     }
 
-    private List<Heartbeat> members() {
+    List<Heartbeat> members() {
         List<Heartbeat> listed = new ArrayList<>();
         members.forEach((nodeId, member) -> {
             long agoMillis = world.millis() - member.atMillis;

@@ -14,7 +14,6 @@ import dev.herdless.loadtest.history.Site;
 import dev.herdless.loadtest.history.Timings;
 import dev.herdless.policy.route.Routes;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -71,7 +70,7 @@ final class Simulation {
     private Simulation(long seed, Omission omission) {
         world = new World(seed);
         redis = new ModelRedis(world, omission);
-        stage = new Stage(world, history, TIMINGS, redis, new HashSet<>());
+        stage = new Stage(world, history, TIMINGS, redis);
         Burst.Kind burstKind = world.oneIn(BURST_ONE_IN) ? anyOf(List.of(Burst.Kind.values())) : null;
         pages = burstKind == Burst.Kind.GROUP_WRITES ? twoPagesWithOneTag() : onePageOrTwo();
         site = new Site(history, pages, DrawnContent.draw(world));

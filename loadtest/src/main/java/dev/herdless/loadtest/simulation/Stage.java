@@ -3,14 +3,9 @@ package dev.herdless.loadtest.simulation;
 import dev.herdless.loadtest.history.History;
 import dev.herdless.loadtest.history.Timings;
 import java.util.Arrays;
-import java.util.Set;
 
-/**
- * What all parts of one simulation share.
- *
- * @param joinedNodes the numbers of the nodes that have ever registered in Redis, killed ones included
- */
-record Stage(World world, History history, Timings timings, ModelRedis redis, Set<Integer> joinedNodes) {
+/** What all parts of one simulation share. */
+record Stage(World world, History history, Timings timings, ModelRedis redis) {
     private static final int STACK_FRAMES = 6;
 
     /** Runs the next step of a body or a client. The fleet's periodic tasks go on until it has had its effects. */

@@ -3,6 +3,7 @@ package dev.herdless.loadtest.simulation;
 import static java.util.stream.Collectors.toSet;
 
 import dev.herdless.fleet.Receipt;
+import dev.herdless.fleet.protocol.FleetStore.Heartbeat;
 import dev.herdless.http.CacheStatus;
 import dev.herdless.http.Reason;
 import dev.herdless.loadtest.history.Callers;
@@ -19,9 +20,11 @@ import dev.herdless.loadtest.history.Write;
 import dev.herdless.policy.PurgeRequest;
 import io.netty.handler.codec.http.HttpMethod;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.IntSupplier;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The clients and the operator. They record what they see in the history. */
@@ -103,13 +106,15 @@ final class Workload {
         Runnable lost = () -> history.add(purge.changes(version, beganNanos, world.nanos(), Nodes.NONE));
         unconfirmed.add(lost);
         node.onWorker(() -> {
-            Set<Integer> members = Set.copyOf(stage.joinedNodes());
+            Set<String> known = node.recorder.knownNodes();
+            List<Heartbeat> listed = stage.redis().streams().members();
             node.cache
                     .purge(new PurgeRequest(
                             purge.urls(), purge.prefixes(), List.of(), purge.tags(), purge.all(), purge.soft()))
                     .thenAccept(receipt -> {
                         unconfirmed.remove(lost);
-                        history.add(purge.changes(version, beganNanos, world.nanos(), bound(node, members, receipt)));
+                        Nodes bound = bound(node, known, listed, receipt);
+                        history.add(purge.changes(version, beganNanos, world.nanos(), bound));
                     });
         });
     }
@@ -119,16 +124,31 @@ final class Workload {
         unconfirmed.forEach(Runnable::run);
     }
 
-    /** Every member that the receipt does not name as missing, and the nodes that start later. */
-    private Nodes bound(FakeNode sender, Set<Integer> members, Receipt receipt) {
+    /**
+     * The sender, every node that it knew of and does not name as missing, and the nodes that start later. Promise 4 does
+     * not cover a node that Redis has lost from its list before the sender was ever told of it.
+     *
+     * @param known the nodes that the sender had been told of when the purge began
+     * @param listed the members in Redis at that time. Unless Redis loses them first, sending the purge tells the sender
+     */
+    private Nodes bound(FakeNode sender, Set<String> known, List<Heartbeat> listed, Receipt receipt) {
         if (receipt.missing().contains("redis")) {
             return Nodes.only(sender.number);
         }
+        Set<String> names = new HashSet<>(known);
+        names.add(FakeNode.name(sender.number));
+        listed.stream()
+                .map(Heartbeat::name)
+                .filter(sender.recorder.knownNodes()::contains)
+                .forEach(names::add);
+        receipt.missing().forEach(names::remove);
+        int started = nodesStarted.getAsInt();
         return new Nodes(
-                members.stream()
-                        .filter(member -> !receipt.missing().contains(FakeNode.name(member)))
+                IntStream.range(0, started)
+                        .filter(node -> names.contains(FakeNode.name(node)))
+                        .boxed()
                         .collect(toSet()),
-                nodesStarted.getAsInt());
+                started);
     }
 
     private long leaveAfterNanos() {

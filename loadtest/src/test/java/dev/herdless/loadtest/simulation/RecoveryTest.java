@@ -13,7 +13,6 @@ import dev.herdless.policy.route.RouteOverride;
 import dev.herdless.runtime.Clock;
 import dev.herdless.store.Purge;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
@@ -26,7 +25,7 @@ class RecoveryTest {
 
     private final World world = new World(1);
     private final ModelRedis redis = new ModelRedis(world, Omission.NONE);
-    private final Stage stage = new Stage(world, new History(), Simulation.TIMINGS, redis, new HashSet<>());
+    private final Stage stage = new Stage(world, new History(), Simulation.TIMINGS, redis);
     private final Node a = new Node(0);
     private final Node b = new Node(1);
 

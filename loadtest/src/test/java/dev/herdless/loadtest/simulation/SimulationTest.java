@@ -29,9 +29,13 @@ class SimulationTest {
     @CsvSource({
         "3615, a range waits for a body that is purged just before its end",
         "9668, Redis holds both a purged envelope and a purged body in progress",
+        "11099, a new node purges after a failover has lost a node that is cut off",
         "25129, a body over max_body is resumed by a response that declares its length",
         "25915, a request comes just after a slow body has shown its Vary and broken off",
-        "45882, the node that fetches a slow body has a gap"
+        "28932, a write makes a node forget the Vary just before it fetches a slow variant",
+        "33961, a new node purges after a flush has lost a node that is cut off",
+        "45882, the node that fetches a slow body has a gap",
+        "49448, a node that does not know the Vary waits for a slow head while another has the variant"
     })
     void promisesHoldWhen(long seed, String situation) {
         assertThat(SeedSweep.run(seed, 1, Omission.NONE).failure())

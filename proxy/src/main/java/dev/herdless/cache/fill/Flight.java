@@ -1,4 +1,5 @@
 package dev.herdless.cache.fill;
+import dev.herdless.policy.key.Key;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
@@ -338,14 +339,24 @@ public final class Flight {
             }
             progressed();
         }
-        if (fill.reach() != Reach.REQUESTER && !head.key().equals(fill.key())) {
-            flights.addVariant(head.key(), this);
-            if (watch().previous() == null) {
-                // Waiters of other variants start their own flights now. Later requests need the Vary to join those.
-                memory.putVary(fill.key(), watch().resource(), head.key().vary());
-            }
+        if (fill.reach() != Reach.REQUESTER) {
+            announceVariant(head.key());
         }
         waiters.stream(response);
+    }
+
+    /**
+     * Later requests need the {@code Vary} to join this flight, or those that waiters of other variants start now. It is
+     * recorded even if the flight's key has it already, since a purge may have removed it from memory.
+     */
+    private void announceVariant(Key variant) {
+        boolean otherKey = !variant.equals(fill.key());
+        if (otherKey) {
+            flights.addVariant(variant, this);
+        }
+        if (watch().previous() == null && (otherKey || !variant.vary().isEmpty())) {
+            memory.putVary(fill.key(), watch().resource(), variant.vary());
+        }
     }
 
     /** A response that is expired on arrival can serve no other request, so other nodes need not wait for its end. */
