@@ -1,15 +1,18 @@
 package dev.herdless.loadtest.simulation;
 
+import static java.time.Duration.ofSeconds;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.budget.BufferBudget;
 import dev.herdless.fleet.Fleet;
 import dev.herdless.fleet.Member;
+import dev.herdless.fleet.protocol.FleetTimings;
 import dev.herdless.fleet.protocol.SharedFleet;
 import dev.herdless.http.Digest;
 import dev.herdless.loadtest.history.History;
 import dev.herdless.policy.route.RouteOverride;
+import dev.herdless.policy.route.RouteOverride.Mode;
 import dev.herdless.runtime.Clock;
 import dev.herdless.store.Purge;
 import java.util.ArrayList;
@@ -59,6 +62,19 @@ class RecoveryTest {
         assertThat(b.gaps).as("one at the start, and one for the hole").isEqualTo(2);
     }
 
+    /** With a long {@code timeout}, a connection outlasts the wait for a receipt. */
+    @Test
+    void anOverrideWhoseReceiptTimesOutDoesNotUndoALaterOne() {
+        Node sender = new Node(2, FleetTimings.of(ofSeconds(2), ofSeconds(2)).dividedBy(5));
+        at(50, () -> sender.network.stall(FakeNetwork.Direction.COMMANDS, nanos(600)));
+        at(60, () -> sender.fleet.override(new RouteOverride("shop", Mode.FREEZE, ofSeconds(60))));
+        at(300, () -> sender.fleet.override(new RouteOverride("shop", Mode.PASS, ofSeconds(60))));
+
+        run();
+
+        assertThat(List.of(sender.override, a.override, b.override)).containsOnly(Mode.PASS);
+    }
+
     private void runAndCheckWheneverUp(Node node, Runnable check) {
         for (long atNanos = nanos(70); atNanos < nanos(END_MILLIS); atNanos += SAMPLE_NANOS) {
             world.outside.after(atNanos, () -> {
@@ -95,14 +111,19 @@ class RecoveryTest {
         final Fleet fleet;
         final List<Purge> purges = new ArrayList<>();
         int gaps;
+        Mode override = Mode.OFF;
 
         Node(int number) {
+            this(number, Simulation.FLEET_TIMINGS);
+        }
+
+        Node(int number, FleetTimings timings) {
             FleetRecorder recorder = new FleetRecorder(stage, number);
             network = new FakeNetwork(world, redis, thread, recorder);
             fleet = new SharedFleet(
                     FakeNode.name(number),
                     network,
-                    Simulation.FLEET_TIMINGS,
+                    timings,
                     new FakeLoop(world, thread),
                     Clock.SYSTEM,
                     world.tokens,
@@ -136,6 +157,8 @@ class RecoveryTest {
         public void superseded(Digest resource, Digest key, long envelopeId) {}
 
         @Override
-        public void overridden(RouteOverride override) {}
+        public void overridden(RouteOverride latest) {
+            override = latest.mode();
+        }
     }
 }

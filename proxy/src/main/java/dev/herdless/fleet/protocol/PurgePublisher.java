@@ -11,7 +11,9 @@ import dev.herdless.store.Envelope;
 import dev.herdless.store.Purge;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -47,6 +49,10 @@ final class PurgePublisher {
     private final Receipts receipts;
     private final Member member;
     private final Backlog backlog;
+
+    /** How many overrides this node has made for each route. */
+    private final Map<String, Long> overridesByRoute = new HashMap<>();
+
     private volatile boolean unsentPurges;
     private boolean deferredSinceResend;
     private boolean resending;
@@ -74,11 +80,12 @@ final class PurgePublisher {
 
     CompletableFuture<Receipt> override(RouteOverride override) {
         backlog.forgetOverride(override.route());
+        overridesByRoute.merge(override.route(), 1L, Long::sum);
         Notice notice = new Notice.Overridden(override);
-        return withReceipt(notice, options -> append(notice, options), () -> {
+        return withReceipt(notice, options -> append(notice, options), unlessReplaced(override, () -> {
             member.overridden(override);
             backlog.add(override);
-        });
+        }));
     }
 
     void supersede(Envelope envelope) {
@@ -99,7 +106,8 @@ final class PurgePublisher {
         }
         for (RouteOverride override : backlog.takeOverrides()) {
             sent.add(ifUnsent(
-                    append(new Notice.Overridden(override), SendOptions.BACKGROUND), () -> backlog.add(override)));
+                    append(new Notice.Overridden(override), SendOptions.BACKGROUND),
+                    unlessReplaced(override, () -> backlog.add(override))));
         }
         return Futures.allOf(sent.stream()).thenRun(() -> {
             resending = false;
@@ -175,6 +183,16 @@ final class PurgePublisher {
                     }
                     consumer.applyOwn(appended.epoch(), appended.number(), notice);
                 });
+    }
+
+    /** An override may be given up on after the route's next one has been sent. Sending it again would undo that one. */
+    private Runnable unlessReplaced(RouteOverride override, Runnable onUnsent) {
+        long made = overridesByRoute.getOrDefault(override.route(), 0L);
+        return () -> {
+            if (overridesByRoute.getOrDefault(override.route(), 0L) == made) {
+                onUnsent.run();
+            }
+        };
     }
 
     private void applyAndDefer(Purge purge) {
