@@ -38,7 +38,7 @@ record Mutant(String check, String file, String original, String replacement) {
                     "fleet/protocol/Claims.java",
                     "awaited.nonce(), purgedWhileWaiting",
                     "awaited.nonce(), false"),
-            new Mutant("Owner: a refused envelope is not kept", "cache/fill/Flight.java", "accepted && ", ""),
+            new Mutant("Owner: a refused envelope is not kept", "cache/fill/EntryWriter.java", "accepted && ", ""),
             new Mutant(
                     "Nonce: a strict request compares it",
                     "store/Envelope.java",

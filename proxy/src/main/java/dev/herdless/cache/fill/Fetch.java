@@ -3,8 +3,8 @@ package dev.herdless.cache.fill;
 import static java.util.Objects.requireNonNull;
 
 import dev.herdless.budget.BufferBudget;
+import dev.herdless.cache.fill.EnvelopeFactory.Shared;
 import dev.herdless.cache.fill.FetchListener.Change;
-import dev.herdless.cache.fill.FetchListener.Trigger;
 import dev.herdless.exchange.ResponseStream;
 import dev.herdless.http.Body;
 import dev.herdless.http.Fields;
@@ -17,7 +17,6 @@ import dev.herdless.origin.Receiver;
 import dev.herdless.policy.Arrival;
 import dev.herdless.policy.Conditions;
 import dev.herdless.policy.Forwarding;
-import dev.herdless.policy.Freshness;
 import dev.herdless.policy.ResponseTags;
 import dev.herdless.policy.ServingPolicy;
 import dev.herdless.policy.Storability;
@@ -25,11 +24,8 @@ import dev.herdless.policy.Storability.Storable;
 import dev.herdless.policy.Storability.Unstorable;
 import dev.herdless.policy.StoragePolicy;
 import dev.herdless.policy.graphql.Selection;
-import dev.herdless.policy.key.Key;
 import dev.herdless.policy.key.KeyPolicy;
 import dev.herdless.policy.key.QueryIdentifier;
-import dev.herdless.policy.key.RequesterFields;
-import dev.herdless.policy.route.Provenance;
 import dev.herdless.runtime.Clock;
 import dev.herdless.runtime.Stages;
 import dev.herdless.runtime.Workers;
@@ -82,9 +78,6 @@ public final class Fetch implements Receiver, BodyPacer.Source {
 
     private record Ended() implements State {}
 
-    /** A storable response as it is stored, and its head for the requester if that has more fields. */
-    private record Split(Envelope envelope, @Nullable ResponseHead own) {}
-
     private final BufferBudget budget;
     private final Forwarding forwarding;
     private final QueryIdentifier queries;
@@ -96,11 +89,11 @@ public final class Fetch implements Receiver, BodyPacer.Source {
     private final FillRequest fill;
     private final @Nullable CacheEntry previous;
     private final boolean pin;
+    private final EnvelopeFactory envelopes;
     private final long startNanos;
 
     private State state;
     private @Nullable Call call;
-
     private int status;
 
     private Fetch(Factory factory, Flight flight, @Nullable CacheEntry previous, boolean pin) {
@@ -114,6 +107,7 @@ public final class Fetch implements Receiver, BodyPacer.Source {
         this.fill = flight.fill();
         this.previous = previous;
         this.pin = pin;
+        this.envelopes = new EnvelopeFactory(flight, pin);
         this.startNanos = clock.nanos();
         // On a POST, the origin would take validators as preconditions of a write.
         this.state = new AwaitingHead(previous != null
@@ -161,11 +155,11 @@ public final class Fetch implements Receiver, BodyPacer.Source {
         status = head.status();
         Storability decision = judge(head);
         if (decision instanceof Unstorable unstorable) {
-            refuse(head, unstorable.reason());
+            notStorable(head, unstorable.reason());
         } else if (!StoragePolicy.replacesEntry(status)
                 && previous != null
                 && ServingPolicy.isUsable(fill.route(), previous.status(), previous.freshness(), clock.millis())) {
-            refuse(head, Reason.STATUS);
+            notStorable(head, Reason.STATUS);
         } else {
             collect(head, (Storable) decision);
         }
@@ -196,11 +190,11 @@ public final class Fetch implements Receiver, BodyPacer.Source {
     public void end(Fields trailers) {
         State last = state;
         if (last instanceof Renewing renewing) {
-            whole(renewing.head, requireNonNull(previous).envelope().body());
+            bodyComplete(renewing.head, requireNonNull(previous).envelope().body());
         } else if (last instanceof Collecting collecting && collecting.collector.isKept()) {
             GrowingBody body = collecting.collector.end();
             flight.completeWhenFinished(body);
-            whole(collecting.head, body.build());
+            bodyComplete(collecting.head, body.build());
         } else {
             ended(Change.NOT_COMPARED);
             if (last instanceof Collecting collecting) {
@@ -255,7 +249,6 @@ public final class Fetch implements Receiver, BodyPacer.Source {
         if (freshened == null
                 || !flight.retain(requireNonNull(previous).envelope().body())) {
             requireNonNull(call).cancel();
-
             state = new AwaitingHead(false);
             send();
         } else {
@@ -266,14 +259,14 @@ public final class Fetch implements Receiver, BodyPacer.Source {
 
     private void collect(ResponseHead head, Storable storable) {
         BodyCollector collector = new BodyCollector(flight, budget, head, this, (body, notKept) -> {
-            Split split = split(head, null, storable);
-            flight.stream(split.envelope, split.own, body, !needsInspection(), notKept);
+            Shared shared = envelopes.shared(head, null, storable);
+            flight.stream(shared.envelope(), shared.ownHead(), body, !needsInspection(), notKept);
         });
         state = new Collecting(head, collector);
         collector.start();
     }
 
-    private void refuse(ResponseHead head, Reason reason) {
+    private void notStorable(ResponseHead head, Reason reason) {
         state = new Offering();
         OwnResponse.Arriving own = new OwnResponse.Arriving(head, stream -> {
             state = new Relaying(stream);
@@ -292,7 +285,7 @@ public final class Fetch implements Receiver, BodyPacer.Source {
         }
     }
 
-    private void whole(ResponseHead head, Body fetched) {
+    private void bodyComplete(ResponseHead head, Body fetched) {
         Body before = previous != null && flight.retain(previous.envelope().body())
                 ? previous.envelope().body()
                 : null;
@@ -313,13 +306,13 @@ public final class Fetch implements Receiver, BodyPacer.Source {
                     Workers.supply(() -> inspect(head, body), workers)
                             .exceptionally(overloaded -> ResponseTags.Inspected.refusing(Reason.MEMORY)),
                     flight.loop(),
-                    found -> deliver(
+                    found -> report(
                             head,
                             body,
                             found.refusal() == null ? decision : new Unstorable(found.refusal()),
                             found.tags()));
         } else {
-            deliver(head, body, decision, Set.of());
+            report(head, body, decision, Set.of());
         }
     }
 
@@ -331,35 +324,17 @@ public final class Fetch implements Receiver, BodyPacer.Source {
         return ResponseTags.inspect(fill.route(), request.target(), selection, head, body);
     }
 
-    private void deliver(ResponseHead head, Body body, Storability decision, Set<String> tagsFromBody) {
+    private void report(ResponseHead head, Body body, Storability decision, Set<String> tagsFromBody) {
         if (decision instanceof Storable storable) {
-            Split split = split(head, body, storable);
-            flight.fetched(split.envelope.withTags(tagsFromBody), split.own);
+            Shared shared = envelopes.shared(head, body, storable);
+            flight.fetched(shared.envelope().withTags(tagsFromBody), shared.ownHead());
         } else if (decision instanceof Unstorable unstorable) {
-            long now = clock.millis();
-            Freshness expired = new Freshness(now, now, now, 0, 0, 0, false);
-            Envelope own =
-                    envelope(fill.key(), head, body, expired, fill.route().provenance());
+            Envelope own = envelopes.forRequester(head, body, clock.millis());
             flight.unshareable(
                     unstorable.reason(),
                     unstorable.reason() != Reason.GRAPHQL_ERRORS && unstorable.reason() != Reason.MEMORY,
                     new OwnResponse.Complete(flight.entryOf(own)));
         }
-    }
-
-    /** @param body null while it is arriving */
-    private Split split(ResponseHead head, @Nullable Body body, Storable storable) {
-        Request request = fill.request();
-        Key key = fill.key().varying(storable.vary(), request.fields(), request.peer());
-        RequesterFields.Split heads = RequesterFields.split(fill.route(), key, request.fields(), head);
-        Provenance provenance =
-                pin || fill.trigger() == Trigger.WARM ? storable.provenance().asWarmed() : storable.provenance();
-        return new Split(envelope(key, heads.stored(), body, storable.freshness(), provenance), heads.own());
-    }
-
-    private Envelope envelope(
-            Key key, ResponseHead head, @Nullable Body body, Freshness freshness, Provenance provenance) {
-        return Envelope.of(fill.route(), key, head, body, freshness, provenance, flight.nonce(), flight.position());
     }
 
     /**

@@ -8,10 +8,12 @@ import dev.herdless.origin.Call;
 import dev.herdless.origin.Origin;
 import dev.herdless.origin.OriginRequest;
 import dev.herdless.origin.Receiver;
+import dev.herdless.policy.Freshness;
 import dev.herdless.policy.ServingPolicy;
 import dev.herdless.policy.key.Key;
 import dev.herdless.policy.route.Route;
 import dev.herdless.store.CacheEntry;
+import dev.herdless.store.Envelope;
 import dev.herdless.store.StoreItem;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.util.concurrent.EventExecutor;
@@ -58,6 +60,16 @@ public record FillRequest(
                         && (!route.isStrict() || entry.envelope().hasNonce(nonce))
                 ? entry
                 : null;
+    }
+
+    /** Whether the entry is fresh enough to be served without a fetch. */
+    boolean wouldServe(CacheEntry entry, long nowMillis) {
+        return ServingPolicy.wouldServe(route, entry.status(), entry.freshness(), nowMillis);
+    }
+
+    boolean isExpiredOnArrival(Envelope response) {
+        Freshness freshness = response.freshness();
+        return !ServingPolicy.wouldServe(route, response.head().status(), freshness, freshness.arrivedMillis());
     }
 
     /** The longest that a fill may go without progress: the origin's timeout, once each for the queue, the head and a pause in the body. */

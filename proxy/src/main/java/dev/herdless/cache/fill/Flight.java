@@ -1,5 +1,4 @@
 package dev.herdless.cache.fill;
-import dev.herdless.policy.key.Key;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
@@ -14,10 +13,9 @@ import dev.herdless.fleet.RemoteBody;
 import dev.herdless.http.Body;
 import dev.herdless.http.Reason;
 import dev.herdless.http.ResponseHead;
-import dev.herdless.policy.ServingPolicy;
 import dev.herdless.policy.StoragePolicy;
+import dev.herdless.policy.key.Key;
 import dev.herdless.runtime.Clock;
-import dev.herdless.runtime.Stages;
 import dev.herdless.store.CacheEntry;
 import dev.herdless.store.Envelope;
 import dev.herdless.store.GrowingBody;
@@ -27,7 +25,6 @@ import dev.herdless.store.StoreItem;
 import dev.herdless.trace.Span;
 import dev.herdless.trace.Tracer;
 import io.netty.util.concurrent.EventExecutor;
-import io.netty.util.concurrent.ScheduledFuture;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -45,9 +42,9 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  *
  * <p>{@link FleetSearch} does the claiming, {@link Fetch} calls the origin, and {@link RemoteFetch} follows another
- * node's fetch. They report here. The flight ends the lease, stores the entry, and tells its waiters. A quick body
- * reaches them complete, as a {@link FillResult}. A slow one reaches them earlier, as a {@link StreamingResponse}, which
- * each reads at its own pace and which outlives the flight if need be.
+ * node's fetch. They report here. {@link EntryWriter} stores a complete response, and the flight tells its waiters. A
+ * quick body reaches them complete, as a {@link FillResult}. A slow one reaches them earlier, as a {@link
+ * StreamingResponse}, which each reads at its own pace and which outlives the flight if need be.
  *
  * <p>A purge can come while the fetch is under way, and the response may then already be out of date. So the flight
  * opens a {@link FillWatch} before it starts, and does not store a response that a purge has matched since. Waiters that
@@ -73,9 +70,6 @@ public final class Flight {
         }
     }
 
-    /** How soon a purged fetch gives up its lease if no bytes come. */
-    private static final long PURGE_CHECK_MILLIS = 50;
-
     private enum State {
         CLAIMING,
         /** This node awaits the origin's response, or the rest of a body that is not slow yet. */
@@ -92,7 +86,6 @@ public final class Flight {
     private final Factory factory;
     private final MemoryStore memory;
     private final FillHistory history;
-    private final Clock clock;
 
     private final Flights flights;
     private final FillRequest fill;
@@ -109,7 +102,7 @@ public final class Flight {
     private State state = State.CLAIMING;
     private Lease lease;
     private @Nullable Fetch fetch;
-    private @Nullable ScheduledFuture<?> purgeCheck;
+    private @Nullable StreamingLease streamingLease;
 
     /** A body whose last bytes are held back from its readers until the flight has finished. */
     private @Nullable GrowingBody arrived;
@@ -125,7 +118,6 @@ public final class Flight {
         this.factory = factory;
         this.memory = factory.memory;
         this.history = factory.history;
-        this.clock = factory.clock;
         this.flights = flights;
         this.fill = fill;
         this.loop = requester.loop();
@@ -165,6 +157,13 @@ public final class Flight {
 
     Lease lease() {
         return lease;
+    }
+
+    /** Hands the lease to a caller that ends it early. The flight goes on under a local one. */
+    Lease takeLease() {
+        Lease taken = lease;
+        lease = new Lease.Local(taken.nonce());
+        return taken;
     }
 
     /** Where the response comes from, as far as is known. */
@@ -310,6 +309,11 @@ public final class Flight {
         return body.retain() && retainedBodies.add(body);
     }
 
+    /** Takes over bodies that the caller has retained. */
+    void releaseWhenFinished(List<Body> bodies) {
+        retainedBodies.addAll(bodies);
+    }
+
     void interim(ResponseHead head) {
         waiters.interim(head);
     }
@@ -331,11 +335,12 @@ public final class Flight {
                 judged,
                 loop.ticker().nanoTime());
         streaming = response;
-        response.willNotBeStored(notKept != null || !own ? notKept : reasonToDiscard(head));
+        response.willNotBeStored(notKept != null || !own ? notKept : EntryWriter.reasonToDiscard(this, head));
         if (own) {
             state = State.STREAMING;
+            streamingLease = new StreamingLease(this, watch(), head);
             if (judged && response.notStored() == null) {
-                shareWithFleet(head, body);
+                streamingLease.share(body);
             }
             progressed();
         }
@@ -359,25 +364,13 @@ public final class Flight {
         }
     }
 
-    /** A response that is expired on arrival can serve no other request, so other nodes need not wait for its end. */
-    private void shareWithFleet(Envelope head, GrowingBody body) {
-        if (isExpiredOnArrival(head)) {
-            lease.unshareable(Reason.EXPIRED, true, true);
-            lease = new Lease.Local(lease.nonce());
-        } else {
-            lease.stream(head, body);
-            purgeCheck = loop.scheduleWithFixedDelay(
-                    this::giveUpLeaseIfPurged, PURGE_CHECK_MILLIS, PURGE_CHECK_MILLIS, MILLISECONDS);
-        }
-    }
-
     /** Whether the slow body will become an entry that others can use, so that it is wanted though nobody reads it. */
     boolean isWorthFinishing() {
         StreamingResponse response = requireNonNull(streaming);
         return fill.reach() != Reach.REQUESTER
                 && response.notStored() == null
                 && !isPurged(response.head())
-                && !isExpiredOnArrival(response.head());
+                && !fill.isExpiredOnArrival(response.head());
     }
 
     /** More of a slow body has come. */
@@ -385,16 +378,8 @@ public final class Flight {
         StreamingResponse response = requireNonNull(streaming);
         response.progressed(loop.ticker().nanoTime());
         postponeOverdue();
-        lease.progressed();
-        giveUpLeaseIfPurged();
-    }
-
-    /** The next fetch of the key need not wait for the end of a body that will not be stored. */
-    private void giveUpLeaseIfPurged() {
-        StreamingResponse response = requireNonNull(streaming);
-        if (state == State.STREAMING && isPurged(response.head())) {
-            lease.overtaken(watch().latestPurge(response.head().tags()));
-            lease = new Lease.Local(lease.nonce());
+        if (streamingLease != null) {
+            streamingLease.progressed();
         }
     }
 
@@ -416,32 +401,8 @@ public final class Flight {
      */
     void fetched(Envelope envelope, @Nullable ResponseHead ownHead) {
         state = State.STORING;
-        history.responded(fill.key());
-        CacheEntry entry = entryOf(envelope);
-        Reason discarded = reasonToDiscard(envelope);
-        if (discarded == Reason.PURGED) {
-            lease.overtaken(watch().latestPurge(envelope.tags()));
-            finish(new FillResult.Filled(entry, Source.ORIGIN, discarded, ownHead));
-        } else if (discarded != null) {
-            lease.release();
-            finish(new FillResult.Filled(entry, Source.ORIGIN, discarded, ownHead));
-        } else if (!wouldServe(entry)) {
-            // Expired on arrival. Keep it only to revalidate it, or for when the origin fails. Other nodes fetch their
-            // own.
-            lease.unshareable(Reason.EXPIRED, true, true);
-            history.uncacheable().mark(envelope.key(), Reason.EXPIRED, true);
-            storeInMemory(entry, true, Source.ORIGIN, ownHead);
-        } else {
-            // The response is cacheable, so requests for the key collapse again, even if storing it now fails.
-            if (history.uncacheable().forget(fill.key())) {
-                factory.fleet.collapseAgain(fill.key());
-            }
-            Span parent = lease instanceof Lease.Local ? null : requesterSpan();
-            Stages.thenOnLoop(
-                    RedisSpans.timed(parent, factory.fleet, "store", lease.store(envelope)),
-                    loop,
-                    accepted -> storeInMemory(entry, accepted, Source.ORIGIN, ownHead));
-        }
+        stopStreamingLease();
+        new EntryWriter(factory, this, watch()).storeFetched(entryOf(envelope), ownHead);
     }
 
     /** @param stored whether the other node stored this response in the fleet */
@@ -451,7 +412,7 @@ public final class Flight {
         if (requester != null && !requester.accepts(entry)) {
             finish(new FillResult.Outdated());
         } else {
-            storeInMemory(entry, stored && !isPurged(envelope), Source.OTHER_NODE, null);
+            new EntryWriter(factory, this, watch()).storeFollowed(entry, stored);
         }
     }
 
@@ -482,9 +443,7 @@ public final class Flight {
 
     void finish(FillResult result) {
         state = State.FINISHED;
-        if (purgeCheck != null) {
-            purgeCheck.cancel(false);
-        }
+        stopStreamingLease();
         reservation.release();
         if (result instanceof FillResult.Filled filled && filled.notStored() != null) {
             // No entry will record the Vary, so record it here. Later requests need it to join the flights that these
@@ -515,59 +474,27 @@ public final class Flight {
     /** Whether an entry from the fleet may be this flight's result. */
     boolean isFitToServe(CacheEntry entry) {
         Waiter requester = waiters.requester();
-        return requester == null
-                ? wouldServe(entry)
-                : requester.isFrozen() || (requester.accepts(entry) && wouldServe(entry));
+        if (requester != null && requester.isFrozen()) {
+            return true;
+        }
+        return (requester == null || requester.accepts(entry)) && fill.wouldServe(entry, factory.clock.millis());
     }
 
     CacheEntry entryOf(Envelope envelope) {
         return new CacheEntry(envelope, watch().resource());
     }
 
-    /** Why this fetch's response is not kept, although its head allows it. */
-    private @Nullable Reason reasonToDiscard(Envelope response) {
-        if (isPurged(response)) {
-            return Reason.PURGED;
+    private void stopStreamingLease() {
+        if (streamingLease != null) {
+            streamingLease.stop();
+            streamingLease = null;
         }
-        if (StoragePolicy.reusesNothing(fill.route())) {
-            return Reason.EXPIRED;
-        }
-        return fill.route().isStrict() && lease.nonce() == Envelope.NO_NONCE ? Reason.REDIS_DOWN : null;
-    }
-
-    private void storeInMemory(CacheEntry entry, boolean accepted, Source source, @Nullable ResponseHead ownHead) {
-        CacheEntry previous = watch().previous();
-        if (previous != null) {
-            retainedBodies.addAll(factory.recoder.inherit(previous, entry));
-        }
-        boolean kept = accepted && watch().put(entry);
-        if (kept && joined() > 0) {
-            // The requests that joined are uses of the entry, so it is not evicted as one that nobody asked for again.
-            memory.touch(entry.envelope().key());
-        }
-        if (kept && previous != null) {
-            // If the response now varies by other fields it has another key, and did not replace the previous entry.
-            memory.remove(previous);
-        }
-        finish(new FillResult.Filled(entry, source, kept ? null : Reason.PURGED, ownHead));
     }
 
     private void countRequest() {
         if (state != State.FINISHED) {
             reservation.setTo(fill.request().weight() + fill.body().size());
         }
-    }
-
-    private boolean isExpiredOnArrival(Envelope head) {
-        return !ServingPolicy.wouldServe(
-                fill.route(),
-                head.head().status(),
-                head.freshness(),
-                head.freshness().arrivedMillis());
-    }
-
-    private boolean wouldServe(CacheEntry entry) {
-        return ServingPolicy.wouldServe(fill.route(), entry.status(), entry.freshness(), clock.millis());
     }
 
     /** A flight is overdue once it has made no progress for as long as a claim and then a fetch may take. */
