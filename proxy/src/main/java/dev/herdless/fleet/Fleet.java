@@ -27,12 +27,12 @@ public interface Fleet extends SharedLimits, AutoCloseable {
     void join(Member member);
 
     /**
-     * Finds an envelope for the key, or wins the right to fetch it. While another node holds the lease, this waits for
-     * that fetch to end or its lease to expire. If a purge invalidates that fetch during the wait, it does not wait for
-     * the next one, because on a key that is written often it could wait forever.
+     * Finds an envelope for the key, or wins the right to fetch it. While another node holds the lease, this waits until
+     * that fetch ends or has a slow body to follow, or its lease expires. If a purge invalidates that fetch during the wait,
+     * it does not wait for the next one, because on a key that is written often it could wait forever.
      *
      * @param knownId of the envelope that the caller has or has rejected. That one is never returned
-     * @param fillMillis the longest that a granted lease is renewed for
+     * @param fillMillis how long a granted lease is renewed while its fetch makes no progress
      */
     CompletionStage<Claim> acquire(Key key, long knownId, long fillMillis);
 
@@ -52,8 +52,7 @@ public interface Fleet extends SharedLimits, AutoCloseable {
     /** Ends {@link Claim.RecentlyUnshareable} for the key. */
     void collapseAgain(Key key);
 
-    /** Whether a node that writes the older format 1 may have left a pinned envelope.
-     * As cheap as reading a field. */
+    /** Whether a node that writes the older format 1 may have left a pinned envelope. As cheap as reading a field. */
     boolean mayHoldFormat1();
 
     /** False only if it is known that no node has purged the resource since format 1 was in use. It may be slow. */

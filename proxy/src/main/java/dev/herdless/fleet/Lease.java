@@ -7,7 +7,10 @@ import dev.herdless.store.Envelope;
 import dev.herdless.store.GrowingBody;
 import java.util.concurrent.CompletionStage;
 
-/** The right to fetch one key for the whole fleet. It renews itself until one of these calls ends it. */
+/**
+ * The right to fetch one key for the whole fleet. It renews itself until the cache ends it, exactly once, with {@link #store},
+ * {@link #unshareable}, {@link #failed}, {@link #overtaken} or {@link #release}.
+ */
 public interface Lease {
     long NO_TOKEN = 0;
 

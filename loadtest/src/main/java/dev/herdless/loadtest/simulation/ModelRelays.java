@@ -20,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The model of Redis's relays, by their leases' tokens. Each method does what the Lua script of its name does. */
 final class ModelRelays {
+    /** Bytes are trimmed in blocks of this size, as in {@code relay.lua}. */
+    static final int BLOCK_BYTES = 16 * 1024;
+
     private static final long SPARE_MILLIS = 10_000;
     private static final long NOT_BEGUN = -1;
 
@@ -137,7 +140,7 @@ final class ModelRelays {
         }
         byte[] all = Arrays.copyOf(relay.bytes, relay.bytes.length + batch.bytes().length);
         System.arraycopy(batch.bytes(), 0, all, relay.bytes.length, batch.bytes().length);
-        long start = Math.max(relay.start, keepFrom - keepFrom % RelayStore.BLOCK_BYTES);
+        long start = Math.max(relay.start, keepFrom - keepFrom % BLOCK_BYTES);
         relay.bytes = Arrays.copyOfRange(all, (int) (start - relay.start), all.length);
         relay.start = start;
         if (relay.state == null) {
@@ -166,7 +169,7 @@ final class ModelRelays {
 
     Read read(long nodeId, Follower follower, long leaseMillis, long position, int maxBytes) {
         Relay relay = relay(follower.token());
-        if (relay != null && relay.state != null && relay.state.isBroken()) {
+        if (relay != null && (relay.state == State.BROKEN_OFF || relay.state == State.TIMED_OUT)) {
             return withoutEnvelope(new byte[0], relay.state);
         }
         if (relay == null || relay.state == null || position < relay.start || position > relay.size()) {

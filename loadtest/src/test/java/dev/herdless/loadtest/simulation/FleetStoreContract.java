@@ -22,7 +22,6 @@ import dev.herdless.fleet.protocol.FleetStore.Ticket;
 import dev.herdless.fleet.protocol.FleetTimings;
 import dev.herdless.fleet.protocol.LeaseOutcome;
 import dev.herdless.fleet.protocol.Notice;
-import dev.herdless.fleet.protocol.RelayStore;
 import dev.herdless.fleet.protocol.RelayStore.Batch;
 import dev.herdless.fleet.protocol.RelayStore.Follower;
 import dev.herdless.fleet.protocol.RelayStore.Head;
@@ -527,7 +526,7 @@ abstract class FleetStoreContract {
     @Test
     void aTrimmedRelayServesNobodyFromItsStart() {
         Granted lease = openRelay();
-        int block = RelayStore.BLOCK_BYTES;
+        int block = ModelRelays.BLOCK_BYTES;
 
         a.write(lease, 2, new Batch(new byte[2 * block], State.OPEN, null), block + 5);
 

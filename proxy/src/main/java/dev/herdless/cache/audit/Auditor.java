@@ -40,7 +40,7 @@ import java.util.function.Consumer;
  *
  * <p>A difference usually means only that the data has changed. To tell, the auditor keeps that request as a <em>suspect</em>
  * until another caller has a hit on the same key, and then runs a {@link CallerTrial} with the two. One trial runs at a time,
- * and a key rests after its trial, which bounds what this adds to the origin's load.
+ * and a key is not tried again for a while, which bounds what this adds to the origin's load.
  */
 public final class Auditor {
     /** An audit takes one, and more if its body is large. */
@@ -49,8 +49,8 @@ public final class Auditor {
     private static final int BYTES_PER_PERMIT = 128 * 1024;
     private static final int MAX_SUSPECT_BYTES = 1 << 20;
     private static final Duration SUSPECT_KEPT = Duration.ofMinutes(1);
-    private static final Duration KEY_RESTS = Duration.ofSeconds(10);
-    private static final int MAX_RESTING_KEYS = 1024;
+    private static final Duration TRIAL_COOLDOWN = Duration.ofSeconds(10);
+    private static final int MAX_RECENTLY_TRIED = 1024;
 
     /** Is called on any thread. */
     public interface Listener {
@@ -75,7 +75,7 @@ public final class Auditor {
     private final Semaphore permits = new Semaphore(PERMITS);
     private final AtomicBoolean inTrial = new AtomicBoolean();
     private final Cache<Key, Hit> suspects;
-    private final Cache<Digest, Boolean> resting;
+    private final Cache<Digest, Boolean> recentlyTried;
 
     /** @param onPerCaller is told of a route whose callers get bodies of their own */
     public Auditor(
@@ -97,7 +97,8 @@ public final class Auditor {
                 .maximumWeight(MAX_SUSPECT_BYTES)
                 .<Key, Hit>weigher((key, hit) -> (int) hit.request.weight() + hit.body.size())
                 .build();
-        this.resting = expiringAfter(KEY_RESTS).maximumSize(MAX_RESTING_KEYS).build();
+        this.recentlyTried =
+                expiringAfter(TRIAL_COOLDOWN).maximumSize(MAX_RECENTLY_TRIED).build();
     }
 
     /** Call it on the hit's loop, for each hit on a route with {@code audit}. */
@@ -129,7 +130,7 @@ public final class Auditor {
                                 calls.workers())
                         .whenComplete((summary, failure) -> body.release());
         Key key = served.key();
-        ask(hit, hit.request.target())
+        fetch(hit, hit.request.target())
                 .thenCombine(cached, (own, entry) -> compare(hit, key, own, entry))
                 .exceptionally(failure -> AuditResult.NOT_COMPARED)
                 .thenAccept(result -> {
@@ -146,7 +147,7 @@ public final class Auditor {
             return own.status() >= 500 ? AuditResult.NOT_COMPARED : AuditResult.REFUSED;
         }
         boolean shared = key.audience() != Key.Audience.ONE_CALLER;
-        if (shared && own.isComparableTo(entry.status()) && resting.getIfPresent(key.digest()) == null) {
+        if (shared && own.isComparableTo(entry.status()) && recentlyTried.getIfPresent(key.digest()) == null) {
             suspects.asMap().putIfAbsent(key, hit);
         }
         return AuditResult.OUT_OF_DATE;
@@ -155,26 +156,26 @@ public final class Auditor {
     private void runTrial(Hit suspect, Hit other, Envelope served) {
         Key key = served.key();
         new CallerTrial(
-                        () -> askAgain(suspect),
-                        () -> askAgain(other),
+                        () -> fetchForTrial(suspect),
+                        () -> fetchForTrial(other),
                         served.head().status())
                 .run()
                 .thenAccept(perCaller -> {
                     if (perCaller) {
                         onPerCaller.accept(other.route);
                     }
-                    resting.put(key.digest(), true);
+                    recentlyTried.put(key.digest(), true);
                     suspects.invalidate(key);
                     inTrial.set(false);
                 });
     }
 
-    private CompletableFuture<ResponseSummary> askAgain(Hit hit) {
-        return Workers.supply(() -> ask(hit, trialTarget(hit)), hit.loop).thenCompose(response -> response);
+    private CompletableFuture<ResponseSummary> fetchForTrial(Hit hit) {
+        return Workers.supply(() -> fetch(hit, trialTarget(hit)), hit.loop).thenCompose(response -> response);
     }
 
     /** Leaves out request ids, which an origin may repeat in the body, and may have seen already. */
-    private CompletableFuture<ResponseSummary> ask(Hit hit, String target) {
+    private CompletableFuture<ResponseSummary> fetch(Hit hit, String target) {
         if (calls.budget().pressure() != Pressure.NONE) {
             return failedFuture(new IOException("the node is short of memory"));
         }

@@ -25,7 +25,7 @@ final class CallerTrial {
 
     /** Sends one caller's request. The result fails if there is no response to compare. */
     interface Caller {
-        CompletableFuture<ResponseSummary> ask();
+        CompletableFuture<ResponseSummary> fetch();
     }
 
     private final List<Caller> callers;
@@ -35,7 +35,7 @@ final class CallerTrial {
 
     private final CallerComparison timeless = new CallerComparison();
 
-    /** @param status of the entry.  */
+    /** @param status of the entry */
     CallerTrial(Caller one, Caller other, int status) {
         this.callers = List.of(one, other);
         this.status = status;
@@ -48,7 +48,7 @@ final class CallerTrial {
 
     private CompletableFuture<Boolean> step(int step) {
         int caller = Integer.bitCount(step) % 2;
-        return callers.get(caller).ask().thenCompose(response -> {
+        return callers.get(caller).fetch().thenCompose(response -> {
             // No two requests overlap, so the step can stand for the time.
             exact.add(caller, response.exact(), step, step, true);
             timeless.add(caller, response.timeless(), step, step, true);

@@ -32,12 +32,12 @@ final class BodyPacer {
     private final GrowingBody body;
     private final EventExecutor loop;
     private final Source source;
-    private final int patience;
+    private final int checksUntilLeftBehind;
     private final ScheduledFuture<?> check;
 
     /** The body is no longer kept from here on. */
     BodyPacer(ResponseHead head, GrowingBody body, EventExecutor loop, Source source) {
-        this.patience = Validators.hasStrongTag(head.fields()) ? 0 : CHECKS_UNTIL_STOPPED;
+        this.checksUntilLeftBehind = Validators.hasStrongTag(head.fields()) ? 0 : CHECKS_UNTIL_STOPPED;
         this.body = body;
         this.loop = loop;
         this.source = source;
@@ -65,7 +65,7 @@ final class BodyPacer {
 
     private void unblock() {
         if (demand() == Demand.BLOCKED) {
-            body.leaveSlowReadersBehind(patience);
+            body.leaveSlowReadersBehind(checksUntilLeftBehind);
         }
         pace();
     }

@@ -173,7 +173,7 @@ public interface FleetStore {
     /** Extends a lease. False if it was lost. */
     CompletableFuture<Boolean> renew(Ticket ticket, long nonce, long leaseMillis);
 
-    /** Whether the lease is held, and another node has waited for it. Urgent. */
+    /** Whether the lease is held, and another node has waited for it. */
     CompletableFuture<Boolean> isAwaited(Ticket ticket, long nonce);
 
     /**

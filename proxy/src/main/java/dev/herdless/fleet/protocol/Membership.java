@@ -200,11 +200,11 @@ final class Membership implements StoreClient.Observer {
             roster.update(members);
             // By then, a running node that has the same name has been heard.
             if (heartbeats >= HEARTBEATS_TO_REPLACE) {
-                roster.earlierSelves().forEach(this::forget);
+                roster.earlierIds().forEach(this::forget);
             }
-            List<Heartbeat> lost = roster.missingFrom(members);
-            if (!lost.isEmpty()) {
-                client.send(store -> store.relist(lost));
+            List<Heartbeat> unlisted = roster.missingFrom(members);
+            if (!unlisted.isEmpty()) {
+                client.send(store -> store.relist(unlisted));
             }
         });
     }

@@ -24,9 +24,6 @@ import org.jspecify.annotations.Nullable;
  * forgotten unless it keeps reading. Both may do so with no bytes.
  */
 public interface RelayStore {
-    /** Bytes are kept, and trimmed, in blocks of this size. {@code relay.lua} has the same figure. */
-    int BLOCK_BYTES = 16 * 1024;
-
     /** The id of a caller of {@link FleetStore#acquire} that is not to follow any relay. */
     long NO_FOLLOWER = 0;
 
@@ -37,11 +34,7 @@ public interface RelayStore {
         /** Broken off because the origin paused for too long. */
         TIMED_OUT,
         /** The relay no longer exists, or no longer has the follower's next byte. */
-        GONE;
-
-        public boolean isBroken() {
-            return this == BROKEN_OFF || this == TIMED_OUT;
-        }
+        GONE
     }
 
     /** An envelope without its body. */

@@ -104,7 +104,7 @@ final class Roster {
     }
 
     /** The ids that this node had before it was killed: those with its name that have been silent since before it started. */
-    List<Long> earlierSelves() {
+    List<Long> earlierIds() {
         return idsOf(peer -> peer.name().equals(selfName) && peer.heardMillis() < startMillis);
     }
 

@@ -20,7 +20,6 @@ import dev.herdless.policy.StoragePolicy;
 import dev.herdless.policy.key.Key;
 import dev.herdless.policy.route.RouteOverride;
 import io.lettuce.core.protocol.CommandType;
-import java.lang.annotation.Retention;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
