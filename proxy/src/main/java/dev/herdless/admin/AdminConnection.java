@@ -160,8 +160,8 @@ final class AdminConnection extends SimpleChannelInboundHandler<FullHttpRequest>
     }
 
     /**
-     * Netty's decoders ask for more bytes whenever they have part of a request, even while reading is paused. A client that
-     * pipelines requests and reads no response could then queue any number of them.
+     * Netty's decoders ask for more bytes whenever they have part of a request, even while reading is paused. Pipelined requests
+     * would then pile up in memory with their bodies, until the codec's limit of 128 closed the connection.
      */
     private static final class PausedReadFilter extends ChannelOutboundHandlerAdapter {
         @Override

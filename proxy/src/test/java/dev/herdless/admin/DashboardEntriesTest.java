@@ -29,6 +29,16 @@ class DashboardEntriesTest {
     }
 
     @Test
+    void aRowNamesTheHeadersThatKeepItApart() {
+        stage.get("/versioned", "X-Api-Version: 2");
+
+        BROWSER.find("#entry-search [name=prefix]").sendKeys("/versioned");
+        BROWSER.click("#entry-search button");
+
+        BROWSER.awaitTexts("#entry-rows small", "varies by x-api-version");
+    }
+
+    @Test
     void pagesListEachEntryOnceAndAPurgeKeepsThePage() {
         List<String> first = urls();
         BROWSER.click("#entries-next");
