@@ -16,6 +16,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.herdless.http.Body;
 import dev.herdless.http.Header;
 import dev.herdless.http.Request;
+import dev.herdless.http.Syntax;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -38,6 +39,12 @@ public record GraphQlRequest(
             "[?&;](query|operationName|variables|extensions|documentId|doc_id|id|[^?=&;%]*+%[^?=&;]*+)=");
     private static final Pattern JSON_TYPE =
             Pattern.compile("application/json\\s*(;\\s*charset=\"?utf-8\"?)?", Pattern.CASE_INSENSITIVE);
+    /**
+     * Servers differ on a query with a raw semicolon, a raw byte outside ASCII, or a parameter without a name. Netty, for
+     * one, reads {@code =variables=1} as {@code variables=1}.
+     */
+    private static final Pattern AMBIGUOUS_QUERY = Pattern.compile("[^!-~]|[;#]|(^|&)=");
+
     private static final int MAX_PARAMETERS = 1024;
     private static final int MAX_OPERATIONS = 256;
 
@@ -132,6 +139,9 @@ public record GraphQlRequest(
     }
 
     private static @Nullable GraphQlRequest fromTarget(String target) throws IOException {
+        if (AMBIGUOUS_QUERY.matcher(Syntax.after(target, '?')).find()) {
+            return null;
+        }
         ObjectNode operation = JSON.createObjectNode();
         for (var parameter : new QueryStringDecoder(target, UTF_8, true, MAX_PARAMETERS, true)
                 .parameters()

@@ -1,10 +1,10 @@
 package dev.herdless.policy.graphql;
 
 import dev.herdless.http.Digest;
+import graphql.GraphQLException;
 import graphql.language.AstPrinter;
 import graphql.language.Document;
 import graphql.language.OperationDefinition;
-import graphql.parser.InvalidSyntaxException;
 import graphql.parser.Parser;
 import java.util.List;
 import java.util.Objects;
@@ -35,7 +35,8 @@ public record Outline(String digest, List<NamedOperation> operations, Selection 
                                     Objects.toString(operation.getName(), ""), operation.getOperation()))
                             .toList(),
                     Selection.of(document));
-        } catch (InvalidSyntaxException unreadable) {
+        } catch (GraphQLException | NumberFormatException unreadable) {
+            // Besides syntax errors, the parser throws these for a huge exponent, or a huge code point in an escape.
             return UNREADABLE;
         }
     }

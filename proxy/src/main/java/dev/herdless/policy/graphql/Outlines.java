@@ -2,6 +2,8 @@ package dev.herdless.policy.graphql;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.github.benmanes.caffeine.cache.Cache;
@@ -24,6 +26,7 @@ public final class Outlines {
     private static final Pattern SHA_256 = Pattern.compile("[0-9a-f]{64}");
     private static final JsonMapper JSON = JsonMapper.builder()
             .enable(DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES)
+            .defaultSetterInfo(JsonSetter.Value.forContentNulls(Nulls.FAIL))
             .build();
 
     private final Cache<Digest, Outline> outlines = Caffeine.newBuilder()
@@ -73,8 +76,11 @@ public final class Outlines {
     /** Returns false if the bytes are empty or damaged. */
     public boolean learn(Digest key, byte[] shared) {
         try {
-            outlines.put(key, JSON.readValue(shared, Outline.class));
-            return true;
+            Outline outline = JSON.readValue(shared, Outline.class);
+            if (outline != null) {
+                outlines.put(key, outline);
+            }
+            return outline != null;
         } catch (IOException unreadable) {
             return false;
         }

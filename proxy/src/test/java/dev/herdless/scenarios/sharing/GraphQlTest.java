@@ -60,6 +60,21 @@ class GraphQlTest {
         assertThat(stage.send(post(second)).text()).isEqualTo(share ? "{\"data\":1}" : "{\"data\":2}");
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            =variables=%7B%22x%22:1%7D           | variables=%7B%22x%22:1%7D
+            variables=%7B%22x%22:%22a;b%22%7D    | variables=%7B%22x%22:%22a%3Bb%22%7D
+            variables=%7B%22x%22:%22\u00e9%22%7D | variables=%7B%22x%22:%22%C3%A9%22%7D
+            """)
+    void aUrlThatServersReadDifferentlyDoesNotFillTheEntryOfAnother(String odd, String plain, Stage stage) {
+        Response first = stage.send(ClientRequest.get("/graphql?query=%7Ba%7D&" + odd));
+        Response second = stage.send(ClientRequest.get("/graphql?query=%7Ba%7D&" + plain));
+
+        assertThat(second.text()).isEqualTo("{\"data\":2}");
+        assertThat(second.cacheStatus()).endsWith("stored");
+        assertThat(first.cacheStatus()).endsWith("not-a-query");
+    }
+
     @OnOneNode
     void anythingButASingleQueryBypassesTheCache(Stage stage) {
         var gate = stage.origin().holding("/graphql", call -> ok().body(call.body()));
@@ -76,6 +91,8 @@ class GraphQlTest {
                 post("{'query':'{a}','id':'pay'}"),
                 post("{'extensions':{'persistedQuery':{'sha256Hash':'1'}}}"),
                 post("{'query':'{a'}"),
+                post("{'query':'{a(x:1e99999999999)}'}"),
+                post("{'query':'{a(x:\\'\\\\u{199999F600}\\')}'}"),
                 post("{'query':'" + "{a".repeat(20_000) + "}".repeat(20_000) + "'}"),
                 post("[".repeat(100_000)),
                 ClientRequest.post("/graphql", "{\"query\":\"{a}\"}", "Content-Type: text/plain"),
