@@ -142,7 +142,7 @@ module.exports = {
     await pair.differs('URLs that are mapped back', '/weather/now', {
       observe: ({ headers }) => [headers.location, headers['content-location'], headers.link, headers.refresh],
       nginx: [`http://${HOST}/weather/a`, '/v2/b', '</v2/c>; rel=next', '0; url=/weather/d'],
-      herdless: ['/weather/a', '/weather/b', '</weather/c>; rel=next', '0; url=/v2/d']
+      herdless: ['/weather/a', '/weather/b', '</weather/c>; rel=next', '0; url=/weather/d']
     })
   },
 

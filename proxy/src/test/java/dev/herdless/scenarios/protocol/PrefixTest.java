@@ -82,6 +82,11 @@ class PrefixTest {
             Location         | http://shop.test/v2/a                  | http://shop.test/weather/a
             Location         | https://other.test/v2/a                | https://other.test/v2/a
             Content-Location | /v2/a                                  | /weather/a
+            Refresh          | 0; url=/v2/a?b                         | 0; url=/weather/a?b
+            Refresh          | 1.5,URL = "http://shop.test/v2"        | 1.5,URL = "http://shop.test/weather"
+            Refresh          | 5; /v2/a                               | 5; /weather/a
+            Refresh          | 5; url=/login                          | 5; url=/login
+            Refresh          | 5                                      | 5
             Link             | </v2/a?p=2>; title="</v2/x>", </v2/$1> | </weather/a?p=2>; title="</v2/x>", </weather/$1>
             """)
     void theOriginsUrlsAreMappedBack(String header, String sent, String received, Stage stage) {
