@@ -54,9 +54,12 @@ public final class PurgeSyntax {
     private static final Pattern NO_INSTRUCTION =
             Pattern.compile("x-purge-method|.*-(debug|key|secret|token)|x-datadog-tags");
 
-    /** What the plug-ins put around a tag, so that it matches only as a whole. */
-    private static final Pattern BOUNDARY = Pattern.compile(
-            "\\((\\^|\\$)\\|(\\\\?[, ]|\\\\s)\\)|\\((\\\\?[, ]|\\\\s)\\|(\\^|\\$)\\)|\\(,\\.\\+\\)\\?|\\\\b");
+    /**
+     * What the plug-ins put around a tag, so that it matches only as a whole. An escaped backslash is matched first, and kept,
+     * so that a {@code b} after it is not taken for a word boundary.
+     */
+    private static final Pattern BOUNDARY = Pattern.compile("(?<kept>\\\\\\\\)|"
+            + "\\((\\^|\\$)\\|(\\\\?[, ]|\\\\s)\\)|\\((\\\\?[, ]|\\\\s)\\|(\\^|\\$)\\)|\\(,\\.\\+\\)\\?|\\\\b");
 
     /** Literal text, perhaps anchored or at the start or end of groups. */
     private static final Pattern ALTERNATIVE =
@@ -98,7 +101,9 @@ public final class PurgeSyntax {
             if (!url.startsWith("^/") && !url.equals(ANYTHING)) {
                 throw new IllegalArgumentException("X-Url may match anywhere in a URL; start it with ^/");
             }
-            return ofPrefix(url.equals(ANYTHING) ? "/" : literalStart(url.substring(1)), hosts, soft);
+            String prefix = url.equals(ANYTHING) ? "/" : literalStart(url.substring(1));
+            // A header has one character per byte, but a purge would take those for text and encode each as UTF-8.
+            return ofPrefix(Targets.withNormalEscapes(prefix), hosts, soft);
         }
         String target = Targets.withNormalEscapes(request.target());
         String method = String.join("", fields.lines("x-purge-method")).toLowerCase(Locale.ROOT);
@@ -152,7 +157,7 @@ public final class PurgeSyntax {
     /** The texts in an expression such as {@code ^(a|b)$}. Empty if it is more than such a list. */
     private static List<String> alternatives(String expression) {
         List<String> texts = new ArrayList<>();
-        for (String part : BOUNDARY.matcher(expression).replaceAll("").split("\\|", -1)) {
+        for (String part : BOUNDARY.matcher(expression).replaceAll("${kept}").split("\\|", -1)) {
             Matcher alternative = ALTERNATIVE.matcher(part);
             if (!alternative.matches()) {
                 return List.of();

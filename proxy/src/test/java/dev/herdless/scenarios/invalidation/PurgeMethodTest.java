@@ -86,6 +86,26 @@ class PurgeMethodTest {
                 .containsExactlyInAnyOrderElementsOf(expected.equals("400") ? List.of() : Syntax.split(expected, ' '));
     }
 
+    @OnOneNode
+    void anExpressionWithRawUtf8PurgesItsUrls(Stage stage) {
+        stage.start(OPEN).origin().on("/*", numbered());
+        stage.get("/caf%C3%A9s");
+
+        stage.send(ClientRequest.of("BAN", "/", "X-Url: ^/caf\u00c3\u00a9"));
+
+        assertThat(stage.get("/caf%C3%A9s").text()).isEqualTo("v2");
+    }
+
+    @OnOneNode
+    void anEscapedBackslashBeforeABIsPartOfATag(Stage stage) {
+        stage.start(OPEN).origin().on("/a", numbered("X-Cache-Tags: app\\book"));
+        stage.get("/a");
+
+        stage.send(ClientRequest.of("BAN", "/", "X-Cache-Tags: \\bapp\\\\book\\b"));
+
+        assertThat(stage.get("/a").text()).isEqualTo("v2");
+    }
+
     @OnEveryFleet
     void theResponseIsTheReceiptOfEveryNode(Stage stage) {
         fill(stage.start(OPEN));
