@@ -10,6 +10,8 @@ import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.Gate;
 import dev.herdless.testing.LogWatcher;
 import dev.herdless.testing.Stage;
+import io.opentelemetry.proto.collector.trace.v1.ExportTracePartialSuccess;
+import io.opentelemetry.proto.collector.trace.v1.ExportTraceServiceResponse;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -71,6 +73,28 @@ class FailingCollectorTest {
 
         Stage.until("the spans are dropped", () -> spans("dropped") == 2);
         assertThat(warnings()).singleElement().asString().endsWith("status 401");
+        assertThat(LogWatcher.lines()).noneMatch(line -> line.contains("hunter2"));
+    }
+
+    @Test
+    void spansThatASuccessRejectsCountAsDropped() {
+        ExportTracePartialSuccess oneRejected = ExportTracePartialSuccess.newBuilder()
+                .setRejectedSpans(1)
+                .setErrorMessage("too old for hunter2")
+                .build();
+        byte[] partial = ExportTraceServiceResponse.newBuilder()
+                .setPartialSuccess(oneRejected)
+                .build()
+                .toByteArray();
+        collector.server.on(Collector.PATH, call -> call.number() == 1 ? ok().body(partial) : ok());
+
+        stage.get("/a");
+        Stage.until("the miss's spans are counted", () -> spans("exported") + spans("dropped") == 2);
+        stage.get("/a");
+        Stage.until("the hit's span is counted", () -> spans("exported") + spans("dropped") == 3);
+
+        assertThat(spans("dropped")).isEqualTo(1);
+        assertThat(warnings()).singleElement().asString().contains("it rejected 1 of ");
         assertThat(LogWatcher.lines()).noneMatch(line -> line.contains("hunter2"));
     }
 

@@ -41,6 +41,9 @@ final class CollectorClient implements AutoCloseable {
     private final SpanConverter converter;
     private final SpanExporter exporter;
 
+    /** Written by the exporter's thread, before it completes the export. */
+    private volatile long lastRejected;
+
     CollectorClient(TracingSettings settings, Map<String, String> nodeAttributes) {
         EXPORTER_LOG.setLevel(Level.OFF);
         ResourceBuilder resource = Resource.getDefault().toBuilder();
@@ -54,6 +57,7 @@ final class CollectorClient implements AutoCloseable {
                 .setHeaders(settings::headers)
                 .setTimeout(TIMEOUT)
                 .setRetryPolicy(RETRIES)
+                .setComponentLoader(new ObservedSenders(this::observe))
                 .build();
     }
 
@@ -61,17 +65,22 @@ final class CollectorClient implements AutoCloseable {
         return settings;
     }
 
-    /** Waits until the collector has accepted the spans. */
-    void send(List<Span> spans) throws IOException {
+    /** Waits for the collector's response. Returns how many of the spans it rejected while it accepted the request. */
+    int send(List<Span> spans) throws IOException {
         CompletableResultCode result = exporter.export(converter.convert(spans)).join(2 * TIMEOUT.toSeconds(), SECONDS);
         if (!result.isSuccess()) {
             throw new IOException(describe(result.getFailureThrowable()));
         }
+        return (int) Math.min(lastRejected, spans.size());
     }
 
     @Override
     public void close() {
         exporter.shutdown();
+    }
+
+    private void observe(HttpResponse response) {
+        lastRejected = ExportResponse.rejectedSpans(response.getResponseBody());
     }
 
     /** Leaves out the response's body, which may repeat a secret header. */

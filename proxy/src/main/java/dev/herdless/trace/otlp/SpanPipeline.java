@@ -116,17 +116,25 @@ public final class SpanPipeline implements AutoCloseable {
         }
         TracingSettings current = settings;
         try {
-            clientFor(current).send(batch);
-            exported.add(batch.size());
+            int rejected = clientFor(current).send(batch);
+            exported.add(batch.size() - rejected);
+            if (rejected > 0) {
+                // The collector's own message is left out, since it may repeat a secret header.
+                drop(rejected, current, "it rejected " + rejected + " of " + batch.size());
+            }
         } catch (IOException | RuntimeException e) {
             // An exception that escaped would silently cancel the scheduled task.
-            if (warnings.isDue()) {
-                LOG.warn("Cannot send spans to {}, so they are dropped: {}", current.endpoint(), e.getMessage());
-            }
-            unsent.add(batch.size());
+            drop(batch.size(), current, String.valueOf(e.getMessage()));
         }
         batch.clear();
         batchBytes = 0;
+    }
+
+    private void drop(int spans, TracingSettings current, String cause) {
+        if (warnings.isDue()) {
+            LOG.warn("Cannot send spans to {}, so they are dropped: {}", current.endpoint(), cause);
+        }
+        unsent.add(spans);
     }
 
     private CollectorClient clientFor(TracingSettings current) {
