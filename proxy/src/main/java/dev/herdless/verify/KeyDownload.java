@@ -39,13 +39,21 @@ final class KeyDownload {
                 if (response.statusCode() != 200) {
                     throw new IOException("the server responded with " + response.statusCode());
                 }
-                CompletableFuture.delayedExecutor(TIMEOUT.toMillis(), MILLISECONDS, Runnable::run)
-                        .execute(() -> abort(body));
-                return new String(body.readNBytes(SigningKeys.MAX_TEXT_BYTES), UTF_8);
+                return readInTime(body);
             }
         } catch (InterruptedException stopping) {
             Thread.currentThread().interrupt();
             throw new InterruptedIOException();
+        }
+    }
+
+    private static String readInTime(InputStream body) throws IOException {
+        CompletableFuture.delayedExecutor(TIMEOUT.toMillis(), MILLISECONDS, Runnable::run)
+                .execute(() -> abort(body));
+        try {
+            return new String(body.readNBytes(SigningKeys.MAX_TEXT_BYTES), UTF_8);
+        } catch (IOException closed) {
+            throw new IOException("its response broke off, or took over " + TIMEOUT.toSeconds() + " s", closed);
         }
     }
 

@@ -7,7 +7,6 @@ import dev.herdless.http.Targets;
 import dev.herdless.policy.route.VerifierSettings.Keys;
 import dev.herdless.runtime.Clock;
 import dev.herdless.runtime.Workers;
-import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
@@ -93,9 +92,7 @@ final class KeySource {
     /** Returns whether the keys have changed. */
     private boolean load() {
         try {
-            SigningKeys loaded = location instanceof Keys.InFile file
-                    ? SigningKeys.read(file.file())
-                    : SigningKeys.parse(KeyDownload.get(((Keys.AtUrl) location).url()));
+            SigningKeys loaded = KeyLoader.load(location);
             boolean changed = loaded.version() != keys.version();
             keys = loaded;
             if (changed || !problem.isEmpty()) {
@@ -103,11 +100,8 @@ final class KeySource {
             }
             problem = "";
             return changed;
-        } catch (IOException | IllegalArgumentException failure) {
-            // The message may have the URL, whose query may have a secret.
-            String cause = failure instanceof IOException
-                    ? Targets.redact(failure.getClass().getSimpleName() + ": " + failure.getMessage())
-                    : "it " + failure.getMessage();
+        } catch (IllegalArgumentException failure) {
+            String cause = String.valueOf(failure.getMessage());
             if (problem.isEmpty()) {
                 LOG.warn(
                         "Cannot load the signing keys from {}, so the {} that are known stay in use: {}",

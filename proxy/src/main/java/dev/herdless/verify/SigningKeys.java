@@ -30,6 +30,7 @@ import java.security.PublicKey;
 import java.security.Signature;
 import java.security.cert.CertificateFactory;
 import java.security.interfaces.ECPublicKey;
+import java.security.interfaces.EdECPublicKey;
 import java.security.interfaces.RSAPublicKey;
 import java.security.spec.InvalidKeySpecException;
 import java.security.spec.X509EncodedKeySpec;
@@ -232,6 +233,10 @@ public final class SigningKeys {
         if (key instanceof ECPublicKey ec) {
             JWSVerifier verifier = new ECDSAVerifier(ec);
             return new SigningKey(id, verifier.supportedJWSAlgorithms(), checkOf(verifier), material);
+        }
+        if (!(key instanceof EdECPublicKey edwards
+                && edwards.getParams().getName().equals("Ed25519"))) {
+            return null;
         }
         // For Ed25519 the library needs another library, and Java has it built in.
         SignatureCheck check = token -> {

@@ -71,7 +71,7 @@ final class VerificationTable {
         if (underWay != null) {
             return underWay;
         }
-        // Another thread's examination may have ended since the first look.
+        // Another thread's examination may have ended since the first lookup.
         CompletableFuture<Verification> justFound = recall(id);
         CompletableFuture<Verification> found = justFound != null
                 ? justFound

@@ -102,7 +102,7 @@ class JwtTest {
 
         Stage.until(
                 "the load has failed",
-                () -> stage.node(0).cache().verifierStatus().get(0).problem().contains("Exception"));
+                () -> stage.node(0).cache().verifierStatus().get(0).problem().contains("took over"));
         Stage.until("the keys are loaded", () -> {
             stage.clock().advanceSeconds(5);
             return get(stage, RSA.token(CLAIMS)).cacheStatus().contains("stored");

@@ -57,6 +57,7 @@ class VerifiedSharingTest {
         String roles = ",'realm':{'roles':['a']}";
         List<String> callers = Stream.of(
                         "1",
+                        "1.0",
                         "'1'",
                         "18446744073709551616",
                         "18446744073709551617",
@@ -76,6 +77,9 @@ class VerifiedSharingTest {
                     .contains("hit");
         }
         assertThat(withClaims(stage, callers.get(0).replace("['a']", "['b']")).cacheStatus())
+                .contains("stored");
+        assertThat(withClaims(stage, callers.get(0).replace(roles, ",'realm.roles':['a']"))
+                        .cacheStatus())
                 .contains("stored");
         assertThat(withClaims(stage, CLAIMS + roles).cacheStatus()).endsWith("missing-claim");
         assertThat(withClaims(stage, CLAIMS + roles + ",'https://shop.test/org':null")
