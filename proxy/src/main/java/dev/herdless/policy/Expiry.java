@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The route's {@code ttl} caps the lifetime that the origin gives. Where the origin gives none, the {@code ttl}
  * supplies one for successes and permanent redirects, and {@code negative_ttl} for a 404 or 410. For the statuses that
- * {@code status_ttl} names, it takes the place of both. No lifetime is ever
- * guessed from {@code Last-Modified}.
+ * {@code status_ttl} names, it takes the place of both. No lifetime is ever guessed from
+ * {@code Last-Modified}.
  *
  * <p>A stale window comes from the route, else from the origin, else from a default that applies only where the
  * {@code ttl} set the lifetime. A strict route and {@code must-revalidate} allow no window. With {@code s-maxage} or

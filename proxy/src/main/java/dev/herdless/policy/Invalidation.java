@@ -25,7 +25,8 @@ import java.util.Set;
  * What a write invalidates (RFC 9111 §4.4, RFC 9875 §3). A write invalidates even on a route that caches nothing,
  * because another node may have other settings, and this node may be reloaded with earlier ones.
  *
- * @param resources as {@link Resources} names them, as it does the {@code prefixes}
+ * @param resources as {@link Resources} names them
+ * @param prefixes each stands for every resource whose name starts with it
  */
 public record Invalidation(Set<String> resources, Set<String> prefixes, Set<String> tags) {
     private static final Invalidation NONE = new Invalidation(Set.of(), Set.of(), Set.of());
@@ -45,7 +46,8 @@ public record Invalidation(Set<String> resources, Set<String> prefixes, Set<Stri
         return route.isStrict() || routes.matchRead(route, write).isStrict();
     }
 
-    /** For a write that got a response. A 502 or 504 comes from a gateway that does not know whether the write happened,
+    /**
+     * For a write that got a response. A 502 or 504 comes from a gateway that does not know whether the write happened,
      * so it invalidates too. Rules and entities are meant for long lifetimes, so for them a 500 counts as well.
      */
     public static Invalidation of(

@@ -39,7 +39,7 @@ public final class ResponseTags {
 
     private ResponseTags() {}
 
-    /** Those that are known when the head has come. */
+    /** The tags that are known from the head alone. */
     public static List<String> withoutBody(Route route, String target, Fields response) {
         List<String> ofOrigin = Tags.of(response);
         if (route.rules().tags().isEmpty()) {
@@ -56,7 +56,10 @@ public final class ResponseTags {
         return List.copyOf(tags);
     }
 
-    /** Whether only {@link #inspect} can tell all the tags, or whether the response may be stored. GraphQL reports errors in a 200. */
+    /**
+     * Whether the response must go through {@link #inspect} before it is stored: either some tags come from its body, or it is
+     * GraphQL, which reports errors in the body of a 200.
+     */
     public static boolean needsBody(Route route, Request request) {
         return KeyPolicy.isGraphQl(route, request)
                 || !route.rules().readFromResponses().isEmpty();

@@ -18,8 +18,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the {@code invalidates} rules name for one write. Where a value from the body is not known, a rule names all that starts
- * with the text before its first placeholder.
+ * What the {@code invalidates} rules name for one write. If a value from the body is not known, the rule is widened
+ * to every path or tag that starts with the text before its first placeholder.
  *
  * @param paths each stands for itself with every query
  * @param prefixes each stands for every URL that starts with it

@@ -97,8 +97,7 @@ public final class StoragePolicy {
         return NEVER_STORED.contains(status);
     }
 
-    /** True for a strict route with {@code ttl: 0s}. Its responses are shared among waiting clients, but never stored.
-     */
+    /** True for a strict route with {@code ttl: 0s}, whose responses are shared among waiters but never stored. */
     public static boolean reusesNothing(Route route) {
         return route.isStrict() && Duration.ZERO.equals(route.lifetimes().ttl());
     }
@@ -230,8 +229,7 @@ public final class StoragePolicy {
         }
         if (route.sharing().verifier() != null) {
             // Frameworks add Vary for whichever credential they read. Each is either in the key already, or verified,
-            // and
-            // the operator has said that the claims then decide.
+            // and the operator has said that the claims then decide.
             names.removeIf(name -> HttpHeaderValidationUtil.validateToken(name) == -1
                     && !name.isEmpty()
                     && route.sharing().isCredential(FieldName.of(name)));

@@ -22,7 +22,7 @@ public final class WaiterPolicy {
      * @param key its variant under the response's {@code Vary}
      * @param frozen whether the operator lets a response of any age serve it
      * @param position of the purge log when it arrived
-     * @param serial on a strict route, of the last fetch that began before it arrived
+     * @param serial on a strict route, the serial of the last fetch that began before it arrived
      */
     public record Waiting(Key key, Fields fields, boolean frozen, long position, long serial) {}
 

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What the body of a write's response says about the entries to invalidate.
  *
- * @param values those of each JSONPath in {@code invalidates}. A path that is absent may have led to any value
+ * @param values those of each JSONPath in {@code invalidates}. A JSONPath is absent if its values are not known
  * @param entityTags null unless they name all that a GraphQL mutation changed
  * @param ranNothing whether the origin only asked for the document of a persisted query
  */

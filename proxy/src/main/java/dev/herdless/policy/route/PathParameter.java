@@ -23,8 +23,8 @@ public record PathParameter(String name, int segment, int before, int after) {
     private static final Pattern LEADING_ZEROS = Pattern.compile("^0+(?=\\d+$)");
 
     /**
-     * The parameters' values by name, for each way in which an origin might read the target. To many, {@code /products/007.json}
-     * is product 7, and a write to it must reach the entries that are tagged so.
+     * The parameters' values by name, for each way in which an origin might read the target. Many origins take
+     * {@code /products/007.json} for product 7, so a write to it must invalidate the entries with that product's tag.
      */
     public static Set<Map<String, String>> readingsOf(PathPattern pattern, String target) {
         if (pattern.parameters().isEmpty()) {

@@ -12,7 +12,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * The paths that a route matches. {@code *} matches one segment or part of one, and {@code **} matches any number of segments, including none. A slash at the end of the pattern or the path makes no difference. {@code {name}} matches as {@code *} does, and names what it matched.
+ * The paths that a route matches. {@code *} matches one segment or part of one, and {@code **} matches any number of
+ * segments, including none. {@code {name}} matches as {@code *} does, and names what it matched. A slash at the end of the
+ * pattern or the path makes no difference.
  *
  * @param segments without the final {@code **}, and with a star for each parameter
  * @param anyRest whether there is a final {@code **}

@@ -10,8 +10,10 @@ import dev.herdless.http.Request;
 /**
  * What a route changes in requests and responses.
  *
- * @param ownRequestHeaders as the route has them, as is {@code ownResponseHeaders}
- * @param requestHeaders the origin's rules followed by the route's, as is {@code responseHeaders}
+ * @param ownRequestHeaders the route's rules alone
+ * @param ownResponseHeaders the route's rules alone
+ * @param requestHeaders the origin's rules followed by the route's
+ * @param responseHeaders the origin's rules followed by the route's
  */
 public record Rewriting(
         HeaderRules ownRequestHeaders,

@@ -85,7 +85,7 @@ public record Route(
         }
     }
 
-    public Route withDigests(long ofSettings, long otherFingerprint) {
+    public Route withDigests(long newSettingsDigest, long newFingerprint) {
         return new Route(
                 name,
                 path,
@@ -103,8 +103,8 @@ public record Route(
                 compress,
                 maxBodyBytes,
                 audit,
-                ofSettings,
-                otherFingerprint,
+                newSettingsDigest,
+                newFingerprint,
                 provenance);
     }
 

@@ -18,9 +18,9 @@ import java.util.stream.Stream;
  * {@code defaults} serves the rest. Immutable: a reload builds a new instance.
  *
  * <p>The route decides who shares a response, so Herdless and the origin must agree on which path a request means. They
- * may not: an origin can ignore letter case, decode {@code %2F}, treat {@code .json} as a format, or take another value of a repeated parameter.
- * {@link #isAmbiguous} therefore matches those readings too, and a request bypasses the cache if one of them belongs to
- * another route. A second index, of the patterns in lower case, serves that check.
+ * may not: an origin can ignore letter case, decode {@code %2F}, treat {@code .json} as a format, or take another value
+ * of a repeated parameter. {@link #isAmbiguous} therefore matches those readings too, and a request bypasses the cache if
+ * one of them belongs to another route. A second index, of the patterns in lower case, serves that check.
  */
 public final class Routes {
     /** The name of the route for requests that match no other. */
