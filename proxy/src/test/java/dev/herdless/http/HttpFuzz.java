@@ -1,9 +1,9 @@
 package dev.herdless.http;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.herdless.testing.Fuzzing;
 import java.util.List;
 import java.util.Locale;
 
@@ -11,16 +11,9 @@ import java.util.Locale;
 public final class HttpFuzz {
     private HttpFuzz() {}
 
-    /** The bytes as the decoder would let them through: no controls, and no spaces at the ends. */
-    private static String value(byte[] data) {
-        return new String(data, ISO_8859_1)
-                .replaceAll("[\\x00-\\x08\\x0a-\\x1f\\x7f]", "")
-                .trim();
-    }
-
     public static final class OfDirectives {
         public static void fuzzerTestOneInput(byte[] data) {
-            String value = value(data);
+            String value = Fuzzing.headerValue(data);
             Directives parsed = Directives.parse(value);
 
             assertThat(parsed.seconds("max-age")).isBetween(Directives.ABSENT, 1L << 31);
@@ -38,7 +31,7 @@ public final class HttpFuzz {
         private static final String PEER = "192.0.2.1";
 
         public static void fuzzerTestOneInput(byte[] data) {
-            String value = value(data);
+            String value = Fuzzing.headerValue(data);
             Vary vary = Vary.of(Syntax.split(value, ','));
 
             if (!vary.matchesNothing()) {
@@ -59,7 +52,7 @@ public final class HttpFuzz {
 
     public static final class OfAcceptEncoding {
         public static void fuzzerTestOneInput(byte[] data) {
-            String value = value(data);
+            String value = Fuzzing.headerValue(data);
             AcceptEncoding parsed = AcceptEncoding.parse(value);
 
             assertThat(parsed.best() == Coding.IDENTITY || parsed.acceptable().contains(parsed.best()))
@@ -74,7 +67,7 @@ public final class HttpFuzz {
     public static final class OfRanges {
         public static void fuzzerTestOneInput(byte[] data) {
             for (int size : new int[] {0, 1, 1000, Integer.MAX_VALUE}) {
-                if (ByteRange.select("bytes=" + value(data), size) instanceof ByteRange.Part part) {
+                if (ByteRange.select("bytes=" + Fuzzing.headerValue(data), size) instanceof ByteRange.Part part) {
                     assertThat(part.from()).isBetween(0, part.to() - 1);
                     assertThat(part.to()).isLessThanOrEqualTo(size);
                     assertThat(ByteRange.select("bytes=" + part.from() + "-" + (part.to() - 1), size))
@@ -86,7 +79,7 @@ public final class HttpFuzz {
 
     public static final class OfValidators {
         public static void fuzzerTestOneInput(byte[] data) {
-            String value = value(data);
+            String value = Fuzzing.headerValue(data);
             Fields response = new Fields().add(Header.ETAG, "\"v1\"");
 
             if (Validators.notModified(new Fields().add(Header.IF_NONE_MATCH, value), response)) {
@@ -104,7 +97,7 @@ public final class HttpFuzz {
 
     public static final class OfTargets {
         public static void fuzzerTestOneInput(byte[] data) {
-            String target = "/" + value(data).replaceAll("[ \t#]", "");
+            String target = "/" + Fuzzing.targetPart(data);
             String path = Targets.normalPath(target);
 
             assertThat(path).startsWith("/").doesNotContain("//", "/../", "/./", "?");
@@ -114,7 +107,7 @@ public final class HttpFuzz {
             }
             assertThat(Targets.redact(target + "?&access_token=" + "hush".repeat(2)))
                     .doesNotEndWith("hushhush");
-            Url resolved = Url.resolve("/a/b?c", value(data));
+            Url resolved = Url.resolve("/a/b?c", Fuzzing.headerValue(data));
             assertThat(resolved == null ? "/" : resolved.target()).startsWith("/");
         }
     }
