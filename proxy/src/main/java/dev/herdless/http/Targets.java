@@ -94,8 +94,15 @@ public final class Targets {
     }
 
     private static String reescape(String text, Escaping escaping) {
-        StringBuilder normal = new StringBuilder(text.length());
-        for (int i = 0; i < text.length(); i++) {
+        int plain = 0;
+        while (plain < text.length() && text.charAt(plain) != '%' && !escaping.escapes(text.charAt(plain), false)) {
+            plain++;
+        }
+        if (plain == text.length()) {
+            return text;
+        }
+        StringBuilder normal = new StringBuilder(text.length()).append(text, 0, plain);
+        for (int i = plain; i < text.length(); i++) {
             int c = text.charAt(i);
             boolean escaped = c == '%'
                     && i + 2 < text.length()

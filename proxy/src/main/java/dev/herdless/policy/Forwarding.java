@@ -1,4 +1,5 @@
 package dev.herdless.policy;
+import dev.herdless.http.FieldKind;
 
 import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
@@ -15,13 +16,26 @@ import org.jspecify.annotations.Nullable;
 
 /** What changes in a request on its way to the origin, and in a response on its way back (RFC 9110 §7.6, RFC 7239). */
 public final class Forwarding {
+    private static final long EARLIER_HOPS = FieldKind.FORWARDING.bit() | Header.mask(Header.VIA);
+
+    private record FirstHop(String peer, String host, boolean secure, String version, Fields fields) {
+        boolean suits(Request request) {
+            return peer.equals(request.peer())
+                    && host.equals(request.host())
+                    && secure == request.secure()
+                    && version.equals(request.version());
+        }
+    }
+
     private final String pseudonym;
-    private final String viaHttp11;
+
+    /** Threads share it without locks. The worst result of a race is that an element is computed twice. */
+    private final @Nullable FirstHop[] firstHops = new FirstHop[256];
 
     /** @param pseudonym this node's name in {@code Via}, by which it detects a request that has looped back to it */
     public Forwarding(String pseudonym) {
         this.pseudonym = pseudonym;
-        this.viaHttp11 = "1.1 " + pseudonym;
+        
     }
 
     /** The error to respond with if the request must not be forwarded; else null. */
@@ -56,8 +70,43 @@ public final class Forwarding {
      */
     public Fields toOrigin(Request request) {
         Fields fields = request.fields();
-        Fields sent = fields.copy()
-                .append(Header.VIA, request.version().equals("1.1") ? viaHttp11 : request.version() + " " + pseudonym);
+        Fields sent = fields.hasAny(EARLIER_HOPS)
+                ? addHop(fields.copy(), request)
+                : fields.copy().addAll(firstHop(request));
+        restoreEntityTags(sent, Header.IF_MATCH);
+        restoreEntityTags(sent, Header.IF_NONE_MATCH);
+        long forwardsLeft = forwardsLeft(request);
+        return forwardsLeft > 0 ? sent.set(Header.MAX_FORWARDS, Long.toString(forwardsLeft - 1)) : sent;
+    }
+
+    /**
+     * Prepares a response's head for the client, in place. It adds a missing {@code Date} (RFC 9110 §6.6.1), maps the
+     * origin's URLs to the client's, and drops the headers that repeat what the configuration added to the request.
+     */
+    public static void toClient(Route route, Request request, ResponseHead head, long wallMillis) {
+        Fields fields = head.fields();
+        if (!fields.has(Header.DATE)) {
+            fields.add(Header.DATE, HttpDate.format(wallMillis));
+        }
+        LinkMapping.toClient(route, request, fields);
+        route.rewriting().requestHeaders().removeEchoes(fields);
+    }
+
+    /** What {@link #addHop} adds to a request that no proxy has forwarded. The last results are kept for their clients. */
+    private Fields firstHop(Request request) {
+        int slot = request.peer().hashCode() & (firstHops.length - 1);
+        FirstHop known = firstHops[slot];
+        if (known == null || !known.suits(request)) {
+            Fields added = addHop(new Fields(), request);
+            known = new FirstHop(request.peer(), request.host(), request.secure(), request.version(), added);
+            firstHops[slot] = known;
+        }
+        return known.fields;
+    }
+
+    private Fields addHop(Fields sent, Request request) {
+        Fields fields = request.fields();
+        sent.append(Header.VIA, request.version() + " " + pseudonym);
         // The key holds the host that the client used. So the origin must see that host, and not one that a proxy in
         // front put in its place.
         PublicAddress client = PublicAddress.of(request);
@@ -66,8 +115,6 @@ public final class Forwarding {
         if (!host.equals(request.host())) {
             sent.set(Header.HOST, host);
         }
-        restoreEntityTags(sent, Header.IF_MATCH);
-        restoreEntityTags(sent, Header.IF_NONE_MATCH);
         boolean hasForwarded = fields.has(Header.FORWARDED);
         boolean hasXForwarded = fields.has(Header.X_FORWARDED_FOR)
                 || fields.has(Header.X_FORWARDED_HOST)
@@ -86,21 +133,7 @@ public final class Forwarding {
             String caller = request.peer().indexOf(':') < 0 ? request.peer() : "\"[" + request.peer() + "]\"";
             sent.append(Header.FORWARDED, "for=" + caller + ";host=\"" + host + "\";proto=" + scheme);
         }
-        long forwardsLeft = forwardsLeft(request);
-        return forwardsLeft > 0 ? sent.set(Header.MAX_FORWARDS, Long.toString(forwardsLeft - 1)) : sent;
-    }
-
-    /**
-     * Prepares a response's head for the client, in place. It adds a missing {@code Date} (RFC 9110 §6.6.1), maps the
-     * origin's URLs to the client's, and drops the headers that repeat what the configuration added to the request.
-     */
-    public static void toClient(Route route, Request request, ResponseHead head, long wallMillis) {
-        Fields fields = head.fields();
-        if (!fields.has(Header.DATE)) {
-            fields.add(Header.DATE, HttpDate.format(wallMillis));
-        }
-        LinkMapping.toClient(route, request, fields);
-        route.rewriting().requestHeaders().removeEchoes(fields);
+        return sent;
     }
 
     private static void restoreEntityTags(Fields sent, Header condition) {

@@ -29,6 +29,7 @@ import java.util.Set;
  * @param prefixes each stands for every resource whose name starts with it
  */
 public record Invalidation(Set<String> resources, Set<String> prefixes, Set<String> tags) {
+    private static final long LOCATIONS = Header.mask(Header.LOCATION, Header.CONTENT_LOCATION);
     private static final Invalidation NONE = new Invalidation(Set.of(), Set.of(), Set.of());
 
     /** @param isQuery whether its body was identified as a query, which only reads */
@@ -62,7 +63,8 @@ public record Invalidation(Set<String> resources, Set<String> prefixes, Set<Stri
         Set<String> resources = entityTags != null
                 ? new HashSet<>()
                 : ownResources(routes, route, write, route.rules().followsEntities() ? rulesApply : mayHaveHappened);
-        for (Header header : succeeded ? List.of(Header.LOCATION, Header.CONTENT_LOCATION) : List.<Header>of()) {
+        boolean namesOthers = succeeded && response.fields().hasAny(LOCATIONS);
+        for (Header header : namesOthers ? List.of(Header.LOCATION, Header.CONTENT_LOCATION) : List.<Header>of()) {
             for (String reference : response.fields().lines(header)) {
                 Url url = Url.resolve(write.target(), reference);
                 if (url != null && isSameHost(url.host(), write, route)) {
@@ -107,19 +109,19 @@ public record Invalidation(Set<String> resources, Set<String> prefixes, Set<Stri
     }
 
     private static Set<String> ownResources(Routes routes, Route route, Request write, boolean mayHaveHappened) {
-        Set<String> resources = new HashSet<>(4);
-        if (mayHaveHappened || isStrict(routes, route, write)) {
-            resources.addAll(resourcesOf(routes, write.target()));
-            if (route.cachePost() == Route.CachePost.GRAPHQL) {
-                String path = Resources.path(write.target());
-                resources.add(path.endsWith("/") ? path.substring(0, path.length() - 1) : path + "/");
-            }
-            if (routes.isAmbiguous(route, write)) {
-                // The origin may have read the path as one that belongs to another route.
-                for (String path : PathReadings.of(write.target())) {
-                    resources.add(Resources.path(path));
-                    resources.add(Resources.path(path.toLowerCase(Locale.ROOT)));
-                }
+        if (!mayHaveHappened && !isStrict(routes, route, write)) {
+            return new HashSet<>();
+        }
+        Set<String> resources = resourcesOf(routes, write.target());
+        if (route.cachePost() == Route.CachePost.GRAPHQL) {
+            String path = Resources.path(write.target());
+            resources.add(path.endsWith("/") ? path.substring(0, path.length() - 1) : path + "/");
+        }
+        if (routes.isAmbiguous(route, write)) {
+            // The origin may have read the path as one that belongs to another route.
+            for (String path : PathReadings.of(write.target())) {
+                resources.add(Resources.path(path));
+                resources.add(Resources.path(path.toLowerCase(Locale.ROOT)));
             }
         }
         return resources;
@@ -128,7 +130,13 @@ public record Invalidation(Set<String> resources, Set<String> prefixes, Set<Stri
     /** The resources under which any node may hold entries for a target, on whichever host. */
     public static Set<String> resourcesOf(Routes routes, String target) {
         Set<String> resources = new HashSet<>(Resources.withShorter(target));
-        for (Route route : routes.matchAnyRequest(Targets.normalPath(target))) {
+        String path = Targets.normalPath(target);
+        if (path.equals(target)) {
+            // Routes differ only in what they do with a query.
+            resources.add(path);
+            return resources;
+        }
+        for (Route route : routes.matchAnyRequest(path)) {
             resources.add(Resources.of(KeyPolicy.keyedTarget(route.sharing(), target)));
             resources.add(Format1Keys.resource(route, target));
         }

@@ -226,6 +226,10 @@ final class Tiers {
     void removeAll(Digest resource) {
         PackedShard shard = shardOf(resource);
         synchronized (shard) {
+            // Most writes are to a URL that has no entry.
+            if (count(resource, 1) == 0) {
+                return;
+            }
             hotOf(resource).get(resource).forEach(this::removeHot);
             for (int slot : shard.slotsOf(resource).toArray()) {
                 shard.remove(slot);

@@ -129,7 +129,7 @@ public final class CallerCredentials {
     private static @Nullable String firstParameter(SharingSettings sharing, String target) {
         for (int end = target.indexOf('='); end >= 0; end = target.indexOf('=', end + 1)) {
             int start = end;
-            while (start > 0 && "?&;=".indexOf(target.charAt(start - 1)) < 0) {
+            while (start > 0 && !isDelimiter(target.charAt(start - 1))) {
                 start--;
             }
             if (start > 0 && target.charAt(start - 1) != '=') {
@@ -140,6 +140,10 @@ public final class CallerCredentials {
             }
         }
         return null;
+    }
+
+    private static boolean isDelimiter(char c) {
+        return c == '?' || c == '&' || c == ';' || c == '=';
     }
 
     /** A URL with an expiry time is taken to be a signed URL, whatever its signature parameter is called. */

@@ -58,13 +58,21 @@ public final class Resources {
         if (target.indexOf('?') < 0) {
             return List.of();
         }
+        String query = Syntax.after(target, '?');
+        if (query.indexOf('&') < 0) {
+            return query.isEmpty() ? List.of() : List.of(parameter(query));
+        }
         Set<String> sorted = new TreeSet<>();
-        for (String parameter : Syntax.after(target, '?').split("&", -1)) {
-            // A plus may stand for a space or for itself, so the two are not told apart.
-            sorted.add(Targets.withFewestEscapes(parameter, "%&").replace("+", "%20"));
+        for (String parameter : query.split("&", -1)) {
+            sorted.add(parameter(parameter));
         }
         sorted.remove("");
         return List.copyOf(sorted);
+    }
+
+    /** A plus may stand for a space or for itself, so the two are not told apart. */
+    private static String parameter(String text) {
+        return Targets.withFewestEscapes(text, "%&").replace("+", "%20");
     }
 
     private static String join(String path, List<String> parameters) {

@@ -1,7 +1,7 @@
 package dev.herdless.policy.route;
 
 import dev.herdless.http.Digest;
-import java.util.Collections;
+
 import java.util.List;
 import java.util.Objects;
 
@@ -55,6 +55,12 @@ public record Provenance(List<Long> servers, List<String> relaxations, boolean w
                 return false;
             }
         }
-        return !Collections.disjoint(servers, route.provenance().servers);
+        List<Long> current = route.provenance().servers;
+        for (int i = 0; i < servers.size(); i++) {
+            if (current.contains(servers.get(i))) {
+                return true;
+            }
+        }
+        return false;
     }
 }

@@ -402,7 +402,7 @@ public final class Http1Connection extends ChannelInboundHandlerAdapter implemen
      */
     private void finish(boolean unreadInput) {
         boolean clientIsDone =
-                inputEnded || (!unreadInput && !draining && pending.stream().noneMatch(HttpRequest.class::isInstance));
+                inputEnded || (!unreadInput && !draining && !hasPendingRequest());
         enterClosing();
         if (clientIsDone && (inputEnded || !meter.mayHoldOutput())) {
             writer.closeWhenSent();
@@ -410,6 +410,15 @@ public final class Http1Connection extends ChannelInboundHandlerAdapter implemen
         }
         meter.setReading(true);
         writer.endOutputWhenSent();
+    }
+
+    private boolean hasPendingRequest() {
+        for (Object message : pending) {
+            if (message instanceof HttpRequest) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private void enterClosing() {
