@@ -310,7 +310,7 @@ final class CacheLookup implements Exchange.Listener {
         return !key.vary().isEmpty()
                 || (!key.preferences().isEmpty()
                         && !route.purgesWholePath()
-                        && memory.hasEntriesFor(key.resourceDigest()));
+                        && memory.hasItemsFor(key.resourceDigest()));
     }
 
     private void waitForFlight(FillRequest fill) {

@@ -16,7 +16,7 @@ import dev.herdless.http.Request;
 import dev.herdless.http.ResponseHead;
 import dev.herdless.policy.CodingPolicy;
 import dev.herdless.policy.Conditions;
-import dev.herdless.policy.Conditions.Selection;
+import dev.herdless.policy.Conditions.Portion;
 import dev.herdless.runtime.Clock;
 import dev.herdless.store.GrowingBody;
 import dev.herdless.store.Recoder;
@@ -107,23 +107,23 @@ final class PendingStream {
             return;
         }
         ResponseHead head = mustDecode ? CodingPolicy.recoded(head(), Coding.IDENTITY, -1) : head();
-        Selection selection = Conditions.select(request, head, head.contentLength());
-        if (selection == null && kept && hasWaited(RANGE_WAIT_NANOS)) {
-            selection = new Selection(head, 0, Selection.END);
+        Portion portion = Conditions.select(request, head, head.contentLength());
+        if (portion == null && kept && hasWaited(RANGE_WAIT_NANOS)) {
+            portion = new Portion(head, 0, Portion.END);
         }
         // The origin can send a later range sooner than a body that is not kept gets there.
-        if (selection == null || (!kept && selection.from() > response.body().size())) {
+        if (portion == null || (!kept && portion.from() > response.body().size())) {
             return;
         }
-        if (mustDecode && selection.to() > 0) {
+        if (mustDecode && portion.to() > 0) {
             readDecoded();
         }
         // Without a length, only the arrival of a range's last byte shows that there is such a range.
         boolean rangeExists =
-                head.contentLength() >= 0 || selection.to() == Selection.END || reader.hasArrived(selection.to());
+                head.contentLength() >= 0 || portion.to() == Portion.END || reader.hasArrived(portion.to());
         GrowingBody.State state = reader.state();
         if (rangeExists && state != GrowingBody.State.LEFT_BEHIND && state != GrowingBody.State.BROKEN_OFF) {
-            begin(head, selection);
+            begin(head, portion);
         }
     }
 
@@ -190,19 +190,19 @@ final class PendingStream {
                         ownHead, ownHead.contentLength(), response.head().coding() != null);
     }
 
-    private void begin(ResponseHead whole, Selection selection) {
+    private void begin(ResponseHead whole, Portion portion) {
         stopTimer();
         CacheStatus status = client.beginning(response);
         long age = response.head().freshness().ageSeconds(factory.clock.millis());
-        ResponseHead head = selection.head();
+        ResponseHead head = portion.head();
         ResponseStream stream = responder.newStream();
         stream.begin(head.with(head.fields().copy().add(Header.AGE, Long.toString(age))), status);
-        reader.skipTo(selection.from());
+        reader.skipTo(portion.from());
         new BodySender(
                         exchange,
                         stream,
                         reader,
-                        selection.to(),
+                        portion.to(),
                         sent -> response.body().isBrokenOff()
                                 ? null
                                 : factory.resumedFetches.resume(fill, whole, sent, exchange.loop()))

@@ -23,7 +23,6 @@ import dev.herdless.origin.Origin;
 import dev.herdless.origin.upstream.Origins;
 import dev.herdless.runtime.Clock;
 import dev.herdless.runtime.Housekeeping;
-import dev.herdless.runtime.NodeLog;
 import dev.herdless.runtime.RandomSource;
 import dev.herdless.runtime.Transport;
 import dev.herdless.runtime.Version;
@@ -128,7 +127,7 @@ public final class Node implements AutoCloseable {
      * @throws IllegalArgumentException if a file that the settings name cannot be used
      */
     public static Node start(Settings settings, Clock clock, RandomSource random) throws IOException {
-        NodeLog.apply(settings.log());
+
         Node node = new Node(settings, clock, random);
         try {
             node.join();
@@ -154,7 +153,6 @@ public final class Node implements AutoCloseable {
         LogSink accessLog = LogSink.named(settings.accessLog());
         Map<String, Origin> byName = origins.configure(settings.origins());
 
-        NodeLog.apply(settings.log());
         configureTracing(settings.tracing());
         insight.configure(settings.routes(), accessLog);
         cache.configure(settings.routes(), byName);

@@ -7,6 +7,7 @@ import dev.herdless.config.Settings;
 import dev.herdless.config.SettingsException;
 import dev.herdless.config.ValueFiles;
 import dev.herdless.policy.route.Route;
+import dev.herdless.runtime.NodeLog;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -60,6 +61,7 @@ final class Reloader {
                     .map(Route::name)
                     .toList();
             node.configure(reload.inForce());
+            NodeLog.apply(reload.inForce().log());
             settings = reload.inForce();
             mistakes = List.of();
             node.insight().events().reloaded(true);

@@ -139,10 +139,16 @@ final class RunCommand extends Subcommand {
     void run() {
         Inputs inputs = inputs(file, flags);
         BlockingQueue<Signal> signals = Signal.intercept();
-        try (Service service = Service.start(inputs)) {
+        Duration rehearsal = Duration.ofMillis(Long.getLong("herdless.rehearsalMillis", 0));
+        try (Service service = Service.start(inputs, inputs.text(), rehearsal.isZero())) {
             // Halt, because a clean shutdown would wait for the loops that have failed.
             service.node().watchdog().whenFailed(() -> Runtime.getRuntime().halt(ExitCode.SOFTWARE));
             AdminAddress.save(service.adminAddress());
+            if (!rehearsal.isZero()) {
+                // A client needs the CPU more, and a signal must not wait.
+                Rehearsal.run(rehearsal, () -> service.node().server().openConnections() > 0 || !signals.isEmpty());
+                service.becomeReady();
+            }
             Signal stop = serve(service, signals);
             service.drain(stop == Signal.TERM ? UNREADY_DELAY : Duration.ZERO, () -> signals.contains(Signal.INT));
         } catch (InterruptedException e) {

@@ -9,6 +9,7 @@ import dev.herdless.config.Settings;
 import dev.herdless.config.Units;
 import dev.herdless.config.ValueFiles;
 import dev.herdless.runtime.Clock;
+import dev.herdless.runtime.NodeLog;
 import dev.herdless.runtime.RandomSource;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -44,13 +45,19 @@ public final class Service implements Lifecycle, AutoCloseable {
 
     /** @param yaml used in place of the file's content */
     public static Service start(Inputs inputs, String yaml) {
+        return start(inputs, yaml, true);
+    }
+
+    /** @param ready if false, the node serves, but does not say that it is ready until {@link #becomeReady} */
+    static Service start(Inputs inputs, String yaml, boolean ready) {
         ValueFiles files = new ValueFiles();
         Settings settings = inputs.read(yaml, files);
         Certificates.check(settings);
+        NodeLog.apply(settings.log());
         Node node = startNode(settings);
         try {
             Service service = new Service(node, new Reloader(inputs, yaml, files, settings, node));
-            service.ready = true;
+            service.ready = ready;
             Summary.log(settings, node, service.adminAddress());
             return service;
         } catch (RuntimeException failure) {
@@ -85,6 +92,10 @@ public final class Service implements Lifecycle, AutoCloseable {
 
     public InetSocketAddress adminAddress() {
         return admin.address();
+    }
+
+    void becomeReady() {
+        ready = true;
     }
 
     Reloader reloader() {

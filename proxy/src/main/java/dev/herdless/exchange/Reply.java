@@ -49,7 +49,7 @@ public record Reply(
             return new Reply(head, body, 0, body.size(), ageSeconds, status);
         }
         ResponseHead decoded = head.decoded();
-        Conditions.Selection part = requireNonNull(Conditions.select(request, decoded, body.size()));
+        Conditions.Portion part = requireNonNull(Conditions.select(request, decoded, body.size()));
         EncodedHead sent = part.head().status() == decoded.status() ? head : EncodedHead.of(part.head());
         return new Reply(sent, body, (int) part.from(), (int) part.to(), ageSeconds, status);
     }

@@ -37,7 +37,7 @@ public final class Conditions {
             List.of("content-security-policy", "content-security-policy-report-only");
 
     /** A head to send, and the bytes of the body from {@code from} up to {@code to}. */
-    public record Selection(ResponseHead head, long from, long to) {
+    public record Portion(ResponseHead head, long from, long to) {
         /** The {@code to} of a body whose length is not known yet. */
         public static final long END = Long.MAX_VALUE;
     }
@@ -104,10 +104,10 @@ public final class Conditions {
      * @param bodyBytes negative if the body is still arriving and its length is not known
      * @return null if that cannot be told without the length
      */
-    public static @Nullable Selection select(Request request, ResponseHead head, long bodyBytes) {
+    public static @Nullable Portion select(Request request, ResponseHead head, long bodyBytes) {
         ResponseHead notModified = notModified(request, head);
         if (notModified != null) {
-            return new Selection(notModified, 0, 0);
+            return new Portion(notModified, 0, 0);
         }
         String range = request.fields().get(Header.RANGE);
         boolean applies = range != null
@@ -116,16 +116,16 @@ public final class Conditions {
                 && Validators.rangeApplies(request.fields(), head.fields());
         int size = bodyBytes < 0 ? Integer.MAX_VALUE : (int) bodyBytes;
         ByteRange selected = range != null && applies ? ByteRange.select(range, size) : new ByteRange.Whole();
-        Selection whole = new Selection(head, 0, request.isHead() ? 0 : bodyBytes < 0 ? Selection.END : bodyBytes);
+        Portion whole = new Portion(head, 0, request.isHead() ? 0 : bodyBytes < 0 ? Portion.END : bodyBytes);
         if (selected instanceof ByteRange.Part part) {
             if (bodyBytes < 0 && part.to() == size) {
                 // A 206 must name its last byte. A range that is the whole body can be a 200 instead.
                 return part.from() == 0 ? whole : null;
             }
-            return new Selection(partial(head, part, bodyBytes), part.from(), part.to());
+            return new Portion(partial(head, part, bodyBytes), part.from(), part.to());
         }
         if (selected instanceof ByteRange.Unsatisfiable) {
-            return bodyBytes < 0 ? null : new Selection(unsatisfiable(head, size), 0, 0);
+            return bodyBytes < 0 ? null : new Portion(unsatisfiable(head, size), 0, 0);
         }
         return whole;
     }

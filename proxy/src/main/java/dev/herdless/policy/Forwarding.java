@@ -1,6 +1,6 @@
 package dev.herdless.policy;
-import dev.herdless.http.FieldKind;
 
+import dev.herdless.http.FieldKind;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Header;
 import dev.herdless.http.HttpDate;
@@ -35,7 +35,6 @@ public final class Forwarding {
     /** @param pseudonym this node's name in {@code Via}, by which it detects a request that has looped back to it */
     public Forwarding(String pseudonym) {
         this.pseudonym = pseudonym;
-        
     }
 
     /** The error to respond with if the request must not be forwarded; else null. */

@@ -179,7 +179,7 @@ public final class MemoryStore implements BufferBudget.Lender, AutoCloseable {
     }
 
     /** Unlike {@link #holdsEntryOf}, it counts a {@link VaryIndex} too, and so reads no packed record. */
-    public boolean hasEntriesFor(Digest resource) {
+    public boolean hasItemsFor(Digest resource) {
         return tiers.count(resource, 1) > 0;
     }
 

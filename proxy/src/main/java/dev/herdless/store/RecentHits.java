@@ -1,4 +1,5 @@
 package dev.herdless.store;
+
 import java.util.concurrent.ThreadLocalRandom;
 
 /**

@@ -50,14 +50,15 @@ function explanation(result) {
 }
 
 function parseHeaders(text) {
-  const lines = text.split("\n").filter((each) => each.trim());
-  return Object.fromEntries(
-    lines.map((each) => {
-      const colon = each.indexOf(":");
-      if (colon < 1) throw new Error("Write each header as Name: value.");
-      return [each.slice(0, colon).trim(), each.slice(colon + 1).trim()];
-    }),
-  );
+  const headers = new Map();
+  for (const line of text.split("\n").filter((each) => each.trim())) {
+    const colon = line.indexOf(":");
+    if (colon < 1) throw new Error("Write each header as Name: value.");
+    const [name, value] = [line.slice(0, colon).trim(), line.slice(colon + 1).trim()];
+    const separator = name.toLowerCase() === "cookie" ? "; " : ", ";
+    headers.set(name, headers.has(name) ? headers.get(name) + separator + value : value);
+  }
+  return Object.fromEntries(headers);
 }
 
 onSubmit("explain", ({ verb, url, headers }) =>

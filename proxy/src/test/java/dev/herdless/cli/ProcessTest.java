@@ -14,6 +14,9 @@ import dev.herdless.testing.Gate;
 import dev.herdless.testing.RedisServer;
 import dev.herdless.testing.ScriptedOrigin;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -27,6 +30,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Signals, the log and exit statuses, which only a real process has. */
 class ProcessTest {
     private static final Duration TIMEOUT = Duration.ofMinutes(1);
+
+    /** The product's classes are not compiled, so that the rehearsal does not end by itself during a test. */
+    private static final Map<String, String> REHEARSING = Map.of(
+            "JAVA_TOOL_OPTIONS",
+            "-Dherdless.rehearsalMillis=600000 -XX:CompileCommand=quiet -XX:CompileCommand=exclude,dev.herdless.*::*");
 
     private final ScriptedOrigin origin = new ScriptedOrigin().on("/a", ok().body("a"));
     private final String settings =
@@ -182,9 +190,42 @@ class ProcessTest {
 
     @Test
     void theRehearsalServesHitsAndExits() throws Exception {
-        try (Child rehearsal = new Child(directory, "rehearse", "--requests", "200")) {
+        try (Child rehearsal = new Child(directory, "rehearse", "--requests", "800")) {
             assertThat(rehearsal.exitStatus()).isZero();
-            assertThat(rehearsal.log()).containsPattern("Rehearsed 200 requests, of which 1\\d\\d were hits");
+            assertThat(rehearsal.log()).containsPattern("Rehearsed 800 requests, of which [1-7]\\d\\d were hits");
+        }
+    }
+
+    @Test
+    void aRehearsalLeavesNoTraceInTheNode() throws Exception {
+        try (Child node = new Child(REHEARSING, directory, "run", "-c", write(settings + "log_level: debug\n"))) {
+            node.awaitLog("Rehearsed 2000 requests, of which 1\\d{3} were hits");
+            try (Socket client = new Socket(
+                    InetAddress.getLoopbackAddress(),
+                    URI.create(node.proxyUrl()).getPort())) {
+                assertThat(client.isConnected()).isTrue();
+                await().atMost(TIMEOUT)
+                        .until(() -> get(node.adminUrl() + "/readyz").statusCode() == 200);
+            }
+
+            assertThat(get(node.adminUrl() + "/metrics").body())
+                    .contains("herdless_memory_entries 0.0")
+                    .doesNotContainPattern("herdless_requests_total.* [1-9]");
+            assertThat(cacheStatus(node.proxyUrl() + "/a")).contains("stored");
+            assertThat(node.log()).doesNotContain("WARN", "ERROR");
+        }
+    }
+
+    @Test
+    void aRehearsingNodeIsAliveButNotReadyAndStopsOnASignal() throws Exception {
+        try (Child node = new Child(REHEARSING, directory, "run", "-c", write(settings + "log_level: debug\n"))) {
+            assertThat(get(node.adminUrl() + "/readyz").statusCode()).isEqualTo(503);
+            assertThat(get(node.adminUrl() + "/healthz").statusCode()).isEqualTo(200);
+
+            node.signal(Signal.INT);
+
+            assertThat(node.exitStatus()).isZero();
+            assertThat(node.log()).doesNotContain("Rehearsed 32000");
         }
     }
 

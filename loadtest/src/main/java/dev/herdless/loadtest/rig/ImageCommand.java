@@ -9,7 +9,7 @@ import java.util.List;
  * The image's own start script, with its paths pointed at the checkout and at a file that states a container's memory
  * limit. So a node gets the sizes that the image would give it. Nothing enforces the limit, and there is no AOT cache.
  */
-final class ImageCommand {
+public final class ImageCommand {
     private ImageCommand() {}
 
     /** Writes the script, and returns the command that runs it. */
@@ -29,6 +29,12 @@ final class ImageCommand {
         arguments.addAll(checkout.jvmArguments());
         var file = Files.writeString(directory.resolve("herdless"), script);
         return List.of("env", "JDK_JAVA_OPTIONS=" + String.join(" ", arguments), "sh", file.toString());
+    }
+
+    /** The JVM argument with which the image has a node rehearse before it is ready. */
+    public static String rehearsalArgument(Checkout checkout) throws IOException {
+        var script = Files.readString(checkout.root().resolve("docker/herdless"));
+        return "-Dherdless.rehearsalMillis=" + ChildProcess.numberIn(script, "rehearsalMillis=(\\d+)");
     }
 
     private static String quoted(Object word) {

@@ -9,6 +9,7 @@ import dev.herdless.loadtest.load.LoadGenerator;
 import dev.herdless.loadtest.load.LoadRequest;
 import dev.herdless.loadtest.load.Samples;
 import dev.herdless.loadtest.report.Table;
+import dev.herdless.loadtest.rig.ImageCommand;
 import dev.herdless.loadtest.rig.NodeProcess;
 import dev.herdless.loadtest.rig.ServerOptions;
 import dev.herdless.loadtest.throughput.Round;
@@ -48,8 +49,19 @@ final class StartupScenario extends Scenario {
         if (rig.checkout().hasAotCache()) {
             report.progress("making an AOT cache");
             var cache = "-XX:AOTCache=" + rig.aotCache();
-            measure(table, "All cores, shared with the load; AOT cache", new ServerOptions().jvm(cache));
-            measure(table, "One core; AOT cache", new ServerOptions().jvm(cache).pinned());
+            var rehearsal = ImageCommand.rehearsalArgument(rig.checkout());
+            measure(
+                    table,
+                    "All cores, shared with the load; as in the image",
+                    new ServerOptions().jvm(cache).jvm(rehearsal));
+            measure(
+                    table,
+                    "One core; as in the image",
+                    new ServerOptions().jvm(cache).jvm(rehearsal).pinned());
+            measure(
+                    table,
+                    "One core; AOT cache, no rehearsal",
+                    new ServerOptions().jvm(cache).pinned());
         } else {
             report.note("This Java cannot make the AOT cache that the image starts with");
         }

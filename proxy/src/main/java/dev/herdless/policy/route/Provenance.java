@@ -1,7 +1,6 @@
 package dev.herdless.policy.route;
 
 import dev.herdless.http.Digest;
-
 import java.util.List;
 import java.util.Objects;
 

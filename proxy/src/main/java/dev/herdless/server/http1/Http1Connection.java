@@ -401,8 +401,7 @@ public final class Http1Connection extends ChannelInboundHandlerAdapter implemen
      * @param unreadInput whether the rest of the current request may still arrive
      */
     private void finish(boolean unreadInput) {
-        boolean clientIsDone =
-                inputEnded || (!unreadInput && !draining && !hasPendingRequest());
+        boolean clientIsDone = inputEnded || (!unreadInput && !draining && !hasPendingRequest());
         enterClosing();
         if (clientIsDone && (inputEnded || !meter.mayHoldOutput())) {
             writer.closeWhenSent();
