@@ -228,7 +228,7 @@ public final class Fields {
      */
     public Fields removeHopByHop() {
         String connection = get(Header.CONNECTION);
-        if (connection != null && !connection.equalsIgnoreCase("keep-alive") && !connection.equalsIgnoreCase("close")) {
+        if (connection != null && !connection.equalsIgnoreCase("keep-alive")) {
             Set<String> named = new HashSet<>(Syntax.split(connection.toLowerCase(Locale.ROOT), ','));
             removeIf(name ->
                     named.contains(name.lowerCase()) && !name.is(Header.HOST) && !name.is(Header.CONTENT_LENGTH));
