@@ -87,8 +87,7 @@ public final class Node implements AutoCloseable {
     private final String name;
     private @Nullable SpanPipeline spans;
 
-    private Node(Settings settings, Clock clock, RandomSource random) {
-        int cores = Runtime.getRuntime().availableProcessors();
+    private Node(Settings settings, Clock clock, RandomSource random, int cores) {
         RedisSettings redis = settings.redis();
         name = nameOf(settings.server().listen());
         loops = transport.newLoops("loop", cores);
@@ -127,8 +126,12 @@ public final class Node implements AutoCloseable {
      * @throws IllegalArgumentException if a file that the settings name cannot be used
      */
     public static Node start(Settings settings, Clock clock, RandomSource random) throws IOException {
+        return start(settings, clock, random, Runtime.getRuntime().availableProcessors());
+    }
 
-        Node node = new Node(settings, clock, random);
+    /** @param cores how many the node has threads for */
+    static Node start(Settings settings, Clock clock, RandomSource random, int cores) throws IOException {
+        Node node = new Node(settings, clock, random, cores);
         try {
             node.join();
             node.configure(settings);

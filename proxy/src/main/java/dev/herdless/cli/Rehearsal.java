@@ -47,6 +47,9 @@ final class Rehearsal implements AutoCloseable {
     private static final int BUDGET_BYTES = 16 << 20;
     private static final Body BODY = Body.of(("[" + "{\"name\":\"item\"},".repeat(70) + "{}]").getBytes(ISO_8859_1));
 
+    /** An event loop takes 0.5 MiB of the heap. A small container on a large machine has no room for two on each core. */
+    private static final int MAX_CORES = 2;
+
     private static final int ROUNDS = 5;
 
     /** Each round has twice the requests of the one before. */
@@ -84,7 +87,7 @@ final class Rehearsal implements AutoCloseable {
         InetSocketAddress anyPort = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
         try {
             origin.start(new ServerSettings(anyPort, null, List.of(), List.of(), Duration.ZERO));
-        } catch (IOException failure) {
+        } catch (IOException | RuntimeException failure) {
             close();
             throw failure;
         }
@@ -100,18 +103,20 @@ final class Rehearsal implements AutoCloseable {
     static void run(Duration limit, BooleanSupplier stopNow) {
         long deadlineNanos = System.nanoTime() + limit.toNanos();
         BooleanSupplier goOn = () -> System.nanoTime() - deadlineNanos < 0 && !stopNow.getAsBoolean();
+        int cores = Math.min(MAX_CORES, Runtime.getRuntime().availableProcessors());
         try (Rehearsal rehearsal = new Rehearsal()) {
             for (int round = 0; round < ROUNDS && goOn.getAsBoolean(); round++) {
                 int requests = FIRST_ROUND_REQUESTS << round;
                 String yaml = rehearsal.settings() + (round % 2 == 0 ? "" : ROUTES);
                 Settings settings = new Inputs(null, Map.of(), Map.of()).read(yaml);
-                try (Node node = Node.start(settings, Clock.SYSTEM, RandomSource.RANDOM)) {
+                try (Node node = Node.start(settings, Clock.SYSTEM, RandomSource.RANDOM, cores)) {
                     Counts counts =
                             rehearsal.send(node.server().address(), sent -> sent < requests && goOn.getAsBoolean());
                     LOG.debug("{}", counts);
                 }
             }
-        } catch (IOException e) {
+        } catch (IOException | RuntimeException e) {
+            // Netty throws an unchecked exception if it cannot create an event loop, as when descriptors run out.
             LOG.warn("The node will be slow for its first seconds, because its rehearsal failed: {}", e.toString());
         }
     }

@@ -217,6 +217,19 @@ class ProcessTest {
     }
 
     @Test
+    void aRehearsalFitsIntoTheSmallestContainerOnALargeMachine() throws Exception {
+        // Unlike the other variables, this one overrides the command line.
+        Map<String, String> container = Map.of(
+                "_JAVA_OPTIONS",
+                "-Xmx76m -XX:ActiveProcessorCount=64 -Dherdless.containerMiB=256 -Dherdless.rehearsalMillis=600000");
+        try (Child node = new Child(container, directory, "run", "-c", write(settings + "log_level: debug\n"))) {
+            node.awaitLog("Rehearsed 4000 requests");
+
+            assertThat(cacheStatus(node.proxyUrl() + "/a")).contains("stored");
+        }
+    }
+
+    @Test
     void aRehearsingNodeIsAliveButNotReadyAndStopsOnASignal() throws Exception {
         try (Child node = new Child(REHEARSING, directory, "run", "-c", write(settings + "log_level: debug\n"))) {
             assertThat(get(node.adminUrl() + "/readyz").statusCode()).isEqualTo(503);
