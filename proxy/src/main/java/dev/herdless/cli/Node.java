@@ -63,6 +63,9 @@ public final class Node implements AutoCloseable {
     private static final long RENEW_KEYS_EVERY_MILLIS = 1000;
     private static final long JOIN_TIMEOUT_SECONDS = 3;
 
+    /** An idle io_uring loop takes half a MiB of heap, so a small container on a large machine must not use every core. */
+    private static final long HEAP_BYTES_PER_CORE = 4 << 20;
+
     private final Transport transport = Transport.best();
     private final EventLoopGroup loops;
     private final Workers workers;
@@ -126,7 +129,8 @@ public final class Node implements AutoCloseable {
      * @throws IllegalArgumentException if a file that the settings name cannot be used
      */
     public static Node start(Settings settings, Clock clock, RandomSource random) throws IOException {
-        return start(settings, clock, random, Runtime.getRuntime().availableProcessors());
+        long affordable = Math.max(1, Runtime.getRuntime().maxMemory() / HEAP_BYTES_PER_CORE);
+        return start(settings, clock, random, (int) Math.min(Runtime.getRuntime().availableProcessors(), affordable));
     }
 
     /** @param cores how many the node has threads for */

@@ -217,11 +217,11 @@ class ProcessTest {
     }
 
     @Test
-    void aRehearsalFitsIntoTheSmallestContainerOnALargeMachine() throws Exception {
+    void aNodeAndItsRehearsalFitIntoTheSmallestContainerOnALargeMachine() throws Exception {
         // Unlike the other variables, this one overrides the command line.
         Map<String, String> container = Map.of(
                 "_JAVA_OPTIONS",
-                "-Xmx76m -XX:ActiveProcessorCount=64 -Dherdless.containerMiB=256 -Dherdless.rehearsalMillis=600000");
+                "-Xmx76m -XX:ActiveProcessorCount=192 -Dherdless.containerMiB=256 -Dherdless.rehearsalMillis=600000");
         try (Child node = new Child(container, directory, "run", "-c", write(settings + "log_level: debug\n"))) {
             node.awaitLog("Rehearsed 4000 requests");
 
