@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +18,8 @@ import org.jspecify.annotations.Nullable;
 public record Directives(Map<String, String> arguments) {
     public static final long ABSENT = -1;
     public static final Directives NONE = new Directives(Map.of());
+
+    private static final Set<String> FORBIDDING = Set.of("private", "no-store", "no-cache");
 
     private static final String KEY = "[a-z*][a-z0-9_.*-]*+";
     private static final String ITEM =
@@ -51,6 +54,14 @@ public record Directives(Map<String, String> arguments) {
                 String name = Syntax.before(directive, '=').trim().toLowerCase(Locale.ROOT);
                 String argument = Syntax.unquote(Syntax.after(directive, '='));
                 arguments.merge(name, argument, Directives::stricter);
+                // Some leave out the separator, as in "max-age=60 private". Only what forbids sharing is read from
+                // that.
+                for (String word :
+                        Syntax.split(directive.toLowerCase(Locale.ROOT).replace('\t', ' '), ' ')) {
+                    if (FORBIDDING.contains(word)) {
+                        arguments.put(word, "");
+                    }
+                }
             }
         }
         return new Directives(Map.copyOf(arguments));

@@ -71,6 +71,10 @@ class StoragePolicyTest {
             # What forbids
             ttl: 5m | 200 | Cache-Control: no-store                               | no-store
             ttl: 5m | 200 | Cache-Control: private; max-age=60                    | private
+            ttl: 5m | 200 | Cache-Control: private max-age=60                     | private
+            ttl: 5m | 200 | Cache-Control: max-age=60, public No-Store            | no-store
+            ttl: 5m | 200 | Cache-Control: no-cache must-revalidate               | no-cache
+            ttl: 5m | 200 | Cache-Control: x="a private b"                        | 300 60 600
             ttl: 5m | 200 | Cache-Control: x="a, private                          | private
             ttl: 5m | 200 | Cache-Control: no-cache                               | no-cache
             ttl: 5m | 200 | Cache-Control: no-cache, stale-if-error=9 & ETag: "1" | 0 0 0
