@@ -49,7 +49,7 @@ public final class KeyedFields {
             | BODY_FIELDS;
 
     /**
-     * It names the load balancer, so keying on it would split entries. A few origins take it for the host, so it is not
+     * This field names the load balancer, so keying on it would split entries. A few origins take it for the host, so it is not
      * sent either.
      */
     private static final Set<String> BALANCER = Set.of("x-forwarded-server");
@@ -132,21 +132,22 @@ public final class KeyedFields {
             case REWRITING -> repeatsUrl(name, value, request, address) ? null : value;
             case FORWARDING ->
                 address.consistent() && PublicAddress.isSourceField(name) ? null : forwardedValue(name, value);
-            case STANDARD -> varyMayBeMissing ? standardValue(sharing, request, name, value) : null;
+            case STANDARD -> varyMayBeMissing ? standardValue(route, request, name, value) : null;
             case HOP_BY_HOP, METHOD_OVERRIDE, PER_REQUEST -> null;
         };
     }
 
-    private static @Nullable String standardValue(
-            SharingSettings sharing, Request request, FieldName name, String value) {
+    private static @Nullable String standardValue(Route route, Request request, FieldName name, String value) {
         if (name.is(Header.ORIGIN)) {
             // Key on the presence of Origin. Many origins add CORS fields only then, and a response without them must
             // not serve a cross-origin request.
             return "";
         }
         // Some origins pick a format or a locale by these fields even for a GET. With a body, they are already part of
-        // the query's identity.
-        return name.isAny(BODY_FIELDS) && !request.hasBody() && !sharing.ignoresExactly(name) ? value : null;
+        // the query's name, except that the canonical form of a GraphQL query has no language.
+        boolean inQueryName =
+                request.hasBody() && (name.is(Header.CONTENT_TYPE) || route.cachePost() != Route.CachePost.GRAPHQL);
+        return name.isAny(BODY_FIELDS) && !inQueryName && !route.sharing().ignoresExactly(name) ? value : null;
     }
 
     /** The part of a forwarding field that describes the requested address, without the client's or proxy's own. */
