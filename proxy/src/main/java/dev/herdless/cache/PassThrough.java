@@ -47,7 +47,8 @@ import org.jspecify.annotations.Nullable;
  * Forwards a request that bypasses the cache, streaming in both directions. Only the request's event loop uses it.
  *
  * <p>If the request may be a write, the response's head is held back until the entries that it affects are invalidated.
- * So the next read on this node sees the write. On other nodes that is certain only for a strict route. If the response's body names what to invalidate, the head also waits for that.
+ * So the next read on this node sees the write. On other nodes that is certain only for a strict route. If the
+ * response's body names what to invalidate, the head is also held until that body has come ({@link HeldBody}).
  */
 final class PassThrough implements Receiver, Exchange.Listener {
     /**
@@ -220,7 +221,7 @@ final class PassThrough implements Receiver, Exchange.Listener {
         // invalidate.
         if (held == null && (!mayWrite || uploading)) {
             cancel();
-            invalidate(unanswered(false), unused -> {});
+            invalidate(withoutResponse(false), unused -> {});
         }
     }
 
@@ -275,7 +276,7 @@ final class PassThrough implements Receiver, Exchange.Listener {
     @Override
     public void end(Fields trailers) {
         PostResponse whole = posted;
-        if (whole != null) {
+        if (whole != null && trailers.size() == 0) {
             invalidated.thenRun(() -> whole.store(memory, positionAtStart));
         }
         long elapsedNanos = ended(status);
@@ -298,7 +299,8 @@ final class PassThrough implements Receiver, Exchange.Listener {
             stream.abort();
         } else {
             invalidate(
-                    unanswered(!uploading && problem.mayHaveReachedOrigin()), how -> responder.problem(problem, how));
+                    withoutResponse(!uploading && problem.mayHaveReachedOrigin()),
+                    how -> responder.problem(problem, how));
         }
     }
 
@@ -351,7 +353,7 @@ final class PassThrough implements Receiver, Exchange.Listener {
                                 : CacheStatus.notCached(Disposition.BYPASS, Reason.INVALIDATION_UNCONFIRMED)));
     }
 
-    private @Nullable Invalidation unanswered(boolean mayHaveHappened) {
+    private @Nullable Invalidation withoutResponse(boolean mayHaveHappened) {
         return mayWrite
                 ? Invalidation.withoutResponse(routing.routes(), responder.route(), request, mayHaveHappened)
                 : null;

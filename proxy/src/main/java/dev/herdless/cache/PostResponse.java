@@ -53,15 +53,17 @@ final class PostResponse {
         Request get = post.asGet();
         long elapsedMillis = Clock.toMillis(clock.nanos() - sentNanos);
         Arrival arrival = new Arrival(clock.millis(), clock.wallMillis(), elapsedMillis);
-        if (KeyPolicy.admit(routes, route, get) instanceof Admission.Cacheable asked
-                && StoragePolicy.decide(
-                                route, asked.key(), get.with(get.target(), asked.fields()), head, arrival, false)
+        // The origin saw all of the POST's fields. If a fill would have left some out, such as an ignored cookie, the
+        // response may depend on what the key does not hold.
+        if (KeyPolicy.admit(routes, route, get) instanceof Admission.Cacheable admitted
+                && admitted.fields() == get.fields()
+                && StoragePolicy.decide(route, admitted.key(), get, head, arrival, false)
                         instanceof Storability.Storable storable) {
-            Key key = asked.key().varying(storable.vary(), asked.fields(), post.peer());
+            Key key = admitted.key().varying(storable.vary(), get.fields(), post.peer());
             return new PostResponse(
                     route,
                     key,
-                    RequesterFields.split(route, key, asked.fields(), head).stored(),
+                    RequesterFields.split(route, key, get.fields(), head).stored(),
                     storable);
         }
         return null;

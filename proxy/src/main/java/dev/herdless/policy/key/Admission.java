@@ -8,7 +8,8 @@ public sealed interface Admission {
     /**
      * The request may be served from the cache, under this key or a variant of it.
      *
-     * @param fields the request's fields, without those that a fetch for the cache leaves out. They select the variant
+     * @param fields the request's fields, without those that a fetch for the cache leaves out; the same instance if
+     *     it leaves out none. They select the variant
      */
     record Cacheable(Key key, Fields fields) implements Admission {}
 
