@@ -340,7 +340,10 @@ final class CacheLookup implements Exchange.Listener {
         return response.hasNonce(nonce) ? WaiterPolicy.Nonce.SAME : WaiterPolicy.Nonce.DIFFERENT;
     }
 
-    /** What {@link #respond} and an entry's lifetime would check, for a response that is still arriving. */
+    /**
+     * Whether this request may get a response that is still arriving. It may not if its credential has expired, or if
+     * the response is a redirect that could depend on query parameters that the key ignores.
+     */
     boolean mayGet(Envelope arriving) {
         return !isRedirectForOtherTarget(arriving) && hasValidCredential();
     }
@@ -435,8 +438,8 @@ final class CacheLookup implements Exchange.Listener {
 
     /** The status with which the entry's last refresh failed, while the back-off after it lasts; else 0. */
     private static int lastFailure(CacheEntry entry, long nowMillis) {
-        CacheEntry.RefreshFailure backoff = entry.refreshFailure();
-        return backoff != null && entry.isBackingOff(nowMillis) ? backoff.status() : 0;
+        CacheEntry.RefreshFailure failure = entry.refreshFailure();
+        return failure != null && entry.isBackingOff(nowMillis) ? failure.status() : 0;
     }
 
     private FillRequest fill(@Nullable StoreItem seen, Reach reach) {

@@ -48,7 +48,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class FlightWait implements Waiter, PendingStream.Client {
     /** How long a request waits for the end of a body that it cannot use, in the hope of revalidating it afterwards. */
-    private static final long MAX_FUTILE_NANOS = SECONDS.toNanos(1);
+    private static final long MAX_UNUSABLE_WAIT_NANOS = SECONDS.toNanos(1);
 
     record Factory(Flights flights, PendingStream.Factory streams, Clock clock, RandomSource random) {
         FlightWait create(CacheLookup lookup, Responder responder, FillRequest fill) {
@@ -164,9 +164,9 @@ final class FlightWait implements Waiter, PendingStream.Client {
         }
         // The key and the purges are right, so a new lookup would only join this flight again. Its end will tell more,
         // but a long body must not keep this request from a fetch that can serve it.
-        long patienceNanos = route.maxWait().toNanos() / 2;
-        long dueNanos =
-                response.beganNanos() + (route.isStrict() ? patienceNanos : Math.min(patienceNanos, MAX_FUTILE_NANOS));
+        long halfMaxWaitNanos = route.maxWait().toNanos() / 2;
+        long dueNanos = response.beganNanos()
+                + (route.isStrict() ? halfMaxWaitNanos : Math.min(halfMaxWaitNanos, MAX_UNUSABLE_WAIT_NANOS));
         nextFetch = loop().schedule(
                         () -> giveUp(awaited, head), dueNanos - loop().ticker().nanoTime(), NANOSECONDS);
     }

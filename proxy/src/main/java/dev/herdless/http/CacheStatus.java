@@ -65,7 +65,7 @@ public record CacheStatus(
         return ttlSeconds < 0 && ttlSeconds != NO_TTL;
     }
 
-    public HeadBuffer writeTo(HeadBuffer out) {
+    HeadBuffer writeTo(HeadBuffer out) {
         out.text(disposition.prefix);
         if (forwardStatus != 0) {
             out.text("; fwd-status=").number(forwardStatus);

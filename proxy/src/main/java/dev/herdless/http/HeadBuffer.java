@@ -96,7 +96,7 @@ public final class HeadBuffer {
     }
 
     /** A direct buffer with the bytes so far, and room for this many more. */
-    public ByteBuf toByteBuf(ByteBufAllocator allocator, int roomBytes) {
+    ByteBuf toByteBuf(ByteBufAllocator allocator, int roomBytes) {
         return allocator.directBuffer(length + roomBytes).writeBytes(bytes, 0, length);
     }
 

@@ -87,8 +87,9 @@ public final class Tags {
                 .toList();
     }
 
-    /** From {@code Cache-Group-Invalidation} (RFC 9875 §3). A well-formed string is not split at its spaces, or each write
-     * to {@code "product 1"} would invalidate every product.
+    /**
+     * The tags in {@code Cache-Group-Invalidation} (RFC 9875 §3). A well-formed string is not split at its spaces, or
+     * each write to {@code "product 1"} would invalidate every product.
      */
     public static Set<String> invalidatedBy(Fields response) {
         if (!response.has(Header.CACHE_GROUP_INVALIDATION)) {

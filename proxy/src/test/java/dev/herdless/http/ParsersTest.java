@@ -145,4 +145,9 @@ class ParsersTest {
 
         assertThat(HeadBuffer.take().fields(fields.removeHopByHop())).hasToString("Host: a\r\nContent-Length: 1\r\n");
     }
+
+    @Test
+    void everyHeaderAndKindHasItsOwnBitInAMask() {
+        assertThat(Header.values().length + FieldKind.values().length).isLessThanOrEqualTo(Long.SIZE);
+    }
 }

@@ -82,7 +82,7 @@ class TagsTest {
     void aLongListWithSpacesIsNotAlsoKeptAsOneTag() {
         List<String> tags = IntStream.range(0, 1000).mapToObj(i -> "p" + i).toList();
 
-        assertThat(Tags.of(new Fields().add(Header.SURROGATE_KEY, String.join(" ", tags))))
+        assertThat(Tags.of(new Fields().add("Surrogate-Key", String.join(" ", tags))))
                 .isEqualTo(tags);
     }
 }

@@ -206,8 +206,7 @@ public final class KeyPolicy {
         Audience audience = switch (sharing.credentials()) {
             case BYPASS, SHARED -> Audience.EVERYONE;
             // Only a header makes an entry private. A query parameter with a name like a credential's may be in the
-            // URLs
-            // of many callers.
+            // URLs of many callers.
             case PER_CREDENTIAL ->
                 CallerCredentials.firstHeader(sharing, fields) != null ? Audience.ONE_CALLER : Audience.EVERYONE;
             case VERIFIED -> Audience.VERIFIED;
