@@ -16,6 +16,7 @@ import dev.herdless.origin.upstream.Origins;
 import dev.herdless.policy.route.Route;
 import dev.herdless.runtime.Version;
 import dev.herdless.runtime.Watchdog;
+import dev.herdless.store.MemoryStore;
 import dev.herdless.verify.Verifiers;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -42,13 +43,16 @@ public final class Statistics {
             String configDigest,
             List<String> reloadMistakes,
             @JsonUnwrapped Report report,
-            Cache.Stats cache,
+            CacheFigures cache,
             List<ActiveOverride> overrides,
             List<String> suspendedRoutes,
             List<Verifiers.Status> verifiers,
             List<Origins.OriginStatus> origins,
             @JsonUnwrapped FleetStatus fleet,
             List<String> warnings) {}
+
+    private record CacheFigures(
+            @JsonUnwrapped Cache.Stats stats, @JsonUnwrapped MemoryStore.Usage memory) {}
 
     private record ActiveOverride(String route, String mode, long secondsLeft) {}
 
@@ -93,7 +97,7 @@ public final class Statistics {
                 configDigest(),
                 node.reloadMistakes(),
                 insight.report(cache::holdsEntryOf),
-                cache.stats(),
+                cacheFigures(),
                 overrides,
                 cache.suspendedRoutes(),
                 cache.verifierStatus(),
@@ -127,7 +131,7 @@ public final class Statistics {
     public void share() {
         List<Object> state = List.of(
                 insight.activity(),
-                cache.stats(),
+                cacheFigures(),
                 configDigest(),
                 node.reloadMistakes(),
                 fleet.status().nodes().size());
@@ -136,6 +140,10 @@ public final class Statistics {
             idleTurns = 0;
             fleet.shareFigures(SharedFigures.pack(ofNode()));
         }
+    }
+
+    private CacheFigures cacheFigures() {
+        return new CacheFigures(cache.stats(), cache.memoryUsage());
     }
 
     /** Equal on nodes whose settings are, apart from secrets. */

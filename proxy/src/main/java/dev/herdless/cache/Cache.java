@@ -75,20 +75,10 @@ public final class Cache implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Cache.class);
 
     /**
-     * The flights, and the components of {@link MemoryStore.Usage}.
-     *
      * @param flights how many are under way, background refreshes included
+     * @param waiters how many requests have joined another's flight, and wait for it
      */
-    public record Stats(
-            long flights,
-            int waiters,
-            long entries,
-            long packedEntries,
-            long bytes,
-            long unpackedBytes,
-            long maxBytes,
-            long evictions,
-            long damagedEntries) {}
+    public record Stats(long flights, int waiters) {}
 
     /**
      * What this node knows of a key.
@@ -357,17 +347,11 @@ public final class Cache implements AutoCloseable {
     }
 
     public Stats stats() {
-        MemoryStore.Usage usage = memory.usage();
-        return new Stats(
-                flights.underWay(),
-                flights.waiters(),
-                usage.entries(),
-                usage.packedEntries(),
-                usage.bytes(),
-                usage.unpackedBytes(),
-                usage.maxBytes(),
-                usage.evictions(),
-                usage.damagedEntries());
+        return new Stats(flights.underWay(), flights.waiters());
+    }
+
+    public MemoryStore.Usage memoryUsage() {
+        return memory.usage();
     }
 
     /**

@@ -6,6 +6,7 @@ import dev.herdless.cache.Cache;
 import dev.herdless.cli.Node;
 import dev.herdless.config.Settings;
 import dev.herdless.runtime.Clock;
+import dev.herdless.store.MemoryStore;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -236,6 +237,14 @@ public final class Stage implements AutoCloseable {
         return nodes.stream()
                 .map(node -> node.cache().stats())
                 .mapToLong(statistic)
+                .sum();
+    }
+
+    /** One figure of the memory store, summed over the nodes. */
+    public long stored(ToLongFunction<MemoryStore.Usage> figure) {
+        return nodes.stream()
+                .map(node -> node.cache().memoryUsage())
+                .mapToLong(figure)
                 .sum();
     }
 

@@ -143,11 +143,11 @@ final class FakeNode implements Clock, CacheListener {
                 && budget.usedBytes() == 0
                 && redis.up()
                 && unreported == 0
-                && stats.bytes() <= stats.maxBytes();
+                && cache.memoryUsage().bytes() <= cache.memoryUsage().maxBytes();
         return clean
                 ? List.of()
                 : List.of(
-                        "node %d is left with %d leases, %d timers, %d bytes of its budget, %d unreported requests, %s and %s"
+                        "node %d is left with %d leases, %d timers, %d bytes of its budget, %d unreported requests, %s, %s and %s"
                                 .formatted(
                                         number,
                                         fleet.openLeases(),
@@ -155,6 +155,7 @@ final class FakeNode implements Clock, CacheListener {
                                         budget.usedBytes(),
                                         unreported,
                                         stats,
+                                        cache.memoryUsage(),
                                         redis));
     }
 

@@ -12,6 +12,7 @@ import dev.herdless.origin.upstream.Origins.OriginStatus;
 import dev.herdless.origin.upstream.Origins.ServerStatus;
 import dev.herdless.policy.route.Route;
 import dev.herdless.policy.route.Routes;
+import dev.herdless.store.MemoryStore;
 import dev.herdless.trace.otlp.SpanPipeline;
 import dev.herdless.verify.Verifiers;
 import io.netty.buffer.ByteBufAllocator;
@@ -60,7 +61,7 @@ public final class Metrics {
     public static byte[] scrape(Snapshot snapshot, Cache cache, List<OriginStatus> origins, FleetStatus fleet) {
         Metrics metrics = new Metrics();
         snapshot.routes.forEach(metrics::addRoute);
-        metrics.addCache(cache.stats());
+        metrics.addCache(cache.stats(), cache.memoryUsage());
         metrics.addBudget(cache.budget().usage());
         metrics.addAudits(cache, snapshot.routes);
         cache.verifierStatus().forEach(metrics::addVerifier);
@@ -192,23 +193,24 @@ public final class Metrics {
         }
     }
 
-    private void addCache(Cache.Stats cache) {
+    private void addCache(Cache.Stats cache, MemoryStore.Usage memory) {
         families.gauge("flights", "Fetches in progress that other requests can join.", cache.flights());
         families.gauge("waiters", "Requests waiting for a fetch in progress.", cache.waiters());
-        families.gauge("memory_entries", "Entries in this node's memory.", cache.entries());
-        families.gauge("memory_bytes", "Memory used by this node's entries.", cache.bytes());
-        families.gauge("memory_packed_entries", "Entries that are packed outside the heap.", cache.packedEntries());
+        families.gauge("memory_entries", "Entries in this node's memory.", memory.entries());
+        families.gauge("memory_bytes", "Memory used by this node's entries.", memory.bytes());
+        families.gauge("memory_packed_entries", "Entries that are packed outside the heap.", memory.packedEntries());
         families.gauge(
                 "memory_unpacked_bytes",
                 "Memory that this node's entries would use if none were packed or compressed.",
-                cache.unpackedBytes());
-        families.gauge("memory_limit_bytes", "Memory that entries may use, from the memory setting.", cache.maxBytes());
-        families.counter("evictions", "Entries evicted to free memory.", Labels.EMPTY, cache.evictions());
+                memory.unpackedBytes());
+        families.gauge(
+                "memory_limit_bytes", "Memory that entries may use, from the memory setting.", memory.maxBytes());
+        families.counter("evictions", "Entries evicted to free memory.", Labels.EMPTY, memory.evictions());
         families.counter(
                 "damaged_entries",
                 "Packed entries that could not be read back, and were dropped.",
                 Labels.EMPTY,
-                cache.damagedEntries());
+                memory.damagedEntries());
     }
 
     private void addBudget(BufferBudget.Usage budget) {

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.cache.Cache;
 import dev.herdless.http.Body;
+import dev.herdless.store.MemoryStore;
 import dev.herdless.testing.Client;
 import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
@@ -103,7 +104,7 @@ class FillingTest {
 
         assertThat(clients.statuses()).containsOnly(502);
         assertThat(stage.origin().calls()).hasSize(2);
-        assertThat(stage.total(Cache.Stats::entries)).isZero();
+        assertThat(stage.stored(MemoryStore.Usage::entries)).isZero();
     }
 
     @OnEveryFleet
@@ -217,7 +218,7 @@ class FillingTest {
         assertThat(clients.texts()).containsOnly(large);
         assertThat(clients.headers("Cache-Status").subList(0, 4))
                 .containsOnly("herdless; fwd=uri-miss; detail=too-large");
-        assertThat(stage.total(Cache.Stats::entries)).isZero();
+        assertThat(stage.stored(MemoryStore.Usage::entries)).isZero();
     }
 
     @OnEveryFleet
@@ -258,8 +259,8 @@ class FillingTest {
 
         IntStream.range(0, 100).forEach(i -> client.exchange(ClientRequest.get("/a?" + i)));
 
-        assertThat(stage.total(Cache.Stats::bytes)).isBetween(900_000L, 1L << 20);
-        assertThat(stage.total(Cache.Stats::entries) + stage.total(Cache.Stats::evictions))
+        assertThat(stage.stored(MemoryStore.Usage::bytes)).isBetween(900_000L, 1L << 20);
+        assertThat(stage.stored(MemoryStore.Usage::entries) + stage.stored(MemoryStore.Usage::evictions))
                 .isEqualTo(100);
     }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.herdless.cache.Cache;
+import dev.herdless.store.MemoryStore;
 import dev.herdless.testing.Client;
 import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.Gate;
@@ -85,7 +86,7 @@ class LargeStreamTest {
 
         assertThat(bodies).allSatisfy(body -> assertThat(body.join()).isEqualTo(bytes(2 * MIB, 1)));
         assertThat(stage.origin().calls()).hasSize(1);
-        assertThat(stage.total(Cache.Stats::entries)).isZero();
+        assertThat(stage.stored(MemoryStore.Usage::entries)).isZero();
     }
 
     @OnOneNode

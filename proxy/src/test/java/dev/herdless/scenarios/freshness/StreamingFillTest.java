@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.herdless.cache.Cache;
 import dev.herdless.policy.PurgeRequest;
+import dev.herdless.store.MemoryStore;
 import dev.herdless.testing.Client;
 import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.Gate;
@@ -135,7 +135,7 @@ class StreamingFillTest {
 
         assertThat(clients)
                 .allSatisfy(client -> assertThatThrownBy(client::rest).isInstanceOf(UncheckedIOException.class));
-        assertThat(stage.total(Cache.Stats::entries)).isZero();
+        assertThat(stage.stored(MemoryStore.Usage::entries)).isZero();
         assertThat(stage.origin().calls()).hasSize(1);
     }
 

@@ -6,7 +6,7 @@ import static dev.herdless.testing.Given.lines;
 import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.cache.Cache;
+import dev.herdless.store.MemoryStore;
 import dev.herdless.testing.Client;
 import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
@@ -91,7 +91,7 @@ class ValidatorsTest {
         stage.clock().advanceSeconds(11);
 
         assertThat(stage.fill("/a").get(0).text()).isEqualTo("same");
-        assertThat(stage.total(Cache.Stats::entries)).isZero();
+        assertThat(stage.stored(MemoryStore.Usage::entries)).isZero();
     }
 
     @OnOneNode

@@ -7,10 +7,10 @@ import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.herdless.cache.Cache;
 import dev.herdless.config.Settings;
 import dev.herdless.fleet.Receipt;
 import dev.herdless.policy.PurgeRequest;
+import dev.herdless.store.MemoryStore;
 import dev.herdless.testing.Client;
 import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
@@ -285,7 +285,7 @@ class PurgeTest {
             stage.node(0).cache().sweep();
         }
 
-        assertThat(stage.total(Cache.Stats::bytes)).isZero();
+        assertThat(stage.stored(MemoryStore.Usage::bytes)).isZero();
     }
 
     private static void purgeOnAllNodes(

@@ -4,7 +4,7 @@ import static dev.herdless.scenarios.OriginHandlers.numbered;
 import static dev.herdless.testing.Given.lines;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.cache.Cache;
+import dev.herdless.store.MemoryStore;
 import dev.herdless.testing.Client;
 import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
@@ -110,7 +110,7 @@ class WritesTest {
         Stage.until("the connection is closed", () -> stage.node(0).server().openConnections() == 0);
         gate.open();
 
-        Stage.until("the entry is invalidated", () -> stage.total(Cache.Stats::entries) == 0);
+        Stage.until("the entry is invalidated", () -> stage.stored(MemoryStore.Usage::entries) == 0);
     }
 
     @OnEveryFleet
@@ -153,6 +153,25 @@ class WritesTest {
     }
 
     @OnOneNode
+    void aPostResponseIsNotStoredIfTheOriginSawAnIgnoredCookie(Stage stage) {
+        stage.origin().on("/a", numbered("Cache-Control: max-age=60", "Content-Location: /a", "Vary: Cookie"));
+
+        stage.send(ClientRequest.post("/a", "{}", "Cookie: _ga=ann"));
+
+        assertThat(stage.get("/a").text()).isEqualTo("v2");
+    }
+
+    @OnOneNode
+    void aPostResponseWithTrailersIsNotStored(Stage stage) {
+        var response = numbered("Cache-Control: max-age=60", "Content-Location: /a");
+        stage.origin().on("/a", call -> response.apply(call).trailer("X-Status", "failed"));
+
+        stage.send(ClientRequest.post("/a", "{}"));
+
+        assertThat(stage.get("/a").text()).isEqualTo("v2");
+    }
+
+    @OnOneNode
     void aPostResponseServesGetsOnlyIfContentLocationIsItsUrl(Stage stage) {
         stage.origin().on("/*", numbered("Cache-Control: max-age=60", "Content-Location: /a"));
 
@@ -174,7 +193,7 @@ class WritesTest {
 
         stage.send(ClientRequest.post("/a", "{}"));
 
-        assertThat(stage.total(Cache.Stats::entries)).isEqualTo(invalidates ? 0 : 1);
+        assertThat(stage.stored(MemoryStore.Usage::entries)).isEqualTo(invalidates ? 0 : 1);
     }
 
     @OnOneNode

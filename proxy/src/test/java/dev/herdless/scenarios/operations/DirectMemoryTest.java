@@ -2,8 +2,8 @@ package dev.herdless.scenarios.operations;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.cache.Cache;
 import dev.herdless.scenarios.Operator;
+import dev.herdless.store.MemoryStore;
 import dev.herdless.testing.Client;
 import dev.herdless.testing.ClientGroup;
 import dev.herdless.testing.ClientRequest;
@@ -136,7 +136,7 @@ class DirectMemoryTest {
         stage.defaults("ttl: 1m, max_body: 400KiB").origin().on("/a", text(BODY).chunked());
 
         assertThat(stage.get("/a").body()).isEqualTo(BODY);
-        assertThat(stage.total(Cache.Stats::entries)).isZero();
+        assertThat(stage.stored(MemoryStore.Usage::entries)).isZero();
         assertAllIsFreed(stage);
     }
 
@@ -146,7 +146,7 @@ class DirectMemoryTest {
 
         stage.connect().send(ClientRequest.get("/a", "Connection: close")).readToEnd();
 
-        assertThat(stage.total(Cache.Stats::entries)).isZero();
+        assertThat(stage.stored(MemoryStore.Usage::entries)).isZero();
         assertAllIsFreed(stage);
     }
 }

@@ -4,11 +4,11 @@ import static dev.herdless.scenarios.OriginHandlers.numbered;
 import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.cache.Cache;
 import dev.herdless.cache.WarmOutcome;
 import dev.herdless.http.Reason;
 import dev.herdless.http.Request;
 import dev.herdless.policy.PurgeRequest;
+import dev.herdless.store.MemoryStore;
 import dev.herdless.testing.Client;
 import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
@@ -99,7 +99,7 @@ class WarmingTest {
         IntStream.range(0, 400).forEach(i -> client.exchange(ClientRequest.get("/other?" + i / 4)));
 
         assertThat(stage.get("/chart").cacheStatus()).contains("hit");
-        assertThat(stage.total(Cache.Stats::bytes)).isLessThanOrEqualTo(1 << 20);
+        assertThat(stage.stored(MemoryStore.Usage::bytes)).isLessThanOrEqualTo(1 << 20);
     }
 
     @OnEveryFleet
@@ -119,7 +119,7 @@ class WarmingTest {
 
         assertThat(warm(stage, true, Map.of()).reason()).isEqualTo(Reason.SET_COOKIE);
         assertThat(warm(stage, true, Map.of("X-Api-Key", "k")).reason()).isEqualTo(Reason.CREDENTIALS);
-        assertThat(stage.total(Cache.Stats::entries)).isZero();
+        assertThat(stage.stored(MemoryStore.Usage::entries)).isZero();
     }
 
     private static WarmOutcome warm(Stage stage, boolean pin, Map<String, String> headers) {

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.aayushatharva.brotli4j.decoder.BrotliInputStream;
 import com.github.luben.zstd.ZstdInputStream;
-import dev.herdless.cache.Cache;
+import dev.herdless.store.MemoryStore;
 import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
@@ -154,19 +154,19 @@ class CompressionTest {
     void eachCodingIsCountedOnceAndOutlivesARevalidation(Stage stage) {
         stage.defaults("ttl: 1m").origin().on("/a", json());
         stage.fill("/a");
-        long plain = stage.total(Cache.Stats::bytes);
+        long plain = stage.stored(MemoryStore.Usage::bytes);
 
         int gzipBytes = stage.sendAtOnce(8, ClientRequest.get("/a", "Accept-Encoding: gzip"))
                 .responses()
                 .get(0)
                 .body()
                 .length;
-        Stage.until("it is counted", () -> stage.total(Cache.Stats::bytes) > plain);
+        Stage.until("it is counted", () -> stage.stored(MemoryStore.Usage::bytes) > plain);
         stage.origin().on("/a", OriginResponse.status(304).header("X-New", 1));
         stage.clock().advanceSeconds(61);
         stage.fill("/a");
 
-        assertThat(stage.total(Cache.Stats::bytes) - plain).isBetween((long) gzipBytes, gzipBytes + 1_500L);
+        assertThat(stage.stored(MemoryStore.Usage::bytes) - plain).isBetween((long) gzipBytes, gzipBytes + 1_500L);
         assertThat(stage.get("/a", "Accept-Encoding: gzip").headerLines())
                 .contains("X-New: 1", "Vary: Accept-Encoding");
     }
@@ -183,7 +183,7 @@ class CompressionTest {
 
         assertThat(response.text()).isEqualTo("plain");
         assertThat(response.cacheStatus()).endsWith("detail=encoding");
-        assertThat(stage.total(Cache.Stats::bytes)).isLessThan(20_000);
+        assertThat(stage.stored(MemoryStore.Usage::bytes)).isLessThan(20_000);
     }
 
     private static OriginResponse json() {

@@ -4,10 +4,10 @@ import static dev.herdless.testing.OriginResponse.ok;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.cache.Cache;
 import dev.herdless.http.Body;
 import dev.herdless.http.Coding;
 import dev.herdless.http.Transcoding;
+import dev.herdless.store.MemoryStore;
 import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
@@ -20,6 +20,7 @@ import java.io.IOException;
 import java.net.URLEncoder;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -160,10 +161,24 @@ class GraphQlTest {
         stage.fill(get("{a}"));
 
         stage.send(ClientRequest.post("/graphql", QUERY.body(), "Content-Type: application/json", "X-Api-Key: k"));
-        assertThat(stage.total(Cache.Stats::entries)).isEqualTo(2);
+        assertThat(stage.stored(MemoryStore.Usage::entries)).isEqualTo(2);
 
         stage.send(post("{'query':'mutation {pay}'}"));
-        assertThat(stage.total(Cache.Stats::entries)).isZero();
+        assertThat(stage.stored(MemoryStore.Usage::entries)).isZero();
+    }
+
+    @OnOneNode
+    void contentLanguageSeparatesTheEntriesOfOneQuery(Stage stage) {
+        List<String> bodies = Stream.of("en", "ko", "en")
+                .map(language -> stage.send(ClientRequest.post(
+                                "/graphql",
+                                QUERY.body(),
+                                "Content-Type: application/json",
+                                "Content-Language: " + language))
+                        .text())
+                .toList();
+
+        assertThat(bodies).containsExactly("{\"data\":1}", "{\"data\":2}", "{\"data\":1}");
     }
 
     private static OriginResponse data(ReceivedRequest call) {

@@ -8,8 +8,8 @@ import static dev.herdless.testing.Given.lines;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.cache.Cache;
 import dev.herdless.policy.route.RouteOverride;
+import dev.herdless.store.MemoryStore;
 import dev.herdless.testing.Client;
 import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
@@ -55,7 +55,7 @@ class LeaksTest {
             assertThat(getAndExplain(stage, "/report", "Cookie: " + cookie).text())
                     .isEqualTo("for " + cookie);
         }
-        assertThat(stage.total(Cache.Stats::entries)).isZero();
+        assertThat(stage.stored(MemoryStore.Usage::entries)).isZero();
         assertThat(stage.get("/report", "Cookie: _ga=1").text()).isEqualTo("for null");
     }
 

@@ -8,7 +8,7 @@ import static dev.herdless.testing.OriginResponse.ok;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.herdless.cache.Cache;
+import dev.herdless.store.MemoryStore;
 import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
@@ -37,7 +37,7 @@ class SharingTest {
         assertThat(clients.headers("Set-Cookie")).hasSize(20).doesNotHaveDuplicates();
         assertThat(clients.headers("Cache-Status")).containsOnly("herdless; fwd=uri-miss; detail=set-cookie");
         stage.settle();
-        assertThat(stage.total(Cache.Stats::entries)).isZero();
+        assertThat(stage.stored(MemoryStore.Usage::entries)).isZero();
     }
 
     @ParameterizedTest
