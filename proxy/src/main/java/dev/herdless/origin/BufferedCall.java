@@ -100,9 +100,6 @@ public final class BufferedCall implements Receiver {
         giveUp("the origin sent no whole response");
     }
 
-    @Override
-    public void interim(ResponseHead interim) {}
-
     private boolean makeRoom(long totalBytes) {
         boolean fits =
                 totalBytes <= maxBodyBytes && !requireNonNull(body).isOutOfMemory() && reservation.growTo(totalBytes);

@@ -7,7 +7,8 @@ import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** @param trustedProxies the peers whose {@code X-Forwarded-*} and {@code Forwarded} headers are trusted
+/**
+ * @param trustedProxies the peers whose {@code X-Forwarded-*} and {@code Forwarded} headers are trusted
  * @param purgeFrom the clients that may send PURGE and BAN
  */
 public record ServerSettings(

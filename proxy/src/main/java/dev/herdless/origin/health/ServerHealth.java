@@ -22,7 +22,7 @@ import org.slf4j.Logger;
  */
 public final class ServerHealth {
     public static final long PROBE_MILLIS = 500;
-    static final long MAX_RETRY_AFTER_MILLIS = 5_000;
+    private static final long MAX_RETRY_AFTER_MILLIS = 5_000;
     public static final int CONNECT_FAILURES_TO_BACK_OFF = 5;
 
     /** A flapping server is logged as down no more often than this. */

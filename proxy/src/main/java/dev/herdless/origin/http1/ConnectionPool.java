@@ -52,6 +52,8 @@ public final class ConnectionPool {
             } else if (connection.idleMillis(nowMillis) < (canResend ? IDLE_MILLIS : SAFE_IDLE_MILLIS)) {
                 return connection;
             } else {
+                // The others have been idle even longer. Close this one, so that its replacement does not grow the
+                // pool.
                 connection.close();
                 break;
             }

@@ -108,7 +108,7 @@ final class ConcurrencyLimiter {
         return enqueue(new Ticket(ticketsIssued++, priority, maxWait, loop, onAcquired, onRejected));
     }
 
-    /** Queues a call again that could not use its slot, at its place of before. */
+    /** Queues a call again that could not use its slot, in the position that it had. */
     synchronized Ticket requeue(Ticket granted, Duration maxWait, Runnable onAcquired) {
         return enqueue(
                 new Ticket(granted.number, granted.priority, maxWait, granted.loop, onAcquired, granted.onRejected));
@@ -166,11 +166,11 @@ final class ConcurrencyLimiter {
             Ticket first = queue.first();
             askedNanos = first.loop.ticker().nanoTime();
             limiting.take(askerId, first.priority, first.waitedMillis(), slots)
-                    .thenAccept(waitMillis -> answered(slots, waitMillis));
+                    .thenAccept(waitMillis -> onSlotsDecided(slots, waitMillis));
         }
     }
 
-    private synchronized void answered(int slots, long waitMillis) {
+    private synchronized void onSlotsDecided(int slots, long waitMillis) {
         asking = false;
         if (waitMillis == 0) {
             grant(slots);

@@ -111,7 +111,7 @@ final class OriginCall implements Call, OriginConnection.Listener {
     /** Not implied by the phase, because a stream releases its permit and carries on. */
     private boolean holdsPermit;
 
-    // Flow control. These are independent of the phase and of each other.
+    // Flow control, which is independent of the phase. The last two say that the receiver is due that callback.
     private boolean reading = true;
     private boolean owesFlush;
     private boolean owesWritable;
@@ -331,7 +331,10 @@ final class OriginCall implements Call, OriginConnection.Listener {
                 });
     }
 
-    /** A call that is sent late, as after a slow connect, would reach the origin too close to later ones. This is true at most once. */
+    /**
+     * A call that is sent late, as after a slow connect, would reach the origin too close to later ones. This returns true
+     * at most once for each call, so that the call is sent in the end.
+     */
     private boolean hasMissedSlot() {
         RateLimiter rate = upstream.limiter().rate();
         boolean missed = !missedSlot

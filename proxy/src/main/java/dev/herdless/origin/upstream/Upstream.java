@@ -63,7 +63,8 @@ final class Upstream implements Origin {
 
     @Override
     public Call send(OriginRequest request, Priority priority, EventExecutor loop, Receiver receiver) {
-        // The cache has removed the client's own. What is there now is a route's value, or a credential to be checked.
+        // The cache has already removed the client's values for these headers. Any value that is there now must stay:
+        // it is a route's override, or a credential that the origin is asked to check.
         settings.requestHeaders().addMissingTo(request.fields());
         OriginCall call = new OriginCall(this, request, loop, receiver);
         call.start(priority);

@@ -95,6 +95,7 @@ final class Http2RequestHeaders extends DefaultHttp2Headers {
         }
         String cookie = fields.get(Header.COOKIE);
         if (cookie != null) {
+            // RFC 9113 §8.2.3: HTTP/2 may split the cookies over several fields, but HTTP/1 needs them in one.
             fields.set(Header.COOKIE, cookie);
         }
         return requests.create(HttpMethod.valueOf(method), Objects.toString(path, ""), fields, "2", bodyLength(ended));
