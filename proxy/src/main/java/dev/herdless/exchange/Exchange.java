@@ -40,10 +40,11 @@ public interface Exchange {
     /** Sends a complete response whose body is small enough to be queued at once. */
     void reply(Reply reply);
 
-    /** Sends a 1xx response other than 101. */
+    /** Sends a 1xx response other than 101. Except for the first 100, it is dropped if the client is behind. */
     void inform(ResponseHead interim);
 
-    /** Sends the head. After a 101, parts in both directions are the tunnel's bytes.
+    /**
+     * Sends the head. After a 101, parts in both directions are the tunnel's bytes.
      *
      * @param status null to send no {@code Cache-Status}
      */

@@ -373,6 +373,47 @@ class Http2LimitsTest {
     }
 
     @Test
+    void interimResponsesDoNotPileUpForAClientThatReadsNothing() {
+        connect().get("/a");
+        stopReading();
+        ResponseHead hints = new ResponseHead(103, new Fields().add("Link", "a".repeat(1000)));
+
+        for (int i = 0; i < 1000; i++) {
+            last().inform(hints);
+        }
+
+        assertThat(channel.unsafe().outboundBuffer().totalPendingWriteBytes()).isBetween(1000L, 100_000L);
+    }
+
+    @Test
+    void aLimitedAmountOfSmallHitsOvertakesALargeResponseThatWaitsForTheBudget() {
+        Http2Client client = connect();
+        client.windowUpdate(0, 1 << 20);
+        channel.unsafe().outboundBuffer().setUserDefinedWritability(1, false);
+        int large = client.get("/large");
+        respond(last(), 50_000).end(new Fields());
+        EncodedHead head = EncodedHead.of(new ResponseHead(200, new Fields()));
+        Reply hit = new Reply(head, Body.of(new byte[10_000]), 0, 10_000, 0, null);
+
+        List<Integer> hits = new ArrayList<>();
+        for (int i = 0; i < 7; i++) {
+            hits.add(client.get("/small"));
+            last().reply(hit);
+        }
+        client.ping();
+
+        assertThat(hits.stream().map(stream -> client.bodySoFar(stream).length()))
+                .containsExactly(10_000, 10_000, 10_000, 10_000, 10_000, 10_000, 0);
+        assertThat(client.bodySoFar(large)).isEmpty();
+
+        channel.unsafe().outboundBuffer().setUserDefinedWritability(1, true);
+        channel.runPendingTasks();
+
+        assertThat(client.bodyOf(large)).hasSize(50_000);
+        assertThat(client.bodyOf(hits.get(6))).hasSize(10_000);
+    }
+
+    @Test
     void aLargeStoredHeadIsNotCopiedForAClientThatReadsNothing() {
         Http2Client client = connect();
         String tags = "a".repeat(400_000);

@@ -4,6 +4,7 @@ import dev.herdless.budget.BufferBudget;
 import dev.herdless.exchange.Exchange;
 import dev.herdless.http.Fields;
 import dev.herdless.http.Request;
+import dev.herdless.http.ResponseHead;
 import io.netty.buffer.ByteBuf;
 import org.jspecify.annotations.Nullable;
 
@@ -14,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * <p>The request's body is not read until a listener is set. A listener that is set after the client has disconnected
  * is told so at once.
  *
- * <p>A request that is not answered at once counts against the budget until its connection or stream is done with it.
+ * <p>A request that gets no response at once counts against the budget until its connection or stream is done with it.
  */
 public abstract class ClientExchange implements Exchange {
     /** Reserved for an upload before any of it is read, since about this much arrives before it can be paused. */
@@ -35,6 +36,7 @@ public abstract class ClientExchange implements Exchange {
     private long uploadedBytes;
     private boolean uploaded;
     private boolean released;
+    private boolean sentContinue;
 
     protected ClientExchange(Request request, BufferBudget budget) {
         this.budget = budget;
@@ -87,11 +89,22 @@ public abstract class ClientExchange implements Exchange {
         }
     }
 
+    /** Returns the request's share to the budget, for good. */
     public void release() {
         released = true;
         if (reservation != null) {
             reservation.release();
         }
+    }
+
+    /**
+     * Whether to send a 1xx response. An origin can send any number of them, and no flow control slows it down, so they
+     * are dropped while the client is behind. The first 100 is always sent, because the client may be waiting for it.
+     */
+    protected boolean admitInterim(ResponseHead interim, boolean socketWritable) {
+        boolean firstContinue = interim.status() == 100 && !sentContinue;
+        sentContinue |= firstContinue;
+        return firstContinue || socketWritable;
     }
 
     /** What this version of HTTP holds for the exchange, besides its request. */

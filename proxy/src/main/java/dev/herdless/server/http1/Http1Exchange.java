@@ -68,7 +68,7 @@ final class Http1Exchange extends ClientExchange {
 
     @Override
     public void inform(ResponseHead interim) {
-        if (!finished && !hasResponseStarted() && !isHttp10()) {
+        if (!finished && !hasResponseStarted() && !isHttp10() && admitInterim(interim, writer.isWritable())) {
             writer.inform(interim);
         }
     }

@@ -147,6 +147,10 @@ public final class Http2Connection extends Http2ConnectionHandler implements Cli
 
     @Override
     public void channelRead(ChannelHandlerContext context, Object message) throws Exception {
+        if (connection().numActiveStreams() == 0) {
+            // Not for every request: small ones would then hide a large response on another stream from the meter.
+            meter.beginResponse();
+        }
         streams().readStarted();
         super.channelRead(context, message);
     }

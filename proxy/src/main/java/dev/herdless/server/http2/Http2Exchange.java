@@ -66,7 +66,7 @@ final class Http2Exchange extends ClientExchange {
 
     @Override
     public void inform(ResponseHead interim) {
-        if (!finished && !response.hasStarted()) {
+        if (!finished && !response.hasStarted() && admitInterim(interim, writer.isWritable())) {
             writer.inform(stream, interim);
             writer.flush();
         }

@@ -84,7 +84,8 @@ final class Http2ResponseQueue {
 
     void reply(Reply reply) {
         started = true;
-        if (writer.isWritable() && reply.to() - reply.from() <= writer.capacityBytes(stream)) {
+        if (reply.to() - reply.from() <= writer.capacityBytes(stream)
+                && (writer.isWritable() || writer.admitOvertaking(reply))) {
             writer.reply(stream, reply);
             writer.ended(stream);
             return;

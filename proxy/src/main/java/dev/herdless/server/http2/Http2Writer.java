@@ -31,6 +31,12 @@ import org.jspecify.annotations.Nullable;
  * <p>Flushes are deferred while a read is being handled, so the responses to its requests leave together.
  */
 final class Http2Writer {
+    /**
+     * How much a connection may send in small replies while the budget holds its large responses back. This outlasts
+     * the long wait, that of a new connection: once it has sent 32 KiB, it waits only for its client's acknowledgements.
+     */
+    private static final int MAX_OVERTAKING_BYTES = 64 * 1024;
+
     private final ChannelHandlerContext context;
     private final Http2ConnectionHandler codec;
     private final Http2RemoteFlowController windows;
@@ -38,6 +44,7 @@ final class Http2Writer {
     private boolean firstBlock = true;
     private boolean holding;
     private long sharedWindowGrewNanos;
+    private int overtakingBytes;
 
     Http2Writer(ChannelHandlerContext context, Http2ConnectionHandler codec) {
         this.context = context;
@@ -53,6 +60,20 @@ final class Http2Writer {
 
     boolean isWritable() {
         return context.channel().isWritable();
+    }
+
+    /**
+     * Whether a reply may be written although the channel is not writable, and if so, counts it. The budget makes a
+     * large response wait by marking the whole channel as not writable, which would hold up the other streams' hits too.
+     */
+    boolean admitOvertaking(Reply reply) {
+        int bytes = reply.head().bytes().length + reply.to() - reply.from();
+        boolean littleIsQueued = context.channel().bytesBeforeWritable() == 0;
+        if (!littleIsQueued || overtakingBytes + bytes > MAX_OVERTAKING_BYTES) {
+            return false;
+        }
+        overtakingBytes += bytes;
+        return true;
     }
 
     /** The most that the stream's next DATA frame may carry. Never negative. */

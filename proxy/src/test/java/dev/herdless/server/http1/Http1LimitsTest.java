@@ -115,6 +115,28 @@ class Http1LimitsTest {
     }
 
     @Test
+    void interimResponsesDoNotPileUpForAClientThatReadsNothing() {
+        send(GET);
+        clientReads = false;
+        ResponseHead hints = new ResponseHead(103, new Fields().add("Link", "a".repeat(1000)));
+
+        for (int i = 0; i < 1000; i++) {
+            exchanges.get(0).inform(hints);
+        }
+        exchanges.get(0).inform(new ResponseHead(100, new Fields()));
+        exchanges.get(0).inform(new ResponseHead(100, new Fields()));
+        clientReads = true;
+        respond(exchanges.get(0));
+
+        String output = output();
+        assertThat(output.length()).isLessThan(100_000);
+        assertThat(output)
+                .startsWith("HTTP/1.1 103")
+                .containsOnlyOnce("HTTP/1.1 100")
+                .contains("HTTP/1.1 404");
+    }
+
+    @Test
     void waitingForTheOriginDoesNotTimeOutTheClient() {
         handler = exchange -> exchange.setReading(false);
         send(ClientRequest.post("/a", "x", "Content-Length: 100").text());
