@@ -30,9 +30,9 @@ import dev.herdless.policy.StoragePolicy;
 import dev.herdless.policy.WaiterPolicy;
 import dev.herdless.policy.key.Admission;
 import dev.herdless.policy.key.CallerCredentials;
-import dev.herdless.policy.key.Identity;
 import dev.herdless.policy.key.Key;
 import dev.herdless.policy.key.KeyPolicy;
+import dev.herdless.policy.key.QueryIdentity;
 import dev.herdless.policy.route.Route;
 import dev.herdless.runtime.Clock;
 import dev.herdless.runtime.RandomSource;
@@ -427,7 +427,7 @@ final class CacheLookup implements Exchange.Listener {
 
     void passThrough(Reason reason) {
         factory.passThroughs
-                .create(routing, responder, notCached(reason), new Identity.UncachedRead(reason))
+                .create(routing, responder, notCached(reason), new QueryIdentity.UncachedRead(reason))
                 .send(body, true);
     }
 

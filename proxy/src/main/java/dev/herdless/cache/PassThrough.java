@@ -29,7 +29,7 @@ import dev.herdless.policy.Forwarding;
 import dev.herdless.policy.Invalidation;
 import dev.herdless.policy.WriteResult;
 import dev.herdless.policy.key.Admission;
-import dev.herdless.policy.key.Identity;
+import dev.herdless.policy.key.QueryIdentity;
 import dev.herdless.runtime.Clock;
 import dev.herdless.runtime.Stages;
 import dev.herdless.runtime.Workers;
@@ -65,7 +65,7 @@ final class PassThrough implements Receiver, Exchange.Listener {
             Executor workers,
             CacheListener listener,
             Clock clock) {
-        PassThrough create(Routing routing, Responder responder, CacheStatus cacheStatus, Identity identity) {
+        PassThrough create(Routing routing, Responder responder, CacheStatus cacheStatus, QueryIdentity identity) {
             return new PassThrough(this, routing, responder, cacheStatus, identity);
         }
     }
@@ -83,7 +83,7 @@ final class PassThrough implements Receiver, Exchange.Listener {
     private final Exchange exchange;
     private final Request request;
     private final CacheStatus cacheStatus;
-    private final Identity identity;
+    private final QueryIdentity identity;
     private final boolean mayWrite;
     private final ResponseStream stream;
     private final long startNanos;
@@ -102,7 +102,7 @@ final class PassThrough implements Receiver, Exchange.Listener {
     private int status;
 
     private PassThrough(
-            Factory factory, Routing routing, Responder responder, CacheStatus cacheStatus, Identity identity) {
+            Factory factory, Routing routing, Responder responder, CacheStatus cacheStatus, QueryIdentity identity) {
         this.memory = factory.memory;
         this.fleet = factory.fleet;
         this.forwarding = factory.forwarding;
@@ -117,7 +117,7 @@ final class PassThrough implements Receiver, Exchange.Listener {
         this.cacheStatus = cacheStatus;
         this.identity = identity;
         // Some servers run a mutation that comes by GET.
-        this.mayWrite = identity instanceof Identity.Mutation
+        this.mayWrite = identity instanceof QueryIdentity.Mutation
                 || Invalidation.isWrite(responder.route(), request, identity.isRead());
         this.stream = responder.newStream();
         this.startNanos = clock.nanos();

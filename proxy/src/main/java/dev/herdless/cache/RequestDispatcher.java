@@ -16,9 +16,9 @@ import dev.herdless.http.Request;
 import dev.herdless.http.ResponseHead;
 import dev.herdless.policy.Forwarding;
 import dev.herdless.policy.key.Admission;
-import dev.herdless.policy.key.Identity;
 import dev.herdless.policy.key.KeyPolicy;
 import dev.herdless.policy.key.QueryIdentifier;
+import dev.herdless.policy.key.QueryIdentity;
 import dev.herdless.policy.key.Verification;
 import dev.herdless.policy.route.Route;
 import dev.herdless.runtime.Stages;
@@ -57,7 +57,7 @@ final class RequestDispatcher implements Exchange.Listener {
     private final Overrides.Effect override;
 
     private Body.@Nullable Builder reading;
-    private Identity identity = Identity.Uncertain.INSTANCE;
+    private QueryIdentity identity = QueryIdentity.Uncertain.INSTANCE;
     private boolean verifying;
     private boolean gone;
 

@@ -130,7 +130,8 @@ public final class Node implements AutoCloseable {
      */
     public static Node start(Settings settings, Clock clock, RandomSource random) throws IOException {
         long affordable = Math.max(1, Runtime.getRuntime().maxMemory() / HEAP_BYTES_PER_CORE);
-        return start(settings, clock, random, (int) Math.min(Runtime.getRuntime().availableProcessors(), affordable));
+        return start(
+                settings, clock, random, (int) Math.min(Runtime.getRuntime().availableProcessors(), affordable));
     }
 
     /** @param cores how many the node has threads for */

@@ -56,6 +56,9 @@ public record Url(boolean secure, String host, String target) {
 
     /** Resolves a reference, such as a {@code Location}, against the request for {@code baseTarget} (RFC 3986 §5.2). */
     public static @Nullable Url resolve(String baseTarget, String reference) {
+        if (reference.isEmpty() || reference.startsWith("#")) {
+            return read(baseTarget);
+        }
         if (reference.startsWith("//")) {
             return read("http:" + reference);
         }

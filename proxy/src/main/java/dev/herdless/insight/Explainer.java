@@ -15,11 +15,11 @@ import dev.herdless.policy.ServingPolicy;
 import dev.herdless.policy.StoragePolicy;
 import dev.herdless.policy.key.Admission;
 import dev.herdless.policy.key.CallerCredentials;
-import dev.herdless.policy.key.Identity;
 import dev.herdless.policy.key.Key;
 import dev.herdless.policy.key.KeyPolicy;
 import dev.herdless.policy.key.KeyedFields;
 import dev.herdless.policy.key.QueryIdentifier;
+import dev.herdless.policy.key.QueryIdentity;
 import dev.herdless.policy.key.Verification;
 import dev.herdless.policy.route.PathMapping;
 import dev.herdless.policy.route.Route;
@@ -61,7 +61,7 @@ public final class Explainer {
         request = route.rewriting().forCache(asked);
         keyedByBody = KeyPolicy.admit(routes, route, request) instanceof Admission.NeedsBody && !isGetOrHead(request);
         Admission first = keyedByBody
-                ? KeyPolicy.admit(route, request, new Identity.Query("body"))
+                ? KeyPolicy.admit(route, request, new QueryIdentity.Query("body"))
                 : KeyPolicy.admit(routes, route, request, cache == null ? new QueryIdentifier() : cache.queries());
         verification = first instanceof Admission.NeedsVerification pending && cache != null
                 ? cache.inspect(route, pending)

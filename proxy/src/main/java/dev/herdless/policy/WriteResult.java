@@ -7,7 +7,7 @@ import dev.herdless.policy.graphql.Entities;
 import dev.herdless.policy.graphql.GraphQlResponse;
 import dev.herdless.policy.json.JsonPath;
 import dev.herdless.policy.json.JsonScan;
-import dev.herdless.policy.key.Identity;
+import dev.herdless.policy.key.QueryIdentity;
 import dev.herdless.policy.route.Route;
 import dev.herdless.policy.route.Routes;
 import java.io.IOException;
@@ -35,7 +35,7 @@ public record WriteResult(
 
     /** Whether {@link #read} could make the invalidation narrower. */
     public static boolean isWorthReading(
-            Routes routes, Route route, Request write, Identity identity, ResponseHead head) {
+            Routes routes, Route route, Request write, QueryIdentity identity, ResponseHead head) {
         boolean namesChanges = head.status() / 100 == 2
                 && (followsEntities(route, identity)
                         || !jsonPaths(routes, write).isEmpty());
@@ -47,12 +47,12 @@ public record WriteResult(
 
     /** Too slow for an event loop. */
     public static WriteResult read(
-            Routes routes, Route route, Request write, Identity identity, ResponseHead head, Body body) {
+            Routes routes, Route route, Request write, QueryIdentity identity, ResponseHead head, Body body) {
         Entities entities =
-                followsEntities(route, identity) ? new Entities(((Identity.Mutation) identity).selection()) : null;
+                followsEntities(route, identity) ? new Entities(((QueryIdentity.Mutation) identity).selection()) : null;
         try (JsonScan json = new JsonScan(head, body, MAX_BODY_BYTES, jsonPaths(routes, write))) {
             GraphQlResponse graphQl =
-                    identity instanceof Identity.Uncertain && route.cachePost() != Route.CachePost.GRAPHQL
+                    identity instanceof QueryIdentity.Uncertain && route.cachePost() != Route.CachePost.GRAPHQL
                             ? null
                             : GraphQlResponse.read(json, entities);
             Map<JsonPath, Set<String>> values = json.finish();
@@ -72,8 +72,8 @@ public record WriteResult(
         }
     }
 
-    private static boolean followsEntities(Route route, Identity identity) {
-        return route.rules().followsEntities() && identity instanceof Identity.Mutation;
+    private static boolean followsEntities(Route route, QueryIdentity identity) {
+        return route.rules().followsEntities() && identity instanceof QueryIdentity.Mutation;
     }
 
     private static List<JsonPath> jsonPaths(Routes routes, Request write) {

@@ -120,6 +120,8 @@ class ParsersTest {
             d?e                    | /a/b/d?e
             ?x=a:b                 | /a/b/c?x=a:b
             /d#e                   | /d
+            '#e'                   | /a/b/c?q=/x
+            ''                     | /a/b/c?q=/x
             //Other.test           | other.test/
             HTTPS://a.test:443?q   | a.test/?q
             mailto:ann@a.test      |

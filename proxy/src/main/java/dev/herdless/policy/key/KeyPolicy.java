@@ -61,7 +61,8 @@ public final class KeyPolicy {
         Fields fields = request.fields();
         HttpMethod method = request.method();
         // Even in pass mode a GraphQL query must be told from a mutation, which invalidates other nodes' entries.
-        if (route.mode() == Route.Mode.PASS && !(method.equals(HttpMethod.POST) && isGraphQl(route, request))) {
+        if (route.mode() == Route.Mode.PASS
+                && !((method.equals(HttpMethod.POST) || method.equals(HttpMethod.GET)) && isGraphQl(route, request))) {
             return new Bypass(Reason.PASS);
         }
         if (fields.has(FieldKind.METHOD_OVERRIDE)) {
@@ -85,17 +86,18 @@ public final class KeyPolicy {
     }
 
     /** The second call, after {@link Admission.NeedsBody}. */
-    public static Admission admit(Route route, Request request, Identity identity) {
+    public static Admission admit(Route route, Request request, QueryIdentity identity) {
         if (route.mode() == Route.Mode.PASS) {
             return new Bypass(Reason.PASS);
         }
-        if (identity instanceof Identity.Query query) {
+        if (identity instanceof QueryIdentity.Query query) {
             return admitRead(route, request, query.name());
         }
-        if (identity instanceof Identity.UncachedRead read) {
+        if (identity instanceof QueryIdentity.UncachedRead read) {
             return new Bypass(read.reason());
         }
-        return new Bypass(identity instanceof Identity.UnknownHashes ? Reason.PERSISTED_QUERY : Reason.NOT_A_QUERY);
+        return new Bypass(
+                identity instanceof QueryIdentity.UnknownHashes ? Reason.PERSISTED_QUERY : Reason.NOT_A_QUERY);
     }
 
     /** The last call, after {@link Admission.NeedsVerification}. */

@@ -35,10 +35,10 @@ public final class QueryIdentifier {
     private static final int MAX_GRAPHQL_BYTES = 4 * 1024 * 1024;
     private static final int MAX_CACHED = 10_000;
 
-    private final Map<Digest, Identity> cached = Caffeine.newBuilder()
+    private final Map<Digest, QueryIdentity> cached = Caffeine.newBuilder()
             .maximumSize(MAX_CACHED)
             .executor(Runnable::run)
-            .<Digest, Identity>build()
+            .<Digest, QueryIdentity>build()
             .asMap();
 
     private final Outlines outlines;
@@ -61,38 +61,38 @@ public final class QueryIdentifier {
     }
 
     /** The identity if it needs no parsing; null if {@link #identify} has to parse GraphQL to find it. */
-    public @Nullable Identity recall(Route route, Request request, Body body) {
+    public @Nullable QueryIdentity recall(Route route, Request request, Body body) {
         if (body.size() > MAX_BODY_BYTES) {
             return null;
         }
         Digest asSent = asSent(route, request, body);
         return route.cachePost() == Route.CachePost.GRAPHQL
                 ? cached.get(asSent)
-                : new Identity.Query(asSent.toString());
+                : new QueryIdentity.Query(asSent.toString());
     }
 
-    public Identity identify(Route route, Request request, Body body) {
-        Identity identity = recall(route, request, body);
+    public QueryIdentity identify(Route route, Request request, Body body) {
+        QueryIdentity identity = recall(route, request, body);
         if (identity == null) {
             GraphQlRequest read = GraphQlRequest.read(request, body, body.size() <= MAX_BODY_BYTES);
             identity = read == null
-                    ? Identity.Uncertain.INSTANCE
+                    ? QueryIdentity.Uncertain.INSTANCE
                     : identify(read, method(request), body.size() > MAX_BODY_BYTES);
-            if (identity instanceof Identity.Query) {
+            if (identity instanceof QueryIdentity.Query) {
                 cached.put(asSent(route, request, body), identity);
             }
         }
         return identity;
     }
 
-    /** What a request that is an {@link Identity.Query} of GraphQL selects. */
+    /** What a request that is a {@link QueryIdentity.Query} of GraphQL selects. */
     public Selection selectionOf(Request request, Body body) {
         GraphQlRequest read = GraphQlRequest.read(request, body, false);
         Outline outline = read == null ? null : outlines.find(read.operations().get(0));
         return outline == null ? Selection.UNKNOWN : outline.selection();
     }
 
-    private Identity identify(GraphQlRequest read, String method, boolean large) {
+    private QueryIdentity identify(GraphQlRequest read, String method, boolean large) {
         Set<Digest> unknown = new HashSet<>();
         List<Outline> found = new ArrayList<>();
         boolean mutates = false;
@@ -103,17 +103,17 @@ public final class QueryIdentifier {
                 unknown.add(key);
             } else if (outline == null
                     || !(outline.isQuery(operation.name()) || outline.isMutation(operation.name()))) {
-                return Identity.Uncertain.INSTANCE;
+                return QueryIdentity.Uncertain.INSTANCE;
             } else {
                 found.add(outline);
                 mutates |= outline.isMutation(operation.name());
             }
         }
         if (!unknown.isEmpty()) {
-            return new Identity.UnknownHashes(unknown);
+            return new QueryIdentity.UnknownHashes(unknown);
         }
         if (mutates) {
-            return new Identity.Mutation(
+            return new QueryIdentity.Mutation(
                     found.stream()
                             .map(Outline::selection)
                             .reduce(Selection::and)
@@ -122,15 +122,15 @@ public final class QueryIdentifier {
         }
         GraphQlRequest.Operation only = read.operations().get(0);
         if (read.arguments() == null) {
-            return new Identity.UncachedRead(large ? Reason.REQUEST_TOO_LARGE : Reason.NOT_A_QUERY);
+            return new QueryIdentity.UncachedRead(large ? Reason.REQUEST_TOO_LARGE : Reason.NOT_A_QUERY);
         }
         if (only.query() != null && only.hash() != null) {
             // The request registers its document, so the origin has to see it.
-            return new Identity.UncachedRead(Reason.PERSISTED_QUERY);
+            return new QueryIdentity.UncachedRead(Reason.PERSISTED_QUERY);
         }
         // Keys in Redis derive from this text, so it must not change.
         String canonical = "[\"%s\",\"%s\",%s]".formatted(found.get(0).digest(), only.name(), read.arguments());
-        return new Identity.Query(Digest.of(method + " " + canonical).toString());
+        return new QueryIdentity.Query(Digest.of(method + " " + canonical).toString());
     }
 
     private static Digest asSent(Route route, Request request, Body body) {

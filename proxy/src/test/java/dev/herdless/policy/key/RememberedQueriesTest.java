@@ -24,9 +24,9 @@ class RememberedQueriesTest {
         QueryIdentifier queries = new QueryIdentifier();
         assertThat(queries.recall(route, post, body)).isNull();
 
-        Identity parsed = queries.identify(route, post, body);
+        QueryIdentity parsed = queries.identify(route, post, body);
 
-        assertThat(parsed).isInstanceOf(Identity.Query.class);
+        assertThat(parsed).isInstanceOf(QueryIdentity.Query.class);
         assertThat(queries.recall(route, post, body)).isSameAs(parsed);
     }
 }

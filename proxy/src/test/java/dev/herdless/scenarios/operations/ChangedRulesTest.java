@@ -191,6 +191,19 @@ class ChangedRulesTest {
         assertThat(stage.send(query).cacheStatus()).contains("hit");
     }
 
+    @OnOneNode
+    void aGraphQlMutationByGetInPassModeIsStillAWrite(Stage stage) {
+        ClientRequest query = ClientRequest.post("/graphql", "{\"query\":\"{a}\"}", "Content-Type: application/json");
+        stage.start(route("cache_post: graphql")).origin().on("/graphql", ok().body("{\"data\":{}}"));
+        stage.fill(query);
+
+        stage.reload(route("cache_post: graphql, mode: pass"));
+        assertThat(stage.get("/graphql?query=mutation%7Bm%7D").cacheStatus()).endsWith("detail=pass");
+
+        stage.reload(route("cache_post: graphql"));
+        assertThat(stage.send(query).cacheStatus()).contains("stored");
+    }
+
     private static String route(String settings) {
         return "defaults: {ttl: 1m, " + settings + "}";
     }

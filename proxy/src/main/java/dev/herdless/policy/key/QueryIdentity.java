@@ -6,7 +6,7 @@ import dev.herdless.policy.graphql.Selection;
 import java.util.Set;
 
 /** What the operation in a request's body or URL turned out to be. */
-public sealed interface Identity {
+public sealed interface QueryIdentity {
 
     /** Whether the request changes nothing, whatever its method. */
     default boolean isRead() {
@@ -19,18 +19,18 @@ public sealed interface Identity {
     }
 
     /** @param name equal for requests with the same query, and never empty */
-    record Query(String name) implements Identity {}
+    record Query(String name) implements QueryIdentity {}
 
-    record UncachedRead(Reason reason) implements Identity {}
+    record UncachedRead(Reason reason) implements QueryIdentity {}
 
     /** A GraphQL mutation, or a batch that has one. */
-    record Mutation(Selection selection, boolean persisted) implements Identity {}
+    record Mutation(Selection selection, boolean persisted) implements QueryIdentity {}
 
     /** Persisted queries that this node does not know, and that may be mutations. */
-    record UnknownHashes(Set<Digest> keys) implements Identity {}
+    record UnknownHashes(Set<Digest> keys) implements QueryIdentity {}
 
     /** The request may be a write, or cannot be read with certainty. */
-    enum Uncertain implements Identity {
+    enum Uncertain implements QueryIdentity {
         INSTANCE
     }
 }
