@@ -17,6 +17,11 @@ public final class YamlFuzz {
 
     private YamlFuzz() {}
 
+    /** Instrumenting the reader's classes takes seconds, which must not count against the first input. */
+    public static void fuzzerInitialize() {
+        fuzzerTestOneInput("routes: [{path: /a, ttl: 1h}]\nwarm: [{url: /a, cron: '0 0 * * *'}]".getBytes(UTF_8));
+    }
+
     public static void fuzzerTestOneInput(byte[] data) {
         // A variable or a no-break space would be replaced before parsing, and so could hide another section.
         String yaml = new String(data, UTF_8).replace("${", "$ {").replace('\u00a0', ' ');

@@ -18,7 +18,10 @@ public final class PatternFuzz {
         String example = "/" + String.join("/", pattern.segments()).replace("*", "x");
 
         assertThat(pattern.matches(example)).isTrue();
-        assertThat(pattern.matches(example + (example.equals("/") ? "more" : "/more")))
-                .isEqualTo(pattern.anyRest());
+        boolean matchesLonger = pattern.matches(example + (example.equals("/") ? "more" : "/more"));
+        // Stars in the middle can take up the example's last segment, so the pattern may then match either way.
+        if (pattern.anyRest() || !pattern.segments().contains(PathPattern.ANY_SEGMENTS)) {
+            assertThat(matchesLonger).isEqualTo(pattern.anyRest());
+        }
     }
 }

@@ -23,6 +23,11 @@ public final class RoutingFuzz {
 
     private RoutingFuzz() {}
 
+    /** Reading the routes has the reader's classes instrumented, which takes too long to count against the first input. */
+    public static void fuzzerInitialize() {
+        fuzzerTestOneInput(new byte[0]);
+    }
+
     public static void fuzzerTestOneInput(byte[] data) {
         String target = "/" + Fuzzing.targetPart(data);
         String path = Targets.normalPath(target);
