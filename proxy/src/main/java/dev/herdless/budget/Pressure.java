@@ -5,9 +5,9 @@ public enum Pressure {
     NONE(0),
     /** The node stops reading ahead of slow peers. */
     THROTTLING(50),
-    /** New work is refused, except for small fills. */
+    /** New work is refused, except for small fills, and a few small requests at a time that bypass the cache. */
     REFUSING(70),
-    /** Only hits are served, and a few small fills at a time. */
+    /** Small fills, too, are limited to a few at a time. */
     HITS_ONLY(85),
     /** Any client that is not making progress may be dropped. */
     EXHAUSTED(100);

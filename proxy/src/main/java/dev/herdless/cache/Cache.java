@@ -59,6 +59,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -159,8 +160,8 @@ public final class Cache implements AutoCloseable {
         BackgroundRefresh refresh = new BackgroundRefresh(memory, flights, uncacheable, failing, refused);
         FlightWait.Factory waits = new FlightWait.Factory(
                 flights, new PendingStream.Factory(recoder, resumedFetches, clock), clock, random);
-        PassThrough.Factory passThroughs =
-                new PassThrough.Factory(memory, fleet, forwarding, budget, workers, listener, clock);
+        PassThrough.Factory passThroughs = new PassThrough.Factory(
+                memory, fleet, forwarding, budget, new Semaphore(PassThrough.RESERVED_CALLS), workers, listener, clock);
         CacheLookup.Factory lookups = new CacheLookup.Factory(
                 memory,
                 fleet,

@@ -1,5 +1,6 @@
 package dev.herdless.cache;
 
+import dev.herdless.budget.Pressure;
 import dev.herdless.budget.Refusal;
 import dev.herdless.cache.audit.Auditor;
 import dev.herdless.cache.fill.BackgroundRefresh;
@@ -292,7 +293,7 @@ final class CacheLookup implements Exchange.Listener {
                     Problem.Cause.PROXY_INTERNAL_RESPONSE, 504, "The request says only-if-cached, and nothing is.", 0));
         } else if (backingOff != null) {
             fail(backingOff);
-        } else if (uncacheableReason != null && item == null && !Conditions.isPlain(request())) {
+        } else if (uncacheableReason != null && item == null && isBetterPassed()) {
             passThrough(uncacheableReason);
         } else if (uncacheableReason != null
                 || decision == ServingDecision.FETCH_FOR_CLIENT
@@ -304,6 +305,15 @@ final class CacheLookup implements Exchange.Listener {
         } else {
             waitForFlight(fill(item, route.isStrict() && nonce == Envelope.NO_NONCE ? Reach.NODE : Reach.FLEET));
         }
+    }
+
+    /**
+     * For a key whose response will most likely not be stored. A flight would drop the request's conditions and range, and under
+     * pressure it would be refused sooner.
+     */
+    private boolean isBetterPassed() {
+        return !Conditions.isPlain(request())
+                || (factory.passThroughs.budget().bytesOver(Pressure.REFUSING) > 0 && fallback() == null);
     }
 
     private boolean holdsOtherVariants() {

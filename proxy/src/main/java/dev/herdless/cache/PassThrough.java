@@ -40,6 +40,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.util.concurrent.ScheduledFuture;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -57,11 +58,16 @@ final class PassThrough implements Receiver, Exchange.Listener {
      */
     private static final long CONTINUE_AFTER_MILLIS = 200;
 
+    /** This many small requests may be under way after the rest are refused, so that stalled clients cannot stop all writes. */
+    static final int RESERVED_CALLS = 16;
+
+    /** @param reserve has {@link #RESERVED_CALLS} permits */
     record Factory(
             MemoryStore memory,
             Fleet fleet,
             Forwarding forwarding,
             BufferBudget budget,
+            Semaphore reserve,
             Executor workers,
             CacheListener listener,
             Clock clock) {
@@ -74,6 +80,7 @@ final class PassThrough implements Receiver, Exchange.Listener {
     private final Fleet fleet;
     private final Forwarding forwarding;
     private final BufferBudget budget;
+    private final Semaphore reserve;
     private final Executor workers;
     private final CacheListener listener;
     private final Clock clock;
@@ -96,6 +103,7 @@ final class PassThrough implements Receiver, Exchange.Listener {
     private @Nullable Call call;
     private @Nullable Span span;
     private @Nullable ScheduledFuture<?> continueTimer;
+    private boolean usesReserve;
     private boolean uploading;
     private boolean continued;
     private boolean clientGone;
@@ -107,6 +115,7 @@ final class PassThrough implements Receiver, Exchange.Listener {
         this.fleet = factory.fleet;
         this.forwarding = factory.forwarding;
         this.budget = factory.budget;
+        this.reserve = factory.reserve;
         this.workers = factory.workers;
         this.listener = factory.listener;
         this.clock = factory.clock;
@@ -134,7 +143,8 @@ final class PassThrough implements Receiver, Exchange.Listener {
      * @param whole whether that is all of it
      */
     void send(Body read, boolean whole) {
-        if (!responder.admit(Refusal.PASS, Pressure.REFUSING)) {
+        usesReserve = mayUseReserve() && reserve.tryAcquire();
+        if (!usesReserve && !responder.admit(Refusal.PASS, Pressure.REFUSING)) {
             return;
         }
         Fields fields = forwarding.toOrigin(request);
@@ -304,6 +314,13 @@ final class PassThrough implements Receiver, Exchange.Listener {
         }
     }
 
+    private boolean mayUseReserve() {
+        return budget.bytesOver(Pressure.REFUSING) > 0
+                && budget.bytesOver(Pressure.EXHAUSTED) <= 0
+                && request.bodyLength() != Request.UNKNOWN_LENGTH
+                && request.bodyLength() <= BufferBudget.ALWAYS_ALLOWED_BYTES;
+    }
+
     /** @param whole whether all of the body has come. If not, it is not read, and more is invalidated */
     private void stopHolding(boolean whole) {
         if (held == null) {
@@ -368,6 +385,10 @@ final class PassThrough implements Receiver, Exchange.Listener {
 
     private long ended(int originStatus) {
         call = null;
+        if (usesReserve) {
+            usesReserve = false;
+            reserve.release();
+        }
         stopContinueTimer();
         if (span != null) {
             OriginSpans.end(span, originStatus);

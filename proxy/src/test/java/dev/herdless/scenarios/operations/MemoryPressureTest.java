@@ -18,12 +18,14 @@ class MemoryPressureTest {
     private static final int MIB = 1 << 20;
 
     @OnOneNode
-    void passesAndLargeQueriesAreRefusedWhileHitsAndSmallFillsGoOn(Stage stage) {
+    void largePassesAndQueriesAreRefusedWhileHitsAndSmallFillsGoOn(Stage stage) {
         stage.defaults("ttl: 1m");
         stage.origin().on("/*", ok().body("body"));
         var held = fill(stage, Pressure.REFUSING);
 
-        Response pass = stage.send(ClientRequest.post("/a", "write"));
+        Response pass = stage.connect()
+                .write("POST /a HTTP/1.1\r\nHost: a\r\nContent-Length: 200000\r\n\r\n")
+                .read();
         Response query = stage.connect()
                 .write("QUERY /a HTTP/1.1\r\nHost: a\r\nContent-Length: 200000\r\n\r\n")
                 .read();
@@ -39,6 +41,27 @@ class MemoryPressureTest {
         held.release();
         assertThat(stage.send(ClientRequest.post("/a", "write")).status()).isEqualTo(200);
         awaitEmptyBudget(stage);
+    }
+
+    @OnOneNode
+    void aFewSmallRequestsAtATimeStillBypassTheCacheUntilTheBudgetIsExhausted(Stage stage) {
+        stage.defaults("ttl: 1m");
+        stage.origin().on("/live", ok().header("Cache-Control", "no-store"));
+        stage.get("/live");
+        var held = fill(stage, Pressure.HITS_ONLY);
+        var gate = stage.origin().holding("/slow", call -> ok());
+
+        assertThat(stage.get("/live").status()).isEqualTo(200);
+        stage.sendAtOnce(16, i -> ClientRequest.post("/slow?" + i, "write"));
+        gate.awaitArrivals(16);
+        assertThat(stage.send(ClientRequest.post("/live", "write")).status()).isEqualTo(503);
+        assertThat(stage.get("/live").status()).isEqualTo(503);
+
+        gate.open();
+        Stage.until("they have ended", () -> budget(stage).usedBytes() == held.bytes());
+        assertThat(stage.send(ClientRequest.post("/live", "write")).status()).isEqualTo(200);
+        held.setTo(budget(stage).limitBytes());
+        assertThat(stage.send(ClientRequest.post("/live", "write")).status()).isEqualTo(503);
     }
 
     @OnOneNode
