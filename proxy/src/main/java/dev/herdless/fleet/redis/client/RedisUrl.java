@@ -57,7 +57,7 @@ public record RedisUrl(
     private static final Pattern FORM = Pattern.compile(
             "redis(?<tls>s)?(?:-(?<kind>sentinel|cluster))?://(?:(?<login>.*)@)?"
                     + "(?<seeds>[^/?#]*)(?<path>[^?#]*)(?:\\?(?<query>[^#]*))?(?:#(?<master>.*))?",
-            Pattern.CASE_INSENSITIVE);
+            Pattern.CASE_INSENSITIVE | Pattern.DOTALL);
 
     private static final Pattern SEED =
             Pattern.compile("(?:\\[(?<v6>[0-9a-fA-F:.]+)]|(?<name>[\\w.-]+))(?::(?<port>\\d{1,5}))?");

@@ -76,4 +76,10 @@ class RedisUrlTest {
                 .withMessageContaining(advice)
                 .withMessageNotContaining("secret");
     }
+
+    @Test
+    void aPasswordWithALineBreakIsHiddenWhole() {
+        assertThat(RedisUrl.parse("redis-sentinel://user:a@b/\r#secret@host/master"))
+                .hasToString("redis-sentinel://user:***@host/master");
+    }
 }
