@@ -4,6 +4,7 @@ import static dev.herdless.scenarios.OriginHandlers.numbered;
 import static dev.herdless.scenarios.OriginHandlers.unchanging;
 import static dev.herdless.testing.OriginResponse.ok;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.herdless.cache.Cache;
 import dev.herdless.http.Body;
@@ -13,7 +14,9 @@ import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
 import dev.herdless.testing.OriginResponse;
+import dev.herdless.testing.Response;
 import dev.herdless.testing.Stage;
+import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
@@ -89,6 +92,7 @@ class FillingTest {
         }
     }
 
+    /** A client gets the head if the origin's close comes over 3 ms after it, which a test cannot rule out. */
     @OnEveryFleet
     void aBodyThatIsCutShortFailsEveryWaiterAndIsNotStored(Stage stage) {
         stage.defaults("ttl: 1m");
@@ -102,9 +106,30 @@ class FillingTest {
 
         stage.openOnceWaiting(gate, 6);
 
-        assertThat(clients.statuses()).containsOnly(502);
+        for (Client client : clients.clients()) {
+            Response head = client.readHead();
+            if (head.status() == 200) {
+                assertThatThrownBy(() -> client.readRest(head)).isInstanceOf(UncheckedIOException.class);
+            } else {
+                assertThat(head.status()).isEqualTo(502);
+            }
+        }
         assertThat(stage.origin().calls()).hasSize(2);
         assertThat(stage.stored(MemoryStore.Usage::entries)).isZero();
+    }
+
+    /** A range from the end cannot begin before the body's length is known. */
+    @OnEveryFleet
+    void waitersThatHaveNotBegunGet502WhenTheBodyIsCutShort(Stage stage) {
+        stage.defaults("ttl: 1m");
+        var gate = stage.origin()
+                .holding("/a", call -> ok().chunked().body("whole").cutAfter(2));
+        var clients = stage.sendAtOnce(4, ClientRequest.get("/a", "Range: bytes=-1"));
+
+        stage.openOnceWaiting(gate, 3);
+
+        assertThat(clients.statuses()).containsOnly(502);
+        assertThat(stage.origin().calls()).hasSize(1);
     }
 
     @OnEveryFleet
