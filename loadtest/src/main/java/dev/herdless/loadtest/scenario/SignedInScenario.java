@@ -10,6 +10,7 @@ import dev.herdless.loadtest.load.LoadRequest;
 import dev.herdless.loadtest.load.Samples;
 import dev.herdless.loadtest.origin.SampleTokens;
 import dev.herdless.loadtest.report.Table;
+import dev.herdless.loadtest.rig.Contender;
 import dev.herdless.loadtest.rig.NodeProcess;
 import dev.herdless.loadtest.rig.ServerOptions;
 import dev.herdless.loadtest.rig.ServerProcess;
@@ -35,6 +36,7 @@ final class SignedInScenario extends Scenario {
     private static final int TENANTS = 10;
     private static final int PER_SECOND = 1000;
     private static final int LIFETIME_SECONDS = 4;
+    private static final String SHORT_LIVED = "?delay=100&cache=max-age=" + LIFETIME_SECONDS;
     /** A document is the same for every caller. Any other body of the sample origin depends on {@code Authorization}. */
     private static final String DOCUMENT = "?corpus=json&size=1024&";
 
@@ -60,6 +62,10 @@ final class SignedInScenario extends Scenario {
         if (options.wants("tenants")) {
             tenants(rig.nodes(3, new ServerOptions().redis(rig.redis()).yaml(verifiers + routes("off"))));
             rig.stopAll();
+            if (options.wants(Contender.VARNISH)) {
+                entryPerToken(startNodes(Contender.VARNISH, 3));
+                rig.stopAll();
+            }
         }
         var node = rig.node(new ServerOptions().pinned().yaml(verifiers));
         if (options.wants("new-tokens")) {
@@ -77,7 +83,7 @@ final class SignedInScenario extends Scenario {
     private void tenants(List<NodeProcess> nodes) throws InterruptedException {
         var ports = ServerProcess.ports(nodes);
         LoadGenerator.run(Load.batch(ports, 3000, n -> as(n, "/api/warm" + DOCUMENT + LASTING)));
-        var target = "/api/hot?delay=100&cache=max-age=" + LIFETIME_SECONDS;
+        var target = "/api/hot" + SHORT_LIVED;
         var fetches = rig.origin().watch("/api/hot");
         var tenantsByFetch = new HashMap<Long, Set<Integer>>();
         var length = options.durationOr(20);
@@ -104,6 +110,22 @@ final class SignedInScenario extends Scenario {
                 fetches.total() <= TENANTS * (1 + 2 * length.toSeconds() / LIFETIME_SECONDS)
                         && fetches.mostAtOnce() <= TENANTS,
                 "one fetch for each tenant and refresh");
+    }
+
+    /** The same load on a cache that does not verify tokens, and so cannot trust the tenant that a token names. */
+    private void entryPerToken(List<ServerProcess> servers) throws InterruptedException {
+        var fetches = rig.origin().watch("/credential/hot");
+        var results = runWithProgress(
+                "an entry per token",
+                Load.steady(
+                        ServerProcess.ports(servers),
+                        PER_SECOND,
+                        options.durationOr(20),
+                        n -> as(n, "/credential/hot" + SHORT_LIVED)));
+        table.row(
+                "The same on three nodes of Varnish, with an entry per token",
+                "%,d requests, %,d fetches, at most %d at once"
+                        .formatted(results.succeeded(), fetches.total(), fetches.mostAtOnce()));
     }
 
     /** Another route's claims make the verifier forget every token, so the same ones are new in each round. */
