@@ -50,9 +50,9 @@ public record Checkout(Path root, Path java, List<String> jvmArguments) {
         return root.resolve("proxy/target/herdless.jar");
     }
 
-    /** The command that runs the proxy with the launcher's JVM options. Later arguments override earlier ones. */
+    /** The command that runs the proxy as the launcher does. Later arguments override earlier ones. */
     List<String> herdless(List<String> scenarioArguments) {
-        var command = new ArrayList<>(List.of(java.toString()));
+        var command = new ArrayList<>(List.of("env", "MALLOC_ARENA_MAX=2", java.toString()));
         var options = jvmOptions();
         if (Files.exists(options)) {
             command.add("@" + options);
