@@ -43,12 +43,31 @@ class DashboardPurgeTest {
 
             BROWSER.click("#hot-keys [data-action=purge]");
             BROWSER.awaitText("#notice", "Purged on 1 of 1 node.", shown, "Hard");
-            BROWSER.type(ESCAPE);
             int expected = left - 1;
             BROWSER.eventually(() -> assertThat(BROWSER.texts("#hot-keys tr")).hasSize(expected));
+            BROWSER.type(ESCAPE);
         }
 
         assertThat(targets).noneMatch(this::isHit);
+    }
+
+    @Test
+    void aPurgedRowThatGetsTheFocusBackIsDimmedUntilTheFocusLeavesIt() {
+        openWith(List.of("/a"));
+        BROWSER.evaluate("""
+                ((realFetch, gate) => {
+                  fetch = (url, options) => url.startsWith("stats") ? gate.then(() => realFetch(url)) : realFetch(url, options);
+                })(fetch, new Promise((open) => (window.letStatsThrough = open)))""");
+
+        BROWSER.click("#hot-keys [data-action=purge]");
+        BROWSER.awaitText("#notice", "Purged on 1 of 1 node.");
+        BROWSER.type(ESCAPE);
+        BROWSER.evaluate("letStatsThrough()");
+
+        BROWSER.awaitText("#hot-keys tr.gone", "/a");
+        assertThat(BROWSER.hasFocus("#hot-keys [data-action=purge]")).isTrue();
+        BROWSER.click("#purge [name=value]");
+        BROWSER.awaitTexts("#hot-keys tr");
     }
 
     @Test
