@@ -18,7 +18,14 @@ import dev.herdless.verify.Verifiers;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.ByteBufAllocatorMetricProvider;
 import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
-import io.prometheus.metrics.instrumentation.jvm.JvmMetrics;
+import io.prometheus.metrics.instrumentation.jvm.JvmBufferPoolMetrics;
+import io.prometheus.metrics.instrumentation.jvm.JvmClassLoadingMetrics;
+import io.prometheus.metrics.instrumentation.jvm.JvmCompilationMetrics;
+import io.prometheus.metrics.instrumentation.jvm.JvmGarbageCollectorMetrics;
+import io.prometheus.metrics.instrumentation.jvm.JvmMemoryMetrics;
+import io.prometheus.metrics.instrumentation.jvm.JvmRuntimeInfoMetric;
+import io.prometheus.metrics.instrumentation.jvm.JvmThreadsMetrics;
+import io.prometheus.metrics.instrumentation.jvm.ProcessMetrics;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import io.prometheus.metrics.model.snapshots.Labels;
 import java.io.ByteArrayOutputStream;
@@ -36,11 +43,7 @@ import java.util.Map;
 public final class Metrics {
     public static final String CONTENT_TYPE = PrometheusTextFormatWriter.CONTENT_TYPE;
 
-    private static final PrometheusRegistry JVM = new PrometheusRegistry();
-
-    static {
-        JvmMetrics.builder().register(JVM);
-    }
+    private static final PrometheusRegistry JVM = jvmRegistry();
 
     /**
      * What the cache's listener has counted so far.
@@ -75,6 +78,23 @@ public final class Metrics {
             throw new UncheckedIOException(e);
         }
         return text.toByteArray();
+    }
+
+    /**
+     * The library's usual set, less two. Its count of allocated bytes listens to every garbage collection, which takes up to 4 ms
+     * each time. Its figures for native memory start Java's management server, which takes several MiB.
+     */
+    private static PrometheusRegistry jvmRegistry() {
+        PrometheusRegistry registry = new PrometheusRegistry();
+        JvmBufferPoolMetrics.builder().register(registry);
+        JvmClassLoadingMetrics.builder().register(registry);
+        JvmCompilationMetrics.builder().register(registry);
+        JvmGarbageCollectorMetrics.builder().register(registry);
+        JvmMemoryMetrics.builder().register(registry);
+        JvmRuntimeInfoMetric.builder().register(registry);
+        JvmThreadsMetrics.builder().register(registry);
+        ProcessMetrics.builder().register(registry);
+        return registry;
     }
 
     /** An idle route has no series, except the default route, through which the metrics exist from the first scrape. */
