@@ -14,6 +14,9 @@ final class StoreCapacity {
     /** Packing starts this far below the limit, so that a burst of new entries does not take the store past it. */
     private static final long HEADROOM_BYTES = 4L * 1024 * 1024;
 
+    /** zstd's tables while it trains a dictionary, which it may do at any time: ten bytes for each of 2^20 hashes. */
+    private static final long TRAINING_BYTES = 10L * 1024 * 1024;
+
     /** A store below this size cannot spare room for its overhead or for bursts. */
     private static final long SMALL_STORE_BYTES = 32 * HEADROOM_BYTES;
 
@@ -43,7 +46,7 @@ final class StoreCapacity {
     StoreCapacity(long maxBytes, HotTier hot, PackedTier packed, PurgeLog log, BufferBudget budget) {
         this.maxBytes = maxBytes;
         this.small = maxBytes < SMALL_STORE_BYTES;
-        this.headroomBytes = small ? 0 : HEADROOM_BYTES;
+        this.headroomBytes = small ? 0 : HEADROOM_BYTES + TRAINING_BYTES;
         this.maxBurstBytes = small ? 0 : Math.min(maxBytes / 16, MAX_EXCESS_BYTES);
         this.hot = hot;
         this.packed = packed;

@@ -3,12 +3,14 @@ package dev.herdless.store.packed;
 import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdCompressCtx;
 import com.github.luben.zstd.ZstdDictCompress;
+import com.github.luben.zstd.util.Native;
 import dev.herdless.http.Body;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -56,6 +58,10 @@ final class Compressor implements AutoCloseable {
     Compressor(long memoryBytes, Executor training) {
         this.trainer = new Trainer(memoryBytes, training);
         this.maxGroups = (int) Math.min(MAX_GROUPS, memoryBytes / MEMORY_PER_GROUP);
+        if (maxGroups > 0) {
+            // Loading takes 20 ms, too long for the packing thread, which event loops wait for. A failure is logged on first use.
+            CompletableFuture.runAsync(Native::load, training);
+        }
     }
 
     /** Of all dictionaries and samples. Any thread may call it. */
