@@ -186,7 +186,15 @@ final class CacheLookup implements Exchange.Listener {
         if (flightsAwaited == 0) {
             position = memory.position();
         }
-        StoreItem item = memory.get(key);
+        StoreItem item = memory.getIfHot(key);
+        if (item == null) {
+            Reason uncacheable = factory.uncacheable.reasonToPass(key);
+            if (uncacheable != null && isSameWhenPassed()) {
+                passThrough(uncacheable);
+                return;
+            }
+            item = memory.get(key);
+        }
         if (item instanceof VaryIndex variants) {
             selectVariant(variants.vary());
             item = memory.get(key);
@@ -299,6 +307,9 @@ final class CacheLookup implements Exchange.Listener {
                 || decision == ServingDecision.FETCH_FOR_CLIENT
                 || flightsAwaited >= MAX_FLIGHTS
                 || factory.refused.contains(route, key, fields, nowMillis)) {
+            if (uncacheableReason != null && disposition == Disposition.URI_MISS) {
+                factory.uncacheable.missed(key, nowMillis);
+            }
             waitForFlight(fill(item, Reach.REQUESTER));
         } else if (factory.flights.waiters() >= Flights.MAX_WAITERS && factory.flights.isFetching(key)) {
             fail(new Problem(Problem.Cause.PROXY_INTERNAL_RESPONSE, "Too many requests are waiting.").retryAfter(1));
@@ -314,6 +325,12 @@ final class CacheLookup implements Exchange.Listener {
     private boolean isBetterPassed() {
         return !Conditions.isPlain(request())
                 || (factory.passThroughs.budget().bytesOver(Pressure.REFUSING) > 0 && fallback() == null);
+    }
+
+    /** Whether the origin would get the same request from a flight as from passing it through. */
+    @SuppressWarnings("ReferenceEquality") // The fields are copied only if a flight leaves some out.
+    private boolean isSameWhenPassed() {
+        return fields == request().fields() && !request().hasBody() && !ServingPolicy.onlyIfCached(route, fields);
     }
 
     private boolean holdsOtherVariants() {

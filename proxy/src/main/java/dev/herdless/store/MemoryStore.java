@@ -133,6 +133,11 @@ public final class MemoryStore implements BufferBudget.Lender, AutoCloseable {
         return find(key, true);
     }
 
+    /** As {@link #get}, but without the costlier search of the packed tier. */
+    public @Nullable StoreItem getIfHot(Key key) {
+        return unlessPurged(tiers.findHot(key));
+    }
+
     /** As {@link #get}, but not counted as a use. */
     public @Nullable StoreItem peek(Key key) {
         return find(key, false);
@@ -353,7 +358,10 @@ public final class MemoryStore implements BufferBudget.Lender, AutoCloseable {
     }
 
     private @Nullable StoreItem find(Key key, boolean isUse) {
-        StoreItem item = tiers.find(key, isUse);
+        return unlessPurged(tiers.find(key, isUse));
+    }
+
+    private @Nullable StoreItem unlessPurged(@Nullable StoreItem item) {
         if (item instanceof CacheEntry entry && entry.reviewedPosition() < log.latestBroadPosition()) {
             if (!log.review(entry)) {
                 remove(entry);

@@ -68,6 +68,16 @@ final class Tiers {
         return item;
     }
 
+    /** Counts a use. */
+    @Nullable
+    StoreItem findHot(Key key) {
+        StoreItem item = hot.get(key);
+        if (item != null) {
+            item.use();
+        }
+        return item;
+    }
+
     long pinnedBytes() {
         return hot.pinnedBytes() + packed.pinnedWeight();
     }

@@ -10,12 +10,34 @@ import org.jspecify.annotations.Nullable;
 /**
  * The keys whose last response could not be shared. Their requests go to the origin in parallel, since waiting for
  * another request's fetch would only double their time. Thread-safe.
+ *
+ * <p>If a key's responses keep being uncacheable, only one request a second still tries to find and to store an entry. The
+ * others are passed through, which costs a tenth less.
  */
 public final class UncacheableKeys {
     /** How long a mark lasts if the next response may well be cacheable. */
     private static final long BRIEF_MILLIS = 10_000;
 
-    private record Mark(Reason reason, long untilMillis) {}
+    private static final int MISSES_BEFORE_PASSING = 16;
+    private static final long PASSING_MILLIS = 1000;
+
+    private static final class Mark {
+        final Reason reason;
+        final boolean lasting;
+        final long untilMillis;
+
+        /** Threads may lose each other's increments, which only delays the passing. */
+        int misses;
+
+        volatile long passingUntilMillis = Long.MIN_VALUE;
+
+        Mark(Reason reason, boolean lasting, long untilMillis, int misses) {
+            this.reason = reason;
+            this.lasting = lasting;
+            this.untilMillis = untilMillis;
+            this.misses = misses;
+        }
+    }
 
     private final Map<Key, Mark> marks = KeyTable.bounded();
     private final Clock clock;
@@ -37,12 +59,36 @@ public final class UncacheableKeys {
         return mark == null ? null : mark.reason;
     }
 
+    /** As {@link #reason}, but null unless a request may now be passed through without a lookup. */
+    public @Nullable Reason reasonToPass(Key key) {
+        Mark mark = marks.get(key);
+        return mark != null && clock.millis() < mark.passingUntilMillis ? mark.reason : null;
+    }
+
+    /** A request has found no entry for a marked key, and is about to fetch it. A cacheable response will remove the mark. */
+    public void missed(Key key, long nowMillis) {
+        Mark mark = marks.get(key);
+        // A response that is expired on arrival may be kept, to be revalidated or served on an error, so it is looked
+        // for.
+        if (mark == null || !mark.lasting || mark.reason == Reason.EXPIRED) {
+            return;
+        }
+        if (mark.misses < MISSES_BEFORE_PASSING) {
+            mark.misses++;
+        } else {
+            mark.passingUntilMillis = nowMillis + PASSING_MILLIS;
+        }
+    }
+
     /** @param lasting whether the next responses will most likely be uncacheable too */
     void mark(Key key, Reason reason, boolean lasting) {
         long now = clock.millis();
         long millis = lasting ? StoragePolicy.LASTING_MILLIS : BRIEF_MILLIS;
-        if (reason(key, now + millis - BRIEF_MILLIS / 2) != reason) {
-            marks.put(key, new Mark(reason, now + millis));
+        Mark old = marks.get(key);
+        if (old == null || old.reason != reason) {
+            marks.put(key, new Mark(reason, lasting, now + millis, 0));
+        } else if (old.untilMillis <= now + millis - BRIEF_MILLIS / 2) {
+            marks.put(key, new Mark(reason, lasting, now + millis, old.misses));
         }
     }
 

@@ -59,7 +59,8 @@ final class Compressor implements AutoCloseable {
         this.trainer = new Trainer(memoryBytes, training);
         this.maxGroups = (int) Math.min(MAX_GROUPS, memoryBytes / MEMORY_PER_GROUP);
         if (maxGroups > 0) {
-            // Loading takes 20 ms, too long for the packing thread, which event loops wait for. A failure is logged on first use.
+            // Loading takes 20 ms, too long for the packing thread, which event loops wait for. A failure is logged on
+            // first use.
             CompletableFuture.runAsync(Native::load, training);
         }
     }

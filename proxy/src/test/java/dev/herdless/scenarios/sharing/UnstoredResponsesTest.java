@@ -1,13 +1,20 @@
 package dev.herdless.scenarios.sharing;
 
 import static dev.herdless.testing.OriginResponse.ok;
+import static dev.herdless.testing.OriginResponse.status;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.testing.ClientRequest;
+import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
+import dev.herdless.testing.Response;
 import dev.herdless.testing.Stage;
+import java.util.List;
+import java.util.stream.Stream;
 
 class UnstoredResponsesTest {
+    private static final int BUSY = 30;
+
     @OnOneNode
     void aRouteThatStoresNothingStillLearnsVary(Stage stage) {
         stage.defaults("ttl: 0s, consistency: strict, max_wait: 10m");
@@ -36,5 +43,66 @@ class UnstoredResponsesTest {
         stage.openOnceWaiting(gate, 9);
 
         assertThat(clients.texts()).containsOnly("v2");
+    }
+
+    @OnEveryFleet
+    void aUrlThatWasUncacheableAFewTimesIsStoredAtTheFirstChance(Stage stage) {
+        stage.origin().on("/a", ok().header("Cache-Control", "no-store"));
+        repeat(10, stage);
+        stage.origin().on("/a", ok().header("Cache-Control", "max-age=60"));
+
+        assertThat(get(stage).cacheStatus()).endsWith("stored");
+    }
+
+    @OnEveryFleet
+    void aBusyUncacheableUrlIsStoredASecondAfterItBecomesCacheable(Stage stage) {
+        stage.origin().on("/a", ok().header("Cache-Control", "no-store"));
+        repeat(BUSY, stage);
+        stage.origin().on("/a", ok().header("Cache-Control", "max-age=60"));
+        assertThat(get(stage).cacheStatus()).endsWith("no-store");
+
+        stage.clock().advanceSeconds(1);
+
+        assertThat(get(stage).cacheStatus()).endsWith("stored");
+        assertThat(get(stage).cacheStatus()).contains("hit");
+    }
+
+    @OnOneNode
+    void theRequestsForABusyUncacheableUrlAllLookTheSameAtBothEnds(Stage stage) {
+        stage.defaults("ignore_cookies: [_ga]");
+        stage.origin().on("/a", call -> ok().header("Cache-Control", "private").body("for " + call.header("Cookie")));
+
+        for (String header : List.of("X-Other: 1", "Cookie: _ga=1")) {
+            assertThat(repeat(BUSY, stage, header)).allSatisfy(response -> {
+                assertThat(response.text()).isEqualTo("for null");
+                assertThat(response.cacheStatus()).isEqualTo("herdless; fwd=uri-miss; detail=private");
+            });
+        }
+    }
+
+    @OnOneNode
+    void aBusyUncacheableUrlStillHonorsOnlyIfCached(Stage stage) {
+        stage.defaults("honor_client_cache_control: true");
+        stage.origin().on("/a", ok().header("Cache-Control", "no-store"));
+        repeat(BUSY, stage);
+
+        assertThat(get(stage, "Cache-Control: only-if-cached").status()).isEqualTo(504);
+    }
+
+    @OnOneNode
+    void aBusyUrlThatWasNotFoundIsStoredAtTheFirstChance(Stage stage) {
+        stage.origin().on("/a", status(404).header("Cache-Control", "no-store"));
+        repeat(BUSY, stage);
+        stage.origin().on("/a", ok().header("Cache-Control", "max-age=60"));
+
+        assertThat(get(stage).cacheStatus()).endsWith("stored");
+    }
+
+    private static List<Response> repeat(int times, Stage stage, String... headerLines) {
+        return Stream.generate(() -> get(stage, headerLines)).limit(times).toList();
+    }
+
+    private static Response get(Stage stage, String... headerLines) {
+        return stage.get(stage.node(0), "/a", headerLines);
     }
 }
