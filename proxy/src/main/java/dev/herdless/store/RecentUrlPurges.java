@@ -9,12 +9,16 @@ import dev.herdless.http.Digest;
 final class RecentUrlPurges {
     private static final int CAPACITY = 4096;
 
-    private final Digest[] resources = new Digest[CAPACITY];
+    // The halves of each digest. As objects they would outlive a garbage collection, which would have to copy them.
+    private final long[] highs = new long[CAPACITY];
+    private final long[] lows = new long[CAPACITY];
+
     private final long[] positions = new long[CAPACITY];
     private int next;
 
     void add(Digest resource, long position) {
-        resources[next] = resource;
+        highs[next] = resource.high();
+        lows[next] = resource.low();
         positions[next] = position;
         next = (next + 1) % CAPACITY;
     }
@@ -27,7 +31,7 @@ final class RecentUrlPurges {
             if (positions[slot] <= after) {
                 return purges == 1;
             }
-            purges += resource.equals(resources[slot]) ? 1 : 0;
+            purges += highs[slot] == resource.high() && lows[slot] == resource.low() ? 1 : 0;
         }
         return false;
     }
