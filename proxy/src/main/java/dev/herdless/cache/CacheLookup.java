@@ -190,7 +190,7 @@ final class CacheLookup implements Exchange.Listener {
         if (item == null) {
             Reason uncacheable = factory.uncacheable.reasonToPass(key);
             if (uncacheable != null && isSameWhenPassed()) {
-                passThrough(uncacheable);
+                passAsMarked(uncacheable);
                 return;
             }
             item = memory.get(key);
@@ -302,12 +302,12 @@ final class CacheLookup implements Exchange.Listener {
         } else if (backingOff != null) {
             fail(backingOff);
         } else if (uncacheableReason != null && item == null && isBetterPassed()) {
-            passThrough(uncacheableReason);
+            passAsMarked(uncacheableReason);
         } else if (uncacheableReason != null
                 || decision == ServingDecision.FETCH_FOR_CLIENT
                 || flightsAwaited >= MAX_FLIGHTS
                 || factory.refused.contains(route, key, fields, nowMillis)) {
-            if (uncacheableReason != null && disposition == Disposition.URI_MISS) {
+            if (uncacheableReason != null && disposition == Disposition.URI_MISS && isSameWhenPassed()) {
                 factory.uncacheable.missed(key, nowMillis);
             }
             waitForFlight(fill(item, Reach.REQUESTER));
@@ -330,7 +330,9 @@ final class CacheLookup implements Exchange.Listener {
     /** Whether the origin would get the same request from a flight as from passing it through. */
     @SuppressWarnings("ReferenceEquality") // The fields are copied only if a flight leaves some out.
     private boolean isSameWhenPassed() {
-        return fields == request().fields() && !request().hasBody() && !ServingPolicy.onlyIfCached(route, fields);
+        return fields == request().fields()
+                && !Conditions.mentionsUpload(request())
+                && !ServingPolicy.onlyIfCached(route, fields);
     }
 
     private boolean holdsOtherVariants() {
@@ -453,9 +455,18 @@ final class CacheLookup implements Exchange.Listener {
     }
 
     void passThrough(Reason reason) {
-        factory.passThroughs
-                .create(routing, responder, notCached(reason), new QueryIdentity.UncachedRead(reason))
+        newPassThrough(reason).send(body, true);
+    }
+
+    private void passAsMarked(Reason marked) {
+        newPassThrough(marked)
+                .checking(new MarkCheck(factory.uncacheable, route, key, request(), marked, clock))
                 .send(body, true);
+    }
+
+    private PassThrough newPassThrough(Reason reason) {
+        return factory.passThroughs.create(
+                routing, responder, notCached(reason), new QueryIdentity.UncachedRead(reason));
     }
 
     void selectVariant(Vary vary) {

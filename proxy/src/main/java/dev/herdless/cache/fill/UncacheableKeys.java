@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * another request's fetch would only double their time. Thread-safe.
  *
  * <p>If a key's responses keep being uncacheable, only one request a second still tries to find and to store an entry. The
- * others are passed through, which costs a tenth less.
+ * others are passed through, which costs a tenth less, until a response shows that something has changed.
  */
 public final class UncacheableKeys {
     /** How long a mark lasts if the next response may well be cacheable. */
@@ -26,7 +26,7 @@ public final class UncacheableKeys {
         final boolean lasting;
         final long untilMillis;
 
-        /** Threads may lose each other's increments, which only delays the passing. */
+        /** Threads may lose each other's changes, which only shifts the start of the passing. */
         int misses;
 
         volatile long passingUntilMillis = Long.MIN_VALUE;
@@ -65,11 +65,10 @@ public final class UncacheableKeys {
         return mark != null && clock.millis() < mark.passingUntilMillis ? mark.reason : null;
     }
 
-    /** A request has found no entry for a marked key, and is about to fetch it. A cacheable response will remove the mark. */
+    /** A request that could have been passed through has found no entry for a marked key, and is about to fetch it. */
     public void missed(Key key, long nowMillis) {
         Mark mark = marks.get(key);
-        // A response that is expired on arrival may be kept, to be revalidated or served on an error, so it is looked
-        // for.
+        // A response that is expired on arrival may be kept for revalidation, so its key needs the lookup.
         if (mark == null || !mark.lasting || mark.reason == Reason.EXPIRED) {
             return;
         }
@@ -77,6 +76,15 @@ public final class UncacheableKeys {
             mark.misses++;
         } else {
             mark.passingUntilMillis = nowMillis + PASSING_MILLIS;
+        }
+    }
+
+    /** A request that was passed through got another kind of response than the mark says. */
+    public void stopPassing(Key key) {
+        Mark mark = marks.get(key);
+        if (mark != null) {
+            mark.misses = 0;
+            mark.passingUntilMillis = Long.MIN_VALUE;
         }
     }
 

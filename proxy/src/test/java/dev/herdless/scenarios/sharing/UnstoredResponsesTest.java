@@ -1,5 +1,6 @@
 package dev.herdless.scenarios.sharing;
 
+import static dev.herdless.testing.OriginResponse.none;
 import static dev.herdless.testing.OriginResponse.ok;
 import static dev.herdless.testing.OriginResponse.status;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -10,6 +11,7 @@ import dev.herdless.testing.OnOneNode;
 import dev.herdless.testing.Response;
 import dev.herdless.testing.Stage;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 class UnstoredResponsesTest {
@@ -55,14 +57,12 @@ class UnstoredResponsesTest {
     }
 
     @OnEveryFleet
-    void aBusyUncacheableUrlIsStoredASecondAfterItBecomesCacheable(Stage stage) {
+    void aBusyUncacheableUrlIsStoredFromItsSecondCacheableResponse(Stage stage) {
         stage.origin().on("/a", ok().header("Cache-Control", "no-store"));
         repeat(BUSY, stage);
         stage.origin().on("/a", ok().header("Cache-Control", "max-age=60"));
+
         assertThat(get(stage).cacheStatus()).endsWith("no-store");
-
-        stage.clock().advanceSeconds(1);
-
         assertThat(get(stage).cacheStatus()).endsWith("stored");
         assertThat(get(stage).cacheStatus()).contains("hit");
     }
@@ -70,11 +70,15 @@ class UnstoredResponsesTest {
     @OnOneNode
     void theRequestsForABusyUncacheableUrlAllLookTheSameAtBothEnds(Stage stage) {
         stage.defaults("ignore_cookies: [_ga]");
-        stage.origin().on("/a", call -> ok().header("Cache-Control", "private").body("for " + call.header("Cookie")));
+        stage.origin()
+                .on(
+                        "/a",
+                        call -> ok().header("Cache-Control", "private")
+                                .body(call.header("Cookie") + " " + call.header("Expect")));
 
-        for (String header : List.of("X-Other: 1", "Cookie: _ga=1")) {
+        for (String header : List.of("X-Other: 1", "Cookie: _ga=1", "Expect: 100-continue")) {
             assertThat(repeat(BUSY, stage, header)).allSatisfy(response -> {
-                assertThat(response.text()).isEqualTo("for null");
+                assertThat(response.text()).isEqualTo("null null");
                 assertThat(response.cacheStatus()).isEqualTo("herdless; fwd=uri-miss; detail=private");
             });
         }
@@ -96,6 +100,52 @@ class UnstoredResponsesTest {
         stage.origin().on("/a", ok().header("Cache-Control", "max-age=60"));
 
         assertThat(get(stage).cacheStatus()).endsWith("stored");
+    }
+
+    @OnOneNode
+    void aBusyUncacheableUrlIsLookedUpAgainEverySecond(Stage stage) {
+        stage.defaults("ttl: 1h");
+        stage.origin().on("/a", ok().header("Cache-Control", "no-store"));
+        repeat(BUSY, stage, "Accept: text/html");
+        stage.origin().on("/a", ok().header("Content-Type", "text/html"));
+        assertThat(get(stage, "Accept: */*").cacheStatus()).endsWith("stored");
+        stage.origin().on("/a", ok().header("Cache-Control", "no-store"));
+
+        stage.clock().advanceSeconds(1);
+
+        assertThat(get(stage, "Accept: text/html").cacheStatus()).contains("hit");
+    }
+
+    @OnOneNode
+    void aPassedRequestReportsWhatBecameOfItsOwnResponse(Stage stage) {
+        var details = Map.of(
+                status(503), "origin-error",
+                status(429), "origin-error",
+                none(), "origin-error",
+                ok().header("Cache-Control", "private"), "private");
+
+        details.forEach((response, detail) -> {
+            for (String header : List.of("X-Other: 1", "If-None-Match: \"1\"")) {
+                stage.origin().on("/a", ok().header("Cache-Control", "no-store"));
+                repeat(BUSY, stage);
+                stage.origin().on("/a", response);
+
+                assertThat(get(stage, header).cacheStatus()).isEqualTo("herdless; fwd=uri-miss; detail=" + detail);
+            }
+        });
+    }
+
+    @OnOneNode
+    void aUrlThatIsCacheableForOnlySomeClientsIsStoredThoughItIsBusy(Stage stage) {
+        stage.defaults("ttl: 1h");
+        stage.origin()
+                .on("/a", call -> call.header("User-Agent").equals("bot") ? ok().header("Set-Cookie", "a=1") : ok());
+        repeat(BUSY, stage, "User-Agent: bot");
+
+        get(stage, "User-Agent: browser");
+        repeat(9, stage, "User-Agent: bot");
+
+        assertThat(get(stage, "User-Agent: browser").cacheStatus()).endsWith("stored");
     }
 
     private static List<Response> repeat(int times, Stage stage, String... headerLines) {

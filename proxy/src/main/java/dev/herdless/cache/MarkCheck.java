@@ -1,0 +1,44 @@
+package dev.herdless.cache;
+
+import dev.herdless.cache.fill.UncacheableKeys;
+import dev.herdless.http.Reason;
+import dev.herdless.http.Request;
+import dev.herdless.http.ResponseHead;
+import dev.herdless.policy.Arrival;
+import dev.herdless.policy.Storability;
+import dev.herdless.policy.StoragePolicy;
+import dev.herdless.policy.key.Key;
+import dev.herdless.policy.route.Route;
+import dev.herdless.runtime.Clock;
+
+/**
+ * For a request that is passed through because its key is marked as uncacheable. It gives the reason why this response
+ * is not stored, and stops the passing if the mark no longer fits.
+ *
+ * @param marked why the key's earlier responses were not stored
+ */
+record MarkCheck(UncacheableKeys keys, Route route, Key key, Request request, Reason marked, Clock clock) {
+    Reason responded(ResponseHead head) {
+        if (head.isOriginError()) {
+            return failed();
+        }
+        // These respond to the client's own conditions, and do not show what a flight would have got.
+        if (head.status() == 206 || head.status() == 304) {
+            return marked;
+        }
+        Arrival arrival = new Arrival(clock.millis(), clock.wallMillis(), 0);
+        Reason reason = StoragePolicy.decide(route, key, request, head, arrival, false)
+                        instanceof Storability.Unstorable unstorable
+                ? unstorable.reason()
+                : null;
+        if (reason != marked || !StoragePolicy.isLasting(marked, head.status())) {
+            keys.stopPassing(key);
+        }
+        return reason == null ? marked : reason;
+    }
+
+    Reason failed() {
+        keys.stopPassing(key);
+        return Reason.ORIGIN_ERROR;
+    }
+}
