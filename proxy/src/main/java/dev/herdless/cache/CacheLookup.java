@@ -307,7 +307,7 @@ final class CacheLookup implements Exchange.Listener {
                 || decision == ServingDecision.FETCH_FOR_CLIENT
                 || flightsAwaited >= MAX_FLIGHTS
                 || factory.refused.contains(route, key, fields, nowMillis)) {
-            if (uncacheableReason != null && disposition == Disposition.URI_MISS && isSameWhenPassed()) {
+            if (uncacheableReason != null && countsTowardPassing(uncacheableReason)) {
                 factory.uncacheable.missed(key, nowMillis);
             }
             waitForFlight(fill(item, Reach.REQUESTER));
@@ -325,6 +325,14 @@ final class CacheLookup implements Exchange.Listener {
     private boolean isBetterPassed() {
         return !Conditions.isPlain(request())
                 || (factory.passThroughs.budget().bytesOver(Pressure.REFUSING) > 0 && fallback() == null);
+    }
+
+    /** The waiters that one unshareable response releases do not count, since they show nothing of later responses yet. */
+    private boolean countsTowardPassing(Reason marked) {
+        return flightsAwaited == 0
+                && disposition == Disposition.URI_MISS
+                && StoragePolicy.isShownByHead(marked)
+                && isSameWhenPassed();
     }
 
     /** Whether the origin would get the same request from a flight as from passing it through. */
@@ -460,7 +468,7 @@ final class CacheLookup implements Exchange.Listener {
 
     private void passAsMarked(Reason marked) {
         newPassThrough(marked)
-                .checking(new MarkCheck(factory.uncacheable, route, key, request(), marked, clock))
+                .checking(new MarkCheck(factory.uncacheable, factory.fleet, route, key, request(), marked, clock))
                 .send(body, true);
     }
 

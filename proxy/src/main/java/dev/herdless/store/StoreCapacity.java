@@ -32,6 +32,7 @@ final class StoreCapacity {
     private final long maxBytes;
     private final boolean small;
     private final long headroomBytes;
+    private final long trainingBytes;
     private final long maxBurstBytes;
     private final HotTier hot;
     private final PackedTier packed;
@@ -46,7 +47,9 @@ final class StoreCapacity {
     StoreCapacity(long maxBytes, HotTier hot, PackedTier packed, PurgeLog log, BufferBudget budget) {
         this.maxBytes = maxBytes;
         this.small = maxBytes < SMALL_STORE_BYTES;
-        this.headroomBytes = small ? 0 : HEADROOM_BYTES + TRAINING_BYTES;
+        this.headroomBytes = small ? 0 : HEADROOM_BYTES;
+        // It grows gradually, so that a little more memory never means much less room.
+        this.trainingBytes = Math.min(TRAINING_BYTES, (maxBytes - SMALL_STORE_BYTES) / 8);
         this.maxBurstBytes = small ? 0 : Math.min(maxBytes / 16, MAX_EXCESS_BYTES);
         this.hot = hot;
         this.packed = packed;
@@ -97,6 +100,7 @@ final class StoreCapacity {
         return small
                 ? 0
                 : maxBytes / ALLOCATOR_FRACTION
+                        + trainingBytes
                         + GARBAGE_PER_RESIDENT_BYTE * hot.residentHeapBytes()
                         + log.offHeapBytes();
     }

@@ -43,7 +43,7 @@ class EvictionTest {
         BODY.retain();
     }
 
-    private static final long HEADROOM_BYTES = 6 << 20;
+    private static final long HEADROOM_BYTES = 16 << 20;
     private static final long MAX_BYTES = FITTING * (BODY.size() + 1_500L) + HEADROOM_BYTES;
     private static final EncodedHead HEAD = EncodedHead.of(new ResponseHead(200, new Fields()));
     private static final Freshness A_MINUTE = new Freshness(0, 0, 60_000, 0, 0, 0, false);

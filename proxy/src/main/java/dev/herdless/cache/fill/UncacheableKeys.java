@@ -22,20 +22,23 @@ public final class UncacheableKeys {
     private static final long PASSING_MILLIS = 1000;
 
     private static final class Mark {
-        final Reason reason;
+        final @Nullable Reason reason;
         final boolean lasting;
         final long untilMillis;
+
+        /** Whether passing has lost a cacheable response. It could lose every one, if they are rare, so it does not resume. */
+        final boolean lostResponse;
 
         /** Threads may lose each other's changes, which only shifts the start of the passing. */
         int misses;
 
         volatile long passingUntilMillis = Long.MIN_VALUE;
 
-        Mark(Reason reason, boolean lasting, long untilMillis, int misses) {
+        Mark(@Nullable Reason reason, boolean lasting, long untilMillis, boolean lostResponse) {
             this.reason = reason;
             this.lasting = lasting;
             this.untilMillis = untilMillis;
-            this.misses = misses;
+            this.lostResponse = lostResponse;
         }
     }
 
@@ -68,8 +71,7 @@ public final class UncacheableKeys {
     /** A request that could have been passed through has found no entry for a marked key, and is about to fetch it. */
     public void missed(Key key, long nowMillis) {
         Mark mark = marks.get(key);
-        // A response that is expired on arrival may be kept for revalidation, so its key needs the lookup.
-        if (mark == null || !mark.lasting || mark.reason == Reason.EXPIRED) {
+        if (mark == null || !mark.lasting || mark.lostResponse) {
             return;
         }
         if (mark.misses < MISSES_BEFORE_PASSING) {
@@ -79,7 +81,7 @@ public final class UncacheableKeys {
         }
     }
 
-    /** A request that was passed through got another kind of response than the mark says. */
+    /** A request that was passed through got an error, or a response that is uncacheable for another reason. */
     public void stopPassing(Key key) {
         Mark mark = marks.get(key);
         if (mark != null) {
@@ -88,15 +90,19 @@ public final class UncacheableKeys {
         }
     }
 
+    /** A request that was passed through got a cacheable response, so the next ones collapse. Returns whether that is news. */
+    public boolean passedCacheable(Key key) {
+        return lastReason(key) != null && marks.replace(key, new Mark(null, false, Long.MIN_VALUE, true)) != null;
+    }
+
     /** @param lasting whether the next responses will most likely be uncacheable too */
     void mark(Key key, Reason reason, boolean lasting) {
-        long now = clock.millis();
-        long millis = lasting ? StoragePolicy.LASTING_MILLIS : BRIEF_MILLIS;
+        long untilMillis = clock.millis() + (lasting ? StoragePolicy.LASTING_MILLIS : BRIEF_MILLIS);
         Mark old = marks.get(key);
-        if (old == null || old.reason != reason) {
-            marks.put(key, new Mark(reason, lasting, now + millis, 0));
-        } else if (old.untilMillis <= now + millis - BRIEF_MILLIS / 2) {
-            marks.put(key, new Mark(reason, lasting, now + millis, old.misses));
+        if (old == null || old.reason != reason || old.untilMillis <= untilMillis - BRIEF_MILLIS / 2) {
+            Mark mark = new Mark(reason, lasting, untilMillis, old != null && old.lostResponse);
+            mark.misses = old != null && old.reason == reason ? old.misses : 0;
+            marks.put(key, mark);
         }
     }
 

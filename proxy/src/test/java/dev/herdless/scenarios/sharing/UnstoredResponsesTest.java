@@ -143,9 +143,36 @@ class UnstoredResponsesTest {
         repeat(BUSY, stage, "User-Agent: bot");
 
         get(stage, "User-Agent: browser");
-        repeat(9, stage, "User-Agent: bot");
+        repeat(BUSY, stage, "User-Agent: bot");
 
         assertThat(get(stage, "User-Agent: browser").cacheStatus()).endsWith("stored");
+    }
+
+    @OnEveryFleet
+    void requestsCollapseAsSoonAsAPassedOneGetsACacheableResponse(Stage stage) {
+        stage.origin().on("/a", ok().header("Cache-Control", "no-store"));
+        repeat(BUSY, stage);
+        stage.settleFleet();
+        stage.origin().on("/a", ok().header("Cache-Control", "max-age=60"));
+        get(stage);
+        stage.settleFleet();
+        var gate = stage.origin().holding("/a", call -> ok().header("Cache-Control", "max-age=60"));
+
+        var clients = stage.sendAtOnce(9, ClientRequest.get("/a"));
+        stage.openOnceWaiting(gate, 8);
+
+        assertThat(clients.statuses()).containsOnly(200);
+        assertThat(stage.origin().calls()).hasSize(BUSY + 2);
+    }
+
+    @OnOneNode
+    void conditionalRequestsAloneCanEndThePause(Stage stage) {
+        stage.origin().on("/a", ok().header("Cache-Control", "no-store"));
+        get(stage);
+        stage.origin().on("/a", ok().header("Cache-Control", "max-age=60"));
+
+        assertThat(repeat(2, stage, "If-None-Match: \"old\"").get(1).cacheStatus())
+                .endsWith("stored");
     }
 
     private static List<Response> repeat(int times, Stage stage, String... headerLines) {
