@@ -331,7 +331,7 @@ final class CacheLookup implements Exchange.Listener {
     private boolean countsTowardPassing(Reason marked) {
         return flightsAwaited == 0
                 && disposition == Disposition.URI_MISS
-                && StoragePolicy.isShownByHead(marked)
+                && StoragePolicy.dependsOnlyOnHead(marked)
                 && isSameWhenPassed();
     }
 

@@ -33,7 +33,7 @@ record MarkCheck(UncacheableKeys keys, Fleet fleet, Route route, Key key, Reques
             return marked;
         }
         if (reason == null) {
-            if (StoragePolicy.isShownByHead(marked) && keys.passedCacheable(key)) {
+            if (StoragePolicy.dependsOnlyOnHead(marked) && keys.collapseAgain(key)) {
                 fleet.collapseAgain(key);
             }
             return marked;

@@ -62,20 +62,13 @@ final class Tiers {
         if (item == null && hasPacked) {
             item = findPacked(key, isUse);
         }
-        if (item != null && isUse) {
-            item.use();
-        }
-        return item;
+        return isUse ? used(item) : item;
     }
 
     /** Counts a use. */
     @Nullable
     StoreItem findHot(Key key) {
-        StoreItem item = hot.get(key);
-        if (item != null) {
-            item.use();
-        }
-        return item;
+        return used(hot.get(key));
     }
 
     long pinnedBytes() {
@@ -257,6 +250,13 @@ final class Tiers {
             }
             shard.slotsOf(resource).forEach(slot -> shard.restrict(slot, effect));
         }
+    }
+
+    private static @Nullable StoreItem used(@Nullable StoreItem item) {
+        if (item != null) {
+            item.use();
+        }
+        return item;
     }
 
     /** Only copying the record holds the lock. */

@@ -90,8 +90,8 @@ public final class UncacheableKeys {
         }
     }
 
-    /** A request that was passed through got a cacheable response, so the next ones collapse. Returns whether that is news. */
-    public boolean passedCacheable(Key key) {
+    /** A request that was passed through got a cacheable response. Returns whether the key was still marked. */
+    public boolean collapseAgain(Key key) {
         return lastReason(key) != null && marks.replace(key, new Mark(null, false, Long.MIN_VALUE, true)) != null;
     }
 

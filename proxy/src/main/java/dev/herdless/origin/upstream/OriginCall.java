@@ -296,7 +296,6 @@ final class OriginCall implements Call, OriginConnection.Listener {
     }
 
     private void onPermitAcquired() {
-
         holdsPermit = true;
         Backend best = upstream.best();
         Backend probed = upstream.takeProbe(best);
