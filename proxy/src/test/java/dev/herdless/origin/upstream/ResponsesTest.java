@@ -211,6 +211,27 @@ class ResponsesTest extends OriginRig {
     }
 
     @Test
+    void anInterimResponseRestartsTheTimeout() {
+        Gate gate = new Gate();
+        server.raw("/", (request, wire) -> {
+            gate.pass();
+            wire.send(OriginResponse.status(102));
+        });
+        RecordingReceiver receiver = get("/");
+        gate.awaitArrivals(1);
+        advance(TIMEOUT.toMillis() - 1);
+        gate.open();
+        until(() -> receiver.flushes.get() == 1);
+
+        advance(TIMEOUT.toMillis() - 1);
+        awaitSweep();
+        assertThat(receiver.isOver()).isFalse();
+
+        advance(1);
+        assertThat(receiver.problem()).isEqualTo(OriginProblems.TIMED_OUT);
+    }
+
+    @Test
     void theTimeoutRunsBetweenPartsAndNotOverTheWholeBody() {
         Gate gate = new Gate();
         server.raw("/", (request, wire) -> {
