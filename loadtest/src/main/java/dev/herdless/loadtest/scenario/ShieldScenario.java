@@ -54,11 +54,16 @@ final class ShieldScenario extends Scenario {
                         KEYS,
                         options.durationOr(5),
                         n -> LoadRequest.get(target.formatted(n % KEYS))));
+        double failedCommands = 0;
+        for (var node : nodes) {
+            failedCommands += node.metric("herdless_redis_failures_total");
+        }
         report.table(
                         "5,000 keys expire at once on three nodes, and each is requested every second",
                         "max_concurrency",
                         "Most at once",
                         "Fetches",
+                        "Failed Redis commands",
                         "Requests",
                         "Errors",
                         "p99")
@@ -66,6 +71,7 @@ final class ShieldScenario extends Scenario {
                         MAX_CONCURRENCY,
                         fetches.mostAtOnce(),
                         fetches.total(),
+                        Math.round(failedCommands),
                         results.succeeded(),
                         results.failed(),
                         millis(results.latencyNanos().percentile(99)));
