@@ -186,15 +186,7 @@ final class CacheLookup implements Exchange.Listener {
         if (flightsAwaited == 0) {
             position = memory.position();
         }
-        StoreItem item = memory.getIfHot(key);
-        if (item == null) {
-            Reason uncacheable = factory.uncacheable.reasonToPass(key);
-            if (uncacheable != null && isSameWhenPassed()) {
-                passAsMarked(uncacheable);
-                return;
-            }
-            item = memory.get(key);
-        }
+        StoreItem item = memory.get(key);
         if (item instanceof VaryIndex variants) {
             selectVariant(variants.vary());
             item = memory.get(key);
@@ -302,14 +294,11 @@ final class CacheLookup implements Exchange.Listener {
         } else if (backingOff != null) {
             fail(backingOff);
         } else if (uncacheableReason != null && item == null && isBetterPassed()) {
-            passAsMarked(uncacheableReason);
+            passThrough(uncacheableReason);
         } else if (uncacheableReason != null
                 || decision == ServingDecision.FETCH_FOR_CLIENT
                 || flightsAwaited >= MAX_FLIGHTS
                 || factory.refused.contains(route, key, fields, nowMillis)) {
-            if (uncacheableReason != null && countsTowardPassing(uncacheableReason)) {
-                factory.uncacheable.missed(key, nowMillis);
-            }
             waitForFlight(fill(item, Reach.REQUESTER));
         } else if (factory.flights.waiters() >= Flights.MAX_WAITERS && factory.flights.isFetching(key)) {
             fail(new Problem(Problem.Cause.PROXY_INTERNAL_RESPONSE, "Too many requests are waiting.").retryAfter(1));
@@ -325,22 +314,6 @@ final class CacheLookup implements Exchange.Listener {
     private boolean isBetterPassed() {
         return !Conditions.isPlain(request())
                 || (factory.passThroughs.budget().bytesOver(Pressure.REFUSING) > 0 && fallback() == null);
-    }
-
-    /** The waiters that one unshareable response releases do not count, since they show nothing of later responses yet. */
-    private boolean countsTowardPassing(Reason marked) {
-        return flightsAwaited == 0
-                && disposition == Disposition.URI_MISS
-                && StoragePolicy.dependsOnlyOnHead(marked)
-                && isSameWhenPassed();
-    }
-
-    /** Whether the origin would get the same request from a flight as from passing it through. */
-    @SuppressWarnings("ReferenceEquality") // The fields are copied only if a flight leaves some out.
-    private boolean isSameWhenPassed() {
-        return fields == request().fields()
-                && !Conditions.mentionsUpload(request())
-                && !ServingPolicy.onlyIfCached(route, fields);
     }
 
     private boolean holdsOtherVariants() {
@@ -463,18 +436,9 @@ final class CacheLookup implements Exchange.Listener {
     }
 
     void passThrough(Reason reason) {
-        newPassThrough(reason).send(body, true);
-    }
-
-    private void passAsMarked(Reason marked) {
-        newPassThrough(marked)
-                .checking(new MarkCheck(factory.uncacheable, factory.fleet, route, key, request(), marked, clock))
+        factory.passThroughs
+                .create(routing, responder, notCached(reason), new QueryIdentity.UncachedRead(reason))
                 .send(body, true);
-    }
-
-    private PassThrough newPassThrough(Reason reason) {
-        return factory.passThroughs.create(
-                routing, responder, notCached(reason), new QueryIdentity.UncachedRead(reason));
     }
 
     void selectVariant(Vary vary) {

@@ -89,6 +89,7 @@ final class PassThrough implements Receiver, Exchange.Listener {
     private final Responder responder;
     private final Exchange exchange;
     private final Request request;
+    private final CacheStatus cacheStatus;
     private final QueryIdentity identity;
     private final boolean mayWrite;
     private final ResponseStream stream;
@@ -96,8 +97,6 @@ final class PassThrough implements Receiver, Exchange.Listener {
     private final long positionAtStart;
     private final CompletableFuture<@Nullable Void> invalidated = new CompletableFuture<>();
 
-    private CacheStatus cacheStatus;
-    private @Nullable MarkCheck markCheck;
     private @Nullable ShadowRecorder shadow;
     private @Nullable PostResponse posted;
     private @Nullable HeldBody held;
@@ -136,11 +135,6 @@ final class PassThrough implements Receiver, Exchange.Listener {
 
     PassThrough shadowing(Admission admission) {
         shadow = new ShadowRecorder(request, responder.route(), admission);
-        return this;
-    }
-
-    PassThrough checking(MarkCheck check) {
-        markCheck = check;
         return this;
     }
 
@@ -254,9 +248,6 @@ final class PassThrough implements Receiver, Exchange.Listener {
         stopContinueTimer();
         status = head.status();
         Forwarding.toClient(responder.route(), request, head, clock.wallMillis());
-        if (markCheck != null) {
-            cacheStatus = CacheStatus.notCached(cacheStatus.disposition(), markCheck.responded(head));
-        }
         if (shadow != null) {
             shadow.head(head);
         }
@@ -313,9 +304,6 @@ final class PassThrough implements Receiver, Exchange.Listener {
             OriginSpans.fail(span, problem);
         }
         ended(0);
-        if (markCheck != null) {
-            cacheStatus = CacheStatus.notCached(cacheStatus.disposition(), markCheck.failed());
-        }
         if (status != 0) {
             stopHolding(false);
             stream.abort();

@@ -43,10 +43,6 @@ final class Rehearsal implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Rehearsal.class);
     private static final int CONNECTIONS = 16;
     private static final int KEYS = 200;
-
-    /** Few enough that each is requested until the node passes it through. */
-    private static final int LIVE_KEYS = 8;
-
     private static final int TIMEOUT_MILLIS = 30_000;
     private static final int BUDGET_BYTES = 16 << 20;
     private static final Body BODY = Body.of(("[" + "{\"name\":\"item\"},".repeat(70) + "{}]").getBytes(ISO_8859_1));
@@ -178,7 +174,7 @@ final class Rehearsal implements AutoCloseable {
                 " HTTP/1.1\r\nHost: localhost\r\nUser-Agent: rehearsal\r\n" + HEADERS.get(number % HEADERS.size());
         return switch (number % 97) {
             case 0, 1, 2 -> "GET /new/" + number + "?page=1&size=10" + rest + "\r\n";
-            case 3 -> "GET /live/" + key % LIVE_KEYS + rest + "\r\n";
+            case 3 -> "GET /live/" + key + rest + "\r\n";
             case 4 -> "POST /orders" + rest + "Content-Type: application/json\r\nContent-Length: 2\r\n\r\n{}";
             default -> (key % 2 == 0 ? "GET /timed/" + key : "GET /items?id=" + key + "&page=1") + rest + "\r\n";
         };

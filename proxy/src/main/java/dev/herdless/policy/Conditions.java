@@ -54,11 +54,6 @@ public final class Conditions {
         return !request.fields().hasAny(CLIENT_CONDITIONS) && !request.isHead();
     }
 
-    /** Whether it has a body, or a field about one that {@link #forFill} would remove. */
-    public static boolean mentionsUpload(Request request) {
-        return request.hasBody() || request.fields().hasAny(UPLOAD_FIELDS);
-    }
-
     /**
      * Turns a client's fields into those of a fill, in place. The stored entry's validators, if there are any, replace
      * the client's own.

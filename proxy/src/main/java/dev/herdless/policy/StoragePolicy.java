@@ -103,17 +103,6 @@ public final class StoragePolicy {
     }
 
     /**
-     * Whether a response's head alone shows that this reason no longer applies. It does not for a body's size, nor for {@code
-     * EXPIRED}, since a response that is expired on arrival may be stored all the same, to be revalidated.
-     */
-    public static boolean dependsOnlyOnHead(Reason reason) {
-        return switch (reason) {
-            case NO_STORE, PRIVATE, NO_CACHE, NO_LIFETIME, SET_COOKIE, VARY_STAR, INTERNAL_REDIRECT -> true;
-            default -> false;
-        };
-    }
-
-    /**
      * Whether this reason for not storing is likely to apply to the URL's next responses too. For an error it is not: a
      * page that is not found now may be about to launch.
      */

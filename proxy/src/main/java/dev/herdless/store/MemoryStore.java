@@ -133,11 +133,6 @@ public final class MemoryStore implements BufferBudget.Lender, AutoCloseable {
         return find(key, true);
     }
 
-    /** As {@link #get}, but without the costlier search of the packed tier. */
-    public @Nullable StoreItem getIfHot(Key key) {
-        return unlessPurged(tiers.findHot(key));
-    }
-
     /** As {@link #get}, but not counted as a use. */
     public @Nullable StoreItem peek(Key key) {
         return find(key, false);
@@ -358,10 +353,7 @@ public final class MemoryStore implements BufferBudget.Lender, AutoCloseable {
     }
 
     private @Nullable StoreItem find(Key key, boolean isUse) {
-        return unlessPurged(tiers.find(key, isUse));
-    }
-
-    private @Nullable StoreItem unlessPurged(@Nullable StoreItem item) {
+        StoreItem item = tiers.find(key, isUse);
         if (item instanceof CacheEntry entry && entry.reviewedPosition() < log.latestBroadPosition()) {
             if (!log.review(entry)) {
                 remove(entry);

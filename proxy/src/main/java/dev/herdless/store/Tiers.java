@@ -62,13 +62,10 @@ final class Tiers {
         if (item == null && hasPacked) {
             item = findPacked(key, isUse);
         }
-        return isUse ? used(item) : item;
-    }
-
-    /** Counts a use. */
-    @Nullable
-    StoreItem findHot(Key key) {
-        return used(hot.get(key));
+        if (item != null && isUse) {
+            item.use();
+        }
+        return item;
     }
 
     long pinnedBytes() {
@@ -250,13 +247,6 @@ final class Tiers {
             }
             shard.slotsOf(resource).forEach(slot -> shard.restrict(slot, effect));
         }
-    }
-
-    private static @Nullable StoreItem used(@Nullable StoreItem item) {
-        if (item != null) {
-            item.use();
-        }
-        return item;
     }
 
     /** Only copying the record holds the lock. */

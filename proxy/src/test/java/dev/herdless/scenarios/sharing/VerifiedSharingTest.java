@@ -215,16 +215,6 @@ class VerifiedSharingTest {
         }
     }
 
-    @OnOneNode
-    void aRefusalOnABusyUncacheableUrlIsNoErrorOfTheOrigin(Stage stage) {
-        start(stage, "");
-        stage.origin().on("/a", numbered("Cache-Control: no-store"));
-        IntStream.range(0, 30).forEach(n -> stage.get("/a", ANN));
-        stage.origin().on("/a", status(429));
-
-        assertThat(stage.get("/a", ANN).cacheStatus()).endsWith("caller-refused");
-    }
-
     private static void start(Stage stage, String more) {
         stage.origin().on("/keys", ok().body(Issuer.jwks(RSA))).on("/a", numbered());
         stage.start(settings(more));
