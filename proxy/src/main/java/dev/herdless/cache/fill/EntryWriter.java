@@ -58,6 +58,10 @@ final class EntryWriter {
     /** @param ownHead the head for the requester, if the entry leaves out some of its fields */
     void storeFetched(CacheEntry entry, @Nullable ResponseHead ownHead) {
         history.responded(fill.key());
+        boolean servable = fill.wouldServe(entry, clock.millis());
+        if (servable || StoragePolicy.reusesNothing(fill.route())) {
+            collapseAgain();
+        }
         Envelope envelope = entry.envelope();
         Lease lease = flight.lease();
         Reason discarded = reasonToDiscard(flight, envelope);
@@ -67,7 +71,7 @@ final class EntryWriter {
         } else if (discarded != null) {
             lease.release();
             flight.finish(new FillResult.Filled(entry, Source.ORIGIN, discarded, ownHead));
-        } else if (!fill.wouldServe(entry, clock.millis())) {
+        } else if (!servable) {
             // Expired on arrival. It is kept only to be revalidated, or for when the origin fails.
             lease.unshareable(Reason.EXPIRED, true, true);
             history.uncacheable().mark(envelope.key(), Reason.EXPIRED, true);
@@ -82,11 +86,14 @@ final class EntryWriter {
         storeInMemory(entry, stored && !flight.isPurged(entry.envelope()), Source.OTHER_NODE, null);
     }
 
-    private void storeInFleet(CacheEntry entry, Lease lease, @Nullable ResponseHead ownHead) {
-        // The response is cacheable, so requests for the key collapse again, even if storing it now fails.
+    /** The response can be shared, so the key's requests collapse again, whether or not it is stored in the end. */
+    private void collapseAgain() {
         if (history.uncacheable().forget(fill.key())) {
             fleet.collapseAgain(fill.key());
         }
+    }
+
+    private void storeInFleet(CacheEntry entry, Lease lease, @Nullable ResponseHead ownHead) {
         Span parent = lease instanceof Lease.Local ? null : flight.requesterSpan();
         Stages.thenOnLoop(
                 RedisSpans.timed(parent, fleet, "store", lease.store(entry.envelope())),

@@ -1,13 +1,22 @@
 package dev.herdless.scenarios.sharing;
 
 import static dev.herdless.testing.OriginResponse.ok;
+import static dev.herdless.testing.OriginResponse.status;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.herdless.http.Request;
 import dev.herdless.testing.ClientRequest;
+import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
+import dev.herdless.testing.OriginResponse;
 import dev.herdless.testing.Stage;
+import io.netty.handler.codec.http.HttpMethod;
+import java.util.Map;
+import java.util.stream.IntStream;
 
 class UnstoredResponsesTest {
+    private static final OriginResponse NO_STORE = ok().header("Cache-Control", "no-store");
+
     @OnOneNode
     void aRouteThatStoresNothingStillLearnsVary(Stage stage) {
         stage.defaults("ttl: 0s, consistency: strict, max_wait: 10m");
@@ -36,5 +45,50 @@ class UnstoredResponsesTest {
         stage.openOnceWaiting(gate, 9);
 
         assertThat(clients.texts()).containsOnly("v2");
+    }
+
+    @OnEveryFleet
+    void aBusyUncacheableUrlIsStoredAtTheFirstChance(Stage stage) {
+        stage.origin().on("/a", NO_STORE);
+        makeBusy(stage);
+        stage.origin().on("/a", ok().header("Cache-Control", "max-age=60"));
+
+        assertThat(stage.get(stage.node(0), "/a").cacheStatus()).endsWith("stored");
+    }
+
+    @OnOneNode
+    void aBusyUncacheableUrlIsServedFromAnEntryThatIsThenPinned(Stage stage) {
+        stage.defaults("ttl: 1h");
+        stage.origin().on("/a", NO_STORE);
+        makeBusy(stage, "Host: shop.test", "Accept: text/html");
+        stage.origin().on("/a", ok().header("Content-Type", "text/html").body("pinned"));
+        Request page = Request.of(HttpMethod.GET, "http://shop.test/a", Map.of());
+        stage.node(0).cache().warm(page, true).toCompletableFuture().join();
+        stage.origin().on("/a", status(503));
+
+        assertThat(stage.get("/a", "Host: shop.test", "Accept: text/html").text())
+                .isEqualTo("pinned");
+    }
+
+    @OnOneNode
+    void aRouteThatStoresNothingCollapsesAgainOnceAResponseCanBeShared(Stage stage) {
+        stage.defaults("ttl: 0s, consistency: strict, max_wait: 10m");
+        stage.origin().on("/a", ok().header("Set-Cookie", "a=1"));
+        stage.get("/a");
+        stage.origin().on("/a", ok());
+        stage.get("/a");
+        var gate = stage.origin().holding("/a", call -> ok());
+
+        var clients = stage.sendAtOnce(10, ClientRequest.get("/a"));
+        gate.awaitArrivals(1);
+        stage.awaitWaiting(9);
+
+        assertThat(stage.origin().calls()).hasSize(3);
+        gate.open();
+        assertThat(clients.statuses()).containsOnly(200);
+    }
+
+    private static void makeBusy(Stage stage, String... headerLines) {
+        IntStream.range(0, 30).forEach(n -> stage.get(stage.node(0), "/a", headerLines));
     }
 }
