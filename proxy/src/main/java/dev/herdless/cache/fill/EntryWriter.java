@@ -58,11 +58,14 @@ final class EntryWriter {
     /** @param ownHead the head for the requester, if the entry leaves out some of its fields */
     void storeFetched(CacheEntry entry, @Nullable ResponseHead ownHead) {
         history.responded(fill.key());
-        boolean servable = fill.wouldServe(entry, clock.millis());
-        if (servable || StoragePolicy.reusesNothing(fill.route())) {
-            collapseAgain();
-        }
         Envelope envelope = entry.envelope();
+        boolean shareable = fill.wouldServe(entry, clock.millis()) || StoragePolicy.reusesNothing(fill.route());
+        // Whether the key's next requests collapse does not depend on whether this response is stored in the end.
+        if (!shareable) {
+            history.uncacheable().mark(envelope.key(), Reason.EXPIRED, true);
+        } else if (history.uncacheable().forget(fill.key())) {
+            fleet.collapseAgain(fill.key());
+        }
         Lease lease = flight.lease();
         Reason discarded = reasonToDiscard(flight, envelope);
         if (discarded == Reason.PURGED) {
@@ -71,10 +74,9 @@ final class EntryWriter {
         } else if (discarded != null) {
             lease.release();
             flight.finish(new FillResult.Filled(entry, Source.ORIGIN, discarded, ownHead));
-        } else if (!servable) {
+        } else if (!shareable) {
             // Expired on arrival. It is kept only to be revalidated, or for when the origin fails.
             lease.unshareable(Reason.EXPIRED, true, true);
-            history.uncacheable().mark(envelope.key(), Reason.EXPIRED, true);
             storeInMemory(entry, true, Source.ORIGIN, ownHead);
         } else {
             storeInFleet(entry, lease, ownHead);
@@ -84,13 +86,6 @@ final class EntryWriter {
     /** @param stored whether the other node stored this response in the fleet */
     void storeFollowed(CacheEntry entry, boolean stored) {
         storeInMemory(entry, stored && !flight.isPurged(entry.envelope()), Source.OTHER_NODE, null);
-    }
-
-    /** The response can be shared, so the key's requests collapse again, whether or not it is stored in the end. */
-    private void collapseAgain() {
-        if (history.uncacheable().forget(fill.key())) {
-            fleet.collapseAgain(fill.key());
-        }
     }
 
     private void storeInFleet(CacheEntry entry, Lease lease, @Nullable ResponseHead ownHead) {

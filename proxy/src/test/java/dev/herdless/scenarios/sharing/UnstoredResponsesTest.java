@@ -9,10 +9,12 @@ import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
 import dev.herdless.testing.OriginResponse;
+import dev.herdless.testing.RedisServer;
 import dev.herdless.testing.Stage;
 import io.netty.handler.codec.http.HttpMethod;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 
 class UnstoredResponsesTest {
     private static final OriginResponse NO_STORE = ok().header("Cache-Control", "no-store");
@@ -86,6 +88,37 @@ class UnstoredResponsesTest {
         assertThat(stage.origin().calls()).hasSize(3);
         gate.open();
         assertThat(clients.statuses()).containsOnly(200);
+    }
+
+    @Test
+    void longPollsOnAStrictRouteDoNotQueueWhileRedisIsDown() throws Exception {
+        try (RedisServer redis = RedisServer.start();
+                Stage stage = Stage.threeNodes(redis)) {
+            var poll = ok().header("Cache-Control", "no-cache").header("ETag", "\"1\"");
+            stage.defaults("ttl: 1m, consistency: strict, max_wait: 10m");
+            stage.origin().on("/other", ok()).on("/a", poll);
+            stage.get("/other");
+            redis.kill();
+            stage.nodes().forEach(node -> stage.get(node, "/a"));
+            var gate = stage.origin().holding("/a", call -> poll);
+
+            var clients = stage.sendAtOnce(9, ClientRequest.get("/a"));
+
+            gate.awaitArrivals(9).open();
+            assertThat(clients.statuses()).containsOnly(200);
+        }
+    }
+
+    @OnOneNode
+    void aConditionalRequestDoesNotEndThePause(Stage stage) {
+        stage.origin().on("/a", NO_STORE);
+        stage.get("/a");
+        stage.origin()
+                .on("/a", call -> ok().header("Cache-Control", "max-age=60").body("" + call.header("If-None-Match")));
+
+        assertThat(stage.get("/a", "If-None-Match: \"1\"").text()).isEqualTo("\"1\"");
+        assertThat(stage.get("/a", "If-None-Match: \"2\"").text()).isEqualTo("\"2\"");
+        assertThat(stage.get("/a").cacheStatus()).endsWith("stored");
     }
 
     private static void makeBusy(Stage stage, String... headerLines) {
