@@ -24,6 +24,9 @@ final class YamlSyntax {
 
     private static final Pattern PLACEHOLDER = Pattern.compile("[\\[,:]\\s*+[^\\s\"'\\[,]*\\{[$\\w][^\\s:{}]*}");
 
+    private static final String BAD_ESCAPE =
+            "a backslash starts an escape that does not exist; write it twice, or put the value in single quotes";
+
     private YamlSyntax() {}
 
     /**
@@ -36,9 +39,9 @@ final class YamlSyntax {
         options.setNestingDepthLimit(MAX_DEPTH);
         // Thousands of routes may share one anchor. ConfigDocument limits the size that aliases expand to.
         options.setMaxAliasesForCollections(Integer.MAX_VALUE);
+        StreamReader reader = new StreamReader(new StringReader(yaml));
         try {
-            Composer documents = new Composer(
-                    new ParserImpl(new StreamReader(new StringReader(yaml)), options), new Resolver(), options);
+            Composer documents = new Composer(new ParserImpl(reader, options), new Resolver(), options);
             Node first = null;
             while (documents.checkNode()) {
                 Node next = documents.getNode();
@@ -58,6 +61,9 @@ final class YamlSyntax {
                     .lines()
                     .count();
             throw error(fileName, line, "has the control character U+%04X; remove it".formatted(e.getCodePoint()));
+        } catch (NumberFormatException e) {
+            // SnakeYAML does not check for an escape that the end of the file cuts off, or that overflows an int.
+            throw error(fileName, reader.getLine() + 1, "not valid YAML: " + BAD_ESCAPE);
         } catch (YAMLException e) {
             throw new SettingsException(List.of(fileName + ": " + e.getMessage()));
         }
@@ -79,6 +85,9 @@ final class YamlSyntax {
     private static String advice(String problem, String line) {
         if (problem.contains("(TAB)")) {
             return "a tab; indent with spaces";
+        }
+        if (problem.contains("unknown escape") || problem.contains("expected escape")) {
+            return BAD_ESCAPE;
         }
         if (line.startsWith("```")) {
             return "``` is Markdown; remove this line";
