@@ -111,8 +111,11 @@ final class FakeOrigin implements Origin {
             long headNanos = headAtEnd ? answerNanos : world.random.nextLong(answerNanos + 1);
             long bodyNanos = behaviour.trickles() && !bodiless ? trickleNanos() : answerNanos - headNanos;
             if (fetch != null) {
+                long stallNanos = behaviour == Behaviour.LATE_STALL
+                        ? timings.originTimeout().toNanos()
+                        : 0;
                 // This end time stays if the node is killed first.
-                fetch.end(world.nanos() + headNanos + bodyNanos);
+                fetch.end(world.nanos() + headNanos + bodyNanos + stallNanos);
             }
             if (behaviour == Behaviour.STALL) {
                 after(headNanos, () -> fail(Problem.Cause.HTTP_RESPONSE_TIMEOUT));

@@ -30,6 +30,8 @@ class SimulationTest {
         "3615, a range waits for a body that is purged just before its end",
         "9668, Redis holds both a purged envelope and a purged body in progress",
         "11099, a new node purges after a failover has lost a node that is cut off",
+        "15843, a range waits briefly for a stalled body, whose node is then killed",
+        "22219, a HEAD waits briefly for a stalled body, whose node is then killed",
         "25129, a body over max_body is resumed by a response that declares its length",
         "25915, a request comes just after a slow body has shown its Vary and broken off",
         "28932, a write makes a node forget the Vary just before it fetches a slow variant",
