@@ -132,17 +132,25 @@ final class ServiceChecks {
     }
 
     /**
-     * Whether the node learnt the page's {@code Vary} in this period, from an older fetch that a purge had invalidated.
-     * It learns that from a slow body's head, or at the end of a quick one. The flight that followed the purge then started
-     * without knowing it.
+     * Whether the node learnt the page's {@code Vary} in this period, from an older fetch that a purge had invalidated: its
+     * own, or one that it followed. It learns that from a slow body's head, or at a body's end. The flight that came after the
+     * purge then started without knowing it.
      */
     private boolean learntVaryMeanwhile(int node, long fromNanos, long untilNanos) {
         return pageHistory.fetches.stream()
-                .anyMatch(older -> older.cause.node() == node
+                .anyMatch(older -> (older.cause.node() == node || wasFollowedBy(node, older))
                         && older.cause.beganNanos() < fromNanos
                         && LongStream.of(older.headNanos, older.endedNanos)
                                 .anyMatch(learnt -> learnt >= fromNanos - slackNanos && learnt <= untilNanos)
                         && pageHistory.hasChange(older.cause.beganNanos(), fromNanos));
+    }
+
+    private boolean wasFollowedBy(int node, RecordedFetch fetch) {
+        return fetch.behaviour.trickles()
+                && pageHistory.results.stream()
+                        .anyMatch(result -> result.fetchId() == fetch.id
+                                && result.read().node() == node
+                                && result.read().beganNanos() < fetch.endedNanos);
     }
 
     /**

@@ -141,7 +141,8 @@ final class StreamChecks {
 
     /**
      * When the read could turn to this fetch. It may have been waiting for a later fetch or, if it came before this one,
-     * for an earlier one. If its node did not know the page's {@code Vary}, it may have waited for the head of any.
+     * for an earlier one. A strict read also waits for its own node's fetch before it follows another's, for up to
+     * half of {@code max_wait}. If its node did not know the page's {@code Vary}, it may have waited for the head of any.
      */
     private long freeNanos(ReadResult result, RecordedFetch fetch) {
         Read read = result.read();
@@ -156,8 +157,13 @@ final class StreamChecks {
             if (other.id == fetch.id || other.cause.group() != read.group() || other.beganNanos >= result.headNanos()) {
                 continue;
             }
+            boolean ownNodeFirst =
+                    page.isStrict() && other.cause.node() == read.node() && fetch.cause.node() != read.node();
             if (other.id > fetch.id || read.beganNanos() < fetch.beganNanos) {
                 freeNanos = Math.max(freeNanos, other.endedNanos);
+            } else if (ownNodeFirst && other.headNanos < other.endedNanos) {
+                long givenUpNanos = other.headNanos + timings.maxWait().toNanos() / 2;
+                freeNanos = Math.max(freeNanos, Math.min(other.endedNanos, givenUpNanos));
             } else if (!knewVary) {
                 freeNanos = Math.max(freeNanos, Math.min(other.headNanos, other.endedNanos));
             }

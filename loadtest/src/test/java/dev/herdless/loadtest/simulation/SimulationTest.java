@@ -37,7 +37,9 @@ class SimulationTest {
         "28932, a write makes a node forget the Vary just before it fetches a slow variant",
         "33961, a new node purges after a flush has lost a node that is cut off",
         "45882, the node that fetches a slow body has a gap",
-        "49448, a node that does not know the Vary waits for a slow head while another has the variant"
+        "49448, a node that does not know the Vary waits for a slow head while another has the variant",
+        "69510, a strict read waits for a local fetch without a lease before it follows another node",
+        "87337, a node learns the Vary at the end of an invalidated body that it followed"
     })
     void promisesHoldWhen(long seed, String situation) {
         assertThat(SeedSweep.run(seed, 1, Omission.NONE).failure())
