@@ -77,9 +77,9 @@ public final class Targets {
         return text.indexOf('%') < 0 ? text : reescape(text, (c, wasEscaped) -> false);
     }
 
-    /** A canonical form in which only {@code reserved} characters and those that are not visible ASCII are escaped. */
-    public static String withFewestEscapes(String text, String reserved) {
-        return reescape(text, (c, wasEscaped) -> c <= ' ' || c >= 0x7f || reserved.indexOf(c) >= 0);
+    /** A canonical form in which only {@code %}, the delimiter and what is not visible ASCII are escaped. */
+    public static String withFewestEscapes(String text, char delimiter) {
+        return reescape(text, (c, wasEscaped) -> c <= ' ' || c >= 0x7f || c == '%' || c == delimiter);
     }
 
     /** Unreserved characters are decoded, and all other escapes are in upper case (RFC 3986 §6.2.2). */

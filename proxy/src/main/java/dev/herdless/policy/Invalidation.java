@@ -137,7 +137,10 @@ public record Invalidation(Set<String> resources, Set<String> prefixes, Set<Stri
             return resources;
         }
         for (Route route : routes.matchAnyRequest(path)) {
-            resources.add(Resources.of(KeyPolicy.keyedTarget(route.sharing(), target)));
+            String keyed = KeyPolicy.keyedTarget(route.sharing(), target);
+            if (!keyed.equals(target)) {
+                resources.add(Resources.of(keyed));
+            }
             resources.add(Format1Keys.resource(route, target));
         }
         return resources;

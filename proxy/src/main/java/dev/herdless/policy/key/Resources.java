@@ -30,7 +30,7 @@ public final class Resources {
     /** The resource of the target's path alone. */
     public static String path(String target) {
         String path = Targets.normalPath(target);
-        return path.indexOf('%') < 0 ? path : Targets.withFewestEscapes(path, "%?");
+        return path.indexOf('%') < 0 ? path : Targets.withFewestEscapes(path, '?');
     }
 
     /** Whether {@link #withShorter} lists every shorter URL. If not, the only shorter one that it lists is the path. */
@@ -72,7 +72,7 @@ public final class Resources {
 
     /** A plus may stand for a space or for itself, so the two are not told apart. */
     private static String parameter(String text) {
-        return Targets.withFewestEscapes(text, "%&").replace("+", "%20");
+        return Targets.withFewestEscapes(text, '&').replace("+", "%20");
     }
 
     private static String join(String path, List<String> parameters) {
