@@ -82,7 +82,8 @@ public enum Contender {
                 Math.min(options.memoryMebibytes, MAX_HAPROXY_MEBIBYTES),
                 "gzip_urls",
                 this == VARNISH_GZIP ? "^/" : "^/gzip/");
-        Files.writeString(file, Rig.fill(Rig.resource(Contender.class, fileName), values));
+        var template = Rig.resource(Contender.class, fileName) + (this == HAPROXY ? options.haproxyLines : "");
+        Files.writeString(file, Rig.fill(template, values));
         var words = List.of(Rig.fill(command, values).split(" "));
         var server = new ServerProcess(rig.start(toString(), words, options.pinned), port, tlsPort, directory);
         server.awaitReady();

@@ -4,7 +4,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
 
-/** How a cache is started. Memory, pinning and the origin apply to every contender, the rest to Herdless alone. */
+/**
+ * How a cache is started. Memory, pinning and the origin apply to every contender, {@link #haproxyLines} to HAProxy,
+ * and the rest to Herdless alone.
+ */
 public final class ServerOptions {
     public static final int MEMORY_MEBIBYTES = 256;
 
@@ -14,6 +17,7 @@ public final class ServerOptions {
     OptionalInt containerMebibytes = OptionalInt.empty();
     OptionalInt originPort = OptionalInt.empty();
     String yaml = "";
+    String haproxyLines = "";
     final List<String> launcher = new ArrayList<>();
     final List<String> jvmArguments = new ArrayList<>();
 
@@ -52,6 +56,12 @@ public final class ServerOptions {
     /** More top-level settings. Unless they include {@code origin}, it is the rig's. */
     public ServerOptions yaml(String lines) {
         yaml += lines + "\n";
+        return this;
+    }
+
+    /** Continues the frontend, which ends HAProxy's configuration. */
+    public ServerOptions haproxyLines(String lines) {
+        haproxyLines += lines + "\n";
         return this;
     }
 

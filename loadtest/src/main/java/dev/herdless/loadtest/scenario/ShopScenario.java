@@ -77,10 +77,7 @@ final class ShopScenario extends Scenario {
         var ruled = measure(api, Contender.HERDLESS, LONG_TTL, rules, true);
         row(api, "herdless with rules", LONG_TTL, ruled);
         report.expect(ruled.outdated() == 0, "no outdated read with rules in " + api + ", not " + ruled.outdated());
-        for (var contender : List.of(Contender.HERDLESS, Contender.VARNISH)) {
-            if (!options.wants(contender)) {
-                continue;
-            }
+        for (var contender : options.products()) {
             var sent = api == ShopApi.GRAPHQL && !contender.isHerdless() ? ShopApi.GRAPHQL_BY_GET : api;
             for (int seconds : List.of(1, 30)) {
                 var ttl = Duration.ofSeconds(seconds);

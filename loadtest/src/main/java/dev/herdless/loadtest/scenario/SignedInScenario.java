@@ -12,6 +12,7 @@ import dev.herdless.loadtest.origin.SampleTokens;
 import dev.herdless.loadtest.report.Table;
 import dev.herdless.loadtest.rig.Contender;
 import dev.herdless.loadtest.rig.NodeProcess;
+import dev.herdless.loadtest.rig.Rig;
 import dev.herdless.loadtest.rig.ServerOptions;
 import dev.herdless.loadtest.rig.ServerProcess;
 import java.io.IOException;
@@ -60,10 +61,11 @@ final class SignedInScenario extends Scenario {
                                 .encodeToString(keys.getPublic().getEncoded()) + "\n-----END PUBLIC KEY-----\n");
         var verifiers = "verifiers: {sso: {jwt: {keys: " + pem + ", " + SampleTokens.ISSUER + "}}}\n";
         if (options.wants("tenants")) {
-            tenants(rig.nodes(3, new ServerOptions().redis(rig.redis()).yaml(verifiers + routes("off"))));
-            rig.stopAll();
-            if (options.wants(Contender.VARNISH)) {
-                entryPerToken(startNodes(Contender.VARNISH, 3));
+            var perTenant =
+                    Rig.resource(Contender.class, "haproxy-tenants.cfg").replace("${token_key}", pem.toString());
+            for (var contender : options.products()) {
+                var each = new ServerOptions().yaml(verifiers + routes("off")).haproxyLines(perTenant);
+                tenants(contender, ServerProcess.ports(startNodes(contender, 3, each)));
                 rig.stopAll();
             }
         }
@@ -80,15 +82,18 @@ final class SignedInScenario extends Scenario {
     }
 
     /** The time at which a response was made names its fetch, and the users who got one fetch must be of one tenant. */
-    private void tenants(List<NodeProcess> nodes) throws InterruptedException {
-        var ports = ServerProcess.ports(nodes);
-        LoadGenerator.run(Load.batch(ports, 3000, n -> as(n, "/api/warm" + DOCUMENT + LASTING)));
-        var target = "/api/hot" + SHORT_LIVED;
-        var fetches = rig.origin().watch("/api/hot");
+    private void tenants(Contender contender, List<Integer> ports) throws InterruptedException {
+        // Without an added module, nginx and Varnish verify no token, and so cannot trust the tenant that it names.
+        boolean verifies = contender.isHerdless() || contender == Contender.HAPROXY;
+        var folder = verifies ? "/api" : "/credential";
+        var cache = contender + (verifies ? ", an entry per tenant" : ", an entry per token");
+        LoadGenerator.run(Load.batch(ports, 3000, n -> as(n, folder + "/warm" + DOCUMENT + LASTING)));
+        var target = folder + "/hot" + SHORT_LIVED;
+        var fetches = rig.origin().watch(target);
         var tenantsByFetch = new HashMap<Long, Set<Integer>>();
         var length = options.durationOr(20);
         var results = runWithProgress(
-                "tenants",
+                cache,
                 Load.steady(ports, PER_SECOND, length, n -> as(n, target))
                         .check(response -> response.status() == 200)
                         .listener(response -> tenantsByFetch
@@ -100,32 +105,20 @@ final class SignedInScenario extends Scenario {
                 .filter(served -> served.size() > 1)
                 .count();
         table.row(
-                "One URL that lasts %d s, on three nodes for %d s".formatted(LIFETIME_SECONDS, length.toSeconds()),
-                "%,d requests, %d fetches, at most %d at once; %d served more than one tenant"
+                "One URL that lasts %d s, for %d s on three nodes of %s"
+                        .formatted(LIFETIME_SECONDS, length.toSeconds(), cache),
+                "%,d requests, %,d fetches, at most %d at once; %d served more than one tenant"
                         .formatted(results.succeeded(), fetches.total(), fetches.mostAtOnce(), crossed));
-        expectNoFailure("the tenants' load", results);
-        report.expect(crossed == 0, "no response across tenants");
-        // An entry is refreshed no sooner than halfway through its lifetime.
-        report.expect(
-                fetches.total() <= TENANTS * (1 + 2 * length.toSeconds() / LIFETIME_SECONDS)
-                        && fetches.mostAtOnce() <= TENANTS,
-                "one fetch for each tenant and refresh");
-    }
-
-    /** The same load on a cache that does not verify tokens, and so cannot trust the tenant that a token names. */
-    private void entryPerToken(List<ServerProcess> servers) throws InterruptedException {
-        var fetches = rig.origin().watch("/credential/hot");
-        var results = runWithProgress(
-                "an entry per token",
-                Load.steady(
-                        ServerProcess.ports(servers),
-                        PER_SECOND,
-                        options.durationOr(20),
-                        n -> as(n, "/credential/hot" + SHORT_LIVED)));
-        table.row(
-                "The same on three nodes of Varnish, with an entry per token",
-                "%,d requests, %,d fetches, at most %d at once"
-                        .formatted(results.succeeded(), fetches.total(), fetches.mostAtOnce()));
+        // For a peer, these two show that its configuration here is right.
+        expectNoFailure("the tenants' load on " + contender, results);
+        report.expect(crossed == 0, "no response across tenants on " + contender);
+        if (contender.isHerdless()) {
+            // An entry is refreshed no sooner than halfway through its lifetime.
+            report.expect(
+                    fetches.total() <= TENANTS * (1 + 2 * length.toSeconds() / LIFETIME_SECONDS)
+                            && fetches.mostAtOnce() <= TENANTS,
+                    "one fetch for each tenant and refresh");
+        }
     }
 
     /** Another route's claims make the verifier forget every token, so the same ones are new in each round. */

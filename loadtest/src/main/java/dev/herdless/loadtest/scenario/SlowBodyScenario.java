@@ -12,6 +12,7 @@ import dev.herdless.loadtest.load.Samples;
 import dev.herdless.loadtest.origin.FetchCounter;
 import dev.herdless.loadtest.report.Table;
 import dev.herdless.loadtest.rig.Contender;
+import dev.herdless.loadtest.rig.ServerOptions;
 import dev.herdless.loadtest.rig.ServerProcess;
 import java.io.IOException;
 import java.time.Duration;
@@ -22,8 +23,8 @@ import java.util.Map;
 import java.util.function.Function;
 
 /**
- * 200 clients on a cold key whose chunked body takes 12 s, beside Varnish. Halfway through come three more: a GET, a
- * HEAD and a range.
+ * 200 clients on a cold key whose chunked body takes 12 s, beside the peers. Halfway through come three more: a GET,
+ * a HEAD and a range.
  *
  * <p>The caches take turns, and their rounds overlap on different keys. The origin sends a part of each body every
  * second, so each round starts at its own offset within the second, when no other round has bytes to deliver.
@@ -75,20 +76,6 @@ final class SlowBodyScenario extends Scenario {
 
     @Override
     void run() throws IOException, InterruptedException {
-        var setups = new ArrayList<Setup>();
-        for (int nodes : List.of(1, 3)) {
-            for (var contender : List.of(Contender.HERDLESS, Contender.VARNISH)) {
-                if (options.wants(nodes == 1 ? "one-node" : "three-nodes") && options.wants(contender)) {
-                    setups.add(start(contender, nodes));
-                }
-            }
-        }
-        report.progress("measuring");
-        long startNanos = System.nanoTime();
-        for (var step : plan(setups)) {
-            NANOSECONDS.sleep(startNanos + step.at().toNanos() - System.nanoTime());
-            step.action().run();
-        }
         var table = report.table(
                 "200 clients on a cold chunked body of 12 s, in " + options.rounds + " rounds",
                 "Cache",
@@ -99,11 +86,33 @@ final class SlowBodyScenario extends Scenario {
                 "Of a HEAD",
                 "Of a range",
                 "Errors");
+        if (options.wants("one-node")) {
+            measure(table, 1);
+        }
+        if (options.wants("three-nodes")) {
+            measure(table, 3);
+        }
+    }
+
+    private void measure(Table table, int nodes) throws IOException, InterruptedException {
+        var setups = new ArrayList<Setup>();
+        for (var contender : options.products()) {
+            setups.add(start(contender, nodes));
+        }
+        report.progress("measuring");
+        long startNanos = System.nanoTime();
+        for (var step : plan(setups)) {
+            NANOSECONDS.sleep(startNanos + step.at().toNanos() - System.nanoTime());
+            step.action().run();
+        }
         setups.forEach(setup -> addRow(table, setup));
+        rig.stopAll();
     }
 
     private Setup start(Contender contender, int nodes) throws IOException, InterruptedException {
-        var setup = new Setup(contender, startNodes(contender, nodes), new ArrayList<>());
+        // Otherwise HAProxy lets the kernel hold each part for 200 ms, in case more follows.
+        var each = new ServerOptions().haproxyLines("  option http-no-delay");
+        var setup = new Setup(contender, startNodes(contender, nodes, each), new ArrayList<>());
         warmUp(setup.servers());
         for (int round = 0; round < WARM_UP_ROUNDS; round++) {
             var request = setup.request("warm-" + round, Duration.ofMillis(50), Duration.ofMillis(240));
