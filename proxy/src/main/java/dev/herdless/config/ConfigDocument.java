@@ -89,8 +89,14 @@ final class ConfigDocument {
     /**
      * A relative path in the file is resolved from the file's directory; one in a flag or variable, from the working
      * directory.
+     *
+     * @throws IllegalArgumentException if YAML has read its backslashes as escapes, as in {@code "C:\temp"}
      */
     Path resolve(Value value, String path) {
+        if (path.chars().anyMatch(Character::isISOControl)) {
+            throw new IllegalArgumentException(
+                    "has a control character; in double quotes a backslash starts an escape, so use single quotes");
+        }
         return (value instanceof Value.Written ? directory.resolve(path) : Path.of(path))
                 .toAbsolutePath()
                 .normalize();

@@ -25,7 +25,7 @@ final class YamlSyntax {
     private static final Pattern PLACEHOLDER = Pattern.compile("[\\[,:]\\s*+[^\\s\"'\\[,]*\\{[$\\w][^\\s:{}]*}");
 
     private static final String BAD_ESCAPE =
-            "a backslash starts an escape that does not exist; write it twice, or put the value in single quotes";
+            "a backslash starts an unknown escape; write it twice, or put the value in single quotes";
 
     private YamlSyntax() {}
 
@@ -85,6 +85,9 @@ final class YamlSyntax {
     private static String advice(String problem, String line) {
         if (problem.contains("(TAB)")) {
             return "a tab; indent with spaces";
+        }
+        if (problem.contains("unknown escape character /")) {
+            return "write / without a backslash before it";
         }
         if (problem.contains("unknown escape") || problem.contains("expected escape")) {
             return BAD_ESCAPE;

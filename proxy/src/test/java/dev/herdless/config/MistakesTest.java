@@ -127,11 +127,13 @@ class MistakesTest {
             routes: [{host: .a.com}]                          | is not one host
             routes: [{path: "/cart, /checkout"}]              | is several paths
             admin: {token: "abc}                              | a quote or bracket opens here and never closes
-            admin: {token: "a\\x                              | a backslash starts an escape
-            admin: {token: "a\\UFFFFFFFF"}                    | a backslash starts an escape
-            admin: {token: "a\\U00110000"}                    | a backslash starts an escape
-            admin: {token: "C:\\Users\\me"}                   | a backslash starts an escape
-            admin: {token: "a\\d+"}                           | a backslash starts an escape
+            admin: {token: "a\\x                              | a backslash starts an unknown escape
+            admin: {token: "a\\UFFFFFFFF"}                    | a backslash starts an unknown escape
+            admin: {token: "a\\U00110000"}                    | a backslash starts an unknown escape
+            admin: {token: "C:\\Users\\me"}                   | a backslash starts an unknown escape
+            admin: {token: "a\\d+"}                           | a backslash starts an unknown escape
+            admin: {token: "a\\/b"}                           | write / without a backslash
+            access_log: "C:\\temp\\access.log"                | so use single quotes
             defaults: &loop {<<: *loop}                       | merges itself
             """)
     void aMistakeNamesItsLineAndFix(String line, String message) {
