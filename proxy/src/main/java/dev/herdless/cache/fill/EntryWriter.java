@@ -6,6 +6,7 @@ import dev.herdless.fleet.Lease;
 import dev.herdless.http.Reason;
 import dev.herdless.http.ResponseHead;
 import dev.herdless.policy.StoragePolicy;
+import dev.herdless.policy.key.Key;
 import dev.herdless.runtime.Clock;
 import dev.herdless.runtime.Stages;
 import dev.herdless.store.CacheEntry;
@@ -61,10 +62,10 @@ final class EntryWriter {
         Envelope envelope = entry.envelope();
         boolean shareable = fill.wouldServe(entry, clock.millis()) || StoragePolicy.reusesNothing(fill.route());
         // Whether the key's next requests collapse does not depend on whether this response is stored in the end.
-        if (!shareable) {
-            history.uncacheable().mark(envelope.key(), Reason.EXPIRED, true);
-        } else if (history.uncacheable().forget(fill.key())) {
-            fleet.collapseAgain(fill.key());
+        setCollapsing(envelope.key(), shareable);
+        if (!envelope.key().vary().isEmpty()) {
+            // A write removes the record of the Vary, and requests then come with the base key.
+            setCollapsing(envelope.key().base(), shareable);
         }
         Lease lease = flight.lease();
         Reason discarded = reasonToDiscard(flight, envelope);
@@ -86,6 +87,14 @@ final class EntryWriter {
     /** @param stored whether the other node stored this response in the fleet */
     void storeFollowed(CacheEntry entry, boolean stored) {
         storeInMemory(entry, stored && !flight.isPurged(entry.envelope()), Source.OTHER_NODE, null);
+    }
+
+    private void setCollapsing(Key key, boolean collapses) {
+        if (!collapses) {
+            history.uncacheable().mark(key, Reason.EXPIRED, true);
+        } else if (history.uncacheable().forget(key)) {
+            fleet.collapseAgain(key);
+        }
     }
 
     private void storeInFleet(CacheEntry entry, Lease lease, @Nullable ResponseHead ownHead) {

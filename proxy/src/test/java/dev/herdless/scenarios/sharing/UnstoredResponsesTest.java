@@ -13,11 +13,17 @@ import dev.herdless.testing.RedisServer;
 import dev.herdless.testing.Stage;
 import io.netty.handler.codec.http.HttpMethod;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class UnstoredResponsesTest {
     private static final OriginResponse NO_STORE = ok().header("Cache-Control", "no-store");
+    private static final OriginResponse POLL =
+            ok().header("Cache-Control", "no-cache").header("ETag", "\"1\"");
+    /** On a route with a {@code ttl}, the response to a request with this header varies by it. */
+    private static final String ORIGIN = "Origin: https://app.test";
 
     @OnOneNode
     void aRouteThatStoresNothingStillLearnsVary(Stage stage) {
@@ -90,23 +96,57 @@ class UnstoredResponsesTest {
         assertThat(clients.statuses()).containsOnly(200);
     }
 
-    @Test
-    void longPollsOnAStrictRouteDoNotQueueWhileRedisIsDown() throws Exception {
+    @ParameterizedTest
+    @ValueSource(strings = {"Accept: */*", ORIGIN})
+    void longPollsOnAStrictRouteDoNotQueueWhileRedisIsDown(String header) throws Exception {
         try (RedisServer redis = RedisServer.start();
                 Stage stage = Stage.threeNodes(redis)) {
-            var poll = ok().header("Cache-Control", "no-cache").header("ETag", "\"1\"");
             stage.defaults("ttl: 1m, consistency: strict, max_wait: 10m");
-            stage.origin().on("/other", ok()).on("/a", poll);
+            stage.origin().on("/other", ok()).on("/a", POLL);
             stage.get("/other");
             redis.kill();
-            stage.nodes().forEach(node -> stage.get(node, "/a"));
-            var gate = stage.origin().holding("/a", call -> poll);
+            for (var node : stage.nodes()) {
+                stage.get(node, "/a", header);
+                stage.send(node, ClientRequest.post("/a", ""));
+            }
+            var gate = stage.origin().holding("/a", call -> POLL);
 
-            var clients = stage.sendAtOnce(9, ClientRequest.get("/a"));
+            var clients = stage.sendAtOnce(9, ClientRequest.get("/a", header));
 
             gate.awaitArrivals(9).open();
             assertThat(clients.statuses()).containsOnly(200);
         }
+    }
+
+    @OnOneNode
+    void longPollsThatVaryDoNotQueueAfterAWrite(Stage stage) {
+        stage.defaults("ttl: 1m, max_wait: 10m");
+        stage.origin().on("/a", POLL);
+        stage.get("/a", ORIGIN);
+        stage.send(ClientRequest.post("/a", ""));
+        var gate = stage.origin().holding("/a", call -> POLL);
+
+        var clients = stage.sendAtOnce(3, ClientRequest.get("/a", ORIGIN));
+
+        gate.awaitArrivals(3).open();
+        assertThat(clients.statuses()).containsOnly(200);
+    }
+
+    @OnEveryFleet
+    void aStoredVariantEndsThePauseForGood(Stage stage) {
+        stage.defaults("ttl: 1m, max_wait: 10m");
+        stage.origin().on("/a", POLL);
+        stage.get(stage.node(0), "/a", ORIGIN);
+        stage.origin().on("/a", ok());
+        stage.get(stage.node(0), "/a", ORIGIN);
+        stage.send(stage.node(0), ClientRequest.post("/a", ""));
+        stage.settleFleet();
+        var gate = stage.origin().holding("/a", call -> ok().body("v" + call.number()));
+
+        var clients = stage.sendAtOnce(9, ClientRequest.get("/a", ORIGIN));
+        stage.openOnceWaiting(gate, 8);
+
+        assertThat(Set.copyOf(clients.texts())).hasSize(1);
     }
 
     @OnOneNode
