@@ -159,7 +159,7 @@ final class StreamChecks {
             }
             boolean ownNodeFirst =
                     page.isStrict() && other.cause.node() == read.node() && fetch.cause.node() != read.node();
-            if (other.id > fetch.id || read.beganNanos() < fetch.beganNanos) {
+            if (other.id > fetch.id || read.beganNanos() < fetch.beganNanos || supersedes(other, fetch)) {
                 freeNanos = Math.max(freeNanos, other.endedNanos);
             } else if (ownNodeFirst && other.headNanos < other.endedNanos) {
                 long givenUpNanos = other.headNanos + timings.maxWait().toNanos() / 2;
@@ -169,6 +169,13 @@ final class StreamChecks {
             }
         }
         return freeNanos;
+    }
+
+    /** A change stops reads from joining a request that it finds waiting, though that may go on to make the later fetch. */
+    private boolean supersedes(RecordedFetch other, RecordedFetch fetch) {
+        return pageHistory.changes.stream()
+                .anyMatch(change ->
+                        fetch.cause.beganNanos() < change.beganNanos() && change.beganNanos() < other.beganNanos);
     }
 
     private boolean mayHaveStaleEntry(Read read, RecordedFetch fetch) {
