@@ -42,7 +42,7 @@ final class SlowBodyScenario extends Scenario {
         }
 
         LoadRequest request(String key, Duration delay, Duration spread) {
-            return LoadRequest.get("/%s/%d/%s?size=65536&framing=chunked&delay=%d&spread=%d&%s"
+            return LoadRequest.get("/slow/%s/%d/%s?size=65536&framing=chunked&delay=%d&spread=%d&%s"
                     .formatted(contender, servers.size(), key, delay.toMillis(), spread.toMillis(), LASTING));
         }
 
