@@ -207,6 +207,11 @@ final class Claims {
         }
 
         private void waitFor(Lookup.Held held) {
+            if (leases.hasLostRelay(held.token())) {
+                // The waiters would get nothing until the body ends, which may be after max_wait.
+                finish(ALONE);
+                return;
+            }
             awaited = new Awaited(held.token(), held.nonce(), awaited.overtaken());
             long leftMillis = held.leftMillis() < 0 ? leases.leaseMillis() : held.leftMillis();
             Future<?> expiry = loop.after(leftMillis + 1, this::wake);

@@ -7,11 +7,11 @@ import dev.herdless.policy.Freshness;
 import dev.herdless.runtime.Clock;
 import dev.herdless.store.Envelope;
 import dev.herdless.store.GrowingBody;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
@@ -36,7 +36,7 @@ final class Leases {
     private final FleetLoop loop;
     private final Clock clock;
     private final long leaseMillis;
-    private final Set<HeldLease> held = new LinkedHashSet<>();
+    private final Map<Long, HeldLease> heldByToken = new LinkedHashMap<>();
 
     Leases(
             StoreClient client,
@@ -61,9 +61,15 @@ final class Leases {
 
     Lease granted(Ticket ticket, long recordNonce, long fillMillis) {
         HeldLease lease = new HeldLease(ticket, recordNonce, fillMillis);
-        held.add(lease);
+        heldByToken.put(ticket.token(), lease);
         lease.scheduleRenewal();
         return lease;
+    }
+
+    /** Whether this node holds the lease, for a slow body that can no longer be followed. */
+    boolean hasLostRelay(long token) {
+        HeldLease lease = heldByToken.get(token);
+        return lease != null && lease.relay != null && lease.relay.wasInterrupted();
     }
 
     /** For an acquire that timed out. The store may still grant it, and others would wait for a fetch that never runs. */
@@ -72,7 +78,8 @@ final class Leases {
     }
 
     CompletableFuture<Void> releaseAll() {
-        return Futures.allOf(List.copyOf(held).stream().map(lease -> lease.abandon(LeaseOutcome.NONE, false)));
+        return Futures.allOf(
+                List.copyOf(heldByToken.values()).stream().map(lease -> lease.abandon(LeaseOutcome.NONE, false)));
     }
 
     /** Empty if a gap came during the fetch, so that other nodes could not tell which purges the response predates. */
@@ -127,7 +134,7 @@ final class Leases {
         @Override
         public void stream(Envelope head, GrowingBody body) {
             loop.run(() -> {
-                if (held.contains(this) && !relays.isFull()) {
+                if (heldByToken.containsKey(token()) && !relays.isFull()) {
                     relay = new RelayWriter(client, loop, relays, Leases.this::toHead, ticket, recordNonce, head, body);
                     relay.start();
                 }
@@ -198,7 +205,7 @@ final class Leases {
         }
 
         private void stopRenewing() {
-            held.remove(this);
+            heldByToken.remove(token(), this);
             if (renewal != null) {
                 renewal.cancel(false);
             }

@@ -64,6 +64,7 @@ final class RelayWriter implements Relays.Participant {
     private boolean offering = true;
     private GrowingBody.@Nullable Reader reader;
     private boolean timedOut;
+    private boolean interrupted;
     private long fastestFollower;
     private @Nullable Envelope stored;
 
@@ -105,6 +106,11 @@ final class RelayWriter implements Relays.Participant {
         return toHead.apply(head).isEmpty();
     }
 
+    /** Whether the relay ended before its body did, as it does when the store fails. */
+    boolean wasInterrupted() {
+        return interrupted;
+    }
+
     /** The fetch has failed with this status, and the body is about to be broken off. */
     void failed(int status) {
         timedOut = status == HttpResponseStatus.GATEWAY_TIMEOUT.code();
@@ -134,6 +140,7 @@ final class RelayWriter implements Relays.Participant {
         if (phase == Phase.ENDED) {
             return completedFuture(null);
         }
+        interrupted = true;
         end();
         return client.send(store -> store.relays().delete(ticket));
     }
