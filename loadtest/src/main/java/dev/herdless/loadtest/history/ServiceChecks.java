@@ -109,6 +109,11 @@ final class ServiceChecks {
                 || ((onDifferentNodes || page.varies()) && pageHistory.hasFault(from, second.beganNanos, any -> true));
     }
 
+    /** No entry is usable for such a read, since its tenant is not known. */
+    private boolean wentUnverified(Read read) {
+        return pageHistory.fetches.stream().anyMatch(fetch -> fetch.cause.id() == read.id() && wentUnverified(fetch));
+    }
+
     /** A read goes to the origin alone if its token has waited a second to be verified, as it does on a paused node. */
     private boolean wentUnverified(RecordedFetch fetch) {
         Read read = fetch.cause;
@@ -263,7 +268,7 @@ final class ServiceChecks {
                         && !pageHistory.hasOutgrown(until)) {
                     verdict.check(
                             Promise.USABLE_ENTRY,
-                            !result.isFailure() || brokeAfterHold(result),
+                            !result.isFailure() || brokeAfterHold(result) || wentUnverified(read),
                             result,
                             () -> "though " + before);
                 }

@@ -40,7 +40,9 @@ class SimulationTest {
         "49448, a node that does not know the Vary waits for a slow head while another has the variant",
         "69510, a strict read waits for a local fetch without a lease before it follows another node",
         "87337, a node learns the Vary at the end of an invalidated body that it followed",
-        "378557, a range follows the lease holder, whose fetch began just before that of a purged waiter"
+        "378557, a range follows the lease holder, whose fetch began just before that of a purged waiter",
+        "455990, a strict read finds its own node's lease on a slow body whose relay has broken",
+        "481061, a paused node sends a read to a failing origin before its token is verified"
     })
     void promisesHoldWhen(long seed, String situation) {
         assertThat(SeedSweep.run(seed, 1, Omission.NONE).failure())
