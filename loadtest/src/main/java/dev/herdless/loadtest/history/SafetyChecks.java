@@ -117,8 +117,13 @@ final class SafetyChecks {
             if (lease.fetchId < 0 || !isOfPage(lease.fetchId) || !wasTakenOver(lease)) {
                 continue;
             }
-            boolean cutOff = pageHistory.hasFault(
+            // A node does not recover from an outage while it is paused.
+            long pausedNanos = pageHistory.faultNanos(
+                    lease.grantedNanos,
                     lease.offeredNanos,
+                    fault -> fault.kind() == Fault.Kind.NODE_PAUSED && fault.node() == lease.node);
+            boolean cutOff = pageHistory.hasFault(
+                    lease.offeredNanos - pausedNanos,
                     lease.offeredNanos + timings.recovery().toNanos(),
                     fault -> fault.kind() == Fault.Kind.REDIS_SILENT || fault.kind() == Fault.Kind.REDIS_FAILED_OVER);
             List<ReadResult> hits = pageHistory.results.stream()

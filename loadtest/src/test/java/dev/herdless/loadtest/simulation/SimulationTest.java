@@ -42,7 +42,8 @@ class SimulationTest {
         "87337, a node learns the Vary at the end of an invalidated body that it followed",
         "378557, a range follows the lease holder, whose fetch began just before that of a purged waiter",
         "455990, a strict read finds its own node's lease on a slow body whose relay has broken",
-        "481061, a paused node sends a read to a failing origin before its token is verified"
+        "481061, a paused node sends a read to a failing origin before its token is verified",
+        "831906, a lease's holder is paused while its breaker is open"
     })
     void promisesHoldWhen(long seed, String situation) {
         assertThat(SeedSweep.run(seed, 1, Omission.NONE).failure())
