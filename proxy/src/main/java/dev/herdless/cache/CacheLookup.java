@@ -286,7 +286,9 @@ final class CacheLookup implements Exchange.Listener {
                 : item != null
                         ? Disposition.STALE
                         : holdsOtherVariants() ? Disposition.VARY_MISS : Disposition.URI_MISS;
-        Reason uncacheableReason = unshareable != null ? unshareable : factory.uncacheable.reason(key, nowMillis);
+        Reason uncacheableReason = unshareable != null
+                ? unshareable
+                : factory.uncacheable.reasonFor(key, fields, request().peer(), nowMillis);
         Problem backingOff = uncacheableReason == null ? factory.failing.refusal(key, request(), nowMillis) : null;
         if (ServingPolicy.onlyIfCached(route, fields)) {
             refuse(new Problem(

@@ -6,7 +6,6 @@ import dev.herdless.fleet.Lease;
 import dev.herdless.http.Reason;
 import dev.herdless.http.ResponseHead;
 import dev.herdless.policy.StoragePolicy;
-import dev.herdless.policy.key.Key;
 import dev.herdless.runtime.Clock;
 import dev.herdless.runtime.Stages;
 import dev.herdless.store.CacheEntry;
@@ -14,6 +13,7 @@ import dev.herdless.store.Envelope;
 import dev.herdless.store.MemoryStore;
 import dev.herdless.store.Recoder;
 import dev.herdless.trace.Span;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -62,10 +62,11 @@ final class EntryWriter {
         Envelope envelope = entry.envelope();
         boolean shareable = fill.wouldServe(entry, clock.millis()) || StoragePolicy.reusesNothing(fill.route());
         // Whether the key's next requests collapse does not depend on whether this response is stored in the end.
-        setCollapsing(envelope.key(), shareable);
-        if (!envelope.key().vary().isEmpty()) {
-            // A write removes the record of the Vary, and requests then come with the base key.
-            setCollapsing(envelope.key().base(), shareable);
+        if (!shareable) {
+            history.uncacheable().mark(envelope.key(), Reason.EXPIRED, true);
+        } else if (history.uncacheable().forget(envelope.key())) {
+            // The fleet's mark is on the key that was leased, which is the base key if the Vary was not known then.
+            Stream.of(envelope.key(), envelope.key().base()).distinct().forEach(fleet::collapseAgain);
         }
         Lease lease = flight.lease();
         Reason discarded = reasonToDiscard(flight, envelope);
@@ -87,14 +88,6 @@ final class EntryWriter {
     /** @param stored whether the other node stored this response in the fleet */
     void storeFollowed(CacheEntry entry, boolean stored) {
         storeInMemory(entry, stored && !flight.isPurged(entry.envelope()), Source.OTHER_NODE, null);
-    }
-
-    private void setCollapsing(Key key, boolean collapses) {
-        if (!collapses) {
-            history.uncacheable().mark(key, Reason.EXPIRED, true);
-        } else if (history.uncacheable().forget(key)) {
-            fleet.collapseAgain(key);
-        }
     }
 
     private void storeInFleet(CacheEntry entry, Lease lease, @Nullable ResponseHead ownHead) {

@@ -1,6 +1,8 @@
 package dev.herdless.cache.fill;
 
+import dev.herdless.http.Fields;
 import dev.herdless.http.Reason;
+import dev.herdless.http.Vary;
 import dev.herdless.policy.StoragePolicy;
 import dev.herdless.policy.key.Key;
 import dev.herdless.runtime.Clock;
@@ -18,6 +20,10 @@ public final class UncacheableKeys {
     private record Mark(Reason reason, long untilMillis) {}
 
     private final Map<Key, Mark> marks = KeyTable.bounded();
+
+    /** How to find a marked variant from its base key, since a purge removes the store's own record of the {@code Vary}. */
+    private final Map<Key, Vary> varyByBase = KeyTable.bounded();
+
     private final Clock clock;
 
     public UncacheableKeys(Clock clock) {
@@ -29,6 +35,13 @@ public final class UncacheableKeys {
     public Reason reason(Key key, long nowMillis) {
         Mark mark = marks.get(key);
         return mark != null && nowMillis < mark.untilMillis ? mark.reason : null;
+    }
+
+    /** As {@link #reason}, for a request that may have a base key only because its variant is not known. */
+    public @Nullable Reason reasonFor(Key key, Fields request, String peer, long nowMillis) {
+        Reason reason = reason(key, nowMillis);
+        Vary vary = reason == null ? varyByBase.get(key) : null;
+        return vary == null ? reason : reason(key.varying(vary, request, peer), nowMillis);
     }
 
     /** As {@link #reason}, however long ago that was. */
@@ -43,11 +56,24 @@ public final class UncacheableKeys {
         long millis = lasting ? StoragePolicy.LASTING_MILLIS : BRIEF_MILLIS;
         if (reason(key, now + millis - BRIEF_MILLIS / 2) != reason) {
             marks.put(key, new Mark(reason, now + millis));
+            if (!key.vary().isEmpty()) {
+                varyByBase.put(key.base(), key.vary());
+            }
         }
     }
 
-    /** Returns whether the key was marked. */
+    /** A response with this key can be shared. Returns whether the key or its base key was marked. */
     boolean forget(Key key) {
+        Key base = key.base();
+        Vary known = varyByBase.get(base);
+        if (known != null && !known.equals(key.vary())) {
+            varyByBase.remove(base);
+        }
+        boolean baseWasMarked = !key.vary().isEmpty() && unmark(base);
+        return unmark(key) || baseWasMarked;
+    }
+
+    private boolean unmark(Key key) {
         return marks.containsKey(key) && marks.remove(key) != null;
     }
 }

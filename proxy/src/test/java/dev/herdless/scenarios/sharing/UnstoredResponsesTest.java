@@ -25,6 +25,8 @@ class UnstoredResponsesTest {
     /** On a route with a {@code ttl}, the response to a request with this header varies by it. */
     private static final String ORIGIN = "Origin: https://app.test";
 
+    private static final String OTHER_ORIGIN = "Origin: https://other.test";
+
     @OnOneNode
     void aRouteThatStoresNothingStillLearnsVary(Stage stage) {
         stage.defaults("ttl: 0s, consistency: strict, max_wait: 10m");
@@ -130,6 +132,38 @@ class UnstoredResponsesTest {
 
         gate.awaitArrivals(3).open();
         assertThat(clients.statuses()).containsOnly(200);
+    }
+
+    @OnOneNode
+    void longPollsDoNotQueueWhenAnotherVariantIsStored(Stage stage) {
+        stage.defaults("ttl: 1m, max_wait: 10m");
+        stage.origin().on("/a", POLL);
+        stage.get("/a", ORIGIN);
+        stage.origin().on("/a", ok());
+        stage.get("/a", OTHER_ORIGIN);
+        stage.send(ClientRequest.post("/a", ""));
+        var gate = stage.origin().holding("/a", call -> POLL);
+
+        var clients = stage.sendAtOnce(3, ClientRequest.get("/a", ORIGIN));
+
+        gate.awaitArrivals(3).open();
+        assertThat(clients.statuses()).containsOnly(200);
+    }
+
+    @OnOneNode
+    void aVariantCollapsesAfterAWriteThoughAnotherIsALongPoll(Stage stage) {
+        stage.defaults("ttl: 1m, max_wait: 10m");
+        stage.origin().on("/a", ok());
+        stage.get("/a", OTHER_ORIGIN);
+        stage.origin().on("/a", POLL);
+        stage.get("/a", ORIGIN);
+        stage.send(ClientRequest.post("/a", ""));
+        var gate = stage.origin().holding("/a", call -> ok().body("v" + call.number()));
+
+        var clients = stage.sendAtOnce(9, ClientRequest.get("/a", OTHER_ORIGIN));
+        stage.openOnceWaiting(gate, 8);
+
+        assertThat(Set.copyOf(clients.texts())).hasSize(1);
     }
 
     @OnEveryFleet
