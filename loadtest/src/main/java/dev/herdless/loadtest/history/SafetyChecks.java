@@ -2,6 +2,7 @@ package dev.herdless.loadtest.history;
 
 import dev.herdless.loadtest.history.ReadResult.Served;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -117,15 +118,7 @@ final class SafetyChecks {
             if (lease.fetchId < 0 || !isOfPage(lease.fetchId) || !wasTakenOver(lease)) {
                 continue;
             }
-            // A node does not recover from an outage while it is paused.
-            long pausedNanos = pageHistory.faultNanos(
-                    lease.grantedNanos,
-                    lease.offeredNanos,
-                    fault -> fault.kind() == Fault.Kind.NODE_PAUSED && fault.node() == lease.node);
-            boolean cutOff = pageHistory.hasFault(
-                    lease.offeredNanos - pausedNanos,
-                    lease.offeredNanos + timings.recovery().toNanos(),
-                    fault -> fault.kind() == Fault.Kind.REDIS_SILENT || fault.kind() == Fault.Kind.REDIS_FAILED_OVER);
+            boolean cutOff = wasCutOff(lease);
             List<ReadResult> hits = pageHistory.results.stream()
                     .filter(result -> result.fetchId() == lease.fetchId && result.served() != Served.FORWARDED)
                     .filter(result -> !cutOff || result.read().node() != lease.node)
@@ -137,6 +130,18 @@ final class SafetyChecks {
                     hits.isEmpty() ? 0 : hits.get(0).endedNanos(),
                     () -> hits.get(0) + ", though that fetch had lost its lease to another");
         }
+    }
+
+    /** A node that is paused during an outage recovers only after the pause. */
+    private boolean wasCutOff(LeaseGrant lease) {
+        long offered = lease.offeredNanos;
+        Predicate<Fault> cutsOff =
+                fault -> fault.kind() == Fault.Kind.REDIS_SILENT || fault.kind() == Fault.Kind.REDIS_FAILED_OVER;
+        Predicate<Fault> delaysRecovery = fault -> fault.kind() == Fault.Kind.NODE_PAUSED
+                && fault.node() == lease.node
+                && pageHistory.hasFault(fault.fromNanos(), fault.fromNanos(), cutsOff);
+        return pageHistory.hasFault(offered, offered + timings.recovery().toNanos(), cutsOff)
+                || pageHistory.hasFault(offered, offered, delaysRecovery);
     }
 
     private boolean isOfPage(int fetchId) {

@@ -159,7 +159,9 @@ final class StreamChecks {
             }
             boolean ownNodeFirst =
                     page.isStrict() && other.cause.node() == read.node() && fetch.cause.node() != read.node();
-            if (other.id > fetch.id || read.beganNanos() < fetch.beganNanos || supersedes(other, fetch)) {
+            if (other.id > fetch.id
+                    || read.beganNanos() < fetch.beganNanos
+                    || (read.node() == fetch.cause.node() && supersedes(other, fetch))) {
                 freeNanos = Math.max(freeNanos, other.endedNanos);
             } else if (ownNodeFirst && other.headNanos < other.endedNanos) {
                 long givenUpNanos = other.headNanos + timings.maxWait().toNanos() / 2;
