@@ -111,12 +111,8 @@ class UnstoredResponsesTest {
                 stage.get(node, "/a", header);
                 stage.send(node, ClientRequest.post("/a", ""));
             }
-            var gate = stage.origin().holding("/a", call -> POLL);
 
-            var clients = stage.sendAtOnce(9, ClientRequest.get("/a", header));
-
-            gate.awaitArrivals(9).open();
-            assertThat(clients.statuses()).containsOnly(200);
+            assertPollsDoNotQueue(stage, header);
         }
     }
 
@@ -126,12 +122,8 @@ class UnstoredResponsesTest {
         stage.origin().on("/a", POLL);
         stage.get("/a", ORIGIN);
         stage.send(ClientRequest.post("/a", ""));
-        var gate = stage.origin().holding("/a", call -> POLL);
 
-        var clients = stage.sendAtOnce(3, ClientRequest.get("/a", ORIGIN));
-
-        gate.awaitArrivals(3).open();
-        assertThat(clients.statuses()).containsOnly(200);
+        assertPollsDoNotQueue(stage, ORIGIN);
     }
 
     @OnOneNode
@@ -142,12 +134,8 @@ class UnstoredResponsesTest {
         stage.origin().on("/a", ok());
         stage.get("/a", OTHER_ORIGIN);
         stage.send(ClientRequest.post("/a", ""));
-        var gate = stage.origin().holding("/a", call -> POLL);
 
-        var clients = stage.sendAtOnce(3, ClientRequest.get("/a", ORIGIN));
-
-        gate.awaitArrivals(3).open();
-        assertThat(clients.statuses()).containsOnly(200);
+        assertPollsDoNotQueue(stage, ORIGIN);
     }
 
     @OnOneNode
@@ -158,12 +146,8 @@ class UnstoredResponsesTest {
         stage.origin().on("/a", POLL);
         stage.get("/a", ORIGIN);
         stage.send(ClientRequest.post("/a", ""));
-        var gate = stage.origin().holding("/a", call -> ok().body("v" + call.number()));
 
-        var clients = stage.sendAtOnce(9, ClientRequest.get("/a", OTHER_ORIGIN));
-        stage.openOnceWaiting(gate, 8);
-
-        assertThat(Set.copyOf(clients.texts())).hasSize(1);
+        assertRequestsCollapse(stage, OTHER_ORIGIN);
     }
 
     @OnEveryFleet
@@ -175,12 +159,8 @@ class UnstoredResponsesTest {
         stage.get(stage.node(0), "/a", ORIGIN);
         stage.send(stage.node(0), ClientRequest.post("/a", ""));
         stage.settleFleet();
-        var gate = stage.origin().holding("/a", call -> ok().body("v" + call.number()));
 
-        var clients = stage.sendAtOnce(9, ClientRequest.get("/a", ORIGIN));
-        stage.openOnceWaiting(gate, 8);
-
-        assertThat(Set.copyOf(clients.texts())).hasSize(1);
+        assertRequestsCollapse(stage, ORIGIN);
     }
 
     @OnOneNode
@@ -193,6 +173,20 @@ class UnstoredResponsesTest {
         assertThat(stage.get("/a", "If-None-Match: \"1\"").text()).isEqualTo("\"1\"");
         assertThat(stage.get("/a", "If-None-Match: \"2\"").text()).isEqualTo("\"2\"");
         assertThat(stage.get("/a").cacheStatus()).endsWith("stored");
+    }
+
+    private static void assertPollsDoNotQueue(Stage stage, String header) {
+        var gate = stage.origin().holding("/a", call -> POLL);
+        var clients = stage.sendAtOnce(9, ClientRequest.get("/a", header));
+        gate.awaitArrivals(9).open();
+        assertThat(clients.statuses()).containsOnly(200);
+    }
+
+    private static void assertRequestsCollapse(Stage stage, String header) {
+        var gate = stage.origin().holding("/a", call -> ok().body("v" + call.number()));
+        var clients = stage.sendAtOnce(9, ClientRequest.get("/a", header));
+        stage.openOnceWaiting(gate, 8);
+        assertThat(Set.copyOf(clients.texts())).hasSize(1);
     }
 
     private static void makeBusy(Stage stage, String... headerLines) {
