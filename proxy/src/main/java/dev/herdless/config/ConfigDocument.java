@@ -10,6 +10,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.nodes.MappingNode;
 import org.yaml.snakeyaml.nodes.Node;
@@ -32,6 +33,9 @@ final class ConfigDocument {
 
     private static final int MAX_MERGE_DEPTH = 50;
     private static final int MAX_MISTAKES_SHOWN = 100;
+
+    /** With the line and paragraph separators, which YAML writes as {@code \L} and {@code \P}. */
+    private static final Pattern CONTROL_CHARACTER = Pattern.compile("[\\p{Cc}\\p{Zl}\\p{Zp}]");
 
     /** @param line 0 if it has none */
     private record Mistake(int line, String text) {}
@@ -93,7 +97,7 @@ final class ConfigDocument {
      * @throws IllegalArgumentException if YAML has read its backslashes as escapes, as in {@code "C:\temp"}
      */
     Path resolve(Value value, String path) {
-        if (path.chars().anyMatch(Character::isISOControl)) {
+        if (CONTROL_CHARACTER.matcher(path).find()) {
             throw new IllegalArgumentException(
                     "has a control character; in double quotes a backslash starts an escape, so use single quotes");
         }

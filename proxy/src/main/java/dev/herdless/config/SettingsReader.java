@@ -130,7 +130,7 @@ final class SettingsReader {
         if (Scalars.isOn(text) || text.equalsIgnoreCase("stdout") || text.equals("-") || text.equals("/dev/stdout")) {
             return "stdout";
         }
-        if (!text.matches(".*([/\\\\].*|\\.\\w+)")) {
+        if (!text.matches("(?s).*([/\\\\].*|\\.\\w+)")) {
             root.reject("access_log", "is not off, stdout or a file such as access.log or ./" + text);
         }
         return Objects.toString(root.file("access_log", LocalFiles::appendable), "off");

@@ -134,6 +134,7 @@ class MistakesTest {
             admin: {token: "a\\d+"}                           | a backslash starts an unknown escape
             admin: {token: "a\\/b"}                           | write / without a backslash
             access_log: "C:\\temp\\access.log"                | so use single quotes
+            access_log: "C:\\Logs\\Proxy.log"                 | so use single quotes
             defaults: &loop {<<: *loop}                       | merges itself
             """)
     void aMistakeNamesItsLineAndFix(String line, String message) {
