@@ -336,7 +336,9 @@ public final class Cache implements AutoCloseable {
                     other -> ServingPolicy.wouldServe(route, other.status(), other.freshness(), now));
             entry = general != null ? general : entry;
         }
-        return new Inspection(key, entry, uncacheable.lastReason(key), failing.refusal(key, asked, now) != null);
+        Reason lastReason =
+                uncacheable.lastReason(entry == null ? uncacheable.markedVariantOr(key, request, peer, now) : key);
+        return new Inspection(key, entry, lastReason, failing.refusal(key, asked, now) != null);
     }
 
     public QueryIdentifier queries() {

@@ -16,6 +16,8 @@ import java.util.stream.IntStream;
 public record Vary(List<String> names) {
     public static final Vary NONE = new Vary(List.of());
 
+    private static final int NAME_OVERHEAD_BYTES = 48;
+
     /** Lists of case-insensitive tokens, whose order means nothing. */
     private static final Set<String> UNORDERED = Set.of("accept-charset", "accept-encoding");
 
@@ -31,6 +33,15 @@ public record Vary(List<String> names) {
 
     public boolean isEmpty() {
         return names.isEmpty();
+    }
+
+    /** Roughly how many bytes its names take. */
+    public int weight() {
+        int bytes = 0;
+        for (String name : names) {
+            bytes += NAME_OVERHEAD_BYTES + name.length();
+        }
+        return bytes;
     }
 
     /** Whether no request can match, because the list has {@code *} or an invalid field name. */

@@ -81,6 +81,6 @@ public final class VaryIndex extends StoreItem {
 
     @Override
     int objectBytes() {
-        return OVERHEAD_BYTES + base.weight();
+        return OVERHEAD_BYTES + base.weight() + vary.weight();
     }
 }

@@ -6,6 +6,7 @@ import dev.herdless.fleet.Lease;
 import dev.herdless.http.Reason;
 import dev.herdless.http.ResponseHead;
 import dev.herdless.policy.StoragePolicy;
+import dev.herdless.policy.key.Key;
 import dev.herdless.runtime.Clock;
 import dev.herdless.runtime.Stages;
 import dev.herdless.store.CacheEntry;
@@ -64,9 +65,8 @@ final class EntryWriter {
         // Whether the key's next requests collapse does not depend on whether this response is stored in the end.
         if (!shareable) {
             history.uncacheable().mark(envelope.key(), Reason.EXPIRED, true);
-        } else if (history.uncacheable().forget(envelope.key())) {
-            // The fleet's mark is on the key that was leased, which is the base key if the Vary was not known then.
-            Stream.of(envelope.key(), envelope.key().base()).distinct().forEach(fleet::collapseAgain);
+        } else {
+            history.uncacheable().forget(fill, envelope.key()).forEach(this::collapseAgainInFleet);
         }
         Lease lease = flight.lease();
         Reason discarded = reasonToDiscard(flight, envelope);
@@ -88,6 +88,11 @@ final class EntryWriter {
     /** @param stored whether the other node stored this response in the fleet */
     void storeFollowed(CacheEntry entry, boolean stored) {
         storeInMemory(entry, stored && !flight.isPurged(entry.envelope()), Source.OTHER_NODE, null);
+    }
+
+    /** The fleet's mark is on the key that was leased, which is the base key if the Vary was not known then. */
+    private void collapseAgainInFleet(Key key) {
+        Stream.of(key, key.base()).distinct().forEach(fleet::collapseAgain);
     }
 
     private void storeInFleet(CacheEntry entry, Lease lease, @Nullable ResponseHead ownHead) {

@@ -2,11 +2,14 @@ package dev.herdless.cache.fill;
 
 import dev.herdless.http.Fields;
 import dev.herdless.http.Reason;
+import dev.herdless.http.Request;
 import dev.herdless.http.Vary;
 import dev.herdless.policy.StoragePolicy;
 import dev.herdless.policy.key.Key;
 import dev.herdless.runtime.Clock;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,7 +25,7 @@ public final class UncacheableKeys {
     private final Map<Key, Mark> marks = KeyTable.bounded();
 
     /** How to find a marked variant from its base key, since a purge removes the store's own record of the {@code Vary}. */
-    private final Map<Key, Vary> varyByBase = KeyTable.bounded();
+    private final Map<Key, Vary> varyByBase = KeyTable.bounded(Vary::weight);
 
     private final Clock clock;
 
@@ -37,11 +40,10 @@ public final class UncacheableKeys {
         return mark != null && nowMillis < mark.untilMillis ? mark.reason : null;
     }
 
-    /** As {@link #reason}, for a request that may have a base key only because its variant is not known. */
-    public @Nullable Reason reasonFor(Key key, Fields request, String peer, long nowMillis) {
-        Reason reason = reason(key, nowMillis);
-        Vary vary = reason == null ? varyByBase.get(key) : null;
-        return vary == null ? reason : reason(key.varying(vary, request, peer), nowMillis);
+    /** The marked variant that the request selects, if it has a base key only because the store has lost the {@code Vary}. */
+    public Key markedVariantOr(Key key, Fields request, String peer, long nowMillis) {
+        Key variant = key.vary().isEmpty() ? variantOr(key, request, peer) : key;
+        return !variant.equals(key) && reason(variant, nowMillis) != null ? variant : key;
     }
 
     /** As {@link #reason}, however long ago that was. */
@@ -62,18 +64,22 @@ public final class UncacheableKeys {
         }
     }
 
-    /** A response with this key can be shared. Returns whether the key or its base key was marked. */
-    boolean forget(Key key) {
-        Key base = key.base();
-        Vary known = varyByBase.get(base);
-        if (known != null && !known.equals(key.vary())) {
-            varyByBase.remove(base);
-        }
-        boolean baseWasMarked = !key.vary().isEmpty() && unmark(base);
-        return unmark(key) || baseWasMarked;
+    /**
+     * The fill's response can be shared, so its request must no longer find a mark. If the {@code Vary} has changed, the
+     * request has several keys.
+     *
+     * @return the keys that were marked
+     */
+    List<Key> forget(FillRequest fill, Key ofResponse) {
+        Request request = fill.request();
+        return Stream.of(fill.key(), ofResponse, variantOr(fill.key(), request.fields(), request.peer()))
+                .filter(key -> marks.containsKey(key) && marks.remove(key) != null)
+                .toList();
     }
 
-    private boolean unmark(Key key) {
-        return marks.containsKey(key) && marks.remove(key) != null;
+    /** The variant that the request selects by the {@code Vary} of the last variant that was marked. */
+    private Key variantOr(Key key, Fields request, String peer) {
+        Vary vary = varyByBase.get(key.base());
+        return vary == null ? key : key.varying(vary, request, peer);
     }
 }

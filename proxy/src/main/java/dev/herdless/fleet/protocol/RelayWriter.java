@@ -106,7 +106,7 @@ final class RelayWriter implements Relays.Participant {
         return toHead.apply(head).isEmpty();
     }
 
-    /** Whether the relay ended before its body did, as it does when the store fails. */
+    /** Whether the relay ended before its body did, because the store failed or the body is no longer kept. */
     boolean wasInterrupted() {
         return interrupted;
     }

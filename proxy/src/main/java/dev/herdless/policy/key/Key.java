@@ -111,7 +111,12 @@ public record Key(
 
     /** Roughly how many bytes its text takes. */
     public int weight() {
-        return target.length() + host.length() + scope.length() + preferences.weight() + selection.length();
+        return target.length()
+                + host.length()
+                + scope.length()
+                + preferences.weight()
+                + vary.weight()
+                + selection.length();
     }
 
     @Override

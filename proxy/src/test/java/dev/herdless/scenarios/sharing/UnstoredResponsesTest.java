@@ -121,7 +121,7 @@ class UnstoredResponsesTest {
         stage.defaults("ttl: 1m, max_wait: 10m");
         stage.origin().on("/a", POLL);
         stage.get("/a", ORIGIN);
-        stage.send(ClientRequest.post("/a", ""));
+        write(stage);
 
         assertPollsDoNotQueue(stage, ORIGIN);
     }
@@ -133,7 +133,7 @@ class UnstoredResponsesTest {
         stage.get("/a", ORIGIN);
         stage.origin().on("/a", ok());
         stage.get("/a", OTHER_ORIGIN);
-        stage.send(ClientRequest.post("/a", ""));
+        write(stage);
 
         assertPollsDoNotQueue(stage, ORIGIN);
     }
@@ -145,7 +145,7 @@ class UnstoredResponsesTest {
         stage.get("/a", OTHER_ORIGIN);
         stage.origin().on("/a", POLL);
         stage.get("/a", ORIGIN);
-        stage.send(ClientRequest.post("/a", ""));
+        write(stage);
 
         assertRequestsCollapse(stage, OTHER_ORIGIN);
     }
@@ -157,8 +157,80 @@ class UnstoredResponsesTest {
         stage.get(stage.node(0), "/a", ORIGIN);
         stage.origin().on("/a", ok());
         stage.get(stage.node(0), "/a", ORIGIN);
-        stage.send(stage.node(0), ClientRequest.post("/a", ""));
-        stage.settleFleet();
+        write(stage);
+
+        assertRequestsCollapse(stage, ORIGIN);
+    }
+
+    @OnEveryFleet
+    void aPausedVariantCollapsesOnceItsResponseStopsVarying(Stage stage) {
+        stage.defaults("ttl: 1m, max_wait: 10m");
+        var node = stage.node(0);
+        stage.origin().on("/a", ok());
+        stage.get(node, "/a", OTHER_ORIGIN);
+        stage.origin().on("/a", NO_STORE);
+        stage.get(node, "/a", ORIGIN);
+        stage.origin().on("/a", ok().header("Access-Control-Allow-Origin", "*"));
+        stage.get(node, "/a", ORIGIN);
+        write(stage);
+
+        assertRequestsCollapse(stage, ORIGIN);
+    }
+
+    @OnEveryFleet
+    void aPrivateVariantDoesNotPauseOthersAfterAWrite(Stage stage) {
+        stage.defaults("ttl: 1m, max_wait: 10m");
+        var node = stage.node(0);
+        stage.origin().on("/a", ok());
+        stage.get(node, "/a", OTHER_ORIGIN);
+        stage.origin().on("/a", ok().header("Cache-Control", "private"));
+        stage.get(node, "/a", ORIGIN);
+        write(stage);
+        stage.get(node, "/a", ORIGIN);
+
+        assertRequestsCollapse(stage, OTHER_ORIGIN);
+    }
+
+    @OnOneNode
+    void aStoredVariantDoesNotEndThePauseOfLongPollsWhoseVaryIsUnknown(Stage stage) {
+        stage.defaults("ttl: 1m, max_wait: 10m");
+        var gate = stage.origin().holding("/a", call -> NO_STORE);
+        gate.let(1);
+        stage.get("/a", ORIGIN);
+        var poll = stage.sendAtOnce(1, ClientRequest.get("/a", ORIGIN));
+        gate.awaitArrivals(2);
+        stage.origin().on("/a", ok());
+        stage.get("/a", OTHER_ORIGIN);
+        gate.open();
+        assertThat(poll.statuses()).containsOnly(200);
+        stage.get("/a", "Origin: https://third.test");
+        write(stage);
+
+        assertPollsDoNotQueue(stage, ORIGIN);
+    }
+
+    @OnOneNode
+    void longPollsDoNotQueueWhenAResponseWithAnotherVaryIsStored(Stage stage) {
+        stage.defaults("ttl: 1m, max_wait: 10m");
+        stage.origin().on("/a", POLL);
+        stage.get("/a", ORIGIN);
+        write(stage);
+        stage.origin().on("/a", ok().header("Vary", "User-Agent"));
+        stage.get("/a", OTHER_ORIGIN);
+        write(stage);
+
+        assertPollsDoNotQueue(stage, ORIGIN);
+    }
+
+    @OnOneNode
+    void aResponseEndsItsRequestsPauseUnderAnEarlierVary(Stage stage) {
+        stage.defaults("ttl: 1m, max_wait: 10m");
+        stage.origin().on("/a", POLL);
+        stage.get("/a", ORIGIN);
+        stage.origin().on("/a", ok().header("Vary", "User-Agent"));
+        stage.get("/a", OTHER_ORIGIN);
+        stage.get("/a", ORIGIN);
+        write(stage);
 
         assertRequestsCollapse(stage, ORIGIN);
     }
@@ -173,6 +245,12 @@ class UnstoredResponsesTest {
         assertThat(stage.get("/a", "If-None-Match: \"1\"").text()).isEqualTo("\"1\"");
         assertThat(stage.get("/a", "If-None-Match: \"2\"").text()).isEqualTo("\"2\"");
         assertThat(stage.get("/a").cacheStatus()).endsWith("stored");
+    }
+
+    /** Makes every node forget the URL's entries, and what they vary by. */
+    private static void write(Stage stage) {
+        stage.send(stage.node(0), ClientRequest.post("/a", ""));
+        stage.settleFleet();
     }
 
     private static void assertPollsDoNotQueue(Stage stage, String header) {
