@@ -337,7 +337,7 @@ public final class Cache implements AutoCloseable {
             entry = general != null ? general : entry;
         }
         Reason lastReason =
-                uncacheable.lastReason(entry == null ? uncacheable.markedVariantOr(key, request, peer, now) : key);
+                uncacheable.lastReason(entry == null ? uncacheable.keyOfMark(key, request, peer, now) : key);
         return new Inspection(key, entry, lastReason, failing.refusal(key, asked, now) != null);
     }
 

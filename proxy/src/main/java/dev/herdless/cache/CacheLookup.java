@@ -286,12 +286,10 @@ final class CacheLookup implements Exchange.Listener {
                 : item != null
                         ? Disposition.STALE
                         : holdsOtherVariants() ? Disposition.VARY_MISS : Disposition.URI_MISS;
-        if (item == null) {
-            // Under the base key, this variant's response would stop the other variants from collapsing too.
-            key = factory.uncacheable.markedVariantOr(key, fields, request().peer(), nowMillis);
-            responder.setKey(key);
-        }
-        Reason uncacheableReason = unshareable != null ? unshareable : factory.uncacheable.reason(key, nowMillis);
+        Key ofMark = item == null
+                ? factory.uncacheable.keyOfMark(key, fields, request().peer(), nowMillis)
+                : key;
+        Reason uncacheableReason = unshareable != null ? unshareable : factory.uncacheable.reason(ofMark, nowMillis);
         Problem backingOff = uncacheableReason == null ? factory.failing.refusal(key, request(), nowMillis) : null;
         if (ServingPolicy.onlyIfCached(route, fields)) {
             refuse(new Problem(

@@ -1,6 +1,7 @@
 package dev.herdless.cache.fill;
 
 import dev.herdless.http.Reason;
+import dev.herdless.http.Request;
 import dev.herdless.policy.key.Key;
 import dev.herdless.runtime.Backoff;
 import dev.herdless.runtime.Clock;
@@ -32,8 +33,9 @@ public record FillHistory(
      * @param replacesEntry whether the response shows that this entry is obsolete
      * @param lasting whether the next responses will most likely be unshareable too
      */
-    void unshareable(Key key, @Nullable CacheEntry previous, Reason reason, boolean replacesEntry, boolean lasting) {
-        responded(key);
+    void unshareable(
+            FillRequest fill, @Nullable CacheEntry previous, Reason reason, boolean replacesEntry, boolean lasting) {
+        responded(fill.key());
         if (previous != null && !replacesEntry) {
             backOff(previous, 0);
             return;
@@ -43,7 +45,11 @@ public record FillHistory(
         }
         // A shortage of memory, or a redirect for another query string, says nothing of the next request with this key.
         if (reason != Reason.MEMORY && (reason != Reason.REDIRECT || replacesEntry)) {
-            uncacheable.mark(key, reason, lasting);
+            Request request = fill.request();
+            uncacheable.mark(
+                    uncacheable.keyOfMark(fill.key(), request.fields(), request.peer(), clock.millis()),
+                    reason,
+                    lasting);
         }
     }
 

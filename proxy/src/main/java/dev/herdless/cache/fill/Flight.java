@@ -424,7 +424,7 @@ public final class Flight {
     void unshareable(Reason reason, boolean replacesEntry, @Nullable OwnResponse own) {
         boolean lasting = replacesEntry && fetch != null && StoragePolicy.isLasting(reason, fetch.status());
         lease.unshareable(reason, replacesEntry, lasting);
-        history.unshareable(fill.key(), watch().previous(), reason, replacesEntry, lasting);
+        history.unshareable(fill, watch().previous(), reason, replacesEntry, lasting);
         finish(new FillResult.Unshareable(reason, own));
     }
 

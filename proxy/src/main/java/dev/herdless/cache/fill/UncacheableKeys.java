@@ -40,9 +40,12 @@ public final class UncacheableKeys {
         return mark != null && nowMillis < mark.untilMillis ? mark.reason : null;
     }
 
-    /** The marked variant that the request selects, if it has a base key only because the store has lost the {@code Vary}. */
-    public Key markedVariantOr(Key key, Fields request, String peer, long nowMillis) {
-        Key variant = key.vary().isEmpty() ? variantOr(key, request, peer) : key;
+    /**
+     * The key to look for a mark under, and to mark again. A request may have a base key only because a purge has removed
+     * the {@code Vary}. If its variant is marked, this is the variant's key; otherwise it is the given one.
+     */
+    public Key keyOfMark(Key key, Fields request, String peer, long nowMillis) {
+        Key variant = key.vary().isEmpty() ? byLastVary(key, request, peer) : key;
         return !variant.equals(key) && reason(variant, nowMillis) != null ? variant : key;
     }
 
@@ -65,20 +68,20 @@ public final class UncacheableKeys {
     }
 
     /**
-     * The fill's response can be shared, so its request must no longer find a mark. If the {@code Vary} has changed, the
-     * request has several keys.
+     * The fill's response can be shared. Removes the marks from its request's keys, which differ if the {@code Vary} was
+     * unknown or has changed. A base key that the fill did not use keeps its mark, which may be another variant's only one.
      *
      * @return the keys that were marked
      */
     List<Key> forget(FillRequest fill, Key ofResponse) {
         Request request = fill.request();
-        return Stream.of(fill.key(), ofResponse, variantOr(fill.key(), request.fields(), request.peer()))
+        return Stream.of(fill.key(), ofResponse, byLastVary(fill.key(), request.fields(), request.peer()))
                 .filter(key -> marks.containsKey(key) && marks.remove(key) != null)
                 .toList();
     }
 
-    /** The variant that the request selects by the {@code Vary} of the last variant that was marked. */
-    private Key variantOr(Key key, Fields request, String peer) {
+    /** The request's key by the {@code Vary} of the last variant that was marked; the given key if none was. */
+    private Key byLastVary(Key key, Fields request, String peer) {
         Vary vary = varyByBase.get(key.base());
         return vary == null ? key : key.varying(vary, request, peer);
     }

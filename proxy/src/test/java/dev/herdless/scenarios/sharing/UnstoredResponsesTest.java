@@ -5,6 +5,7 @@ import static dev.herdless.testing.OriginResponse.status;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.herdless.http.Request;
+import dev.herdless.scenarios.Operator;
 import dev.herdless.testing.ClientRequest;
 import dev.herdless.testing.OnEveryFleet;
 import dev.herdless.testing.OnOneNode;
@@ -12,6 +13,7 @@ import dev.herdless.testing.OriginResponse;
 import dev.herdless.testing.RedisServer;
 import dev.herdless.testing.Stage;
 import io.netty.handler.codec.http.HttpMethod;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -233,6 +235,38 @@ class UnstoredResponsesTest {
         write(stage);
 
         assertRequestsCollapse(stage, ORIGIN);
+    }
+
+    @OnOneNode
+    void aResponseAfterAWriteEndsThePausesOfItsVariantAndOfAllVariants(Stage stage) {
+        stage.defaults("ttl: 1m, max_wait: 10m");
+        stage.origin().on("/a", POLL);
+        stage.get("/a", ORIGIN);
+        write(stage);
+        stage.origin().on("/a", NO_STORE);
+        stage.get("/a", OTHER_ORIGIN);
+        stage.origin().on("/a", ok());
+        stage.get("/a", ORIGIN);
+        write(stage);
+
+        assertRequestsCollapse(stage, ORIGIN);
+    }
+
+    @OnOneNode
+    void aPausedVariantThatWasSupersededIsNotServedOnError(Stage stage) {
+        stage.origin()
+                .on(
+                        "/a",
+                        ok().header("Cache-Control", "max-age=1, stale-if-error=300")
+                                .header("Age", "5")
+                                .header("Vary", "Origin"));
+        stage.get("/a", ORIGIN);
+        stage.origin().on("/a", ok().header("Cache-Control", "max-age=60").header("Cache-Tag", "new"));
+        stage.get("/a", OTHER_ORIGIN);
+        Operator.purge(stage.node(0), List.of(), List.of(), List.of("new"), false);
+        stage.origin().on("/a", status(500));
+
+        assertThat(stage.get("/a", ORIGIN).status()).isEqualTo(500);
     }
 
     @OnOneNode
