@@ -286,10 +286,10 @@ final class CacheLookup implements Exchange.Listener {
                 : item != null
                         ? Disposition.STALE
                         : holdsOtherVariants() ? Disposition.VARY_MISS : Disposition.URI_MISS;
-        Key ofMark = item == null
+        Key markKey = item == null
                 ? factory.uncacheable.keyOfMark(key, fields, request().peer(), nowMillis)
                 : key;
-        Reason uncacheableReason = unshareable != null ? unshareable : factory.uncacheable.reason(ofMark, nowMillis);
+        Reason uncacheableReason = unshareable != null ? unshareable : factory.uncacheable.reason(markKey, nowMillis);
         Problem backingOff = uncacheableReason == null ? factory.failing.refusal(key, request(), nowMillis) : null;
         if (ServingPolicy.onlyIfCached(route, fields)) {
             refuse(new Problem(

@@ -24,7 +24,7 @@ public final class UncacheableKeys {
 
     private final Map<Key, Mark> marks = KeyTable.bounded();
 
-    /** How to find a marked variant from its base key, since a purge removes the store's own record of the {@code Vary}. */
+    /** How to find a marked variant from its base key, since a purge can remove the store's own record of the {@code Vary}. */
     private final Map<Key, Vary> varyByBase = KeyTable.bounded(Vary::weight);
 
     private final Clock clock;
@@ -41,8 +41,8 @@ public final class UncacheableKeys {
     }
 
     /**
-     * The key to look for a mark under, and to mark again. A request may have a base key only because a purge has removed
-     * the {@code Vary}. If its variant is marked, this is the variant's key; otherwise it is the given one.
+     * The key of the request's variant if that variant is marked, and otherwise the given key. The two differ when the
+     * request has a base key only because a purge has removed the {@code Vary}.
      */
     public Key keyOfMark(Key key, Fields request, String peer, long nowMillis) {
         Key variant = key.vary().isEmpty() ? byLastVary(key, request, peer) : key;
@@ -73,9 +73,9 @@ public final class UncacheableKeys {
      *
      * @return the keys that were marked
      */
-    List<Key> forget(FillRequest fill, Key ofResponse) {
+    List<Key> forget(FillRequest fill, Key responseKey) {
         Request request = fill.request();
-        return Stream.of(fill.key(), ofResponse, byLastVary(fill.key(), request.fields(), request.peer()))
+        return Stream.of(fill.key(), responseKey, byLastVary(fill.key(), request.fields(), request.peer()))
                 .filter(key -> marks.containsKey(key) && marks.remove(key) != null)
                 .toList();
     }
